@@ -1,0 +1,49 @@
+"""Find where an AI system's capability ends, with an honest interval and few trials."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from adaptive.core.axis import Axis as Axis
+    from adaptive.core.errors import AdaptiveError as AdaptiveError
+    from adaptive.core.errors import InputError as InputError
+    from adaptive.core.errors import JournalError as JournalError
+    from adaptive.core.identity import Identity as Identity
+    from adaptive.core.pool import Item as Item
+    from adaptive.core.pool import Pool as Pool
+    from adaptive.core.result import Prediction as Prediction
+    from adaptive.core.result import Result as Result
+    from adaptive.core.stop import Stop as Stop
+    from adaptive.core.trial import Outcome as Outcome
+    from adaptive.core.trial import Trial as Trial
+    from adaptive.study.study import Study as Study
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `adaptive --help` does not wait for numpy and scipy.
+_HOMES = {
+    "AdaptiveError": "core.errors",
+    "Axis": "core.axis",
+    "Identity": "core.identity",
+    "InputError": "core.errors",
+    "Item": "core.pool",
+    "JournalError": "core.errors",
+    "Outcome": "core.trial",
+    "Pool": "core.pool",
+    "Prediction": "core.result",
+    "Result": "core.result",
+    "Stop": "core.stop",
+    "Study": "study.study",
+    "Trial": "core.trial",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'adaptive' has no attribute {name!r}")
+    return getattr(import_module(f"adaptive.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,67 @@
+"""What every command shares: flags, exit codes and output."""
+
+import sys
+import unicodedata
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from adaptive.core.result import Result
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
+Confidence = Annotated[float, typer.Option(help="Confidence of the intervals, such as 0.95.")]
+Level = Annotated[float, typer.Option(help="Success rate that defines the threshold.")]
+ReportPath = Annotated[Path | None, typer.Option("--report", help="Write an HTML report here.")]
+
+
+class Exit(IntEnum):
+    """The exit codes of every command."""
+
+    OK = 0  # finished; the target was met, or the decision is "above"
+    ERROR = 1
+    USAGE = 2
+    SHORT = 3  # stopped before the target was met, or undecided
+    BELOW = 4  # the decision is "below"
+
+
+def exit_code(result: "Result", *, has_target: bool) -> Exit:
+    """The code for a study's result. Without a target, reaching a limit is the normal end."""
+    if result.stop_reason == "errors":
+        return Exit.ERROR
+    if result.decision:
+        return {"above": Exit.OK, "below": Exit.BELOW, "undecided": Exit.SHORT}[result.decision]
+    if result.stop_reason in ("precision", "decided"):
+        return Exit.OK
+    if has_target or result.stop_reason in (None, "interrupted", "out_of_range"):
+        return Exit.SHORT
+    return Exit.OK
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that users' and models' text cannot drive the terminal."""
+    return "".join(
+        ascii(char)[1:-1]
+        if char != "\n" and unicodedata.category(char) in ("Cc", "Cf", "Cs")
+        else char
+        for char in text
+    )
+
+
+def emit(document: object, text: str, *, as_json: bool) -> None:
+    """Print a command's answer: `document` as JSON, with `null` for infinities, or else `text`."""
+    from pydantic_core import to_json
+
+    if as_json:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(to_json(document, indent=2, inf_nan_mode="null") + b"\n")
+    else:
+        print(printable(text))
+
+
+def note(text: str) -> None:
+    """Print progress or a warning, on standard error."""
+    print(printable(text), file=sys.stderr, flush=True)

@@ -1,0 +1,48 @@
+"""Finds the commands, and turns errors into messages and exit codes."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from adaptive.cli import commands
+from adaptive.cli.common import Exit, emit, note
+from adaptive.core.errors import AdaptiveError
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def _root() -> None:
+        """Find where an AI system's capability ends, with an honest interval and few trials."""
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+    return app
+
+
+def _explain(error: Exception) -> str | None:
+    from pydantic import ValidationError
+
+    if isinstance(error, ValidationError):
+        return "; ".join(
+            ": ".join(filter(None, [".".join(map(str, e["loc"])), e["msg"]])).replace(
+                "Value error, ", ""
+            )
+            for e in error.errors()
+        )
+    return str(error) if isinstance(error, AdaptiveError | OSError) else None
+
+
+def main() -> None:
+    try:
+        build()(prog_name="adaptive")
+    except Exception as error:
+        if (message := _explain(error)) is None:
+            raise
+        note(f"error: {message}")
+        if "--json" in sys.argv:
+            emit({"error": message}, "", as_json=True)
+        sys.exit(Exit.ERROR)

@@ -1,0 +1,90 @@
+"""What is asked of the subject, and what comes back."""
+
+from numbers import Real
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import AfterValidator, Field, JsonValue, ValidationError, model_validator
+
+from adaptive.core.errors import InputError
+from adaptive.core.frozen import Context, Frozen, NonNegative
+from adaptive.core.pool import Item
+
+Flag = Literal["unparseable", "timeout", "cut_off", "refused"]
+
+
+def _storable(value: Any) -> Any:
+    """Escape lone surrogates, which a reply cut mid-character can hold and UTF-8 cannot."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, list):
+        return [_storable(entry) for entry in value]
+    if isinstance(value, dict):
+        return {_storable(key): _storable(entry) for key, entry in value.items()}
+    return value
+
+
+Text = Annotated[str, AfterValidator(_storable)]
+Document = Annotated[JsonValue, AfterValidator(_storable)]
+
+
+class Trial(Frozen):
+    """One call of the subject. Make a fresh item from `seed`, or use the pool's `item`."""
+
+    id: int
+    context: Context
+    seed: int
+    item: Item | None = None
+
+
+class Outcome(Frozen):
+    """A `score` in [0, 1], or an `error`, which is counted and is never a wrong answer.
+
+    `flag` marks a trial that is counted apart, whether it was scored or is an error. `model` and
+    `fingerprint` are what the server says answered. `usage` holds token counts.
+    """
+
+    score: Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)] | None = None
+    error: Text | None = None
+    cost: NonNegative | None = None
+    flag: Flag | None = None
+    prompt: Document = None
+    reply: Text | None = None
+    seconds: NonNegative | None = None
+    model: Text | None = None
+    fingerprint: Text | None = None
+    usage: dict[str, int] | None = None
+    data: Document = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.score is None) == (self.error is None):
+            raise ValueError("an outcome has either a score or an error")
+        return self
+
+
+class Record(NamedTuple):
+    """A finished trial. `at` is when it was told, in seconds since the Unix epoch."""
+
+    trial: Trial
+    outcome: Outcome
+    at: float
+
+
+def as_outcome(answer: object, cost: float | None = None) -> Outcome:
+    """Read a subject's answer: a bool, a score or an Outcome. `cost` overrides the answer's."""
+    if isinstance(answer, Outcome):
+        if cost is None:
+            return answer
+        fields = {**dict(answer), "cost": cost}
+    else:
+        number = answer.item() if getattr(answer, "shape", None) == () else answer  # type: ignore[attr-defined]
+        if not isinstance(number, Real):
+            raise InputError(
+                f"an answer is a bool, a score in [0, 1] or an Outcome, not {answer!r:.80}"
+            )
+        fields = {"score": float(number), "cost": cost}
+    try:
+        return Outcome(**fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{first['loc'][0]} {first['input']!r}: {first['msg']}") from None

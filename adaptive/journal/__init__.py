@@ -1,0 +1,1 @@
+"""The durable record of a study: its events, and the SQLite file that holds them."""

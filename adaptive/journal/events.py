@@ -1,0 +1,90 @@
+"""Every change to a study is one of these events. A journal is the list of them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from adaptive.core.frozen import Context, Frozen
+from adaptive.core.identity import Identity
+from adaptive.core.stop import Stop, StopReason
+from adaptive.core.trial import Outcome
+from adaptive.measures.design import Design
+
+
+class _Timed(Frozen):
+    at: float  # seconds since the Unix epoch
+    elapsed: float  # seconds that the study has been open for writing, over all resumes
+
+
+class Designed(_Timed):
+    kind: Literal["designed"] = "designed"
+    design: Design
+
+
+class Limited(_Timed):
+    kind: Literal["limited"] = "limited"
+    stop: Stop
+
+
+class Identified(_Timed):
+    kind: Literal["identified"] = "identified"
+    identity: Identity
+
+
+class Asked(_Timed):
+    """A trial is handed out, for the first time or again."""
+
+    kind: Literal["asked"] = "asked"
+    trial: int
+    context: Context
+    seed: int
+    item: str | None = None
+    reserve: float = 0.0
+    ceiling: bool = False  # the reserve is the most it can cost, not a forecast
+    lease_until: float | None = None
+
+
+class Told(_Timed):
+    """An outcome. Only a trial's first one counts; a later, different one is only kept."""
+
+    kind: Literal["told"] = "told"
+    trial: int
+    outcome: Outcome
+
+
+class Added(_Timed):
+    """A finished trial that the study did not ask for."""
+
+    kind: Literal["added"] = "added"
+    trial: int
+    context: Context
+    item: str | None = None
+    outcome: Outcome
+
+
+class Charged(_Timed):
+    """An attempt gave no outcome. Its cost is None when no bill came."""
+
+    kind: Literal["charged"] = "charged"
+    trial: int
+    cost: float | None = None
+
+
+class Released(_Timed):
+    """A trial goes back to be offered again. If `lost`, it may have run and been billed."""
+
+    kind: Literal["released"] = "released"
+    trial: int
+    lost: bool = False
+
+
+class Stopped(_Timed):
+    """The study stopped, or goes on again when `reason` is None."""
+
+    kind: Literal["stopped"] = "stopped"
+    reason: StopReason | None = None
+    message: str | None = None
+
+
+Event = Designed | Limited | Identified | Asked | Told | Added | Charged | Released | Stopped
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])

@@ -1,0 +1,174 @@
+"""An append-only list of events in one SQLite file, with one writer and any number of readers."""
+
+import gc
+import os
+import sqlite3
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from adaptive.core.errors import JournalError
+from adaptive.journal.events import EVENT, Event
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"ADPT")
+_SCHEMA = f"""
+BEGIN;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE events (seq INTEGER PRIMARY KEY, body TEXT NOT NULL, crc INTEGER NOT NULL);
+COMMIT;
+"""
+
+
+def is_journal(path: str | os.PathLike[str]) -> bool:
+    """Whether the file's header is a journal's. Reading it changes nothing."""
+    # Closing any descriptor of a file drops this process's SQLite locks on it, so SQLite itself
+    # reads the header. `immutable` keeps it from creating side files or rolling anything back.
+    try:
+        with closing(_connect(Path(path), "immutable=1")) as db:
+            db.execute("PRAGMA writable_schema = ON")  # read the header of a cut-off file too
+            return bool(db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
+    except sqlite3.Error:
+        return False
+
+
+def _connect(path: Path, options: str) -> sqlite3.Connection:
+    uri = f"{path.resolve().as_uri()}?{options}"
+    return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
+
+
+class Journal:
+    """A journal file. `wait` is how many seconds to wait for another writer to finish."""
+
+    def __init__(self, path: str | os.PathLike[str], *, wait: float = 0.0) -> None:
+        self.path = Path(path).absolute()
+        self._wait = wait
+        self._count = 0
+        self._locked = False
+        self._db: sqlite3.Connection | None = None
+        self._held = ExitStack()
+        weakref.finalize(self, self._held.close)
+
+    @contextmanager
+    def _explained(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            damaged = type(error) is sqlite3.DatabaseError
+            cause = f"it is damaged ({error})" if damaged else error
+            raise JournalError(f"cannot {doing} the journal {self.path}: {cause}") from error
+
+    def _is_new(self) -> bool:
+        return not self.path.exists() or (self.path.is_file() and self.path.stat().st_size == 0)
+
+    def _refuse_foreign(self) -> None:
+        if not self._is_new() and not is_journal(self.path):
+            raise JournalError(
+                f"{self.path} is not an adaptive journal, or its header is damaged. "
+                "It was left untouched."
+            )
+
+    def lock(self) -> None:
+        """Become the one writer, until `close`. The system frees the lock if the process dies."""
+        with self._explained("write"):
+            self._refuse_foreign()
+            lock = FileLock(f"{self.path.resolve()}.lock", thread_local=False)
+            try:
+                lock.acquire(timeout=self._wait)
+            except Timeout:
+                gc.collect()  # a Study that nothing refers to any more may still hold it
+                try:
+                    lock.acquire(timeout=0)
+                except Timeout:
+                    raise JournalError(
+                        f"the journal {self.path} already has a writer. Wait for that run to "
+                        "end, or call close() on the Study that has it open."
+                    ) from None
+            self._held.callback(lock.release)
+            self._locked = True
+
+    def read(self) -> list[Event]:
+        """Every event, after checking that none is missing or altered."""
+        with self._explained("read"):
+            if self._is_new():
+                return []
+            self._refuse_foreign()
+            # Where no side file can be made, no writer is active either.
+            frozen = not os.access(self.path.parent, os.W_OK) and not self._has_log()
+            with closing(_connect(self.path, "immutable=1" if frozen else "mode=ro")) as db:
+                db.execute("BEGIN")
+                version = db.execute("PRAGMA user_version").fetchone()[0]
+                if version > FORMAT_VERSION:
+                    raise JournalError(
+                        f"the journal {self.path} has format {version}, newer than this release "
+                        f"reads ({FORMAT_VERSION}). Upgrade adaptive to open it."
+                    )
+                if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                    raise sqlite3.DatabaseError(verdict)
+                rows = db.execute("SELECT seq, CAST(body AS BLOB), crc FROM events ORDER BY seq")
+                events = [_decode(number, *row) for number, row in enumerate(rows, 1)]
+        self._count = len(events)
+        return events
+
+    def _has_log(self) -> bool:
+        return Path(f"{self.path.resolve()}-wal").exists()
+
+    def append(self, event: Event) -> None:
+        """Add an event. It is on disk when this returns."""
+        body = event.model_dump_json(exclude_none=True)
+        with self._explained("write"):
+            db = self._db or self._open()
+            row = (self._count + 1, body, zlib.crc32(body.encode()))
+            try:
+                db.execute("INSERT INTO events VALUES (?, ?, ?)", row)
+            except sqlite3.IntegrityError:
+                self.close()
+                raise JournalError(
+                    f"another run has written to the journal {self.path} since this study "
+                    "stopped. Open it again."
+                ) from None
+        self._count += 1
+
+    def _open(self) -> sqlite3.Connection:
+        if not self._locked:
+            self.lock()
+        if self._is_new():
+            self._create()
+        db = self._held.enter_context(closing(_connect(self.path, "mode=rw")))
+        db.execute("PRAGMA synchronous = FULL")
+        self._db = db
+        return db
+
+    def _create(self) -> None:
+        """Build the empty journal aside, so that a crash never leaves half of one."""
+        final = self.path.resolve()
+        partial = Path(f"{final}.new")
+        partial.unlink(missing_ok=True)
+        with closing(_connect(partial, "mode=rwc")) as db:
+            db.executescript(_SCHEMA)
+            db.execute("PRAGMA journal_mode = WAL")
+        for stale in ("-wal", "-shm"):  # left by a killed run whose journal was then deleted
+            Path(f"{final}{stale}").unlink(missing_ok=True)
+        partial.replace(final)
+
+    def close(self) -> None:
+        """Fold the write-ahead log into the file and let another writer in."""
+        self._db, self._locked = None, False
+        self._held.close()
+
+
+def _decode(number: int, seq: int, body: bytes | None, crc: int) -> Event:
+    if seq != number or body is None or zlib.crc32(body) != crc:
+        raise sqlite3.DatabaseError(f"event {number} is missing or altered")
+    try:
+        return EVENT.validate_json(body)
+    except ValidationError as error:
+        raise sqlite3.DataError(
+            f"event {number} is not one that this release knows: {error.errors()[0]['msg']}"
+        ) from None

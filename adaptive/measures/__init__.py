@@ -1,0 +1,1 @@
+"""What a study can measure. Each measure chooses trials and estimates one kind of target."""

@@ -1,0 +1,20 @@
+"""Finds a target's class from the `kind` that a journal or a spec gives."""
+
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import Any
+
+from adaptive.core.errors import InputError, suggest
+from adaptive.measures.base import Target
+
+TARGETS = {
+    "threshold": "adaptive.measures.threshold.target:Threshold",
+}
+
+
+def read_target(fields: Mapping[str, Any]) -> Target:
+    """The target that `fields` describes."""
+    kind = str(fields.get("kind"))
+    if kind not in TARGETS:
+        raise InputError(f"unknown target {kind!r}: {suggest(kind, TARGETS)}")
+    return resolve_name(TARGETS[kind]).model_validate(fields)

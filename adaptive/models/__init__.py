@@ -1,0 +1,1 @@
+"""Response curves, surfaces and costs, with their posteriors. Arrays in, arrays out."""

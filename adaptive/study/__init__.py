@@ -1,0 +1,1 @@
+"""The synchronous ask/tell loop and its bookkeeping."""

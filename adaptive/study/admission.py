@@ -1,0 +1,73 @@
+"""Whether another trial may start, and which."""
+
+import math
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptive.core.stop import StopReason
+from adaptive.core.trial import Trial
+from adaptive.measures.base import Request
+from adaptive.study.ledger import Ledger
+
+# Sums of floats drift: three trials at 0.1 must fit a budget of 0.3.
+_ROUNDING = 1e-12
+
+
+class Offer(NamedTuple):
+    """A trial that may start, and the cost to reserve for it (None when unknown)."""
+
+    trial: Trial
+    cost: float | None
+
+
+def allowance(ledger: Ledger) -> float:
+    """The budget that is neither spent nor reserved."""
+    budget = ledger.stop.max_cost
+    return math.inf if budget is None else budget * (1 + _ROUNDING) - ledger.committed
+
+
+def next_offer(ledger: Ledger, seed: int) -> Offer | StopReason:
+    """The next trial, or the reason why none may start. Trials in flight may lift the reason."""
+    stop, flying = ledger.stop, len(ledger.flying)
+    # Unfinished trials come before the target: the slow ones are more often failures.
+    if not ledger.waiting and (reason := ledger.measure.finished(stop, flying)):
+        return reason
+    if stop.max_trials is not None and ledger.scored + flying >= stop.max_trials:
+        return "max_trials"
+    left = allowance(ledger)
+    if stop.max_cost is not None and left <= 2 * _ROUNDING * stop.max_cost:
+        return "budget"
+    if ledger.waiting:
+        asked = ledger.waiting[min(ledger.waiting)]
+        return Offer(ledger.trials[asked.trial], asked.reserve or None)
+    return _fresh_offer(ledger, seed, left)
+
+
+def _fresh_offer(ledger: Ledger, seed: int, left: float) -> Offer | StopReason:
+    stock, number = ledger.stock, len(ledger.trials)
+    if stock:
+        stock.retire(date.today())
+        if not stock.available.any():
+            return "exhausted"
+    rng = np.random.default_rng([seed, number])
+    own_seed = int(rng.integers(2**31))  # fits every server's and language's seed type
+    pending = [ledger.trials[key] for key in sorted(ledger.flying)]
+    request = Request(rng, ledger.stop, pending, left, stock.available if stock else None)
+    if (choice := ledger.measure.choose(request)) is None:
+        return "exhausted"
+    trial = Trial(
+        id=number,
+        context=choice.context,
+        seed=own_seed if choice.seed is None else choice.seed,
+        item=stock.items[choice.item] if stock and choice.item is not None else None,
+    )
+    return Offer(trial, choice.cost)
+
+
+def affordable(ledger: Ledger, cost: float | None) -> bool:
+    """Whether a trial of this cost fits. With no idea of cost, one trial goes first to find out."""
+    if cost is None:
+        return ledger.stop.max_cost is None or bool(ledger.records) or not ledger.flying
+    return cost <= allowance(ledger)

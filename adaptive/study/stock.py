@@ -1,0 +1,52 @@
+"""Which of a pool's items may still be asked."""
+
+from datetime import date
+
+import numpy as np
+
+from adaptive.core.errors import InputError
+from adaptive.core.pool import Item, Pool
+
+# An item that gives this many errors is set aside, so that one broken task cannot stall a study.
+_MAX_ERRORS = 3
+
+
+class Stock:
+    """Counts each item's uses. A trial in flight is a use; one that ended in an error is not."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.items = pool.items
+        self._index = {item.id: index for index, item in enumerate(pool.items)}
+        self._left = np.array([item.max_uses or pool.max_uses or np.inf for item in pool.items])
+        self._errors = np.zeros(len(pool.items), int)
+        self._ends = np.array([(item.retire_on or date.max).toordinal() for item in pool.items])
+        self._today = 0
+        self.available = np.ones(len(pool.items), bool)
+
+    def item(self, name: str) -> Item:
+        if name not in self._index:
+            raise InputError(f"the pool has no item {name!r}")
+        return self.items[self._index[name]]
+
+    def use(self, item: Item) -> None:
+        index = self._index[item.id]
+        self._left[index] -= 1
+        self._refresh(index)
+
+    def fail(self, item: Item) -> None:
+        index = self._index[item.id]
+        self._left[index] += 1
+        self._errors[index] += 1
+        self._refresh(index)
+
+    def retire(self, today: date) -> None:
+        if today.toordinal() != self._today:
+            self._today = today.toordinal()
+            self._refresh(slice(None))
+
+    def _refresh(self, where: int | slice) -> None:
+        self.available[where] = (
+            (self._left[where] > 0)
+            & (self._errors[where] < _MAX_ERRORS)
+            & (self._ends[where] > self._today)
+        )

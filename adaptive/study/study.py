@@ -1,0 +1,392 @@
+"""Ask, tell, result."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from adaptive.core.axis import Axis
+from adaptive.core.errors import InputError, JournalError
+from adaptive.core.frozen import Context
+from adaptive.core.identity import Identity, differences
+from adaptive.core.pool import Pool
+from adaptive.core.result import Prediction, Result
+from adaptive.core.stop import Stop, StopReason
+from adaptive.core.trial import Outcome, Record, Trial, as_outcome
+from adaptive.journal import events as ev
+from adaptive.journal.store import Journal
+from adaptive.measures.base import Measure, Target
+from adaptive.measures.design import Design
+from adaptive.measures.steering import strategy_fields
+from adaptive.study.admission import Offer, affordable, next_offer
+from adaptive.study.ledger import Ledger
+from adaptive.study.summary import Progress, retrace, summarise
+
+
+class Study:
+    """One measurement. It knows no network and no event loop, and threads may share it.
+
+    `level` is the probability of success that defines the threshold, and `guess` the rate that
+    guessing alone gives. `strategy` is a name or an object from `strategies`. `cost` declares the
+    expected cost at a context; without it, costs are learned from what is told. An existing
+    `journal` is resumed: the stop and the strategy may differ from before, nothing else.
+    """
+
+    def __init__(
+        self,
+        axes: Sequence[Axis],
+        stop: Stop | None = None,
+        level: float = 0.5,
+        strategy: Any = "information",
+        seed: int = 0,
+        journal: str | os.PathLike[str] | None = None,
+        *,
+        guess: float = 0.0,
+        pool: Pool | None = None,
+        target: Target | Mapping[str, Any] | str | None = None,
+        model: str | None = None,
+        constraints: Sequence[str] = (),
+        forbidden: Sequence[str] = (),
+        cost: Callable[[Context], float] | None = None,
+        cost_aware: bool = True,
+        identity: Identity | None = None,
+    ) -> None:
+        design = Design(
+            axes=axes,
+            level=level,
+            guess=guess,
+            seed=seed,
+            pool=pool,
+            target=target,
+            model=model,
+            constraints=constraints,
+            forbidden=forbidden,
+            cost=cost,
+            cost_aware=cost_aware,
+            **strategy_fields(strategy),
+        )
+        stop = Stop.model_validate(stop or {})
+        self._begin(design, None if journal is None else Journal(journal))
+        self._ledger.measure.finished(stop, 0)  # refuses a stop that the target cannot meet
+        try:
+            past = []
+            if self._journal:
+                self._journal.lock()
+                past = self._journal.read()
+            self._adopt(past, identity)
+            self._take_over(stop)
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def open(
+        cls,
+        journal: str | os.PathLike[str],
+        *,
+        write: bool = False,
+        wait: float = 0.0,
+        stop: Stop | None = None,
+    ) -> Self:
+        """Open a journal with the settings that it holds.
+
+        By default this is a read-only snapshot, which works while a run is writing. With `write`,
+        wait up to `wait` seconds for another writer, and optionally set a new `stop`.
+        """
+        store = Journal(journal, wait=wait)
+        if not store.path.exists():
+            raise JournalError(f"there is no journal at {store.path}")
+        if stop and not write:
+            raise InputError("a new stop needs write=True")
+        try:
+            if write:
+                store.lock()
+            past = store.read()
+            if (design := _last_design(past)) is None:
+                raise JournalError(f"the journal {store.path} holds no study yet")
+            study = cls.__new__(cls)
+            study._begin(design, store, writable=write)
+            for event in past:
+                study._ledger.apply(event)
+            if write:
+                study._take_over(stop or study.stop)
+        except BaseException:
+            store.close()
+            raise
+        return study
+
+    def _begin(self, design: Design, journal: Journal | None, *, writable: bool = True) -> None:
+        self._design = design
+        self._ledger = Ledger(design)
+        self._journal = journal
+        self._writable = writable
+        self._lock = threading.RLock()
+        self._offer: Offer | StopReason | None = None
+        self._zero: float | None = None  # the monotonic clock's reading at 0 seconds elapsed
+
+    def _adopt(self, past: Sequence[ev.Event], identity: Identity | None) -> None:
+        old = _last_design(past)
+        if old:
+            self._refuse_changes(differences(old.definition(), self._design.definition()))
+        for event in past:
+            self._ledger.apply(event)
+        if identity:
+            self._check_identity(identity)
+        if not old or old.model_dump() != self._design.model_dump():
+            self._write(ev.Designed, design=self._design)
+        if identity:
+            self.identify(identity)
+
+    def _take_over(self, stop: Stop) -> None:
+        """Go on from where the last writer left off."""
+        self._zero = time.monotonic() - self._ledger.elapsed
+        if stop != self.stop:
+            self._write(ev.Limited, stop=stop)
+        self.resume()
+        for asked in list(self._ledger.flying.values()):
+            if asked.lease_until is None:
+                self._write(ev.Released, trial=asked.trial, lost=True)
+
+    def _refuse_changes(self, changes: Iterable[str]) -> None:
+        if named := list(islice(changes, 5)):
+            where = f"the journal {self._journal.path}" if self._journal else "this study"
+            raise JournalError(
+                f"{where} holds a different measurement: {'; '.join(named)}. "
+                "Undo the change, or start a new journal."
+            )
+
+    def _check_identity(self, identity: Identity) -> Identity:
+        """Both identities in one. A part that is blank in either is taken from the other."""
+        old, new = self._ledger.identity.model_dump(), identity.model_dump()
+        merged = {part: new[part] or old[part] for part in old}
+        if self._ledger.scored:
+            self._refuse_changes(differences({k: old[k] or merged[k] for k in old}, merged))
+        return Identity(**merged)
+
+    def _elapsed(self) -> float:
+        if self._zero is None or (self._ledger.stopped and not self._ledger.flying):
+            return self._ledger.elapsed
+        return time.monotonic() - self._zero
+
+    def _write(self, kind: Callable[..., ev.Event], **fields: Any) -> None:
+        if not self._writable:
+            raise JournalError("this study is a read-only snapshot: open it with write=True")
+        event = kind(at=time.time(), elapsed=self._elapsed(), **fields)
+        if self._journal:
+            self._journal.append(event)
+        self._ledger.apply(event)
+        self._offer = None
+
+    def _number(self, trial: Trial | int) -> int:
+        number, known = trial.id if isinstance(trial, Trial) else trial, self._ledger.trials
+        if not isinstance(number, int) or not 0 <= number < len(known):
+            raise InputError(f"trial {number!r:.80} was never asked by this study")
+        if isinstance(trial, Trial) and trial.seed != known[number].seed:
+            raise InputError(f"trial {number} comes from another study")
+        return number
+
+    def _admit(self, ceiling: Callable[[Trial], float | None] | None) -> tuple[Offer, bool] | None:
+        """The trial that may start now, and whether its cost is a ceiling. Notices the stop."""
+        ledger, now = self._ledger, time.time()
+        for asked in list(ledger.flying.values()) if self._writable else ():
+            if asked.lease_until is not None and asked.lease_until <= now:
+                self._write(ev.Released, trial=asked.trial, lost=True)
+        if ledger.stopped:
+            return None
+        offer = self._offer = self._offer or next_offer(ledger, self._design.seed)
+        if isinstance(offer, Offer):
+            most = ceiling(offer.trial) if ceiling else None
+            if most is not None:
+                offer = Offer(offer.trial, float(most))
+            if self._elapsed() >= (self.stop.max_seconds or float("inf")):
+                offer = "max_seconds"
+            elif affordable(ledger, offer.cost):
+                return offer, most is not None
+            else:
+                offer = "budget"
+        if not ledger.flying:
+            self._stop(offer, None)
+        return None
+
+    def _stop(self, reason: StopReason, message: str | None) -> None:
+        if self._writable:
+            self._write(ev.Stopped, reason=reason, message=message)
+            if not self._ledger.flying:
+                self.close()
+        else:
+            self._ledger.apply(ev.Stopped(at=0, elapsed=self._elapsed(), reason=reason))
+
+    def ask(
+        self, *, ceiling: Callable[[Trial], float | None] | None = None, lease: float | None = None
+    ) -> Trial | None:
+        """The next trial. None if the study is done, or must wait for a pending trial.
+
+        `ceiling` gives the most that a trial can cost; with it, the budget is never passed. A
+        trial with a `lease` stays out for that many seconds, across resumes, and is then offered
+        again. One without is offered again on the next resume.
+        """
+        if lease is not None and not 0 < lease < float("inf"):
+            raise InputError(f"a lease is a number of seconds above 0, not {lease}")
+        with self._lock:
+            if (admitted := self._admit(ceiling)) is None:
+                return None
+            (trial, cost), hard = admitted
+            self._write(
+                ev.Asked,
+                trial=trial.id,
+                context=trial.context,
+                seed=trial.seed,
+                item=trial.item.id if trial.item else None,
+                reserve=cost or 0.0,
+                ceiling=hard,
+                lease_until=None if lease is None else time.time() + lease,
+            )
+            return trial
+
+    def tell(
+        self, trial: Trial | int, outcome: bool | float | Outcome, cost: float | None = None
+    ) -> bool:
+        """Record a trial's outcome. Returns False if it was told before: it counts once."""
+        told = as_outcome(outcome, cost)
+        with self._lock:
+            number = self._number(trial)
+            first = self._ledger.outcomes.get(number)
+            if first is None and not self._ledger.flying:
+                self.resume()  # a late outcome may change the reason for the stop
+            if first != told:
+                self._write(ev.Told, trial=number, outcome=told)
+            return first is None
+
+    def add(
+        self,
+        context: Mapping[str, Any],
+        outcome: bool | float | Outcome,
+        cost: float | None = None,
+        *,
+        item: str | None = None,
+    ) -> None:
+        """Count a trial that ran elsewhere. `item` is the id of one in the pool."""
+        point, told = self._design.checked(context), as_outcome(outcome, cost)
+        with self._lock:
+            if item is not None:
+                if not self._ledger.stock:
+                    raise InputError(f"item {item!r} was given, but the study has no pool")
+                self._ledger.stock.item(item)
+            self.resume()
+            number = len(self._ledger.trials)
+            self._write(ev.Added, trial=number, context=point, item=item, outcome=told)
+
+    def charge(self, trial: Trial | int, cost: float | None) -> bool:
+        """Count a pending trial's failed attempt. Returns whether the budget allows another.
+
+        With `cost=None` no bill came, and the trial's ceiling counts as unconfirmed cost.
+        """
+        cost = as_outcome(0, cost).cost
+        with self._lock:
+            number = self._number(trial)
+            if number not in self._ledger.flying:
+                raise InputError(f"trial {number} is not in flight")
+            if cost != 0:
+                self._write(ev.Charged, trial=number, cost=cost)
+            return affordable(self._ledger, 0.0)
+
+    def release(self, trial: Trial | int) -> None:
+        """Give back a trial that did not run, to be offered again."""
+        with self._lock:
+            if (number := self._number(trial)) in self._ledger.flying:
+                self._write(ev.Released, trial=number)
+
+    def halt(self, reason: Literal["interrupted", "errors"], message: str | None = None) -> None:
+        """Start no more trials until `resume`, or until the journal is opened again."""
+        with self._lock:
+            if not self._ledger.stopped:
+                self._stop(reason, message and Outcome(error=message).error)
+
+    def resume(self) -> None:
+        """Lift a halt. A study whose stop is still met stops again."""
+        with self._lock:
+            if self._ledger.stopped:
+                self._write(ev.Stopped)
+                self._zero = time.monotonic() - self._ledger.elapsed
+
+    def identify(self, identity: Identity) -> None:
+        """Record what is measured. Once a trial is scored, a change is refused by name."""
+        with self._lock:
+            if (merged := self._check_identity(identity)) != self._ledger.identity:
+                self._write(ev.Identified, identity=merged)
+
+    @property
+    def done(self) -> bool:
+        """Whether the study has stopped and no trial is in flight."""
+        with self._lock:
+            if not self._ledger.flying:
+                self._admit(None)
+            return self._ledger.stopped is not None and not self._ledger.flying
+
+    def result(self) -> Result:
+        """The answer so far."""
+        with self._lock:
+            _ = self.done  # notices a stop that the last tell brought about
+            return summarise(self._design, self._ledger, self._elapsed())
+
+    def predict(self, context: Mapping[str, Any]) -> Prediction:
+        """The probability of success at a context, with an interval at the stop's confidence."""
+        with self._lock:
+            return self._ledger.measure.predict(self._design.checked(context), self.stop.confidence)
+
+    def track(self, points: int = 40) -> list[Progress]:
+        """How the estimate moved as trials came in, at up to `points` moments."""
+        return retrace(self._design, self.stop, self.records, points)
+
+    @property
+    def design(self) -> Design:
+        """The axes, level, pool, target and other settings."""
+        return self._design
+
+    @property
+    def measure(self) -> Measure:
+        """The estimator behind the target, for the answers that only its kind has."""
+        return self._ledger.measure
+
+    @property
+    def stop(self) -> Stop:
+        return self._ledger.stop
+
+    @property
+    def journal(self) -> Path | None:
+        return self._journal.path if self._journal else None
+
+    @property
+    def records(self) -> tuple[Record, ...]:
+        """Every finished trial, errors too, in the order told."""
+        with self._lock:
+            return tuple(self._ledger.records)
+
+    @property
+    def pending(self) -> tuple[Trial, ...]:
+        """The trials in flight."""
+        with self._lock:
+            return tuple(self._ledger.trials[number] for number in self._ledger.flying)
+
+    def close(self) -> None:
+        """Let another writer have the journal. A study that is done does this itself."""
+        with self._lock:
+            if self._journal:
+                self._journal.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        names = [axis.name for axis in self._design.axes]
+        return f"Study(axes={names}, trials={self._ledger.scored}, journal={self.journal})"
+
+
+def _last_design(events: Sequence[ev.Event]) -> Design | None:
+    return next((e.design for e in reversed(events) if isinstance(e, ev.Designed)), None)

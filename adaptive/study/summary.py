@@ -1,0 +1,79 @@
+"""Turns a ledger into what users read: the result, and the interval's history."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptive.core.result import Estimate, Result
+from adaptive.core.stop import Stop
+from adaptive.core.trial import Record
+from adaptive.measures.design import Design
+from adaptive.study.ledger import Ledger
+
+# Before this many trials the width shrinks by search, not by the square-root law.
+_FORECAST_FROM = 20
+# The cost of coming trials is taken from this many of the latest, which lie near the threshold.
+_RECENT = 50
+
+
+class Progress(NamedTuple):
+    """The estimate after some number of scored trials, and what they had cost."""
+
+    trials: int
+    cost: float
+    estimate: Estimate
+
+
+def summarise(design: Design, ledger: Ledger, seconds: float) -> Result:
+    stop, stopped = ledger.stop, ledger.stopped
+    estimate = ledger.measure.estimate(stop)
+    trials_to_go = _trials_to_go(ledger, estimate.width)
+    costs = [r.outcome.cost for r in ledger.records[-_RECENT:] if r.outcome.cost is not None]
+    return Result(
+        **dict(estimate),
+        **dict(ledger.measure.findings(stop)),
+        target=design.aim.kind,
+        level=design.level,
+        confidence=stop.confidence,
+        trials=ledger.scored,
+        errors=len(ledger.records) - ledger.scored,
+        pending=len(ledger.flying) + len(ledger.waiting),
+        flags=dict(ledger.flags),
+        cost=ledger.cost,
+        unconfirmed_cost=ledger.unconfirmed_cost,
+        seconds=seconds,
+        trials_to_go=trials_to_go,
+        cost_to_go=(
+            trials_to_go * sum(costs) / len(costs) if costs and trials_to_go is not None else None
+        ),
+        stop_reason=stopped.reason if stopped else None,
+        stop_message=stopped.message if stopped else None,
+        identity=ledger.identity,
+    )
+
+
+def _trials_to_go(ledger: Ledger, width: float) -> int | None:
+    if ledger.stop.width is None or not math.isfinite(width):
+        return None
+    if width <= ledger.stop.width:
+        return 0
+    if ledger.scored < _FORECAST_FROM:
+        return None
+    return math.ceil(ledger.scored * ((width / ledger.stop.width) ** 2 - 1))
+
+
+def retrace(design: Design, stop: Stop, records: Sequence[Record], points: int) -> list[Progress]:
+    """The estimate at up to `points` moments, spaced by ratio, the last one included."""
+    if not records:
+        return []
+    marks = set(np.geomspace(len(records), 1, points).round().astype(int).tolist())
+    measure, trials, cost, track = design.build(), 0, 0.0, []
+    for number, (trial, outcome, _) in enumerate(records, 1):
+        measure.added(trial, outcome)
+        trials += outcome.score is not None
+        cost += outcome.cost or 0.0
+        if number in marks:
+            track.append(Progress(trials, cost, measure.estimate(stop)))
+    return track
