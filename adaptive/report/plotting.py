@@ -1,0 +1,123 @@
+"""The house style of every plot. Nothing here uses pyplot, and no text is read as mathtext.
+
+plot, ax = new_plot()
+ax.plot(x, y, color=BLUE, label="fit")
+scale_axis(ax.xaxis, axis)
+block = Figure(plot, alt="Success against task length")
+"""
+
+import warnings
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib import ticker
+from matplotlib.axis import Axis as PlotAxis
+from matplotlib.figure import Figure as Plot
+from matplotlib.text import Text
+
+from adaptive.core.axis import Axis
+from adaptive.report.output import StrPath, write_output
+from adaptive.report.wording import number
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
+PURPLE, SKY, INK, GREY = "#cc79a7", "#56b4e9", "#1c2430", "#6b7480"
+COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, INK, GREY)
+BAND = 0.18  # the opacity of an interval's band
+
+_DOTS_PER_INCH = 160  # sharp on a dense screen at the page's width
+_STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#aab1bb",
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.labelcolor": INK,
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "font.size": 10,
+    "grid.color": "#e8ebef",
+    "text.color": INK,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+}
+
+
+def new_plot(
+    rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (8.0, 4.0), **options: Any
+) -> tuple[Plot, Any]:
+    """A figure of `size` inches and its axes. `options` are those of matplotlib's `subplots`."""
+    with mpl.rc_context(_STYLE):
+        plot = Plot(figsize=size, layout="constrained", facecolor="white")
+        return plot, plot.subplots(rows, columns, **options)
+
+
+def axis_label(axis: Axis) -> str:
+    """The axis's name, with its unit where that adds something."""
+    return axis.name if axis.unit in ("", axis.name) else f"{axis.name} ({axis.unit})"
+
+
+def scale_axis(side: PlotAxis, axis: Axis) -> None:
+    """Give `ax.xaxis` or `ax.yaxis` the scale and label of a study's axis."""
+    side.set_label_text(axis_label(axis))
+    if axis.scale == "log":
+        side.axes.set(**{f"{side.axis_name}scale": "log"})
+    elif axis.integer:
+        side.set_major_locator(ticker.MaxNLocator(integer=True))
+
+
+def percent(side: PlotAxis) -> None:
+    """Label probabilities as percentages."""
+    side.set_major_formatter(ticker.PercentFormatter(1.0, decimals=0))
+
+
+def legend(plot: Plot, columns: int = 4) -> None:
+    """One legend under the plot, where it hides no data, with each label once."""
+    entries = {
+        label: handle
+        for ax in plot.axes
+        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+    }
+    with mpl.rc_context(_STYLE):
+        plot.legend(
+            entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
+        )
+
+
+def _plain_log_ticks(side: PlotAxis) -> None:
+    """matplotlib writes a log axis's ticks in mathtext; write them as plain numbers."""
+    if not isinstance(side.get_major_formatter(), ticker.LogFormatter):
+        return
+    low, high = sorted(side.get_view_interval())
+    if low > 0 and high / low < 3:
+        side.set_major_locator(ticker.AutoLocator())
+    elif low > 0 and high / low < 300:
+        side.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    side.set_major_formatter(ticker.FuncFormatter(lambda value, _: number(value)))
+    side.set_minor_formatter(ticker.NullFormatter())
+
+
+def png(plot: Plot) -> bytes:
+    """The figure as a PNG image."""
+    image = BytesIO()
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the page's own text has them
+        for ax in plot.axes:
+            _plain_log_ticks(ax.xaxis)
+            _plain_log_ticks(ax.yaxis)
+        for text in plot.findobj(Text):
+            text.set_parse_math(False)
+            text.set_usetex(False)
+        plot.savefig(image, format="png", dpi=_DOTS_PER_INCH, metadata={"Software": None})
+    return image.getvalue()
+
+
+def save_png(plot: Plot, path: StrPath) -> Path:
+    """Write the figure to a PNG file."""
+    return write_output(path, png(plot))
