@@ -1,0 +1,1 @@
+"""One module for each kind of evidence, with `topic(document)` and `sections(document)`."""

@@ -1,0 +1,1 @@
+"""Tools that say what a threshold means."""

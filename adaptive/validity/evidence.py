@@ -1,0 +1,30 @@
+"""What every validity tool returns, so that a study's report can cite it."""
+
+from adaptive.core.frozen import Frozen
+from adaptive.core.identity import Identity
+from adaptive.core.result import Check
+
+
+class Interval(Frozen):
+    """An estimate with its bounds. A bound that the data leave open is None."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+    def __format__(self, spec: str) -> str:
+        low = "−∞" if self.low is None else format(self.low, spec)
+        high = "∞" if self.high is None else format(self.high, spec)
+        return f"{self.value:{spec}} ({low} to {high})"
+
+
+class Evidence(Frozen):
+    """A tool's answer. As JSON it is what the tool's command prints.
+
+    `identities` are those of the studies that it was drawn from; a plain table has none.
+    `checks` say in a sentence each what was found, and whether it supports the study's claim.
+    """
+
+    kind: str
+    identities: tuple[Identity, ...] = ()
+    checks: tuple[Check, ...] = ()
