@@ -2,3 +2,5 @@
 
 MAX_AXES = 6
 MAX_POOL_ITEMS = 1_000_000
+MAX_FACETS = 5  # of a variance study, which has a term for each subset of them
+MAX_INVARIANCE_PAIRS = 20_000_000  # items × subjects² in a test of invariance
