@@ -1,0 +1,1 @@
+"""The threshold of one demand axis."""

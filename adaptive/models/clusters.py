@@ -1,0 +1,44 @@
+"""How alike the trials of one item, or the items of one family, are.
+
+With correlation ρ inside a cluster, the mean of m trials is worth m / (1 + (m − 1) ρ)
+independent ones (Kish's design effect).
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive.models.arrays import Array
+
+_CORRELATIONS = (np.arange(60) + 0.5) ** 2 / 60**2  # evenly spaced in √ρ, the effect's size
+
+
+def effective(count: float | Array, correlation: float) -> Array:
+    """What `count` trials of one cluster are worth, in independent trials."""
+    count = np.asarray(count, float)
+    return count / (1 + np.maximum(count - 1, 0) * correlation)
+
+
+def correlation(
+    cluster: NDArray[np.intp], weight: Array, residual: Array, variance: Array, typical: float
+) -> float:
+    """The posterior mean of ρ, from members' residuals about the fitted curve.
+
+    A member stands for `weight` independent trials, each of this `variance`. A cluster's weighted
+    sum of residuals is taken as normal, with variance `alone + ρ · shared`. The prior on ρ has
+    about the mean `typical`. With few clusters the mean lies well above the best fit, which
+    widens the interval much as Student's t would.
+    """
+    scale = weight * np.sqrt(variance)
+    total, size = np.bincount(cluster, weight * residual), np.bincount(cluster, scale)
+    alone = np.bincount(cluster, weight * variance)
+    shared = np.maximum(size**2 - np.bincount(cluster, scale**2), 0)
+    single = shared <= 1e-9 * alone
+    keep = ~single & (alone > 0)
+    spread = alone[keep] + _CORRELATIONS[:, None] * shared[keep]
+    log_mass = -0.5 * (np.log(spread) + total[keep] ** 2 / spread).sum(axis=1)
+    # The curve was fitted to these residuals and took two degrees of freedom from them (REML).
+    lone = single & (alone > 0)
+    precision = (size[keep] ** 2 / spread).sum(axis=1) + (size[lone] ** 2 / alone[lone]).sum()
+    log_mass -= np.log(precision + 1e-300) + _CORRELATIONS / (2 * typical)
+    mass = np.exp(log_mass - log_mass.max())
+    return float(mass @ _CORRELATIONS / mass.sum())
