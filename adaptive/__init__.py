@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from adaptive.core.stop import Stop as Stop
     from adaptive.core.trial import Outcome as Outcome
     from adaptive.core.trial import Trial as Trial
+    from adaptive.horizon.study import horizon_study as horizon_study
     from adaptive.study.study import Study as Study
 
 __version__ = "0.1.0"
@@ -35,6 +36,7 @@ _HOMES = {
     "Stop": "core.stop",
     "Study": "study.study",
     "Trial": "core.trial",
+    "horizon_study": "horizon.study",
 }
 __all__ = sorted(_HOMES)
 

@@ -9,6 +9,7 @@ from adaptive.measures.base import Target
 
 TARGETS = {
     "threshold": "adaptive.measures.threshold.target:Threshold",
+    "suite": "adaptive.measures.suite.target:Suite",
 }
 
 
