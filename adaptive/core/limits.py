@@ -6,3 +6,12 @@ MAX_FACETS = 5  # of a variance study, which has a term for each subset of them
 MAX_INVARIANCE_PAIRS = 20_000_000  # items × subjects² in a test of invariance
 MAX_ITEM_ERRORS = 3  # an item that gives this many errors is set aside, and cannot stall a study
 MAX_SUITE_TASKS = 20_000  # of a horizon study, whose every estimate refits thousands of full runs
+
+MAX_FILE_BYTES = 1 << 30  # a table, once unpacked; a million of METR's runs take half of this
+MAX_DOCUMENT_BYTES = 128 << 20  # what is parsed in one piece: a JSON document, a workbook
+MAX_LINE_CHARACTERS = 16 << 20
+MAX_NESTING = 100  # lists and mappings inside one another
+MAX_TABLE_ROWS = 5_000_000
+MAX_TABLE_COLUMNS = 2_000
+MAX_TABLE_CELLS = 50_000_000
+MAX_DATES_BYTES = 1 << 18  # release dates in YAML, which parses slowly; room for 5,000 agents

@@ -1,0 +1,1 @@
+"""Time horizons: METR's fit of existing runs, its trend, and studies of new agents."""

@@ -1,0 +1,18 @@
+"""Users' tables and other tools' logs, read into one kind of table."""
+
+from adaptive.readers.releases import read_release_dates
+from adaptive.readers.runs import Runs, Tasks, read_runs, read_tasks
+from adaptive.readers.sources import Source, read_table
+from adaptive.readers.table import Table, parse_renames
+
+__all__ = [
+    "Runs",
+    "Source",
+    "Table",
+    "Tasks",
+    "parse_renames",
+    "read_release_dates",
+    "read_runs",
+    "read_table",
+    "read_tasks",
+]

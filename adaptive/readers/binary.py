@@ -1,0 +1,123 @@
+"""Excel workbooks and Parquet files. Both are compressed, so their true size is checked first."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import IO, Any
+
+from adaptive.core import limits
+from adaptive.core.errors import AdaptiveError, InputError, import_extra
+from adaptive.readers.files import CHUNK, check_limit
+from adaptive.readers.grid import HEAD_ROWS, Row, filled, from_grid, matches
+from adaptive.readers.records import check_size
+from adaptive.readers.table import Table
+
+
+@contextmanager
+def damage(name: object, kind: str) -> Iterator[None]:
+    """Word the failure of a format's library, which can raise anything on a damaged file."""
+    try:
+        yield
+    except (AdaptiveError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{name}: not a readable {kind} ({error!s:.200})") from error
+
+
+def unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
+    """A member's content in chunks, to its true end: the size that an archive states can lie."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("unknown compression")
+    member.file_size = 2**63
+    with archive.open(member) as file:
+        while chunk := file.read(CHUNK):
+            yield chunk
+
+
+def _check_workbook(file: IO[bytes], name: str) -> None:
+    size = 0
+    with zipfile.ZipFile(file) as archive:
+        if "[Content_Types].xml" not in archive.namelist():
+            raise InputError(f"{name}: an archive, but not an xlsx workbook; unpack or convert it")
+        for member in archive.infolist():
+            for chunk in unpack(archive, member):
+                size += len(chunk)
+                check_limit(name, size, limits.MAX_DOCUMENT_BYTES, "bytes once unpacked")
+                if member.filename.endswith(".xml") and b"<!ENTITY" in chunk:
+                    raise InputError(f"{name}: defines XML entities, which no spreadsheet does")
+
+
+def _value(cell: Any) -> Any:
+    """A cell's value. A whole number formatted as 000 is an id, and keeps the zeros shown."""
+    if type(cell.value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return str(cell.value).zfill(len(cell.number_format))
+    return cell.value
+
+
+def _rows(sheet: Any, name: str) -> Iterator[Row]:
+    sheet.reset_dimensions()  # the stated ones are often wrong
+    count = 0
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        count += len(cells)
+        check_size(name, number - 1, 0)
+        check_limit(name, count, limits.MAX_TABLE_CELLS, "cells")
+        check_size(name, 0, len(cells))
+        yield number, [_value(cell) for cell in cells]
+
+
+def read_workbook(file: IO[bytes], name: str, expect: Collection[str]) -> Table:
+    """The worksheet with most of the expected column names, or else the first that has cells."""
+    with damage(name, "xlsx workbook"), warnings.catch_warnings():
+        _check_workbook(file, name)
+        warnings.simplefilter("ignore")  # about styles and extensions, which are not read
+        book = import_extra("openpyxl", "tables").load_workbook(
+            file, read_only=True, data_only=True, keep_links=False
+        )
+        found = {
+            sheet.title: max(matches(cells, expect) for _, cells in head)
+            for sheet in book.worksheets
+            if (head := list(islice(filled(_rows(sheet, name)), HEAD_ROWS)))
+        }
+        if not found:
+            raise InputError(f"{name}: the workbook is empty")
+        title = max(found, key=found.__getitem__)
+        table = from_grid(name, _rows(book[title], name), expect, ragged=True)
+    if others := [other for other in found if other != title]:
+        table.notes.append(f"{name}: read the sheet {title!r}, and not {others}")
+    return table
+
+
+def _cells(array: Any) -> list[Any]:
+    if not hasattr(array, "dictionary"):
+        return array.to_pylist()
+    words = array.dictionary.to_pylist()  # one copy of a text, however often it repeats
+    return [None if index is None else words[index] for index in array.indices.to_pylist()]
+
+
+def read_parquet(file: IO[bytes], name: str) -> Table:
+    parquet = import_extra("pyarrow.parquet", "tables")
+    with damage(name, "Parquet file"):
+        about = parquet.read_metadata(file)
+        check_size(name, about.num_rows, about.num_columns)
+        groups = map(about.row_group, range(about.num_row_groups))
+        chunks = [group.column(index) for group in groups for index in range(about.num_columns)]
+        check_limit(name, sum(c.num_values for c in chunks), limits.MAX_TABLE_CELLS, "cells")
+        size = sum(chunk.total_uncompressed_size for chunk in chunks)
+        check_limit(name, size, limits.MAX_FILE_BYTES, "bytes once unpacked")
+        source = parquet.ParquetFile(file, read_dictionary=about.schema.to_arrow_schema().names)
+        names = source.schema_arrow.names
+        columns: list[list[Any]] = [[] for _ in names]
+        size = 0
+        for batch in source.iter_batches(use_threads=False):
+            size += batch.nbytes
+            check_limit(name, size, limits.MAX_FILE_BYTES, "bytes once unpacked")
+            for column, array in zip(columns, batch.columns, strict=True):
+                column += _cells(array)
+        if any(len(column) != about.num_rows for column in columns):
+            raise ValueError("its columns have different lengths")
+    doubled = frozenset(column for column in names if names.count(column) > 1)
+    named = dict(zip(names, columns, strict=True))
+    return Table(name, named, range(1, about.num_rows + 1), doubled=doubled)

@@ -1,0 +1,239 @@
+"""Reads cells as text, numbers, scores and dates. What has two readings is refused.
+
+A function here takes a whole column, since one cell often settles another: 13/04/2025 shows that
+03/04/2025 is in April, and 0,5 that 1,234 is a little over one.
+"""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class CellError(Exception):
+    """The cell at `index` cannot be read."""
+
+    def __init__(self, index: int, cause: str) -> None:
+        self.index, self.cause = index, cause
+
+
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "-", "–", "—"}
+
+
+def is_empty(cell: Any) -> bool:
+    """Whether a cell holds nothing. Text such as "NA" may be a name, so it is not empty."""
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a cell that should hold a number, score or date says that there is none."""
+    return cell.strip().lower() in _MISSING if isinstance(cell, str) else is_empty(cell)
+
+
+def _convert(cells: Sequence[Any], read: Callable[[Any], T]) -> list[T]:
+    """Apply `read` to each cell, and only once to each distinct text."""
+    known: dict[str, T] = {}
+    values: list[T] = []
+    try:
+        for cell in cells:
+            if type(cell) is not str:
+                values.append(read(cell))
+            elif cell in known:
+                values.append(known[cell])
+            else:
+                values.append(known.setdefault(cell, read(cell)))
+    except (ValueError, OverflowError) as error:
+        raise CellError(len(values), f"{cells[len(values)]!r:.60} {error}") from None
+    return values
+
+
+def _texts(cells: Iterable[Any]) -> set[str]:
+    return {text.strip() for text in {cell for cell in cells if isinstance(cell, str)}}
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, str):
+        # ="007" is how exports keep a spreadsheet from taking an id for a number.
+        guarded = re.fullmatch(r'="([^"]*)"', text := cell.strip())
+        return (guarded[1] if guarded else text).encode(errors="backslashreplace").decode()
+    if isinstance(cell, list | dict):
+        raise ValueError("is not a single value")
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "" if is_empty(cell) else str(cell)
+
+
+def texts(cells: Sequence[Any]) -> list[str]:
+    return _convert(cells, _text)
+
+
+def _notation(point: str, group: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{group}\s'\u2019]\d{{3}})+)"
+    return re.compile(rf"[+-]?(?:{whole}(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][+-]?\d+)?", re.ASCII)
+
+
+_NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
+_PLAIN = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " "})
+
+
+def _readings(text: str) -> dict[str, float]:
+    """A number's value under each decimal mark that fits it."""
+    text = text.translate(_PLAIN).strip("$€£ ")
+    return {
+        mark: float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
+        for mark, pattern in _NOTATIONS.items()
+        if pattern.fullmatch(text)
+    }
+
+
+def comma_roles(cells: Iterable[Any]) -> set[str]:
+    """The decimal marks that cells with a comma prove: "," by 0,5 and "." by 1,234.5."""
+    found = [_readings(text) for text in _texts(cells) if "," in text]
+    return {mark for readings in found if len(readings) == 1 for mark in readings}
+
+
+def _number_reader(cells: Sequence[Any], decimal_comma: bool) -> Callable[[Any], float]:
+    roles = comma_roles(cells) or ({","} if decimal_comma else set())
+    commas = "," in roles
+    # Beside decimal commas, 1.234 is over a thousand only if points are seen to group digits.
+    pointed = [_readings(text) for text in _texts(cells) if "." in text] if commas else []
+    grouping = {mark for readings in pointed if len(readings) == 1 for mark in readings} == {","}
+
+    def read(cell: Any) -> float:
+        if is_missing(cell):
+            return math.nan
+        if isinstance(cell, str):
+            readings = _readings(cell.strip())
+        else:
+            readings = {".": float(cell)} if isinstance(cell, Real | Decimal) else {}
+        if not readings:
+            raise ValueError("is not a number")
+        if len(set(readings.values())) == 1:
+            value = next(iter(readings.values()))
+        elif "," in cell and len(roles) == 1:
+            value = readings["," if commas else "."]
+        elif "." in cell and (grouping or not commas):
+            value = readings["," if commas else "."]
+        else:
+            small, large = sorted(readings.values())
+            raise ValueError(
+                f"is ambiguous: write {large:.0f} for the whole number, "
+                f"or {cell.strip()}0 for a little over {int(small)}"
+            )
+        if math.isinf(value):
+            raise ValueError("is not a finite number")
+        return value
+
+    return read
+
+
+def numbers(cells: Sequence[Any], *, decimal_comma: bool = False) -> list[float]:
+    """NaN where missing. `decimal_comma` says that the file's other columns have decimal commas."""
+    return _convert(cells, _number_reader(cells, decimal_comma))
+
+
+def all_numbers(cells: Sequence[Any]) -> bool:
+    others = [cell for cell in cells if not isinstance(cell, str) and not is_empty(cell)]
+    written = [text for text in _texts(cells) if not is_missing(text)]
+    return (
+        bool(others or written)
+        and all(isinstance(cell, Real | Decimal) for cell in others)
+        and all(map(_readings, written))
+    )
+
+
+_PASSES = "true t yes y pass passed c correct success wahr vrai verdadero"
+_FAILS = "false f no n fail failed i incorrect failure falsch faux falso"
+_OUTCOMES = dict.fromkeys(_PASSES.split(), 1.0) | dict.fromkeys(_FAILS.split(), 0.0)
+
+
+def scores(cells: Sequence[Any], *, decimal_comma: bool = False) -> list[float]:
+    """Scores in [0, 1], NaN where missing. P is a pass beside F, and a half beside C or I."""
+    number = _number_reader(cells, decimal_comma)
+    words = {text.lower() for text in _texts(cells)}
+    letters, grades = "f" in words, bool(words & {"c", "i"})
+
+    def read(cell: Any) -> float:
+        word = cell.strip().lower() if isinstance(cell, str) else ""
+        if word in _OUTCOMES:
+            return _OUTCOMES[word]
+        if word == "p":
+            if letters == grades:
+                raise ValueError("is ambiguous: write 1 for a pass or 0.5 for partial credit")
+            return 1.0 if letters else 0.5
+        try:
+            value = number(word[:-1]) / 100 if word.endswith("%") else number(cell)
+        except ValueError as error:
+            raise ValueError(
+                f"{error}; a score is 1/0, true/false, yes/no, pass/fail, C/I or a fraction"
+            ) from None
+        if value < 0 or value > 1:
+            raise ValueError("is not a score from 0 to 1")
+        return value
+
+    return _convert(cells, read)
+
+
+_TIME = re.compile(
+    r"(?:T|,? )\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AP]M)? ?(?:Z|UTC|GMT|[+-][\d:]+)?$"
+)
+_YEAR_LAST = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
+_FORMS = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"]
+_SERIALS = range(20_000, 80_000)  # a spreadsheet's day numbers for 1954 to 2119
+_SERIAL_ZERO = date(1899, 12, 30)
+
+
+def _parse(text: str, form: str) -> date | None:
+    try:
+        return datetime.strptime(text, form).date()
+    except ValueError:
+        return None
+
+
+def _date_readings(text: str) -> dict[str, date]:
+    """A date under each order that fits it: "day" first, "month" first, or "any" if it is plain."""
+    text = _TIME.sub("", " ".join(text[:80].upper().split())).lower()
+    if parts := _YEAR_LAST.fullmatch(text):
+        first, mark, second, year = parts.groups()
+        form = "%Y" if len(year) == 4 else "%y"
+        orders = {"day": f"%d %m {form}", "month": f"%m %d {form}"}
+        if mark == ".":  # no country puts the month first with points
+            orders = {"any": orders["day"]}
+        found = {order: _parse(f"{first} {second} {year}", f) for order, f in orders.items()}
+        return {order: day for order, day in found.items() if day}
+    if re.fullmatch(r"\d{5}(\.\d*)?", text) and int(text[:5]) in _SERIALS:
+        return {"any": _SERIAL_ZERO + timedelta(int(text[:5]))}
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", _WEEKDAY.sub("", text))
+    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b", "", text)
+    words = [word[:3] if word.isalpha() else word for word in re.findall(r"\d+|[a-z]+", text)]
+    day = next(filter(None, (_parse(" ".join(words), form) for form in _FORMS)), None)
+    return {"any": day} if day else {}
+
+
+def dates(cells: Sequence[Any]) -> list[date | None]:
+    """Dates, None where missing. A time of day is left out."""
+    found = map(_date_readings, _texts(cells))
+    orders = {order for readings in found if len(readings) == 1 for order in readings} - {"any"}
+
+    def read(cell: Any) -> date | None:
+        if is_missing(cell):
+            return None
+        if isinstance(cell, date):
+            return date(cell.year, cell.month, cell.day)
+        if not (readings := _date_readings(_text(cell))):
+            raise ValueError("is not a date; write it like 2025-04-23")
+        if len(set(readings.values())) == 1:
+            return next(iter(readings.values()))
+        if len(orders) == 1:
+            return readings[next(iter(orders))]
+        raise ValueError(f"is ambiguous: write {readings['day']} or {readings['month']}")
+
+    return _convert(cells, read)

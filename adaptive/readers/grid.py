@@ -1,0 +1,131 @@
+"""Tables from rows of cells, as in CSV files and worksheets: finds the separator and the header."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from sys import intern
+from typing import IO, Any
+
+from adaptive.core import limits
+from adaptive.core.errors import InputError
+from adaptive.readers.cells import all_numbers, comma_roles, is_empty
+from adaptive.readers.files import check_limit, lines
+from adaptive.readers.records import check_size
+from adaptive.readers.table import Table, key
+
+Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
+
+HEAD_ROWS = 50  # the header is looked for among this many rows that are not empty
+_SEPARATORS = ",;\t|"
+
+
+def filled(rows: Iterable[Row]) -> Iterator[Row]:
+    return (row for row in rows if not all(map(is_empty, row[1])))
+
+
+def matches(cells: Sequence[Any], expect: Collection[str]) -> int:
+    """How many of the expected names a row holds."""
+    return len({key(cell) for cell in cells} & {key(name) for name in expect})
+
+
+def _header_index(head: Sequence[Row], expect: Collection[str]) -> int:
+    """The row with most of the expected names, or else the first that is about as full as any."""
+    found = [matches(cells, expect) for _, cells in head]
+    if max(found) > 1:
+        return found.index(max(found))
+    counts = [sum(not is_empty(cell) for cell in cells) for _, cells in head]
+    if max(counts) == 1:
+        return found.index(max(found))
+    for index, (_, cells) in enumerate(head):
+        # Above an index column the header has an empty cell.
+        if counts[index] > max(counts) / 2 or (len(cells) == 2 and is_empty(cells[0])):
+            return index
+    return 0
+
+
+def from_grid(name: str, rows: Iterable[Row], expect: Collection[str], *, ragged: bool) -> Table:
+    """A table of the rows below the header. Rows may be shorter than it only if `ragged`."""
+    rows = filled(rows)
+    if not (head := list(islice(rows, HEAD_ROWS))):
+        raise InputError(f"{name}: the file is empty")
+    start = _header_index(head, expect)
+    top, header = head[start][0], list(head[start][1])
+    notes = [f"{name}: took row {top} as the header, and what is above it as a title"] * (start > 0)
+    while is_empty(header[-1]):
+        header.pop()
+    names = ["" if is_empty(cell) else str(cell).strip() for cell in header]
+    if all_numbers(names):
+        raise InputError(f"{name}, row {top}: the first row must name the columns")
+    width = len(names)
+    check_size(name, 1, width)
+    columns: list[list[Any]] = [[] for _ in names]
+    numbers: list[int | str] = []
+    for number, cells in chain(head[start + 1 :], rows):
+        if len(cells) != width:
+            if not all(map(is_empty, cells[width:])) or (len(cells) < width and not ragged):
+                raise InputError(
+                    f"{name}, row {number}: {len(cells)} values, but the header in row {top} has "
+                    f"{width}. Quote a value that holds the separator, and remove totals and notes"
+                )
+            cells = [*cells[:width], *[None] * (width - len(cells))]
+        if cells[-1] == header[-1] and list(map(key, cells)) == list(map(key, header)):
+            notes.append(f"{name}: left out row {number}, which repeats the header")
+            continue
+        for column, cell in zip(columns, cells, strict=True):
+            column.append(intern(cell) if type(cell) is str else cell)
+        numbers.append(number)
+        if len(numbers) % 1024 == 0:
+            check_size(name, len(numbers), width)
+    check_size(name, len(numbers), width)
+    named: dict[str, list[Any]] = {}
+    doubled = {n for n, c in zip(names, columns, strict=True) if n and named.setdefault(n, c) != c}
+    return Table(name, named, numbers, notes, doubled=frozenset(doubled))
+
+
+def _rows(text: IO[str], name: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines(text, name), delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for cells in reader:
+            if len(cells) > limits.MAX_TABLE_COLUMNS:
+                check_size(f"{name}, row {number}", 1, len(cells))
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            limit = limits.MAX_LINE_CHARACTERS
+            check_limit(f"{name}, row {number}", limit + 1, limit, "characters in a quoted value")
+        raise InputError(
+            f"{name}, row {number}: a quotation mark is not matched ({error})"
+        ) from None
+
+
+def _fit(text: IO[str], name: str, separator: str, expect: Collection[str]) -> tuple[int, ...]:
+    """How well a separator fits: expected names found, rows of one width, and that width."""
+    found, widths = 0, Counter[int]()
+    try:
+        for _, cells in islice(filled(_rows(text, name, separator)), HEAD_ROWS):
+            found = max(found, matches(cells, expect))
+            widths[len(cells)] += 1
+    except InputError:
+        pass  # a wrong separator, or a fault that the full reading will report
+    count, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+    return found, count, width
+
+
+def read_delimited(text: IO[str], name: str, expect: Collection[str]) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
+    declared = re.fullmatch(r'"?sep=([,;\t|])"?', next(lines(text, name), "").rstrip("\r\n"))
+    if declared:
+        separator = declared[1]
+    else:
+        separator = max(_SEPARATORS, key=lambda mark: _fit(text, name, mark, expect))
+    rows = islice(_rows(text, name, separator), 1 if declared else 0, None)
+    table = from_grid(name, rows, expect, ragged=False)
+    if separator == ",":
+        return table
+    numeric = (column for column in table.columns.values() if all_numbers(column))
+    return replace(table, decimal_comma=comma_roles(chain.from_iterable(numeric)) == {","})

@@ -1,0 +1,55 @@
+"""Agents' release dates, from METR's YAML file, a mapping or any table that has them."""
+
+import os
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+
+import yaml
+
+from adaptive.core import limits
+from adaptive.core.errors import InputError
+from adaptive.readers.files import check_limit, read_text
+from adaptive.readers.records import from_records
+from adaptive.readers.runs import ROLES, column, release_dates
+from adaptive.readers.sources import Source, read_table
+from adaptive.readers.table import Table
+
+_DATE_NAMES = (*ROLES["release_date"], "date", "released")
+
+
+def read_release_dates(source: Source) -> dict[str, date]:
+    if isinstance(source, Mapping) and all(
+        isinstance(v, str | date | None) for v in source.values()
+    ):
+        source = [{"agent": agent, "date": day} for agent, day in source.items()]
+    elif isinstance(source, str | os.PathLike) and {".yaml", ".yml"} & set(Path(source).suffixes):
+        source = _read_yaml(Path(source))
+    table = read_table(source, expect=(*ROLES["agent"], *_DATE_NAMES))
+    if len(table) == 1 and not table.find(*ROLES["agent"]):  # JSON of the form {agent: date}
+        days = [{"agent": agent, "date": cells[0]} for agent, cells in table.columns.items()]
+        table = from_records(table.name, ((table.rows[0], day) for day in days))
+    return release_dates(table, table.require(*_DATE_NAMES), table.text(column(table, "agent")))
+
+
+def _read_yaml(path: Path) -> Table:
+    """`agent: date` lines, bare or under one key. Nodes keep their lines, and expand no aliases."""
+    text = read_text(path, limit=limits.MAX_DATES_BYTES)
+    try:
+        depth = 0
+        for event in yaml.parse(text, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            check_limit(path, depth, limits.MAX_NESTING, "levels of nesting")
+        node = yaml.compose(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    if len(pairs) == 1 and isinstance(pairs[0][1], yaml.MappingNode):
+        pairs = pairs[0][1].value
+    if not pairs or not all(isinstance(part, yaml.ScalarNode) for pair in pairs for part in pair):
+        raise InputError(f"{path}: write one 'agent: date' on each line")
+    return from_records(
+        str(path),
+        ((who.start_mark.line + 1, {"agent": who.value, "date": day.value}) for who, day in pairs),
+    )

@@ -1,0 +1,114 @@
+"""The one way in: tells a source's format by its content, and reads it as a table."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, Protocol
+
+from adaptive.core import limits
+from adaptive.core.errors import InputError
+from adaptive.readers import logs
+from adaptive.readers.binary import read_parquet, read_workbook
+from adaptive.readers.files import as_text, check_limit, open_bytes, parse_json
+from adaptive.readers.grid import read_delimited
+from adaptive.readers.inspect_archive import is_archive, read_archive
+from adaptive.readers.records import from_document, from_python, from_records, json_lines
+from adaptive.readers.table import Table
+
+
+class Frame(Protocol):
+    """A pandas, Polars or Arrow table."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]] | Mapping[str, Any] | Frame | Table
+
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[\]{])')
+_JSON_LINES = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\S")
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def read_table(
+    source: Source, *, columns: Mapping[str, str] | None = None, expect: Collection[str] = ()
+) -> Table:
+    """Read a file, a folder of logs, records or a data frame.
+
+    `columns` maps the names that we use to the table's own. `expect` holds names that the table
+    is likely to have, which help to find its header and its worksheet.
+    """
+    if isinstance(source, Table):
+        table = source
+    elif isinstance(source, str | os.PathLike):
+        path = Path(source)
+        expect = {*expect, *(columns or {}).values()}
+        found = _read_folder(path) if path.is_dir() else _read_file(path, expect)
+        table = logs.from_logs(path, [found]) if isinstance(found, logs.Log) else found
+    else:
+        table = from_python(source)
+    if not len(table) or not table.columns:
+        raise InputError(f"{table.name}: the table has no rows")
+    return table.renamed(columns) if columns else table
+
+
+def _read_file(path: Path, expect: Collection[str]) -> Table | logs.Log:
+    if path.is_file() and (path.suffix == ".eval" or is_archive(path)):
+        return logs.inspect_log(path, read_archive(path))
+    with open_bytes(path, limits.MAX_FILE_BYTES) as file:
+        magic = file.read(4)
+        if magic == b"PK\x03\x04":
+            return read_workbook(file, str(path), expect)
+        if magic == b"PAR1":
+            return read_parquet(file, str(path))
+        if magic == _OLD_EXCEL:
+            raise InputError(f"{path}: an old or encrypted Excel file; save it as xlsx or CSV")
+        size = file.seek(0, os.SEEK_END)
+        text = as_text(file, path)
+        head = text.read(4096)
+        if _JSON_START.match(head) or (_JSON_SUFFIXES & set(path.suffixes[-1:]) and head.strip()):
+            return _read_json(text, path, size)
+        return read_delimited(text, str(path), expect)
+
+
+def _read_json(text: IO[str], path: Path, size: int) -> Table | logs.Log:
+    text.seek(0)
+    start = text.read(limits.MAX_LINE_CHARACTERS)
+    by_line = {".jsonl", ".ndjson"} & set(path.suffixes) and not re.match(r"\s*\[", start)
+    if by_line or _JSON_LINES.match(start):
+        records = json_lines(text, path)
+        first = list(islice(records, 1))
+        if first and logs.is_harness_sample(first[0][1]):
+            return logs.harness_log(path, chain(first, records))
+        return from_records(str(path), chain(first, records))
+    check_limit(path, size, limits.MAX_DOCUMENT_BYTES, "bytes in one JSON document")
+    document = parse_json(start + text.read(), path)
+    if logs.is_inspect_log(document):
+        return logs.inspect_log(path, document)
+    return from_document(str(path), document if isinstance(document, list | dict) else [document])
+
+
+def _read_folder(folder: Path) -> Table:
+    """Every log in and below a folder. Both tools keep other JSON files there, which are not logs."""
+    found, others = [], []
+    for path in sorted(folder.rglob("*")):
+        if not path.is_file() or path.name.startswith("."):
+            continue
+        if re.fullmatch(r"(results_.*|logs|listing|eval-set)\.json", path.name):
+            continue
+        likely = path.suffix in (".eval", ".json") or logs.SAMPLE_FILE.match(path.name)
+        if likely and isinstance(log := _read_file(path, ()), logs.Log):
+            found.append(log)
+        else:
+            others.append(path.name)
+    if not found:
+        raise InputError(
+            f"{folder}: no Inspect logs or lm-evaluation-harness sample files in this folder"
+        )
+    table = logs.from_logs(folder, found)
+    if others:
+        table.notes.append(f"{folder}: passed over {len(others)} other files, such as {others[0]}")
+    return table

@@ -1,0 +1,203 @@
+"""A table's columns, read by type, with errors that name the file, row, column and cause."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive.core.errors import InputError, suggest
+from adaptive.readers import cells
+
+T = TypeVar("T")
+
+# METR's files have both of the first two, and there `score` is raw and can exceed 1.
+SCORE_NAMES = (
+    "score_binarized",
+    "score",
+    "correct",
+    "success",
+    "passed",
+    "outcome",
+    "score_cont",
+)
+
+
+def key(name: object) -> str:
+    """What two spellings of one column's name have in common: "Task ID" and "task_id" match."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", str(name)).casefold()
+
+
+def parse_renames(pairs: Iterable[str] | None) -> dict[str, str]:
+    """Read the values of a repeated `--column OURS=THEIRS` flag."""
+    renames = {}
+    for pair in pairs or ():
+        ours, _, theirs = (part.strip() for part in pair.partition("="))
+        if not (ours and theirs):
+            raise InputError(f"--column {pair!r}: write NAME=COLUMN, such as minutes=length")
+        renames[ours] = theirs
+    return renames
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """Raw cells by column. `rows` holds each row's number in the file, or its place in words.
+
+    `notes` say what was left out or assumed; whoever reads a table shows them to the user.
+    `renames` maps a name that we use to the file's own. `doubled` holds the names that two
+    different columns have.
+    """
+
+    name: str
+    columns: Mapping[str, Sequence[Any]]
+    rows: Sequence[int | str]
+    notes: list[str] = field(default_factory=list)
+    renames: Mapping[str, str] = field(default_factory=dict)
+    doubled: frozenset[str] = frozenset()
+    decimal_comma: bool = False
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name}: {len(self)} rows of {', '.join(self.names)}>"
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.columns)
+
+    def find(self, *names: str) -> str | None:
+        """The first of `names` that the table has, a renamed one before any other."""
+        for known in (self.renames, self.columns):
+            for name in names:
+                if name in known:
+                    return name
+                matches = [column for column in known if key(column) == key(name)]
+                if len(matches) > 1:
+                    raise InputError(f"{self.name}: {name!r} could be any of the columns {matches}")
+                if matches:
+                    return matches[0]
+        return None
+
+    def require(self, *names: str) -> str:
+        if (found := self.find(*names)) is None:
+            raise InputError(
+                f"{self.name}: no column {names[0]!r}; {suggest(names[0], self.names)}"
+            )
+        return found
+
+    def score_column(self) -> str:
+        return self.find(*SCORE_NAMES) or self.require("score")
+
+    def renamed(self, columns: Mapping[str, str]) -> "Table":
+        """The table with each of the file's columns `columns[ours]` also known as `ours`."""
+        added = {ours: self.require(theirs) for ours, theirs in columns.items()}
+        return replace(
+            self,
+            columns={**self.columns, **{ours: self.values(old) for ours, old in added.items()}},
+            renames={**self.renames, **added},
+            doubled=self.doubled - set(added),
+        )
+
+    def place(self, row: int) -> str:
+        where = self.rows[row]
+        return where if isinstance(where, str) else f"row {where}"
+
+    def error(self, row: int, column: str, cause: str) -> InputError:
+        """An error about one cell. `row` counts the table's rows from 0."""
+        column = self.find(column) or column
+        column = self.renames.get(column, column)
+        return InputError(f"{self.name}, {self.place(row)}, column {column!r}: {cause}")
+
+    def values(self, column: str) -> Sequence[Any]:
+        if (column := self.require(column)) in self.doubled:
+            raise InputError(f"{self.name}: two different columns are named {column!r}")
+        return self.columns[column]
+
+    def records(self) -> list[dict[str, Any]]:
+        columns = map(self.values, self.columns)
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def take(self, rows: Iterable[int]) -> "Table":
+        chosen = [int(row) for row in rows]
+        return replace(
+            self,
+            columns={name: [old[row] for row in chosen] for name, old in self.columns.items()},
+            rows=[self.rows[row] for row in chosen],
+            notes=list(self.notes),
+        )
+
+    def complete(self, columns: Iterable[str]) -> "Table":
+        """The rows that have a value in each of `columns`, with a note about the others."""
+        table = self
+        for column in columns:
+            missing = np.array([cells.is_missing(cell) for cell in table.values(column)])
+            if missing.all():
+                raise InputError(f"{self.name}: no row is left with a value for {column!r}")
+            if missing.any():
+                first = table.place(int(missing.argmax()))
+                table = table.take(np.flatnonzero(~missing))
+                table.notes.append(
+                    f"{self.name}: left out {missing.sum():,} of {len(missing):,} rows for having "
+                    f"no {self.renames.get(column, column)}, the first at {first}"
+                )
+        return table
+
+    def text(self, column: str, *, optional: bool = False) -> list[str]:
+        """Cells as text without outer spaces, so that an id such as 007 keeps its zeros."""
+        values = self._read(column, cells.texts)
+        if not optional and "" in values:
+            raise self.error(values.index(""), column, "the value is missing")
+        return values
+
+    def numbers(
+        self,
+        column: str,
+        *,
+        optional: bool = False,
+        positive: bool = False,
+        nonnegative: bool = False,
+    ) -> NDArray[np.float64]:
+        values = self._floats(column, cells.numbers, optional)
+        if positive:
+            self._refuse(column, values <= 0, "must be more than 0")
+        if nonnegative:
+            self._refuse(column, values < 0, "must not be negative")
+        return values
+
+    def scores(self, column: str, *, optional: bool = False) -> NDArray[np.float64]:
+        return self._floats(column, cells.scores, optional)
+
+    def dates(self, column: str, *, optional: bool = False) -> list[date | None]:
+        values = self._read(column, cells.dates)
+        if not optional and None in values:
+            raise self.error(values.index(None), column, "the date is missing")
+        return values
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether the column has values, and all are numbers. An ambiguous one counts as such."""
+        return cells.all_numbers(self.values(column))
+
+    def _read(self, column: str, read: Callable[[Sequence[Any]], list[T]]) -> list[T]:
+        try:
+            return read(self.values(column))
+        except cells.CellError as error:
+            raise self.error(error.index, column, error.cause) from None
+
+    def _floats(
+        self, column: str, read: Callable[..., list[float]], optional: bool
+    ) -> NDArray[np.float64]:
+        values = np.array(self._read(column, partial(read, decimal_comma=self.decimal_comma)))
+        if not optional and (missing := np.isnan(values)).any():
+            others = f" (and in {missing.sum() - 1:,} more)" if missing.sum() > 1 else ""
+            raise self.error(int(missing.argmax()), column, f"the value is missing{others}")
+        return values
+
+    def _refuse(self, column: str, wrong: NDArray[np.bool_], cause: str) -> None:
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise self.error(row, column, f"{self.values(column)[row]!r:.60} {cause}")
