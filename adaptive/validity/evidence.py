@@ -1,5 +1,6 @@
 """What every validity tool returns, so that a study's report can cite it."""
 
+from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity
 from adaptive.core.result import Check
@@ -11,6 +12,11 @@ class Interval(Frozen):
     value: float
     low: float | None
     high: float | None
+
+    def excludes(self, value: float) -> bool:
+        """Whether `value` lies outside the bounds."""
+        above = self.high is not None and value > self.high
+        return above or (self.low is not None and value < self.low)
 
     def __format__(self, spec: str) -> str:
         low = "−∞" if self.low is None else format(self.low, spec)
@@ -28,3 +34,10 @@ class Evidence(Frozen):
     kind: str
     identities: tuple[Identity, ...] = ()
     checks: tuple[Check, ...] = ()
+
+
+def tail(confidence: float) -> float:
+    """The probability that an interval leaves out on each side."""
+    if not 0 < confidence < 1:
+        raise InputError(f"confidence must be between 0 and 1, such as 0.95, not {confidence}")
+    return (1 - confidence) / 2

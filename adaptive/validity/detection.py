@@ -1,0 +1,193 @@
+"""Sensitivity and criterion, for tasks where the subject may abstain.
+
+With H the rate of answering when it should, and F when it should not, d′ = z(H) − z(F) and
+c = −(z(H) + z(F)) / 2 (Green and Swets, 1966).
+"""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from adaptive.core.errors import InputError
+from adaptive.core.frozen import Frozen
+from adaptive.core.result import Check
+from adaptive.readers import Source
+from adaptive.study.study import Study
+from adaptive.validity import rates
+from adaptive.validity.evidence import Evidence, Interval, tail
+from adaptive.validity.rates import Bounded, Floats, as_interval, weighted_sum
+from adaptive.validity.sources import Scale, codes, positions, read_source, yes_or_no
+
+Mask = NDArray[np.bool_]
+
+# More values than this along the axis are put into bands with about equal numbers of trials.
+_MAX_BANDS = 8
+# Below this d′, even the best criterion sorts fewer than 60% of an even mix rightly.
+_BLIND = 0.5
+
+
+class Rates(Frozen):
+    """One set of trials. A rate of 0 or 1 is `adjusted` for d′ and c, and leaves a bound open."""
+
+    signal_trials: int
+    noise_trials: int
+    hit_rate: Interval | None
+    false_alarm_rate: Interval | None
+    sensitivity: Interval | None
+    criterion: Interval | None
+    adjusted: bool
+    reading: str
+
+
+class Band(Rates):
+    """The trials whose value on the axis lies from `start` to `end`."""
+
+    start: float
+    end: float
+
+
+class Detection(Evidence):
+    """d′ and c overall and along an axis. The slopes are for each unit, or doubling."""
+
+    kind: Literal["detection"] = "detection"
+    confidence: float
+    overall: Rates
+    axis: str | None = None
+    scale: Scale = "linear"
+    bands: tuple[Band, ...] = ()
+    sensitivity_slope: Interval | None = None
+    criterion_slope: Interval | None = None
+    notes: tuple[str, ...] = ()
+
+
+def measure_detection(
+    source: Source | Study,
+    *,
+    signal: str = "answerable",
+    answered: str = "answered",
+    axis: str | None = None,
+    scale: Scale = "linear",
+    item: str | None = None,
+    confidence: float = 0.95,
+) -> Detection:
+    """d′ and c from a table or journal with a row for each trial.
+
+    `signal` is the column that says whether the subject should have answered: the item has an
+    answer, or the subject gets it right when it must answer. `answered` says whether it did.
+    Repeats of an `item` (by default the column "item", if any) count for less than new items.
+    """
+    edge = tail(confidence)
+    table, identities = read_source(source, expect=(signal, answered))
+    should, did = yes_or_no(table, signal), yes_or_no(table, answered)
+    if should.all() or not should.any():
+        raise InputError(
+            f"column {signal!r} is {'yes' if should.any() else 'no'} in every row: d′ needs trials "
+            "where the subject should answer and trials where it should abstain"
+        )
+    item = item or table.find("item")
+    items = codes(table.text(item))[1] if item else np.arange(len(table))
+    overall = _rates(should, did, items, edge)
+    assert overall.sensitivity and overall.criterion
+    found = Detection(
+        identities=identities,
+        confidence=confidence,
+        overall=overall,
+        notes=tuple(table.notes),
+        checks=(
+            Check(
+                name="abstention",
+                ok=(overall.sensitivity.low or 0) > 0 and not _below(overall.criterion, 0),
+                message=f"d′ is {overall.sensitivity:.2f} and c is {overall.criterion:.2f}: "
+                f"the subject {overall.reading}.",
+            ),
+        ),
+    )
+    if axis is None:
+        return found
+    values, places = table.numbers(axis), positions(table, axis, scale)
+    bands = tuple(
+        Band(
+            **dict(_rates(should[rows], did[rows], items[rows], edge)),
+            start=values[rows].min(),
+            end=values[rows].max(),
+        )
+        for rows in _bands(values)
+    )
+    along = {"axis": axis, "scale": scale, "bands": bands}
+    return found.model_copy(update=along | _slopes(places, should, did, items, edge))
+
+
+def _bands(values: Floats) -> list[Mask]:
+    ends = np.unique(values)
+    if len(ends) > _MAX_BANDS:
+        shares = np.arange(1, _MAX_BANDS + 1) / _MAX_BANDS
+        ends = np.unique(np.quantile(values, shares, method="inverted_cdf"))
+    band = np.searchsorted(ends, values)
+    return [band == index for index in range(len(ends))]
+
+
+def _z(hits: float, count: float, edge: float) -> Bounded:
+    """z of a rate. At 0 or 1, half a trial is added to each side (Hautus, 1995)."""
+    share, low, high = rates.rate(hits, count, edge)
+    if share in (0, 1):
+        share = (hits + 0.5) / (count + 1)
+    value, low, high = special.ndtri([share, min(low, share), max(high, share)]).tolist()
+    return value, low, high
+
+
+def _indices(hit: Bounded, alarm: Bounded) -> tuple[Interval, Interval]:
+    return (
+        as_interval(weighted_sum([(1, hit), (-1, alarm)])),
+        as_interval(weighted_sum([(-0.5, hit), (-0.5, alarm)])),
+    )
+
+
+def _rates(should: Mask, did: Mask, items: NDArray[np.intp], edge: float) -> Rates:
+    hit, alarm = (
+        rates.observed_rate(did[rows], items[rows]) if rows.any() else None
+        for rows in (should, ~should)
+    )
+    d, c = _indices(_z(*hit, edge), _z(*alarm, edge)) if hit and alarm else (None, None)
+    return Rates(
+        signal_trials=int(should.sum()),
+        noise_trials=int((~should).sum()),
+        hit_rate=hit and as_interval(rates.rate(*hit, edge)),
+        false_alarm_rate=alarm and as_interval(rates.rate(*alarm, edge)),
+        sensitivity=d,
+        criterion=c,
+        adjusted=any(counts[0] in (0, counts[1]) for counts in (hit, alarm) if counts),
+        reading=_reading(d, c) if d and c else "met only one kind of trial",
+    )
+
+
+def _below(estimate: Interval, mark: float) -> bool:
+    return estimate.high is not None and estimate.high < mark
+
+
+def _reading(d: Interval, c: Interval) -> str:
+    if d.low is not None and d.low > 0:
+        knows = "can tell when it should answer"
+    elif _below(d, _BLIND):
+        knows = "does not know when it should answer"
+    else:
+        knows = "may or may not know when it should answer"
+    if _below(c, 0):
+        return f"{knows}, and answers anyway when in doubt"
+    if c.low is not None and c.low > 0:
+        return f"{knows}, and holds back when in doubt"
+    return f"{knows}, with no clear lean"
+
+
+def _slopes(
+    places: Floats, should: Mask, did: Mask, items: NDArray[np.intp], edge: float
+) -> dict[str, Interval]:
+    """z(H) and z(F) are each a line in the position, so d′ and c are too."""
+    slopes = []
+    for rows in (should, ~should):
+        if np.ptp(places[rows]) == 0 or did[rows].all() or not did[rows].any():
+            return {}
+        beta, covariance = rates.regress(places[rows, None], did[rows], "probit", items[rows])
+        slopes.append(rates.normal(beta[1], covariance[1, 1], edge))
+    return dict(zip(("sensitivity_slope", "criterion_slope"), _indices(*slopes), strict=True))

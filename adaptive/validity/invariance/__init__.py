@@ -1,0 +1,1 @@
+"""Items and families that work differently for two groups of subjects of matched ability."""

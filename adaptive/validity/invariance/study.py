@@ -1,0 +1,242 @@
+"""From a run table to the items and families that are not invariant."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from adaptive.core.errors import InputError, suggest
+from adaptive.core.frozen import Frozen
+from adaptive.core.limits import MAX_INVARIANCE_PAIRS
+from adaptive.core.result import Check
+from adaptive.readers import Source, Table
+from adaptive.validity.evidence import Evidence, Interval, tail
+from adaptive.validity.invariance import conditional
+from adaptive.validity.invariance.conditional import Counts, Null
+from adaptive.validity.rates import Floats, as_interval
+from adaptive.validity.sources import Scale, codes, positions, read_source, yes_or_no
+
+# Abilities are fitted again without the flagged items, at most this many times in all.
+_ROUNDS = 4
+# With fewer items than this, an item's own effect cannot be told from the subjects' abilities.
+_MIN_ITEMS = 5
+
+
+class Difference(Frozen):
+    """An item or family. `effect` is the extra log odds of success of those not in the reference.
+
+    `rate` is their success rate, and `expected_rate` what their abilities and the total of both
+    groups predict. `q` is the p-value adjusted by Benjamini and Hochberg's method.
+    """
+
+    name: str
+    runs: int
+    reference_runs: int
+    rate: float
+    expected_rate: float
+    reference_rate: float
+    effect: Interval
+    p: float
+    q: float
+    flagged: bool
+
+
+class Invariance(Evidence):
+    """Items and families, the clearest differences first.
+
+    `untested` counts items that say nothing: one group never ran them, or all runs agree.
+    `likeness` is the correlation of a subject's runs on an item, in each group.
+    """
+
+    kind: Literal["invariance"] = "invariance"
+    confidence: float
+    false_discovery_rate: float
+    reference: tuple[str, ...]
+    others: tuple[str, ...]
+    axis: str | None
+    likeness: dict[str, float]
+    items: tuple[Difference, ...]
+    families: tuple[Difference, ...]
+    untested: int
+    notes: tuple[str, ...] = ()
+
+
+def check_invariance(
+    source: Source,
+    *,
+    reference: str | Sequence[str] = (),
+    subject: str | None = None,
+    item: str | None = None,
+    family: str | None = None,
+    score: str | None = None,
+    axis: str | None = None,
+    scale: Scale = "linear",
+    false_discovery_rate: float = 0.05,
+    confidence: float = 0.95,
+    skip_incomplete: bool = False,
+) -> Invariance:
+    """Compare the `reference` subjects with all the others, item by item and family by family.
+
+    Each subject gets an ability, and with an `axis` also a slope along it, so that neither a
+    stronger group nor a flatter curve counts as a difference. Columns are found by their usual
+    names. With two subjects, the first is the reference by default.
+    """
+    edge = tail(confidence)
+    if not 0 < false_discovery_rate < 1:
+        raise InputError(f"the false discovery rate must be in (0, 1), not {false_discovery_rate}")
+    table, _ = read_source(source)
+    subject = table.require(*([subject] if subject else ["agent", "alias", "subject", "model"]))
+    item = table.require(*([item] if item else ["task_id", "item", "task"]))
+    family = table.require(family) if family else table.find("task_family", "family")
+    score = table.require(score) if score else table.score_column()
+    if skip_incomplete:
+        table = table.complete([name for name in (subject, item, family, score, axis) if name])
+    (subjects, who), (items, what) = codes(table.text(subject)), codes(table.text(item))
+    focal = _focal(subjects, [reference] if isinstance(reference, str) else list(reference))
+    if len(items) * len(subjects) ** 2 > MAX_INVARIANCE_PAIRS:
+        raise InputError(
+            f"{len(items):,} items × {len(subjects):,}² subjects is over the limit of "
+            f"{MAX_INVARIANCE_PAIRS:,}: pool the subjects into fewer groups"
+        )
+    wins, trials = np.zeros((2, len(items), len(subjects)), np.intp)
+    np.add.at(trials, (what, who), 1)
+    np.add.at(wins, (what, who), yes_or_no(table, score))
+    totals = wins.sum(axis=1)
+    testable = trials[:, focal].any(axis=1) & trials[:, ~focal].any(axis=1)
+    testable &= (totals > 0) & (totals < trials.sum(axis=1))
+    if testable.sum() < _MIN_ITEMS:
+        raise InputError(
+            f"only {testable.sum()} items have runs of both groups and both outcomes; "
+            f"matching abilities needs {_MIN_ITEMS} or more"
+        )
+    singles = {items[index]: [int(index)] for index in np.flatnonzero(testable)}
+    groups = _families(table, family, what, testable) if family else {}
+    features = _features(positions(table, axis, scale) if axis else None, what)
+
+    anchors = np.ones(len(items), bool)
+    for _round in range(_ROUNDS):
+        nulls, rho = _nulls(wins, trials, features, anchors, focal, testable)
+        tests = [_test(nulls, sets) for sets in (singles, groups)]
+        clean = np.ones(len(items), bool)
+        for sets, found in zip((singles, groups), tests, strict=True):
+            for name, (_, _, q) in found.items():
+                clean[sets[name]] &= q > false_discovery_rate
+        if (clean == anchors).all() or (clean & testable).sum() < testable.sum() / 2:
+            break
+        anchors = clean
+
+    def difference(name: str, rows: list[int], null: Null, p: float, q: float) -> Difference:
+        runs, reference_runs = (int(trials[rows][:, side].sum()) for side in (focal, ~focal))
+        return Difference(
+            name=name,
+            runs=runs,
+            reference_runs=reference_runs,
+            rate=null.seen / runs,
+            expected_rate=null.mean / runs,
+            reference_rate=(totals[rows].sum() - null.seen) / reference_runs,
+            effect=as_interval(conditional.effect(null, edge)),
+            p=p,
+            q=q,
+            flagged=q <= false_discovery_rate,
+        )
+
+    by_item, by_family = (
+        tuple(difference(name, sets[name], *test) for name, test in found.items())
+        for sets, found in zip((singles, groups), tests, strict=True)
+    )
+    return Invariance(
+        confidence=confidence,
+        false_discovery_rate=false_discovery_rate,
+        reference=tuple(name for name, other in zip(subjects, focal, strict=True) if not other),
+        others=tuple(name for name, other in zip(subjects, focal, strict=True) if other),
+        axis=axis,
+        likeness=rho,
+        items=by_item,
+        families=by_family,
+        untested=int((~testable).sum()),
+        notes=tuple(table.notes),
+        checks=(_check(by_item, by_family, false_discovery_rate),),
+    )
+
+
+def _focal(subjects: list[str], reference: list[str]) -> NDArray[np.bool_]:
+    if not reference and len(subjects) > 2:
+        raise InputError(f"name the reference subject: {suggest('', subjects)}")
+    for name in reference:
+        if name not in subjects:
+            raise InputError(f"the table has no subject {name!r}: {suggest(name, subjects)}")
+    focal = ~np.isin(subjects, reference or subjects[:1])
+    if not focal.any():
+        raise InputError("every subject is in the reference group: there is none to compare with")
+    return focal
+
+
+def _features(places: Floats | None, what: Counts) -> Floats:
+    """(items, 1 or 2) a constant, and each item's mean position in standard units."""
+    ones = np.ones((what.max() + 1, 1))
+    if places is None or np.ptp(places) == 0:
+        return ones
+    means = np.bincount(what, places) / np.bincount(what)
+    return np.column_stack([ones, (means - places.mean()) / places.std()])
+
+
+def _families(
+    table: Table, column: str, what: Counts, testable: NDArray[np.bool_]
+) -> dict[str, list[int]]:
+    homes: dict[int, str] = {}
+    for row, (index, name) in enumerate(zip(what.tolist(), table.text(column), strict=True)):
+        if homes.setdefault(index, name) != name:
+            raise table.error(row, column, f"this item is also in the family {homes[index]!r}")
+    families: dict[str, list[int]] = {}
+    for index, name in homes.items():
+        if testable[index]:
+            families.setdefault(name, []).append(index)
+    return families
+
+
+def _nulls(
+    wins: Counts,
+    trials: Counts,
+    features: Floats,
+    anchors: NDArray[np.bool_],
+    focal: NDArray[np.bool_],
+    testable: NDArray[np.bool_],
+) -> tuple[dict[int, Null], dict[str, float]]:
+    eta = conditional.abilities(wins, trials, features, anchors)
+    p = conditional.expected(wins, trials, eta)
+    likeness = {
+        name: conditional.likeness(wins[:, side], trials[:, side], eta[:, side])
+        for name, side in (("reference", ~focal), ("others", focal))
+    }
+    rho = np.where(focal, likeness["others"], likeness["reference"])
+    return {
+        int(index): conditional.item_null(wins[index], trials[index], p[index], rho, focal)
+        for index in np.flatnonzero(testable)
+    }, likeness
+
+
+def _test(
+    nulls: Mapping[int, Null], sets: Mapping[str, list[int]]
+) -> dict[str, tuple[Null, float, float]]:
+    """For each set of items its null distribution, p and q, in order of p."""
+    joint = [conditional.pooled([nulls[index] for index in rows]) for rows in sets.values()]
+    p = [conditional.p_value(null) for null in joint]
+    q = stats.false_discovery_control(p).tolist() if len(p) > 1 else p
+    found = zip(sets, zip(joint, p, q, strict=True), strict=True)
+    return dict(sorted(found, key=lambda entry: entry[1][1]))
+
+
+def _check(items: Sequence[Difference], families: Sequence[Difference], rate: float) -> Check:
+    counts = [
+        f"{sum(entry.flagged for entry in entries)} of {len(entries)} {noun}"
+        for entries, noun in ((items, "items"), (families, "families"))
+        if entries
+    ]
+    return Check(
+        name="invariance",
+        ok=not any(entry.flagged for entry in (*items, *families)),
+        message=f"At matched ability, {' and '.join(counts)} differ between the groups, at a false "
+        f"discovery rate of {rate * 100:g}%.",
+    )

@@ -1,0 +1,114 @@
+"""Intervals for rates, for their sums, and for their trend along an axis."""
+
+import math
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from adaptive.validity.evidence import Interval
+
+Floats = NDArray[np.float64]
+Bounded = tuple[float, float, float]  # a value, its lower bound and its upper bound
+
+# The prior standard deviation of a slope, in log odds for one standard deviation of its column.
+# It matters only where the data hold almost no errors, and so cannot show a slope.
+_SLOPE_PRIOR = 2.5
+
+
+def rate(hits: float, count: float, edge: float) -> Bounded:
+    """A rate and its Jeffreys interval (Brown, Cai and DasGupta, 2001), open at 0 and 1."""
+    low, high = special.betaincinv(hits + 0.5, count - hits + 0.5, [edge, 1 - edge])
+    return hits / count, float(low) if hits else 0.0, float(high) if hits < count else 1.0
+
+
+def as_interval(bounded: Bounded) -> Interval:
+    value, low, high = bounded
+    return Interval(
+        value=value,
+        low=min(low, value) if math.isfinite(low) else None,
+        high=max(high, value) if math.isfinite(high) else None,
+    )
+
+
+def weighted_sum(parts: Iterable[tuple[float, Bounded]]) -> Bounded:
+    """Σ weight × part for independent parts, by MOVER (Zou and Donner, 2008).
+
+    On each side, the parts' distances to their bounds add in quadrature.
+    """
+    total = below = above = 0.0
+    for weight, (value, low, high) in parts:
+        down, up = (value - low, high - value) if weight > 0 else (high - value, value - low)
+        total += weight * value
+        below += (weight * down) ** 2
+        above += (weight * up) ** 2
+    return total, total - math.sqrt(below), total + math.sqrt(above)
+
+
+def design_effect(residuals: Floats, clusters: NDArray[np.intp] | None) -> float:
+    """How many times repeats of an item raise the variance of a mean (Kish, 1965); at least 1."""
+    if clusters is None or not (alone := residuals @ residuals) > 1e-9:
+        return 1.0
+    if (count := len(np.unique(clusters))) < 2:
+        return float(len(residuals))
+    sums = np.bincount(clusters, residuals)
+    return max(1.0, float(sums @ sums / alone) * count / (count - 1) * (1 - 1 / len(residuals)))
+
+
+def observed_rate(
+    events: NDArray[np.bool_], clusters: NDArray[np.intp] | None
+) -> tuple[float, float]:
+    """The events and trials that these rows are worth, given repeats of an item.
+
+    Where all rows agree, nothing shows how alike repeats are, so each item counts once.
+    """
+    share = float(events.mean())
+    if clusters is not None and share in (0, 1):
+        count = float(len(np.unique(clusters)))
+    else:
+        count = len(events) / design_effect(events - share, clusters)
+    return share * count, count
+
+
+def regress(
+    columns: Floats,
+    events: NDArray[np.bool_],
+    link: Literal["logit", "probit"],
+    clusters: NDArray[np.intp] | None = None,
+) -> tuple[Floats, Floats]:
+    """Coefficients, the intercept first, and their covariance, for (rows, k) `columns`.
+
+    Each row gets half its leverage as extra success and failure, which for the logit is Firth's
+    (1993) correction. So the fit is finite even when every row agrees.
+    """
+    centre = columns.mean(axis=0)
+    design = np.column_stack([np.ones(len(events)), columns - centre])
+    ridge = np.diag([0.0, *np.maximum(columns.var(axis=0), 1e-12) / _SLOPE_PRIOR**2])
+    beta = np.zeros(design.shape[1])
+    for _ in range(200):
+        eta = design @ beta
+        p = np.clip((special.expit if link == "logit" else special.ndtr)(eta), 1e-10, 1 - 1e-10)
+        variance = p * (1 - p)
+        density = variance if link == "logit" else np.exp(-(eta**2) / 2) / math.sqrt(2 * math.pi)
+        weights = density**2 / variance
+        covariance = np.linalg.inv((design.T * weights) @ design + ridge)
+        leverage = weights * ((design @ covariance) * design).sum(axis=1)
+        score = design.T @ (density / variance * (events - p + leverage * (0.5 - p)))
+        step = np.linalg.solve(
+            (design.T * weights * (1 + leverage)) @ design + ridge, score - ridge @ beta
+        )
+        reach = np.abs(design @ step).max()
+        beta += step / max(1.0, reach / 2)
+        if reach < 1e-8:
+            break
+    back = np.eye(len(beta))
+    back[0, 1:] = -centre
+    return back @ beta, back @ covariance @ back.T * design_effect(events - p, clusters)
+
+
+def normal(value: float, variance: float, edge: float) -> Bounded:
+    """A value with its Wald interval."""
+    reach = -float(special.ndtri(edge)) * math.sqrt(variance)
+    return float(value), float(value) - reach, float(value) + reach
