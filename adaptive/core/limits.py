@@ -15,3 +15,7 @@ MAX_TABLE_ROWS = 5_000_000
 MAX_TABLE_COLUMNS = 2_000
 MAX_TABLE_CELLS = 50_000_000
 MAX_DATES_BYTES = 1 << 18  # release dates in YAML, which parses slowly; room for 5,000 agents
+MAX_BOOTSTRAP_DRAWS = 100_000
+MAX_SUITE_RUNS = 1_000_000  # in a full run of a horizon study's suite
+MAX_REPLY_BYTES = 8 * 2**20  # of an HTTP response or a command's output
+MAX_REPLY_NESTING = 64  # of the JSON in either
