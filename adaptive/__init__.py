@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from adaptive.controller.run import run as run
+    from adaptive.controller.run import run_blocking as run_blocking
+    from adaptive.controller.run import run_many as run_many
     from adaptive.core.axis import Axis as Axis
     from adaptive.core.errors import AdaptiveError as AdaptiveError
     from adaptive.core.errors import InputError as InputError
@@ -37,6 +40,9 @@ _HOMES = {
     "Study": "study.study",
     "Trial": "core.trial",
     "horizon_study": "horizon.study",
+    "run": "controller.run",
+    "run_blocking": "controller.run",
+    "run_many": "controller.run",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,1 @@
+"""Drives a study with a subject: concurrency, rate limits, retries, errors and interrupts."""

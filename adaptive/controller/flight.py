@@ -1,0 +1,203 @@
+"""One trial, from its first attempt to its outcome."""
+
+import asyncio
+import inspect
+import pickle
+from collections.abc import Awaitable, Callable
+from concurrent.futures import BrokenExecutor, Future
+from dataclasses import dataclass
+from typing import Any
+
+from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
+
+from adaptive.controller.executors import AnySubject, Starter
+from adaptive.controller.limiter import Limiter, Ticket
+from adaptive.controller.settings import RunSettings
+from adaptive.core.trial import Outcome, Trial
+from adaptive.study.study import Study
+from adaptive.subjects.calling import settled
+from adaptive.subjects.faults import PermanentError, TransientError, TrialError, checked, classify
+from adaptive.subjects.keys import environment_keys, redact
+
+_LONGEST_BACKOFF = 30.0
+_LONGEST_RETRY_AFTER = 3600.0  # past this the run ends, to be resumed, rather than seem to hang
+
+
+class Grounded(Exception):
+    """The run is stopping or the budget is spent, so the trial gets no further attempt."""
+
+
+@dataclass
+class Crew:
+    """What all the trials of one run share. `tokens` is the size expected of the next."""
+
+    study: Study
+    subject: AnySubject
+    start: Starter
+    settings: RunSettings
+    limiter: Limiter
+    stopping: asyncio.Future[None]
+    tokens: int = 0
+
+    async def unless_stopping(self, waiting: Awaitable[None]) -> None:
+        """Wait, or raise Grounded as soon as the run starts to stop."""
+        task = asyncio.ensure_future(waiting)
+        try:
+            await asyncio.wait([task, self.stopping], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            task.cancel()
+        if self.stopping.done():
+            raise Grounded
+
+
+class Flight:
+    """Attempts one trial. `call` is the attempt under way, if any; `fatal` says why to end the run."""
+
+    def __init__(self, crew: Crew, trial: Trial) -> None:
+        self.trial = trial
+        self.attempts = 0
+        self.call: Any = None
+        self.fatal: str | None = None
+        self._crew = crew
+
+    async def outcome(self) -> Outcome:
+        """The trial's outcome, which may be an error. Raises Grounded if it has none."""
+        try:
+            try:
+                return await self._attempt()
+            except TransientError as error:
+                return await self._retried(error)
+        except TrialError as error:
+            failed = self._failed(error)
+            self.fatal = failed.error if isinstance(error, PermanentError) else None
+            return failed
+
+    async def _retried(self, first: TransientError) -> Outcome:
+        # Set up only after a failure: it takes longer than a whole trial of a quick subject.
+        retrying = AsyncRetrying(
+            retry=lambda state: isinstance(_error(state), TransientError),
+            stop=lambda state: state.attempt_number > self._crew.settings.retries,
+            wait=self._delay,
+            before_sleep=self._charge,
+            sleep=self._sleep,
+            reraise=True,
+        )
+        async for attempt in retrying:
+            with attempt:
+                if attempt.retry_state.attempt_number == 1:
+                    raise first
+                outcome = await self._attempt()
+        return outcome
+
+    def _delay(self, state: RetryCallState) -> float:
+        error, backoff = _error(state), self._crew.settings.backoff
+        if (error.retry_after or 0) > _LONGEST_RETRY_AFTER:
+            message = f"{error} (asked to wait {error.retry_after:.0f} s)"
+            raise PermanentError(message, cost=error.cost)
+        delay = wait_exponential_jitter(backoff, _LONGEST_BACKOFF, jitter=backoff)(state)
+        if error.retry_after is not None and error.retry_after > 0:
+            delay = error.retry_after
+        if error.rate_limited:
+            self._crew.limiter.pause(delay)
+        return delay
+
+    def _charge(self, state: RetryCallState) -> None:
+        if not self._crew.study.charge(self.trial, _error(state).cost):
+            raise Grounded
+
+    async def _sleep(self, seconds: float) -> None:
+        await self._crew.unless_stopping(asyncio.sleep(seconds))
+
+    async def _ticket(self) -> Ticket:
+        """Wait for the rate limits. A first attempt has had its turn before it was asked."""
+        crew = self._crew
+        if crew.limiter.tokens_per_minute and callable(size := getattr(crew.subject, "tokens", 0)):
+            crew.tokens = size(self.trial)
+        tokens = crew.tokens
+        if self.attempts and not crew.limiter.is_open(tokens):
+            await crew.unless_stopping(crew.limiter.turn(tokens))
+        while (ticket := crew.limiter.take(tokens)) is None:
+            await crew.unless_stopping(crew.limiter.turn(tokens))
+        if crew.stopping.done():
+            raise Grounded
+        return ticket
+
+    async def _attempt(self) -> Outcome:
+        crew, clock = self._crew, asyncio.get_running_loop().time
+        ticket = await self._ticket()
+        self.attempts += 1
+        began = clock()
+        try:
+            async with asyncio.timeout(crew.settings.timeout):
+                self.call = crew.start(crew.subject, self.trial)
+                outcome = checked(await settled(self.call))
+        except TimeoutError:
+            outcome = Outcome(error=f"no answer after {clock() - began:.3g} s", flag="timeout")
+        except (Exception, asyncio.CancelledError) as error:
+            if isinstance(error, asyncio.CancelledError) and _cancelling():
+                raise
+            self.call, fault = None, _fault(error)
+            if fault.cost == 0:
+                crew.limiter.settle(ticket, 0)
+            raise fault from None
+        self.call = None
+        if used := _tokens_used(outcome):
+            crew.limiter.settle(ticket, used)
+            crew.tokens = max(used, crew.tokens)
+        return self._judged(outcome, clock() - began)
+
+    def _judged(self, outcome: Outcome, seconds: float | None) -> Outcome:
+        """The outcome with its timing, and as the user's policy counts it."""
+        changes: dict[str, Any] = {"seconds": seconds} if outcome.seconds is None else {}
+        if outcome.error is not None and outcome.flag in self._crew.settings.count_as_wrong:
+            changes |= {"score": 0.0, "error": None}
+        elif outcome.error is not None:
+            changes["error"] = redact(outcome.error, environment_keys())
+        return outcome.model_copy(update=changes)
+
+    def _failed(self, error: TrialError) -> Outcome:
+        return self._judged(Outcome(error=str(error), cost=error.cost), None)
+
+    def abandon(self, tell: Callable[[Trial, Outcome], None]) -> None:
+        """Account for a trial that was cancelled.
+
+        A call in a thread or on an executor cannot be stopped and is paid for, so the trial stays
+        in flight, and `tell` gets its outcome from that thread when it comes.
+        """
+        study, call = self._crew.study, self.call
+        if isinstance(call, Future) and not call.cancel():
+            call.add_done_callback(lambda _: tell(self.trial, self._late(call)))
+            return
+        if call is not None and not isinstance(call, Future):
+            study.charge(self.trial, None)
+        study.release(self.trial)
+
+    def _late(self, call: Future[Any]) -> Outcome:
+        try:
+            if inspect.iscoroutine(answer := call.result()):
+                answer.close()
+                raise TrialError("the run was cancelled")
+            return self._judged(checked(answer), None)
+        except BaseException as error:
+            return self._failed(_fault(error))
+
+
+def _error(state: RetryCallState) -> Any:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _cancelling() -> bool:
+    """Whether this task is being cancelled, as against a subject raising CancelledError."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
+def _fault(error: BaseException) -> TrialError:
+    if isinstance(error, BrokenExecutor | pickle.PicklingError):
+        return PermanentError(f"the executor cannot run the subject: {error}")
+    return classify(error)
+
+
+def _tokens_used(outcome: Outcome) -> int:
+    usage = outcome.usage or {}
+    return usage.get("input", 0) + usage.get("output", 0)

@@ -1,0 +1,193 @@
+"""What chat APIs share: prices, a ceiling on a call's cost, and the way from reply to outcome."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+from pydantic import Field, JsonValue, PositiveInt, PrivateAttr, field_validator
+
+from adaptive.core.errors import InputError
+from adaptive.core.frozen import Frozen, NonNegative, Positive
+from adaptive.core.stop import Stop
+from adaptive.core.trial import Flag, Outcome, Trial
+from adaptive.measures.design import Design
+from adaptive.subjects.base import Subject
+from adaptive.subjects.faults import TransientError, quote
+from adaptive.subjects.keys import read_key
+from adaptive.subjects.transport import Connections, Url, joined, public
+from adaptive.tasks.prompt import Messages
+
+# A token holds at least one byte. A server adds role markers to each message, and to the whole a
+# header that can hold a default system prompt.
+_TOKENS_PER_MESSAGE = 8
+_TOKENS_PER_REQUEST = 128
+_PER_MILLION = 1e-6
+# Each of these would break the ceiling or the reading of the reply.
+_RESERVED = {"model", "messages", "max_tokens", "max_completion_tokens", "n", "stream", "system"}
+_WHY = {
+    "cut_off": "the reply was cut off: raise max_tokens, or count 'cut_off' as wrong",
+    "refused": "the model or its provider refused",
+}
+
+
+class Prices(Frozen):
+    """The cost of a million tokens. Cache reads and writes cost as `input` unless given."""
+
+    input: NonNegative
+    output: NonNegative
+    cached_input: NonNegative | None = None
+    cache_write: NonNegative | None = None
+
+    def _inputs(self) -> tuple[float, float, float]:
+        read, write = (
+            self.input if p is None else p for p in (self.cached_input, self.cache_write)
+        )
+        return self.input, read, write
+
+    def cost(self, usage: dict[str, int]) -> float:
+        """The bill. Cache counts are parts of `input`, and `reasoning` is a part of `output`."""
+        plain, read, write = self._inputs()
+        reads, writes = usage.get("cached_input", 0), usage.get("cache_write", 0)
+        fresh = max(0, usage["input"] - reads - writes)
+        total = fresh * plain + reads * read + writes * write + usage["output"] * self.output
+        return total * _PER_MILLION
+
+    def most(self, input_tokens: int, output_tokens: int) -> float:
+        """The highest bill for these counts."""
+        return (input_tokens * max(self._inputs()) + output_tokens * self.output) * _PER_MILLION
+
+
+class Reply(NamedTuple):
+    """A provider's response in our words. With a `flag` or a `fault` it is not scored."""
+
+    text: str | None
+    flag: Flag | None = None
+    fault: str | None = None
+
+
+class Chat(Subject):
+    """A model behind a chat API. Only the sampling settings that are given are sent.
+
+    `api_key_env` names the variable that holds the key; the provider's usual one is read only for
+    the provider's own URL. `extra` is added to each request. A response that takes over `timeout`
+    seconds is a stalled connection, and is tried again.
+    """
+
+    model: str = Field(min_length=1)
+    base_url: Url
+    api_key_env: str | None = None
+    max_tokens: PositiveInt = 1024
+    temperature: NonNegative | None = None
+    top_p: float | None = Field(None, gt=0, le=1)
+    stop: tuple[str, ...] = ()
+    reasoning_effort: str | None = None
+    extra: dict[str, JsonValue] = {}
+    prices: Prices | None = None
+    timeout: Positive = 600.0
+
+    _PATH: ClassVar[str]
+    _KEY_ENV: ClassVar[str]
+    _connections: Connections = PrivateAttr(default_factory=Connections)
+
+    @field_validator("extra")
+    @classmethod
+    def _not_reserved(cls, extra: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        if taken := sorted(_RESERVED & set(extra)):
+            raise ValueError(f"{taken[0]!r} cannot be set through extra")
+        return extra
+
+    @abstractmethod
+    def _request(self, messages: Messages) -> dict[str, Any]:
+        """The request's body. Entries that are None are left out."""
+
+    @abstractmethod
+    def _headers(self, key: str) -> dict[str, str]: ...
+
+    @abstractmethod
+    def _usage(self, response: Any) -> dict[str, Any]:
+        """The token counts, under the names that `Prices.cost` reads."""
+
+    @abstractmethod
+    def _reply(self, response: Any) -> Reply: ...
+
+    def _key(self) -> str:
+        hosted = public(self.base_url) == type(self).model_fields["base_url"].default
+        variable = self.api_key_env or (self._KEY_ENV if hosted else None)
+        return read_key(variable) if variable else ""
+
+    def _describe(self) -> dict[str, JsonValue]:
+        return super()._describe() | {"base_url": public(self.base_url)}
+
+    def check(self, design: Design, stop: Stop) -> None:
+        if self.task is None:
+            raise InputError(f"the subject {self.label!r} needs a task")
+        if stop.max_cost is not None and self.prices is None:
+            raise InputError(f"max_cost needs the prices of {self.label!r}, per million tokens")
+        self._refuse_idle_axes(design)
+        super().check(design, stop)
+        self._key()
+
+    def _input_bound(self, trial: Trial) -> int:
+        messages = self._pose(trial).messages
+        texts = [message["content"] for message in messages] + [str(self.extra or "")]
+        size = sum(len(text.encode(errors="replace")) for text in texts)
+        return size + _TOKENS_PER_MESSAGE * len(messages) + _TOKENS_PER_REQUEST
+
+    def tokens(self, trial: Trial) -> int:
+        """The most tokens that one attempt can use."""
+        return self._input_bound(trial) + self.max_tokens
+
+    def ceiling(self, trial: Trial) -> float | None:
+        return self.prices.most(self._input_bound(trial), self.max_tokens) if self.prices else None
+
+    async def __call__(self, trial: Trial) -> Outcome:
+        posed, key = self._pose(trial), self._key()
+        body = self._request(posed.messages) | self.extra
+        response = await self._connections.post(
+            joined(self.base_url, self._PATH),
+            {name: value for name, value in body.items() if value is not None},
+            headers=self._headers(key),
+            key=key,
+            timeout=self.timeout,
+        )
+        usage = self._counts(response)
+        cost = self.prices.cost(usage) if self.prices and usage else None
+        try:
+            text, flag, fault = self._reply(response)
+            model, build = response.get("model"), response.get("system_fingerprint")
+        except (LookupError, TypeError, AttributeError):
+            cause = f"the response is not a chat reply: {quote(str(response))}"
+            raise TransientError(cause, cost=cost) from None
+        facts: dict[str, Any] = {
+            "cost": cost,
+            "usage": usage,
+            "model": quote(model) if isinstance(model, str) else None,
+            "fingerprint": quote(build) if isinstance(build, str) else None,
+        }
+        if error := _WHY[flag] if flag else fault:
+            return Outcome(error=error, flag=flag, prompt=posed.messages, reply=text, **facts)  # type: ignore[arg-type]
+        if text is None:
+            raise TransientError("the response has no content", cost=cost)
+        return await self._scored(posed, text, **facts)
+
+    def _counts(self, response: Any) -> dict[str, int] | None:
+        """The usage, unless it is missing or senseless: then the bill is not known."""
+        try:
+            usage = self._usage(response)
+        except (LookupError, TypeError, AttributeError):
+            return None
+        counts = {name: n for name, n in usage.items() if n or name in ("input", "output")}
+        sound = all(type(n) is int and 0 <= n < 2**40 for n in counts.values())
+        return counts if sound and counts["input"] + counts["output"] else None
+
+    async def aclose(self) -> None:
+        await self._connections.aclose()
+
+
+def text_of(content: object) -> str | None:
+    """A message's text, which comes whole or as a list of typed blocks."""
+    if content is None or isinstance(content, str):
+        return content
+    if not isinstance(content, list):
+        raise TypeError("content is text or a list")
+    texts = [block["text"] for block in content if block["type"] == "text"]
+    return "".join(texts) if texts else None

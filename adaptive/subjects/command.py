@@ -1,0 +1,117 @@
+"""A harness in any language: the trial on standard input, the outcome on standard output."""
+
+import asyncio
+import errno
+import json
+import os
+import signal
+from contextlib import suppress
+from typing import Any, Literal
+
+from pydantic import Field, JsonValue, field_validator
+
+from adaptive.core.frozen import Positive
+from adaptive.core.limits import MAX_REPLY_BYTES
+from adaptive.subjects.faults import PermanentError, TransientError, TrialError, quote
+from adaptive.subjects.harness import Harness
+from adaptive.subjects.keys import environment_keys, redact
+from adaptive.subjects.wire import read_json
+
+_KEPT_STDERR = 4096  # bytes, from the end
+_SHOWN_STDERR = 250  # characters of those, once keys are removed
+_CLOSING_SECONDS = 2.0  # for the pipes to close once the group is killed
+_SHORTAGES = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
+
+
+class Command(Harness):
+    """Runs `command`, a program and its arguments, once for each trial and with no shell.
+
+    The program and all that it started are killed when it exits, or after `timeout` seconds.
+    """
+
+    kind: Literal["command"] = "command"
+    command: tuple[str, ...] = Field(min_length=1)
+    timeout: Positive | None = None
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _no_shell(cls, command: object) -> object:
+        if isinstance(command, str):
+            raise ValueError('no shell is used: give a list, such as ["python", "agent.py"]')
+        if isinstance(command, list | tuple):
+            return [os.fspath(word) if isinstance(word, os.PathLike) else word for word in command]
+        return command
+
+    def _describe(self) -> dict[str, JsonValue]:
+        keys = environment_keys()
+        return super()._describe() | {"command": [redact(word, keys) for word in self.command]}
+
+    async def _exchange(self, request: dict[str, Any]) -> Any:
+        try:
+            # A session of its own gives it a process group, and keeps a first Ctrl-C from it.
+            process, watcher = await asyncio.get_running_loop().subprocess_exec(
+                _Watcher, *self.command, cwd=self._folder, start_new_session=True
+            )
+        except OSError as error:
+            kind = TransientError if error.errno in _SHORTAGES else PermanentError
+            raise kind(f"cannot start {self.command[0]}: {error.strerror}", cost=0.0) from None
+        try:
+            stdin: Any = process.get_pipe_transport(0)
+            stdin.write(json.dumps(request).encode() + b"\n")
+            stdin.close()
+            async with asyncio.timeout(self.timeout):
+                await watcher.ended.wait()
+        finally:
+            await _end(process, watcher)
+        return _answer(process.get_returncode(), watcher)
+
+
+class _Watcher(asyncio.SubprocessProtocol):
+    """Collects a process's output, within limits."""
+
+    def __init__(self) -> None:
+        self.stdout, self.stderr = bytearray(), b""
+        self.ended = asyncio.Event()  # it has exited, or has written too much
+        self.closed = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.stderr = (self.stderr + data)[-_KEPT_STDERR:]
+        elif len(self.stdout) <= MAX_REPLY_BYTES:
+            self.stdout += data
+        else:
+            self.ended.set()
+
+    def process_exited(self) -> None:
+        self.ended.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+
+
+async def _end(process: asyncio.SubprocessTransport, watcher: _Watcher) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.get_pid(), signal.SIGKILL)
+        else:
+            process.kill()
+    try:
+        with suppress(TimeoutError):  # a daemon that left the group may hold the pipes open
+            await asyncio.wait_for(watcher.closed.wait(), _CLOSING_SECONDS)
+    finally:
+        process.close()
+
+
+def _answer(status: int | None, watcher: _Watcher) -> Any:
+    if len(watcher.stdout) > MAX_REPLY_BYTES:
+        raise TrialError(f"the command wrote more than {MAX_REPLY_BYTES >> 20} MiB")
+    keys = environment_keys()
+    if status != 0:
+        words = redact(watcher.stderr.decode(errors="replace"), keys)[-_SHOWN_STDERR:]
+        raise TrialError(f"the command exited with {status}: {quote(words)}".removesuffix(": "))
+    text = redact(watcher.stdout.decode(errors="replace"), keys).strip()
+    last_line = text.rpartition("\n")[2]
+    for candidate in (text, last_line):  # a harness may log before it answers
+        with suppress(ValueError):
+            return read_json(candidate)
+    raise TrialError(f"the command's last line is not JSON: {quote(last_line)!r}")

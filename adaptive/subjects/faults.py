@@ -1,0 +1,130 @@
+"""How an attempt can fail, and which failures are worth another."""
+
+import json
+import math
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+from adaptive.core.errors import AdaptiveError, InputError
+from adaptive.core.trial import Outcome, as_outcome
+
+# Words in an error's body that no retry can mend, whatever the status says.
+_FINAL = (
+    "insufficient_quota",
+    "billing_not_active",
+    "billing_error",
+    "enforced_spend_limit_reached",
+    "credit balance is too low",
+    "model_not_found",
+    "unsupported_parameter",
+    "unsupported_value",
+)
+_FINAL_STATUSES = (401, 402, 403, 404, 405, 407)
+_BUSY_STATUSES = (408, 409, 429)
+_UNBILLED_STATUSES = (503, 529)  # other 5xx can come from a gateway, after the model has run
+_QUOTED = 300  # characters of a server's or command's words that an error repeats
+
+
+class TrialError(AdaptiveError):
+    """This attempt failed. `cost` is what it was billed, or None if that is not known."""
+
+    def __init__(self, message: str, *, cost: float | None = None) -> None:
+        super().__init__(message)
+        if cost is not None and not 0 <= cost < math.inf:
+            raise ValueError(f"a cost is a finite number, 0 or more, not {cost}")
+        self.cost = cost
+
+
+class PermanentError(TrialError):
+    """No trial can succeed until someone mends the cause. The run ends, and can be resumed."""
+
+
+class TransientError(TrialError):
+    """Another attempt may succeed, no sooner than `retry_after` seconds from now.
+
+    With `rate_limited`, every trial under the same limits waits too.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        cost: float | None = None,
+        retry_after: float | None = None,
+        rate_limited: bool = False,
+    ) -> None:
+        super().__init__(message, cost=cost)
+        self.retry_after = retry_after
+        self.rate_limited = rate_limited
+
+
+def quote(text: str) -> str:
+    """Another program's words as one short printable line."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * _QUOTED]).split())
+    return line if len(line) <= _QUOTED else f"{line[:_QUOTED]}..."
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a response asks us to wait, given in milliseconds, seconds or as a date."""
+    for name, unit in (("retry-after-ms", 1e-3), ("retry-after", 1.0)):
+        with suppress(ValueError):
+            if 0 <= (seconds := float(headers.get(name, "")) * unit) < math.inf:
+                return seconds
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0.0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time())
+    return None
+
+
+def http_error(status: int, headers: Mapping[str, str], body: str) -> TrialError:
+    """What a response other than 2xx means, by the rules that the providers' own clients follow."""
+    message = f"HTTP {status}: {quote(_reason(body))}".removesuffix(": ")
+    cost = 0.0 if status < 500 or status in _UNBILLED_STATUSES else None
+    advice = headers.get("x-should-retry")
+    if 300 <= status < 400:
+        return PermanentError(f"{message} (redirects are not followed: check the URL)", cost=cost)
+    if status < 500 and any(word in body for word in _FINAL):
+        return PermanentError(message, cost=cost)
+    if advice == "true" or (advice != "false" and (status in _BUSY_STATUSES or status >= 500)):
+        wait = retry_after(headers)
+        return TransientError(message, cost=cost, retry_after=wait, rate_limited=status == 429)
+    return (PermanentError if status in _FINAL_STATUSES else TrialError)(message, cost=cost)
+
+
+def _reason(body: str) -> str:
+    try:
+        error = json.loads(body)["error"]
+        return str(error if isinstance(error, str) else error["message"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return body
+
+
+def classify(error: BaseException) -> TrialError:
+    """What any exception from a subject means.
+
+    Errors of httpx, requests and the providers' SDKs are known by the response that they carry.
+    """
+    if isinstance(error, TrialError):
+        return error
+    if isinstance(error, AdaptiveError | ImportError):
+        return PermanentError(str(error))
+    with suppress(AttributeError, TypeError, RuntimeError):
+        response = error.response  # type: ignore[attr-defined]
+        if response.status_code >= 300:
+            return http_error(response.status_code, response.headers, response.text)
+    message = quote(f"{type(error).__name__}: {error}").removesuffix(":")
+    lineage = {kind.__name__ for kind in type(error).__mro__}
+    if lineage & {"ConnectionError", "APIConnectionError", "TransportError"}:
+        return TransientError(message)
+    return TrialError(message)
+
+
+def checked(answer: object, cost: float | None = None) -> Outcome:
+    """A subject's answer as an outcome. A senseless one spoils its own trial, not the run."""
+    try:
+        return as_outcome(answer, cost)
+    except InputError as error:
+        raise TrialError(str(error)) from None

@@ -1,0 +1,44 @@
+"""A Python function, by import path."""
+
+from functools import partial
+from typing import ClassVar, Literal
+
+from pydantic import JsonValue
+
+from adaptive.core.frozen import NonNegative
+from adaptive.core.trial import Outcome, Trial
+from adaptive.subjects.base import Subject
+from adaptive.subjects.calling import settled, start
+from adaptive.subjects.faults import TrialError, checked
+from adaptive.tasks.code import Code, describe, load
+
+
+class Function(Subject):
+    """Calls `function(trial, **options)`, async or not, for a bool, a score or an Outcome.
+
+    With a task it calls `function(messages, **options)` for the reply, as text or as (text, cost).
+    `max_cost` is the most that one call can cost.
+    """
+
+    kind: Literal["python"] = "python"
+    function: Code
+    options: dict[str, JsonValue] = {}
+    max_cost: NonNegative | None = None
+
+    _INCIDENTAL: ClassVar[set[str]] = Subject._INCIDENTAL | {"function"}
+
+    def _describe(self) -> dict[str, JsonValue]:
+        return super()._describe() | {"function": describe(self.function, self._folder)}
+
+    async def __call__(self, trial: Trial) -> Outcome:
+        function = load(self.function, self._folder)
+        if self.options:
+            function = partial(function, **self.options)
+        if self.task is None:
+            return checked(await settled(start(function, trial)))
+        posed = self._pose(trial)
+        answer = await settled(start(function, [dict(message) for message in posed.messages]))
+        reply, cost = answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, None)
+        if not isinstance(reply, str):
+            raise TrialError(f"with a task, the function returns the reply, not {reply!r:.80}")
+        return await self._scored(posed, reply, cost=checked(0, cost).cost)

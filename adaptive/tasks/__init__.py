@@ -1,0 +1,16 @@
+"""Tasks make a fresh problem for each trial and score the reply. Prompts word the problem."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from adaptive.tasks.arithmetic import Arithmetic
+from adaptive.tasks.base import Problem, Task
+from adaptive.tasks.custom import Custom
+from adaptive.tasks.gym import Gym
+from adaptive.tasks.lookup import Lookup
+from adaptive.tasks.prompt import Prompt
+
+AnyTask = Annotated[Arithmetic | Lookup | Custom | Gym, Field(discriminator="kind")]
+
+__all__ = ["Arithmetic", "Custom", "Gym", "Lookup", "Problem", "Prompt", "Task"]

@@ -1,0 +1,93 @@
+"""Finds a user's function by its import path, and tells when its code has changed."""
+
+import ast
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import sys
+import textwrap
+import threading
+from collections.abc import Callable
+from functools import partial, reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from pydantic import JsonValue, PrivateAttr
+
+from adaptive.core.errors import InputError, suggest
+from adaptive.core.frozen import Frozen
+
+Code = str | Callable[..., Any]
+
+_LOADING = threading.RLock()
+
+
+class Located(Frozen):
+    """Settings whose relative paths start at the `folder` of the validation context, if given."""
+
+    _folder: Path = PrivateAttr()
+
+    def model_post_init(self, context: Any, /) -> None:
+        self._folder = Path((context or {}).get("folder", "")).absolute()
+
+
+def load(code: Code, folder: Path) -> Callable[..., Any]:
+    """The function at "package.module:name" or "file.py:name". A function is returned as it is."""
+    if callable(code):
+        return code
+    place, _, name = code.rpartition(":")
+    if not place or not name:
+        raise InputError(f"{code!r} is not an import path: write 'file.py:name' or 'module:name'")
+    try:
+        module = _module(place, folder)
+    except Exception as error:
+        raise InputError(f"cannot import {place}: {type(error).__name__}: {error}") from error
+    try:
+        found: Any = reduce(getattr, name.split("."), module)
+    except AttributeError:
+        known = [key for key, value in vars(module).items() if callable(value)]
+        raise InputError(f"{place} has no {name!r}; {suggest(name, known)}") from None
+    if not callable(found):
+        raise InputError(f"{code} is not a function")
+    return found
+
+
+def _module(place: str, folder: Path) -> ModuleType:
+    path = folder / place if place.endswith(".py") else None
+    home = str(path.parent if path else folder)
+    with _LOADING:
+        if home not in sys.path:
+            sys.path.append(home)  # last, so that a user's file never shadows a library
+        if path is None:
+            return importlib.import_module(place)
+        # Two specs may each have an agent.py, so the module is named after the whole path.
+        name = f"{path.stem}_{_digest(str(path))}"
+        if name not in sys.modules:
+            spec = importlib.util.spec_from_file_location(name, path)
+            assert spec and spec.loader
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            try:
+                spec.loader.exec_module(module)
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
+
+
+def describe(code: Code, folder: Path) -> dict[str, JsonValue]:
+    """A function's name, and a hash of its own source without comments or layout."""
+    function = load(code, folder)
+    while isinstance(function, partial):
+        function = function.func
+    owner: Any = function if inspect.isroutine(function) else type(function)
+    try:
+        source = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(owner))))
+    except (OSError, TypeError, SyntaxError):  # built in, or typed at a prompt
+        return {"name": owner.__qualname__}
+    return {"name": owner.__qualname__, "code": _digest(source)}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]

@@ -1,0 +1,100 @@
+"""Any reasoning-gym dataset, with its knobs as axes."""
+
+import dataclasses
+from importlib.metadata import version
+from typing import Any, ClassVar, Literal
+
+from pydantic import JsonValue, PrivateAttr
+
+from adaptive.core.errors import InputError, import_extra, suggest
+from adaptive.core.frozen import Context
+from adaptive.core.trial import Trial
+from adaptive.tasks.base import Problem, Task
+from adaptive.tasks.parsing import after_thinking, marked
+
+
+class _Entry(Problem):
+    """Keeps what the dataset's scorer needs, which is not always JSON."""
+
+    _source: tuple[Any, dict[str, Any]] = PrivateAttr()
+
+
+class Gym(Task):
+    """A reasoning-gym `dataset`, with `options` for its configuration.
+
+    An axis named `terms` pins both `min_terms` and `max_terms`, or else sets `terms`. `knobs` maps
+    an axis to other settings. Only full marks count: the datasets give wrong answers part credit.
+    """
+
+    kind: Literal["gym"] = "gym"
+    dataset: str
+    knobs: dict[str, tuple[str, ...]] = {}
+    options: dict[str, JsonValue] = {}
+
+    template: ClassVar[str] = "{question}\n\nGive your final answer in <answer></answer> tags."
+
+    def _settings(self) -> dict[str, Any]:
+        """The dataset's settings, with their types."""
+        datasets = import_extra("reasoning_gym.factory", "gym").DATASETS
+        if self.dataset not in datasets:
+            hint = suggest(self.dataset, datasets)
+            raise InputError(f"reasoning-gym has no dataset {self.dataset!r}; {hint}")
+        fields = dataclasses.fields(datasets[self.dataset][1])
+        known = {field.name: field.type for field in fields if field.name not in ("seed", "size")}
+        for name in [*self.options, *(name for names in self.knobs.values() for name in names)]:
+            if name not in known:
+                raise InputError(f"{self.dataset} has no setting {name!r}; {suggest(name, known)}")
+        return known
+
+    def _wiring(self) -> dict[str, tuple[str, ...]]:
+        """The settings that each possible axis sets."""
+        known = self._settings()
+        wiring: dict[str, tuple[str, ...]] = {name: (name,) for name in known}
+        for name in known:
+            if "min" in (words := name.split("_")):
+                partner = "_".join("max" if word == "min" else word for word in words)
+                if partner in known:
+                    wiring["_".join(word for word in words if word != "min")] = (name, partner)
+        return wiring | self.knobs
+
+    def reads(self) -> set[str]:
+        return set(self._wiring())
+
+    def _dataset(self, context: Context, seed: int) -> Any:
+        types, wiring, config = self._settings(), self._wiring(), dict(self.options)
+        for axis, value in context.items():
+            for name in wiring.get(axis, ()):
+                whole = types[name] in (int, "int") and isinstance(value, float)
+                if whole and float(value) % 1:
+                    raise InputError(f"{name} must be a whole number: set integer = true")
+                config[name] = int(value) if whole else value
+        gym = import_extra("reasoning_gym", "gym")
+        try:
+            return gym.create_dataset(self.dataset, size=1, seed=seed, **config)
+        except (AssertionError, ValueError, TypeError) as error:
+            raise InputError(f"{self.dataset} refuses {config}: {error}") from None
+
+    def check(self, context: Context) -> None:
+        self._dataset(context, 0)
+
+    def make(self, trial: Trial) -> Problem:
+        # An item's seed is the dataset's plus its index, so each trial takes a dataset's first.
+        dataset = self._dataset(trial.context, trial.seed)
+        entry = dataset[0]
+        answer = None if entry["answer"] is None else str(entry["answer"])
+        problem = _Entry(question=entry["question"], answer=answer)
+        problem._source = dataset, entry
+        return problem
+
+    def score(self, problem: Problem, reply: str) -> float | None:
+        assert isinstance(problem, _Entry), "the problem must come from this task"
+        dataset, entry = problem._source
+        text = after_thinking(reply)
+        given = marked(text)
+        right = bool(text) and dataset.score_answer(given or text, entry) == 1.0
+        return float(right) if right or given else None
+
+    def describe(self) -> tuple[dict[str, JsonValue], dict[str, JsonValue]]:
+        self._settings()
+        task, scorer = super().describe()
+        return {**task, "version": version("reasoning-gym")}, scorer
