@@ -19,3 +19,5 @@ MAX_BOOTSTRAP_DRAWS = 100_000
 MAX_SUITE_RUNS = 1_000_000  # in a full run of a horizon study's suite
 MAX_REPLY_BYTES = 8 * 2**20  # of an HTTP response or a command's output
 MAX_REPLY_NESTING = 64  # of the JSON in either
+MAX_CONTRAST_BANDS = 200
+MAX_ELICITATION_CELLS = 100_000  # elicitations × tasks

@@ -8,6 +8,8 @@ from adaptive.core.errors import InputError, suggest
 from adaptive.measures.base import Target
 
 TARGETS = {
+    "contrast": "adaptive.measures.contrast.target:Contrast",
+    "elicitation": "adaptive.measures.elicitation.target:Elicit",
     "threshold": "adaptive.measures.threshold.target:Threshold",
     "suite": "adaptive.measures.suite.target:Suite",
 }

@@ -1,0 +1,1 @@
+"""The difference between two arms that answer the same items."""
