@@ -1,0 +1,105 @@
+"""A horizon study's runs so far, and the forecasts that follow from them."""
+
+import math
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from adaptive.core.errors import InputError
+from adaptive.core.limits import MAX_ITEM_ERRORS
+from adaptive.core.pool import Pool
+from adaptive.core.trial import Outcome, Trial
+from adaptive.models.horizon_fit import Floats, run_weights
+from adaptive.models.suite import costs, priors
+from adaptive.models.suite.forecast import Forecast, FullRun
+from adaptive.models.suite.layout import Indices, Layout, Observed
+
+if TYPE_CHECKING:
+    from adaptive.measures.design import Design
+    from adaptive.measures.suite.target import Suite
+
+
+class Run(NamedTuple):
+    """A finished trial. The score is NaN after an error, and the cost when none was told."""
+
+    task: int
+    score: float
+    cost: float
+
+
+def layout_of(pool: Pool) -> Layout:
+    """An item with no family is a family of its own. Each item's one context value is minutes."""
+    return Layout.of(
+        [float(next(iter(item.context.values()))) for item in pool.items],
+        [item.family or item.id for item in pool.items],
+    )
+
+
+class SuiteState:
+    """`runs` only grows, so whatever follows from its first `count` entries can be cached."""
+
+    def __init__(self, target: "Suite", design: "Design", pool: Pool) -> None:
+        self.target, self.level, self.items = target, design.level, pool.items
+        self.axis = design.axes[0]
+        self.layout = layout_of(pool)
+        self.planned = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
+        self.runs: list[Run] = []
+        self.priced = False  # whether a scored run has come with a cost
+        self._index = {item.id: index for index, item in enumerate(pool.items)}
+        self._priors = [priors.plain_prior(self.layout)]
+        self._cost_priors = [costs.plain_prior(self.layout)]
+        if (past := target.history) and past.tasks:
+            guide = priors.Guide(*np.array([past.trend, past.oddity, past.noise]))
+            self._priors.append(priors.guided_prior(self.layout, guide))
+            if past.log_costs:
+                self._cost_priors.append(costs.guided_prior(self.layout, np.array(past.log_costs)))
+        self.declared = np.array([item.cost or math.nan for item in pool.items])
+        if not np.isnan(self.declared).all():
+            self._cost_priors.append(costs.declared_prior(self.layout, self.declared))
+        self.forecast = lru_cache(2)(self._forecast)
+        self.costs = lru_cache(1)(self._costs)
+
+    def index(self, trial: Trial) -> int:
+        if trial.item is None:
+            raise InputError(
+                "a horizon study counts only its own tasks: give the task's id as item"
+            )
+        return self._index[trial.item.id]
+
+    def record(self, task: int, outcome: Outcome) -> None:
+        score, cost = (math.nan if v is None else v for v in (outcome.score, outcome.cost))
+        self.runs.append(Run(task, score, cost))
+        self.priced |= score >= 0 and cost > 0
+
+    def tally(self, tasks: list[int] | Indices) -> Floats:
+        """How often each task (n,) occurs."""
+        return np.bincount(np.asarray(tasks, np.intp), minlength=len(self.items)).astype(float)
+
+    def observed(self, count: int) -> tuple[Observed, Floats]:
+        """The scored runs among the first `count`, and each task's errors (n,)."""
+        task, score, cost = np.array(self.runs[:count]).reshape(-1, 3).T
+        task, scored = task.astype(np.intp), ~np.isnan(score)
+        return Observed(task[scored], score[scored], cost[scored]), self.tally(task[~scored])
+
+    def _forecast(self, count: int) -> Forecast:
+        """A task that was set aside keeps only the runs that it had, as it would in a full run."""
+        seen, errors = self.observed(count)
+        passes, runs = seen.totals(len(self.items))
+        total = np.where(errors >= MAX_ITEM_ERRORS, runs, np.maximum(self.planned, runs))
+        if not total.any():
+            total = self.planned
+        task = np.repeat(np.arange(len(total)), total.astype(int))
+        weights = run_weights(task, self.layout.family[task], self.target.weighting)
+        weight = np.bincount(task, weights, len(total)).astype(float)
+        full = FullRun(self.layout.x, total, weight, self.level, self.target.regularization)
+        return Forecast(full, self._priors, passes, runs)
+
+    def prices(self, count: int) -> Floats:
+        """The expected cost (n,) of one more run of each task."""
+        (failure, success), chance = self.costs(count), self.forecast(count).chances
+        return (1 - chance) * failure + chance * success
+
+    def _costs(self, count: int) -> Floats:
+        """The expected cost (2, n) of a failure and of a pass."""
+        return costs.expected_costs(self._cost_priors, self.observed(count)[0])

@@ -1,0 +1,26 @@
+"""Intervals from draws, some of which may be infinite."""
+
+import math
+
+import numpy as np
+
+from adaptive.models.horizon_fit import Floats
+
+# Real agents stray from any model, so each arm of the interval is this much longer than the
+# draws say. docs/benchmarks/suite.md gives the coverage that results.
+_MARGIN = 1.1
+
+
+def quantiles(draws: Floats, confidence: float) -> tuple[float, float, float]:
+    """The low end, median and high end of the equal-tailed interval. Each is one of the draws."""
+    ordered = np.sort(draws)
+    outside = int((1 - confidence) / 2 * len(ordered))
+    return float(ordered[outside]), float(ordered[len(ordered) // 2]), float(ordered[-1 - outside])
+
+
+def widened(draws: Floats, confidence: float) -> tuple[float, float, float]:
+    """`quantiles`, with the margin."""
+    low, middle, high = quantiles(draws, confidence)
+    if math.isinf(middle):
+        return low, middle, high
+    return middle + _MARGIN * (low - middle), middle, middle + _MARGIN * (high - middle)
