@@ -21,3 +21,9 @@ MAX_REPLY_BYTES = 8 * 2**20  # of an HTTP response or a command's output
 MAX_REPLY_NESTING = 64  # of the JSON in either
 MAX_CONTRAST_BANDS = 200
 MAX_ELICITATION_CELLS = 100_000  # elicitations × tasks
+MAX_TEXT_LEVELS = 64  # of one axis of a surface; each adds a term to the model
+MAX_REGION_CHARACTERS = 1_000  # of one constraint or forbidden region
+
+MAX_SPEC_BYTES = 4 << 20
+MAX_FIT_GROUPS = 100  # models and prompts that `fit` estimates apart, in one table
+MAX_FIT_LEVELS = 100  # of an axis of text that `fit` reads from a table
