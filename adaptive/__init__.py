@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from adaptive.core.trial import Outcome as Outcome
     from adaptive.core.trial import Trial as Trial
     from adaptive.horizon.study import horizon_study as horizon_study
+    from adaptive.measures.surface.targets import Contour as Contour
+    from adaptive.measures.surface.targets import Peak as Peak
+    from adaptive.measures.surface.targets import Surface as Surface
     from adaptive.study.study import Study as Study
 
 __version__ = "0.1.0"
@@ -28,6 +31,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "AdaptiveError": "core.errors",
     "Axis": "core.axis",
+    "Contour": "measures.surface.targets",
+    "Peak": "measures.surface.targets",
+    "Surface": "measures.surface.targets",
     "Identity": "core.identity",
     "InputError": "core.errors",
     "Item": "core.pool",

@@ -8,6 +8,9 @@ from adaptive.core.errors import InputError, suggest
 from adaptive.measures.base import Target
 
 TARGETS = {
+    "contour": "adaptive.measures.surface.targets:Contour",
+    "peak": "adaptive.measures.surface.targets:Peak",
+    "surface": "adaptive.measures.surface.targets:Surface",
     "contrast": "adaptive.measures.contrast.target:Contrast",
     "elicitation": "adaptive.measures.elicitation.target:Elicit",
     "threshold": "adaptive.measures.threshold.target:Threshold",

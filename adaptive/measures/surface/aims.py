@@ -1,0 +1,288 @@
+"""For each target: what its trials should teach, and how well it is known."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from adaptive.core.errors import InputError
+from adaptive.core.frozen import Context, Value
+from adaptive.core.result import Estimate
+from adaptive.measures.surface.curves import Line
+from adaptive.measures.surface.landscape import Landscape, Sheet
+from adaptive.measures.surface.space import Space, distinct
+from adaptive.models.arrays import Array
+from adaptive.models.surface.basis import Basis
+
+LINE_POINTS = 129
+_AREA_POINTS = 768  # stand for the whole permitted space
+_BAND_LINES, _BAND_POINTS = 24, 33  # the lines over which a contour's band is averaged
+# The doubt about a point's side of the contour is taken as this much wider than the model says,
+# so that a part of the contour that the model has misplaced is still tested.
+_CURIOSITY = 1.5
+
+
+def main_axis(space: Space, name: str | None, at: Mapping[str, Value], role: str) -> int:
+    """The axis named; else the first free one, by preference numeric and of this role."""
+    if name is not None:
+        if name in at:
+            raise InputError(f"the target's axis {name!r} cannot also be fixed by `at`")
+        return space.index(name)
+    ranks = [
+        (a.name in at, scale.size == 1, not a.ordered, not a.numeric, a.role != role)
+        for a, scale in zip(space.axes, space.scales, strict=True)
+    ]
+    if min(ranks)[0]:
+        raise InputError("`at` fixes every axis: leave one free")
+    return ranks.index(min(ranks))
+
+
+def line_through(space: Space, basis: Basis, anchor: Array, axis: int) -> Sheet:
+    """The possible contexts along `axis`."""
+    sheet = Sheet.lines(space, basis, anchor[None], axis, LINE_POINTS)
+    if not sheet.possible.any():
+        raise InputError(f"no value of {space.axes[axis].name!r} meets the constraints there")
+    return sheet.only(sheet.possible)
+
+
+def others(space: Space, anchor: Array, *axes: int) -> Context:
+    """The anchor's context without these axes."""
+    return {
+        scale.axis.name: scale.plain(value)
+        for index, (scale, value) in enumerate(zip(space.scales, anchor, strict=True))
+        if index not in axes
+    }
+
+
+def _side_doubt(land: Landscape, features: Array) -> tuple[Array, Array]:
+    """Each point matters by the density of its height at 0, over its variance."""
+    mean, variance = land.weights.at(features)
+    log = -0.5 * (mean - land.offset) ** 2 / (_CURIOSITY**2 * variance) - np.log(variance)
+    return features, np.exp(log - log.max())
+
+
+class Aim(ABC):
+    """`axis` carries the headline threshold, along the line through `anchor`."""
+
+    role = "demand"
+    # Of trials, the share that goes to the whole surface when some axis has no direction: a
+    # crossing or a peak may then lie where none is expected.
+    exploration = 0.2
+
+    def __init__(self, space: Space, basis: Basis, axis: str | None, at: Context) -> None:
+        self.space, self.basis, self.at = space, basis, at
+        self.anchor = space.anchor(at)
+        self.axis = main_axis(space, axis, at, self.role)
+        self.scale = space.scales[self.axis]
+        self.line = line_through(space, basis, self.anchor, self.axis)
+
+    @cached_property
+    def spread(self) -> Array:
+        """Permitted values, evenly spread over the axes that `at` leaves free."""
+        values = self.space.decode(self.space.spread)
+        for name in self.at:
+            values[:, self.space.index(name)] = self.anchor[self.space.index(name)]
+        values = distinct(values[self.space.possible(values)])
+        return values if len(values) else self.space.decode(self.line.points)
+
+    @cached_property
+    def area(self) -> Sheet:
+        return Sheet.of(self.space, self.basis, self.spread[:_AREA_POINTS])
+
+    @cached_property
+    def own_candidates(self) -> Array:
+        """Permitted values on the target itself, which an even spread would miss."""
+        values = self.spread[:LINE_POINTS] if self.at else np.zeros((0, len(self.anchor)))
+        values = self.space.decode(self.space.encode(values))
+        return distinct(values[self.space.permitted(values)])
+
+    def follow(self, land: Landscape) -> Line:
+        return Line(land, self.line, self.scale, self.axis, land.signs[self.axis])
+
+    def whole(self, land: Landscape) -> tuple[Array, Array]:
+        """Each point matters by how much its probability moves with its log odds."""
+        mean, variance = land.weights.at(self.area.features)
+        slope = land.link.moments(mean, variance)[1]
+        return self.area.features, slope / np.sqrt(variance) + 1e-300
+
+    @abstractmethod
+    def quantities(self, land: Landscape, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Linear functions of the weights, (quantities, terms), and how much each one matters."""
+
+    @abstractmethod
+    def estimate(self, land: Landscape) -> Estimate: ...
+
+    @abstractmethod
+    def estimand(self, level: float) -> str: ...
+
+    def absent(self, land: Landscape) -> bool:
+        """Whether what is sought is clearly nowhere that a trial can go."""
+        return False
+
+    def _threshold_words(self, level: float) -> str:
+        fixed = others(self.space, self.anchor, self.axis)
+        where = ", ".join(
+            f"{k} = {v if isinstance(v, str) else f'{v:g}'}" for k, v in fixed.items()
+        )
+        first = "" if self.basis.dimensions[self.axis].sign else "first "
+        words = f"the {self.scale.axis.name} at which the probability {first}crosses {level:.4g}"
+        return f"{words}, with {where}" if where else words
+
+
+def _one_sided(land: Landscape, sheet: Sheet) -> bool:
+    height, half = (values[sheet.testable] for values in land.heights(sheet))
+    return len(height) > 0 and bool((height > half).all() or (height < -half).all())
+
+
+class ThresholdAim(Aim):
+    """Every crossing of one line."""
+
+    def __init__(self, space: Space, basis: Basis, axis: str | None, at: Context) -> None:
+        super().__init__(space, basis, axis, at)
+        if not self.scale.axis.ordered:
+            raise InputError(
+                f"the levels of {self.scale.axis.name!r} have no order, so there is no threshold "
+                'along them: use target="surface" or "peak"'
+            )
+        self.at = others(space, self.anchor, self.axis)
+        self.spread = distinct(
+            np.where(
+                np.arange(len(space.axes)) == self.axis, space.decode(self.line.points), self.anchor
+            )
+        )
+        self.area = self.line
+
+    def quantities(self, land: Landscape, rng: np.random.Generator) -> tuple[Array, Array]:
+        return _side_doubt(land, self.line.features)
+
+    def estimate(self, land: Landscape) -> Estimate:
+        return self.follow(land).estimate()
+
+    def estimand(self, level: float) -> str:
+        return self._threshold_words(level)
+
+    def absent(self, land: Landscape) -> bool:
+        return _one_sided(land, self.line)
+
+
+class ContourAim(Aim):
+    """The side of the contour that each context is on."""
+
+    @cached_property
+    def _lines(self) -> Sheet:
+        through = self.spread.copy()
+        through[:, self.axis] = self.anchor[self.axis]
+        through = distinct(through)[:_BAND_LINES]
+        return Sheet.lines(self.space, self.basis, through, self.axis, _BAND_POINTS)
+
+    def quantities(self, land: Landscape, rng: np.random.Generator) -> tuple[Array, Array]:
+        return _side_doubt(land, self.area.features)
+
+    def estimate(self, land: Landscape) -> Estimate:
+        """The width is the band's mean length along the axis, over the lines that meet it."""
+        line, count = self.follow(land), len(self.scale.line(_BAND_POINTS))
+        height, half = (values.reshape(-1, count) for values in land.heights(self._lines))
+        testable = self._lines.testable.reshape(-1, count)
+        if self.scale.axis.numeric and count > 1:
+            inside = _share_above(height + half) - _share_above(height - half)
+            lengths = (inside * (testable[:, 1:] & testable[:, :-1])).mean(axis=1) * self.scale.span
+        else:
+            lengths = ((np.abs(height) < half) & testable).sum(axis=1)
+        met = lengths[lengths > 0]
+        width = float(met.mean()) if len(met) else 0.0
+        estimate = line.estimate()
+        if not self.scale.axis.ordered:
+            return Estimate(threshold=None, low=-math.inf, high=math.inf, width=width)
+        if estimate.threshold is not None and line.sheet.testable.all():
+            width = max(width, line.length(line.first()))
+        return estimate.model_copy(update={"width": width})
+
+    def estimand(self, level: float) -> str:
+        words = f"the contour on which the probability is {level:.4g}"
+        if not self.scale.axis.numeric:
+            return words
+        return f"{words}; the threshold is {self._threshold_words(level)}"
+
+    def absent(self, land: Landscape) -> bool:
+        return _one_sided(land, self.area) and _one_sided(land, self._lines)
+
+
+def _share_above(curves: Array) -> Array:
+    """The share of each step of `curves` (lines, places) that is above 0, by interpolation."""
+    top, bottom = (f(curves[:, 1:], curves[:, :-1]) for f in (np.maximum, np.minimum))
+    return np.clip(top / (top - bottom + 1e-12), 0, 1)
+
+
+class SurfaceAim(Aim):
+    """The probability everywhere."""
+
+    def quantities(self, land: Landscape, rng: np.random.Generator) -> tuple[Array, Array]:
+        return self.whole(land)
+
+    def estimate(self, land: Landscape) -> Estimate:
+        """The width is the mean width of the probability's interval."""
+        _, low, high = land.predict(self.area)
+        width = float(np.mean(high - low))
+        if not self.scale.axis.numeric:
+            return Estimate(threshold=None, low=-math.inf, high=math.inf, width=width)
+        return self.follow(land).estimate().model_copy(update={"width": width})
+
+    def estimand(self, level: float) -> str:
+        words = "the probability in every permitted context"
+        if not self.scale.axis.numeric:
+            return words
+        return f"{words}; the threshold is {self._threshold_words(level)}"
+
+
+class PeakAim(Aim):
+    """The context with the highest probability."""
+
+    role = "incentive"
+
+    @cached_property
+    def summits(self) -> Sheet:
+        """The contexts among which the peak is sought: the spread, and edges where it is free."""
+        values = self.spread[: 2 * _AREA_POINTS]
+        if not self.at and self.space.item_values is None:
+            values = distinct(np.concatenate([values, self.space.candidates[-_AREA_POINTS:]]))
+        return Sheet.of(self.space, self.basis, values)
+
+    def quantities(self, land: Landscape, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Each rival's lead over the best, with rivals drawn by their chance of being highest."""
+        features = self.summits.features
+        best = int(np.argmax(features @ land.weights.mean))
+        rivals = np.unique((land.weights.draws(64, rng) @ features.T).argmax(axis=1))
+        if not len(rivals := rivals[rivals != best]):
+            return features[[best]], np.ones(1)
+        leads = features[rivals] - features[best]
+        return leads, 1 / np.sqrt(land.weights.at(leads)[1])
+
+    def locate(self, land: Landscape) -> tuple[int, Array]:
+        """The best of the summits, and the best point in each draw, (draws, axes)."""
+        best = int(np.argmax(self.summits.features @ land.weights.mean))
+        return best, self.summits.points[land.draws(self.summits).argmax(axis=1)]
+
+    def estimate(self, land: Landscape) -> Estimate:
+        """The peak's place on the axis. For text levels, the width counts the best's rivals."""
+        best, places = self.locate(land)
+        if not self.scale.axis.numeric:
+            width = len(contenders(places[:, self.axis], land.confidence)) - 1.0
+            return Estimate(threshold=None, low=-math.inf, high=math.inf, width=width)
+        place = float(self.summits.points[best, self.axis])
+        low, high = land.interval(places[:, self.axis])
+        low, high = min(low, place), max(high, place)
+        threshold, low_value, high_value = map(self.scale.value, (place, low, high))
+        width = (high - low) * self.scale.span
+        return Estimate(threshold=threshold, low=low_value, high=high_value, width=width)
+
+    def estimand(self, level: float) -> str:
+        return f"the {self.scale.axis.name} at which the probability is highest"
+
+
+def contenders(indices: Array, confidence: float) -> list[int]:
+    """The fewest levels that hold this share of the draws, the most frequent first."""
+    shares = np.bincount(indices.astype(int)) / len(indices)
+    order = np.argsort(-shares, kind="stable")
+    return order[: np.searchsorted(shares[order].cumsum(), confidence - 1e-9) + 1].tolist()

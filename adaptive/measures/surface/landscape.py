@@ -1,0 +1,144 @@
+"""The posterior as users see it: probabilities, with intervals, anywhere."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from adaptive.measures.surface.region import Mask
+from adaptive.measures.surface.space import Space
+from adaptive.models.arrays import Array
+from adaptive.models.surface.basis import Basis
+from adaptive.models.surface.link import Asymptotes, Link
+from adaptive.models.surface.posterior import Gaussian
+
+# Standard deviations are widened by this, for the approximations in the fit and for stopping
+# when an interval happens to be narrow. It was set by simulation.
+_WIDENING = 1.12
+# Where no trial can go, the surface may bend. Its slope there is taken to be off by this share of
+# its usual slope, and by at least the least, in log odds over an axis's range.
+_BEND, _LEAST_BEND = 0.6, 4.0
+_DRAWS = 400
+
+
+class Sheet(NamedTuple):
+    """Contexts with all that does not change between trials. Arrays have a row for each."""
+
+    points: Array
+    features: Array
+    possible: Mask
+    testable: Mask
+    distance: Array  # from the testable region
+
+    @classmethod
+    def of(cls, space: Space, basis: Basis, values: Array, points: Array | None = None) -> "Sheet":
+        """`points` may lie between allowed values; `values` then holds the nearest."""
+        points = space.encode(values) if points is None else points
+        testable, distance = space.testable(values), np.zeros(len(values))
+        if not testable.all():
+            distance[~testable] = space.distance(points[~testable])
+        return cls(points, basis(points), space.possible(values), testable, distance)
+
+    @classmethod
+    def lines(cls, space: Space, basis: Basis, through: Array, axis: int, count: int) -> "Sheet":
+        """A line along `axis` through each row of values, one line after another."""
+        scale = space.scales[axis]
+        line = scale.line(count)
+        values = np.repeat(through, len(line), axis=0)
+        values[:, axis] = np.tile(scale.decode(line), len(through))
+        points = space.encode(values)
+        points[:, axis] = np.tile(line, len(through))
+        return cls.of(space, basis, values, points)
+
+    def only(self, mask: Mask) -> "Sheet":
+        return Sheet(*(field[mask] for field in self))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Landscape:
+    """Heights are log odds above the level's, so the contour is where the height is 0.
+
+    `signs` holds the direction that each axis is held to, or 0. `slope` is the usual size of the
+    gradient. `shifts` is that of `Learner.shifts`.
+    """
+
+    basis: Basis
+    weights: Gaussian
+    asymptotes: Asymptotes
+    confidence: float
+    signs: tuple[int, ...]
+    slope: float
+    shifts: dict[int, float]
+
+    @cached_property
+    def z(self) -> float:
+        return float(ndtri((1 + self.confidence) / 2))
+
+    @cached_property
+    def link(self) -> Link:
+        return self.asymptotes.link
+
+    @cached_property
+    def offset(self) -> float:
+        return self.link.latent(self.asymptotes.level)
+
+    def at_confidence(self, confidence: float) -> "Landscape":
+        return self if confidence == self.confidence else replace(self, confidence=confidence)
+
+    def _doubt(self, sheet: Sheet) -> Array:
+        """The variance that no trial can remove."""
+        doubt = (max(_BEND * self.slope, _LEAST_BEND) * sheet.distance) ** 2
+        for axis, shift in self.shifts.items():
+            doubt += (shift * (self.basis(sheet.points, axis) @ self.weights.mean)) ** 2
+        return doubt
+
+    def heights(self, sheet: Sheet) -> tuple[Array, Array]:
+        """The height at each context, and half the width of its interval."""
+        mean, variance = self.weights.at(sheet.features)
+        return mean - self.offset, self.z * np.sqrt(_WIDENING**2 * variance + self._doubt(sheet))
+
+    @cached_property
+    def weight_draws(self) -> Array:
+        """(draws, terms), the same on every call."""
+        draws = self.weights.draws(_DRAWS, np.random.default_rng(0))
+        return self.weights.mean + _WIDENING * (draws - self.weights.mean)
+
+    def draws(self, sheet: Sheet) -> Array:
+        """Heights of whole surfaces that the data allow, (draws, contexts)."""
+        noise = np.random.default_rng(1).standard_normal((_DRAWS, 1))
+        doubt = noise * np.sqrt(self._doubt(sheet))
+        return self.weight_draws @ sheet.features.T - self.offset + doubt
+
+    def interval(self, draws: Array) -> tuple[float, float]:
+        tail = (1 - self.confidence) / 2
+        low, high = np.quantile(draws, [tail, 1 - tail])
+        return float(low), float(high)
+
+    @cached_property
+    def _ends(self) -> list[list[float]]:
+        """Where the floor, level and ceiling go: for the estimate, the low end and the high end."""
+        level, typical = self.asymptotes.level, self.asymptotes.quantile(0.5)
+        worst = self.asymptotes.quantile((1 + self.confidence) / 2)
+        guess = self.asymptotes.guess
+        return [
+            [typical.floor, level, typical.ceiling],
+            [guess, level, worst.ceiling],
+            [worst.floor, level, 1.0],
+        ]
+
+    def probability(self, heights: Array, end: int = 0) -> Array:
+        """The probability at a height: the estimate (`end` 0), low end (1) or high end (2).
+
+        Doubt about the floor and ceiling widens an interval by more the further it is from the
+        level, where the trials themselves fix the probability.
+        """
+        knots = [self.link.floor, self.asymptotes.level, self.link.ceiling]
+        return np.interp(self.link(heights + self.offset), knots, self._ends[end])
+
+    def predict(self, sheet: Sheet) -> tuple[Array, Array, Array]:
+        """p, low and high at each context."""
+        height, half = self.heights(sheet)
+        low, high = self.probability(height - half, 1), self.probability(height + half, 2)
+        return self.probability(height), low, high
