@@ -3,9 +3,10 @@
 from adaptive.readers.releases import read_release_dates
 from adaptive.readers.runs import Runs, Tasks, read_runs, read_tasks
 from adaptive.readers.sources import Source, read_table
-from adaptive.readers.table import Table, parse_renames
+from adaptive.readers.table import EmptyTable, Table, parse_renames
 
 __all__ = [
+    "EmptyTable",
     "Runs",
     "Source",
     "Table",

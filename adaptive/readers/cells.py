@@ -117,9 +117,7 @@ def _number_reader(cells: Sequence[Any], decimal_comma: bool) -> Callable[[Any],
             raise ValueError("is not a number")
         if len(set(readings.values())) == 1:
             value = next(iter(readings.values()))
-        elif "," in cell and len(roles) == 1:
-            value = readings["," if commas else "."]
-        elif "." in cell and (grouping or not commas):
+        elif len(roles) == 1 if "," in cell else grouping or not commas:
             value = readings["," if commas else "."]
         else:
             small, large = sorted(readings.values())

@@ -29,7 +29,7 @@ ROLES = {
     "release_date": ("release_date",),
     "runs": ("runs",),
 }
-_NAMES = [*chain.from_iterable(ROLES.values())]
+NAMES = [*chain.from_iterable(ROLES.values())]
 _SAME = 1e-6  # two lengths that differ by less than this share were only rounded differently
 
 
@@ -98,9 +98,9 @@ def column(table: Table, role: str) -> str:
 def _open(sources: Sequence[Source], columns: Mapping[str, str] | None) -> list[Table]:
     """Read the tables, and give each the renames that it has a column for."""
     columns = columns or {}
-    tables = [read_table(source, expect=[*_NAMES, *columns.values()]) for source in sources]
+    tables = [read_table(source, expect=[*NAMES, *columns.values()]) for source in sources]
     for ours, theirs in columns.items():
-        if key(ours) not in map(key, _NAMES):
+        if key(ours) not in map(key, NAMES):
             raise InputError(f"no column has the role {ours!r}: {suggest(ours, ROLES)}")
         if not any(table.find(theirs) for table in tables):
             tables[-1].require(theirs)
@@ -152,7 +152,7 @@ def release_dates(table: Table, name: str, agents: Sequence[str]) -> dict[str, d
 
 
 def _costs(table: Table) -> tuple[Floats, str]:
-    """The first measure of cost that most runs have, or else the one that most have. 0 is unknown."""
+    """The first measure of cost known for over half of the runs, or the best known. 0 is not."""
     found = []
     for wanted, unit in (("cost", ""), ("total_tokens", "tokens"), ("generation_cost", "dollars")):
         if name := table.find(wanted):

@@ -15,7 +15,7 @@ from adaptive.readers.files import as_text, check_limit, open_bytes, parse_json
 from adaptive.readers.grid import read_delimited
 from adaptive.readers.inspect_archive import is_archive, read_archive
 from adaptive.readers.records import from_document, from_python, from_records, json_lines
-from adaptive.readers.table import Table
+from adaptive.readers.table import EmptyTable, Table
 
 
 class Frame(Protocol):
@@ -51,7 +51,7 @@ def read_table(
     else:
         table = from_python(source)
     if not len(table) or not table.columns:
-        raise InputError(f"{table.name}: the table has no rows")
+        raise EmptyTable(f"{table.name}: the table has no rows")
     return table.renamed(columns) if columns else table
 
 
@@ -92,7 +92,7 @@ def _read_json(text: IO[str], path: Path, size: int) -> Table | logs.Log:
 
 
 def _read_folder(folder: Path) -> Table:
-    """Every log in and below a folder. Both tools keep other JSON files there, which are not logs."""
+    """Every log in and below a folder. The tools' indexes and results files are not logs."""
     found, others = [], []
     for path in sorted(folder.rglob("*")):
         if not path.is_file() or path.name.startswith("."):

@@ -27,6 +27,10 @@ SCORE_NAMES = (
 )
 
 
+class EmptyTable(InputError):
+    """A table has no rows."""
+
+
 def key(name: object) -> str:
     """What two spellings of one column's name have in common: "Task ID" and "task_id" match."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", str(name)).casefold()

@@ -1,0 +1,71 @@
+"""Intervals for horizons: the bootstrap, and bounds for an agent that it cannot speak for."""
+
+import math
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from adaptive.horizon.agents import AgentRuns, log_horizons
+from adaptive.models.horizon_fit import Curves, Floats, fit_curves
+from adaptive.models.resampling import Counts, mean_scores, task_counts
+
+_BLOCK = 1 << 20  # draws × tasks held at once, so that memory does not grow with the draws
+
+
+def draw_horizons(
+    agents: Sequence[AgentRuns],
+    families: Counts,
+    weights: Sequence[Floats],
+    fits: Sequence[Curves],
+    *,
+    levels: Sequence[float],
+    regularization: float,
+    draws: int,
+    seed: int,
+) -> Floats:
+    """log2 horizons (agents, levels, draws); NaN where a draw has no pass or no failure.
+
+    All agents get the same families and tasks in a draw, which keeps their errors correlated for
+    the trend. As in METR's method, a run keeps the weight that it has in the whole table.
+    """
+    rng = np.random.default_rng(seed)
+    streams = [np.random.default_rng([seed, zlib.crc32(agent.name.encode())]) for agent in agents]
+    found = np.empty((len(agents), len(levels), draws))
+    step = max(1, _BLOCK // len(families))
+    for at in range(0, draws, step):
+        counts = task_counts(families, min(step, draws - at), rng)
+        for index, agent in enumerate(agents):
+            own = counts if len(agent.task) == len(families) else counts.take(agent.task, axis=1)
+            scores = mean_scores(own, agent.runs, agent.scores, streams[index])
+            drawn = own * weights[index]
+            curves = fit_curves(agent.x, scores, drawn, regularization, start=fits[index])
+            with np.errstate(invalid="ignore"):
+                rate = np.vecdot(drawn, scores) / drawn.sum(axis=1)
+            rate[~np.isfinite(curves.intercept)] = np.nan
+            found[index, :, at : at + step] = [log_horizons(curves, rate, p) for p in levels]
+    return found
+
+
+def percentiles(values: Floats, confidence: float) -> tuple[float, float]:
+    """The central interval of the draws that are not NaN. Its ends are draws, so may be infinite."""
+    ordered = np.sort(values[~np.isnan(values)])
+    # The k-th of n ordered draws has k / (n + 1) of their distribution below it, on average.
+    rank = math.floor((len(ordered) + 1) * (1 - confidence) / 2 + 1e-9)
+    return (float(ordered[rank - 1]), float(ordered[-rank])) if rank else (-math.inf, math.inf)
+
+
+def one_sided_bound(
+    x: Floats, passes: bool, level: float, confidence: float
+) -> tuple[float, float]:
+    """The interval, in log2 minutes, for an agent that passes every task or fails every task.
+
+    If the horizon were below the k-th longest task, each of the k longest would be passed with a
+    chance under `level`, and all of them with a chance under level^k. The bound takes the least k
+    that makes this as small as one tail of the interval. Failures mirror it.
+    """
+    count = math.ceil(math.log((1 - confidence) / 2) / math.log(level if passes else 1 - level))
+    if count > len(x):
+        return -math.inf, math.inf
+    ordered = np.sort(x)
+    return (ordered[-count], math.inf) if passes else (-math.inf, ordered[count - 1])
