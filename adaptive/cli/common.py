@@ -16,6 +16,14 @@ Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
 Confidence = Annotated[float, typer.Option(help="Confidence of the intervals, such as 0.95.")]
 Level = Annotated[float, typer.Option(help="Success rate that defines the threshold.")]
 ReportPath = Annotated[Path | None, typer.Option("--report", help="Write an HTML report here.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Replace a spec's value: stop.width=0.5."),
+]
+Sources = Annotated[list[Path], typer.Argument(help="Journals, or a spec for its journals.")]
+Source = Annotated[Path, typer.Argument(help="A journal, or a spec for its journal.")]
+SubjectName = Annotated[str | None, typer.Option(help="Which of a spec's subjects.")]
+Wait = Annotated[float, typer.Option(min=0, help="Seconds to wait for other ask and tell calls.")]
 
 
 class Exit(IntEnum):
@@ -26,6 +34,8 @@ class Exit(IntEnum):
     USAGE = 2
     SHORT = 3  # stopped before the target was met, or undecided
     BELOW = 4  # the decision is "below"
+    WAIT = 5  # `ask` has no trial until a pending one is told
+    DONE = 6  # `ask` has no trial, because the study is done
 
 
 def exit_code(result: "Result", *, has_target: bool) -> Exit:

@@ -12,3 +12,26 @@ def number(value: float | None, digits: int = 3) -> str:
     if 10 ** (digits - 1) <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value + 0.0:.{digits}g}"
+
+
+def digits_for(low: float, high: float) -> int:
+    """Enough significant digits to show two of an interval's width, and at least three."""
+    if not 0 < high - low < math.inf:
+        return 3
+    return min(12, max(3, 2 + math.floor(math.log10(max(abs(low), abs(high)) / (high - low)))))
+
+
+def span(low: float, high: float) -> str:
+    """An interval, such as "2.9 to 3.8"."""
+    digits = digits_for(low, high)
+    return f"{number(low, digits)} to {number(high, digits)}"
+
+
+def share(fraction: float) -> str:
+    """A level or a confidence as a percentage, such as "99.5%"."""
+    return f"{100 * fraction:.6g}%"
+
+
+def count(amount: int, noun: str) -> str:
+    """Such as "1 trial" or "1,200 trials"."""
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

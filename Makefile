@@ -1,0 +1,37 @@
+# Needs only Python 3.11 or later. Each target installs what it needs into .venv.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+.PHONY: demo test test-live lint clean
+
+demo: $(VENV)/.installed-base
+	@$(BIN)/adaptive demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+test-live: $(VENV)/.installed-all
+	PATH="$(abspath $(BIN)):$$PATH" tests/live/run
+
+lint: $(VENV)/.installed-all
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf $(VENV) .mypy_cache .pytest_cache .ruff_cache .import_linter_cache .hypothesis
+
+$(VENV)/.created:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or later. Name one with: make PYTHON=python3.13")'
+	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+extras-dev := [dev]
+extras-all := [dev,inspect,dask,gym,crosscheck]
+
+$(VENV)/.installed-%: pyproject.toml constraints.txt $(VENV)/.created
+	$(INSTALL) -e '.$(extras-$*)'
+	@touch $@

@@ -1,0 +1,86 @@
+"""Prints the results of studies, writes their report and picks the exit code."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NoReturn
+
+import typer
+
+from adaptive.cli.common import Exit, emit, exit_code, note
+from adaptive.core.errors import InputError
+from adaptive.core.result import Result
+from adaptive.report.answer import answer, ending, outlook, spending
+from adaptive.study.study import Study
+
+Studies = Study | Mapping[str, Study]
+
+# Of several studies' codes, the first of these that occurs is the command's.
+_GRAVEST = (Exit.ERROR, Exit.BELOW, Exit.SHORT, Exit.OK)
+
+
+def _document(study: Study, result: Result) -> dict[str, Any]:
+    return {"answer": answer(study, result), **dict(result), "journal": study.journal}
+
+
+def _text(study: Study, result: Result) -> str:
+    used = "; ".join(filter(None, [spending(result), outlook(result)]))
+    state = ending(result) if result.stop_reason or study.journal else ""
+    warnings = [
+        f"Warning ({check.name}): {check.message}" for check in result.health if not check.ok
+    ]
+    return "\n".join([*warnings, f"{used}. {state}".strip(), answer(study, result)])
+
+
+def describe(studies: Studies) -> tuple[dict[str, Any], str]:
+    """The result as a JSON document and as text. Named studies are listed under "subjects"."""
+    if isinstance(studies, Study):
+        result = studies.result()
+        return _document(studies, result), _text(studies, result)
+    each = {name: describe(study) for name, study in studies.items()}
+    return (
+        {"subjects": [{"name": name, **document} for name, (document, _) in each.items()]},
+        "\n\n".join(f"{name}\n  " + text.replace("\n", "\n  ") for name, (_, text) in each.items()),
+    )
+
+
+def verdict(studies: Studies) -> Exit:
+    """The exit code that says whether the target was met."""
+    codes = {
+        exit_code(study.result(), has_target=(study.stop.width, study.stop.above) != (None, None))
+        for study in ([studies] if isinstance(studies, Study) else studies.values())
+    }
+    return next(code for code in _GRAVEST if code in codes)
+
+
+def write_any_report(
+    path: Path, studies: Studies, *, title: str | None = None, inputs: Iterable[Path] = ()
+) -> Path:
+    """One study's report, or the joint report of several."""
+    from adaptive.report.several import write_joint_report
+    from adaptive.report.study import write_report
+
+    if isinstance(studies, Study):
+        return write_report(path, studies, title=title, inputs=inputs)
+    return write_joint_report(path, studies, title=title, inputs=inputs)
+
+
+def finish(
+    studies: Studies,
+    *,
+    report: Path | None,
+    as_json: bool,
+    title: str | None = None,
+    inputs: Iterable[Path] = (),
+    code: Exit | None = None,
+) -> NoReturn:
+    """Write the report, print the answer, and exit with `code`, by default the verdict."""
+    document, text = describe(studies)
+    try:
+        if report:
+            write_any_report(report, studies, title=title, inputs=inputs)
+            text += f"\nReport: {report}"
+    except InputError as error:  # the answer was paid for, so it is printed all the same
+        note(f"error: {error}")
+        document["error"], report, code = str(error), None, Exit.ERROR
+    emit({**document, "report": report}, text, as_json=as_json)
+    raise typer.Exit(verdict(studies) if code is None else code)

@@ -1,0 +1,33 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, Sources, emit, printable
+
+
+def command(
+    sources: Sources,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .csv, .jsonl, .xlsx or .parquet file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write every finished trial as a table, by default as CSV on standard output."""
+    from adaptive.cli.sources import open_sources
+    from adaptive.report.export import as_csv, trial_rows, write_export
+    from adaptive.report.wording import count
+
+    opened = open_sources(sources)
+    rows = trial_rows(opened.named)
+    if output:
+        write_export(output, rows, opened.inputs)
+        text = f"Wrote {count(len(rows), 'trial')} to {output}"
+        emit({"output": output, "rows": len(rows)}, text, as_json=as_json)
+    elif as_json:
+        emit({"trials": rows}, "", as_json=True)
+    elif sys.stdout.isatty():
+        print(printable(as_csv(rows).decode().replace("\r\n", "\n")), end="")
+    else:
+        sys.stdout.buffer.write(as_csv(rows))

@@ -1,0 +1,82 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from adaptive.cli.common import AsJson, Confidence, Exit, Level, ReportPath, Seed, note
+
+
+def _repeated(flag: str, metavar: str, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=f"{text} Repeatable.")
+
+
+def command(
+    table: Annotated[Path, typer.Argument(help="A table with a row for each trial, or eval logs.")],
+    axes: Annotated[
+        list[str] | None,
+        _repeated(
+            "--axis", "COLUMN[:TRAIT]", "The difficulty. Traits: log, linear, rising, incentive."
+        ),
+    ] = None,
+    score: Annotated[str | None, typer.Option(help="The column of scores.")] = None,
+    where: Annotated[
+        list[str] | None, _repeated("--where", "COLUMN=VALUE", "Keep these rows.")
+    ] = None,
+    by: Annotated[list[str] | None, _repeated("--by", "COLUMN", "Fit each value apart.")] = None,
+    merge: Annotated[
+        list[str] | None, _repeated("--merge", "COLUMN", "Pool this column's models or prompts.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None, _repeated("--column", "NAME=COLUMN", "Say which is item, family or cost.")
+    ] = None,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="Take each row as a fresh item.")
+    ] = False,
+    skip_incomplete: Annotated[
+        bool,
+        typer.Option("--skip-incomplete", help="Leave out rows with an empty cell, and say so."),
+    ] = False,
+    level: Level = 0.5,
+    guess: Annotated[float, typer.Option(help="Success rate that guessing alone gives.")] = 0.0,
+    confidence: Confidence = 0.95,
+    seed: Seed = 0,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Estimate a threshold from trials that already ran. Models and prompts are fitted apart."""
+    from adaptive.cli.answers import finish
+    from adaptive.core.stop import Stop
+    from adaptive.readers import parse_renames, read_table
+    from adaptive.readers.table import SCORE_NAMES
+    from adaptive.report.output import check_output
+    from adaptive.spec import recorded
+
+    stop = Stop(confidence=confidence)
+    if report:
+        check_output(report, [table])
+    renames = parse_renames(columns) | ({SCORE_NAMES[0]: score} if score else {})
+    expect = [*SCORE_NAMES, *(flag.partition(":")[0] for flag in axes or ())]
+    rows = recorded.select(read_table(table, columns=renames, expect=expect), where or ())
+    traits = recorded.parse_axes(rows, axes or ())
+    rows = recorded.scored_rows(rows.complete(traits) if skip_incomplete else rows, skip_incomplete)
+    groups = recorded.split(rows, list(traits), by or (), merge or ())
+    for text in rows.notes:
+        note(f"note: {text}")
+    if apart := recorded.telling_columns([about for about, _ in groups]):
+        note(f"note: fitted apart by {' and '.join(apart)}; --merge COLUMN pools them")
+    merged = {rows.require(name): "pooled" for name in merge or ()}
+    studies = {
+        ", ".join(about[name] or f"no {name}" for name in apart): recorded.recorded_study(
+            own,
+            traits,
+            about | merged,
+            independent=independent,
+            stop=stop,
+            level=level,
+            guess=guess,
+            seed=seed,
+        )
+        for about, own in groups
+    }
+    shown = studies if apart else studies[""]
+    finish(shown, report=report, as_json=as_json, inputs=[table], code=Exit.OK)

@@ -1,0 +1,41 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, emit
+from adaptive.core.errors import InputError
+
+
+class Kind(StrEnum):
+    SIMULATED = "simulated"
+    OPENAI = "openai"
+    ANTHROPIC = "anthropic"
+    PYTHON = "python"
+    COMMAND = "command"
+    NONE = "none"
+
+
+def command(
+    spec: Annotated[Path, typer.Argument(help="The spec file to write.")] = Path("study.toml"),
+    kind: Annotated[Kind, typer.Option(help="The kind of subject.")] = Kind.SIMULATED,
+    as_json: AsJson = False,
+) -> None:
+    """Write a commented spec to start from."""
+    import shlex
+    from importlib.resources import files
+
+    if spec.suffix.lower() != ".toml":
+        raise InputError(f"a spec's name ends in .toml, and {spec} does not")
+    parts = ["study", kind.value, *(["chat"] if kind in (Kind.OPENAI, Kind.ANTHROPIC) else [])]
+    templates = files("adaptive") / "spec" / "templates"
+    text = "\n".join((templates / f"{part}.toml").read_text(encoding="utf-8") for part in parts)
+    spec.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with spec.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise InputError(f"{spec} exists, and was left as it is. Choose another name.") from None
+    step = f"adaptive {'ask' if kind is Kind.NONE else 'run'} {shlex.quote(str(spec))}"
+    emit({"spec": spec}, f"Wrote {spec}. Edit it, then: {step}", as_json=as_json)

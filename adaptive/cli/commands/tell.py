@@ -1,0 +1,76 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, Source, SubjectName, Wait, emit
+from adaptive.core.errors import InputError
+
+if TYPE_CHECKING:
+    from adaptive.core.trial import Outcome
+
+
+def command(
+    source: Source,
+    trial: Annotated[int, typer.Argument(help="The id that `ask` gave.")],
+    score: Annotated[
+        str | None, typer.Argument(help="A number from 0 to 1, pass or fail, true or false.")
+    ] = None,
+    cost: Annotated[float | None, typer.Option(help="What the trial cost.")] = None,
+    error: Annotated[
+        str | None, typer.Option(help="The trial gave no score, for this cause.")
+    ] = None,
+    outcome: Annotated[
+        Path | None,
+        typer.Option(help="A file with the whole outcome as JSON; - is standard input."),
+    ] = None,
+    release: Annotated[
+        bool, typer.Option("--release", help="The trial did not run: offer it again.")
+    ] = False,
+    subject: SubjectName = None,
+    wait: Wait = 600.0,
+    as_json: AsJson = False,
+) -> None:
+    """Record the outcome of a trial from `ask`. A trial told twice counts once."""
+    from adaptive.cli.sources import one_setup, open_to_write
+    from adaptive.core.trial import as_outcome
+
+    if sum([score is not None, error is not None, outcome is not None, release]) != 1:
+        raise InputError("give exactly one of a score, --error, --outcome and --release")
+    if release and cost is not None:
+        raise InputError("a trial that cost something ran: tell it with --error, not --release")
+    told = None if release else as_outcome(_read(score, error, outcome), cost)
+    setup = one_setup(source, subject)
+    # The journal's own settings are used, so that an edit of the spec never loses an outcome.
+    with open_to_write(setup.journal if setup else source, wait) as study:
+        if told is None:
+            study.release(trial)
+        counted = told is not None and study.tell(trial, told)
+    state = "is recorded" if counted else "is given back" if release else "was told before"
+    emit({"trial": trial, "counted": counted}, f"Trial {trial} {state}.", as_json=as_json)
+
+
+def _read(score: str | None, error: str | None, outcome: Path | None) -> "Outcome":
+    from adaptive.core.limits import MAX_REPLY_BYTES
+    from adaptive.core.trial import Outcome
+    from adaptive.readers.files import read_text
+
+    if outcome is None:
+        return Outcome(error=error) if score is None else Outcome(score=_score(score))
+    if outcome != Path("-"):
+        return Outcome.model_validate_json(read_text(outcome, limit=MAX_REPLY_BYTES))
+    if len(sent := sys.stdin.buffer.read(MAX_REPLY_BYTES + 1)) > MAX_REPLY_BYTES:
+        raise InputError(f"the outcome is over the limit of {MAX_REPLY_BYTES:,} bytes")
+    return Outcome.model_validate_json(sent)
+
+
+def _score(text: str) -> float:
+    from adaptive.readers import read_table
+
+    try:
+        return float(read_table({"score": [text]}).scores("score")[0])
+    except InputError:
+        raise InputError(
+            f"the score {text!r:.80} is not a number from 0 to 1, pass or fail, true or false"
+        ) from None

@@ -1,0 +1,111 @@
+"""Shows running studies on standard error: live on a terminal, else as plain lines."""
+
+import math
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Column
+
+from adaptive.cli.common import note, printable
+from adaptive.core.result import Result
+from adaptive.core.stop import Stop
+from adaptive.report.answer import outlook, spending
+from adaptive.report.wording import digits_for, number, span
+from adaptive.study.study import Study
+
+_LIVE_SECONDS = 0.2
+_PLAIN_SECONDS = (1.0, 30.0)  # plain lines start this often, and slow to this, to keep logs short
+_TIME_SHARE = 0.05  # of the run's time, at most, goes to working out what to show
+
+
+def line(result: Result, stop: Stop) -> str:
+    """The interval, the spend and what is still to come."""
+    parts = []
+    if result.threshold is not None:
+        estimate = number(result.threshold, digits_for(result.low, result.high))
+        parts.append(f"{estimate} ({span(result.low, result.high)})")
+    if stop.width is not None and math.isfinite(result.width):
+        parts.append(f"width {number(result.width)}, want {stop.width:g}")
+    return " | ".join(filter(None, [*parts, spending(result), outlook(result)]))
+
+
+def share_done(result: Result, stop: Stop) -> float:
+    """How far along the study is towards whichever stop is nearest."""
+    foreseen = None if result.trials_to_go is None else result.trials + result.trials_to_go
+    pairs = [
+        (result.trials, stop.max_trials),
+        (result.trials, foreseen),
+        (result.cost + result.unconfirmed_cost, stop.max_cost),
+        (result.seconds, stop.max_seconds),
+    ]
+    return min(1.0, max((used / limit for used, limit in pairs if limit), default=0.0))
+
+
+class _Display:
+    def __init__(self, studies: Mapping[str, Study]) -> None:
+        self._studies = studies
+        self._seen: dict[str, tuple[int, int]] = {}
+        console = Console(stderr=True)
+        self.live = sys.stderr.isatty() and not console.is_dumb_terminal
+        self.bars = Progress(
+            SpinnerColumn(),
+            TextColumn(
+                "{task.description}",
+                "bold",
+                markup=False,
+                table_column=Column(max_width=24, no_wrap=True),
+            ),
+            BarColumn(10),
+            TimeElapsedColumn(),
+            TextColumn("{task.fields[line]}", markup=False, table_column=Column(ratio=1)),
+            console=console,
+            transient=True,
+            expand=True,
+            redirect_stdout=False,
+        )
+        self._rows = {
+            name: self.bars.add_task(printable(name), total=1, line="") for name in studies
+        }
+
+    def _refresh(self) -> None:
+        for name, study in self._studies.items():
+            state = len(study.records), len(study.pending) if self.live else 0
+            if state == self._seen.get(name, (0, 0)):
+                continue
+            self._seen[name], result = state, study.result()
+            text = line(result, study.stop)
+            if self.live:
+                done = 1.0 if result.stop_reason else share_done(result, study.stop)
+                self.bars.update(self._rows[name], completed=done, line=text)
+            else:
+                note(f"{name}: {text}")
+
+    def watch(self, ended: threading.Event) -> None:
+        pause, longest = (_LIVE_SECONDS, _LIVE_SECONDS) if self.live else _PLAIN_SECONDS
+        work = 0.0
+        while not ended.wait(max(pause, work / _TIME_SHARE)):
+            began = time.thread_time()
+            try:
+                self._refresh()
+            except Exception:  # the run meets the same fault, such as a full disk, and reports it
+                return
+            work, pause = time.thread_time() - began, min(longest, 1.5 * pause)
+
+
+@contextmanager
+def watching(studies: Mapping[str, Study]) -> Iterator[None]:
+    """Show the named studies' progress while the block drives them."""
+    display, ended = _Display(studies), threading.Event()
+    watcher = threading.Thread(target=display.watch, args=(ended,), daemon=True)
+    with display.bars if display.live else nullcontext():
+        watcher.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            watcher.join()

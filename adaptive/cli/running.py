@@ -1,0 +1,59 @@
+"""Runs studies from the command line."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, redirect_stdout
+from typing import Any
+
+import adaptive
+from adaptive.cli.common import note
+from adaptive.cli.progress import watching
+from adaptive.core.errors import InputError
+from adaptive.core.result import Result
+from adaptive.report.answer import spending
+from adaptive.spec import Setup
+from adaptive.spec.loading import blamed_on
+from adaptive.study.study import Study
+
+
+def run_with_progress(study: Study, subject: Any, **options: Any) -> Result:
+    """`adaptive.run_blocking` with the progress shown. What a subject prints goes to stderr."""
+    with watching({getattr(subject, "label", "subject"): study}), redirect_stdout(sys.stderr):
+        return adaptive.run_blocking(study, subject, **options)
+
+
+def run_setups(setups: Sequence[Setup], **changes: Any) -> dict[str, Study]:
+    """Run a spec's subjects under its shared limits. `changes` are those of `Setup.study`."""
+    spec = setups[0].spec
+    with ExitStack() as opened, redirect_stdout(sys.stderr):
+        for setup in setups:
+            _check(setup)
+        studies = {setup.name: opened.enter_context(setup.study(**changes)) for setup in setups}
+        for name, study in studies.items():
+            if study.records:
+                note(f"{name}: resuming {study.journal} after {spending(study.result())}")
+        pairs = [(studies[setup.name], setup.subject) for setup in setups]
+        with watching(studies), redirect_stdout(sys.stderr):  # the display has its own stderr
+            asyncio.run(adaptive.run_many(pairs, **dict(spec.run)))
+    return studies
+
+
+def _check(setup: Setup) -> None:
+    """Refuse a spec that cannot run before its journal exists, since a journal fixes the design."""
+    spec, trial_run = setup.spec, setup.study(journal=None)
+    design, stop = trial_run.design, trial_run.stop
+    with blamed_on(spec.path):
+        if setup.subject is None:
+            raise InputError(
+                "there is no [subject] to run. Add one, or drive the study yourself with "
+                "`adaptive ask` and `adaptive tell`."
+            )
+        setup.subject.check(design, stop)
+        endless = design.aim.kind in ("threshold", "contour") and not (
+            design.pool and design.pool.max_uses
+        )
+        if endless and not stop.model_dump(exclude={"confidence"}, exclude_none=True):
+            raise InputError(
+                "the study would never end: give [stop] a width, max_trials or max_cost"
+            )

@@ -1,0 +1,101 @@
+"""Finds the studies that a command is about: in journals, or in the journals of a spec."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from adaptive.core.errors import InputError, JournalError, suggest
+from adaptive.study.study import Study
+
+if TYPE_CHECKING:
+    from adaptive.spec import Setup
+
+
+class Opened(NamedTuple):
+    """Read-only snapshots by name. `several` says whether they are shown as a list."""
+
+    named: dict[str, Study]
+    several: bool
+    inputs: list[Path]
+    title: str | None
+    report: Path
+
+    @property
+    def studies(self) -> Study | dict[str, Study]:
+        return self.named if self.several else next(iter(self.named.values()))
+
+
+def is_spec(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
+def open_sources(paths: Sequence[Path]) -> Opened:
+    """Open each journal, and the journals of each spec."""
+    journals: list[tuple[str, Path]] = []
+    inputs, title, report, several = list(paths), None, paths[0].with_suffix(".html"), False
+    for path in paths:
+        if not is_spec(path):
+            journals.append((path.stem, path))
+            continue
+        from adaptive.spec import load_spec, setups
+
+        spec = load_spec(path)
+        journals += [(setup.name, setup.journal) for setup in setups(spec)]
+        inputs += spec.inputs
+        several |= bool(spec.subjects)
+        if len(paths) == 1:
+            title, report = spec.title, spec.report_path
+    if len(dict(journals)) < len(journals):
+        journals = [(str(journal), journal) for _, journal in journals]
+    if len(paths) > 1:
+        several, report = True, Path("report.html")
+    named = {name: Study.open(journal) for name, journal in journals}
+    return Opened(named, several, inputs, title, report)
+
+
+def one_setup(path: Path, subject: str | None) -> "Setup | None":
+    """The setup of a spec's only subject, or of the one named. None if `path` is a journal."""
+    if not is_spec(path):
+        if subject is not None:
+            raise InputError("--subject picks one of a spec's subjects; a journal holds only one")
+        return None
+    from adaptive.spec import load_spec, setups
+
+    named = {setup.name: setup for setup in setups(load_spec(path))}
+    if subject is None and len(named) > 1:
+        raise InputError(f"{path} has several subjects: give --subject, one of {', '.join(named)}")
+    if subject is not None and subject not in named:
+        raise InputError(f"{path} has no subject {subject!r}: {suggest(subject, named)}")
+    return named[subject or next(iter(named))]
+
+
+@contextmanager
+def open_to_write(source: "Setup | Path", wait: float) -> Iterator[Study]:
+    """The study of a setup or a journal, once the other `ask` and `tell` commands have had theirs.
+
+    The turn is a lock of its own, because it must also cover the making of a new journal.
+    """
+    journal = source if isinstance(source, Path) else source.journal
+    if isinstance(source, Path) and not journal.exists():
+        raise JournalError(f"there is no journal at {journal}. `adaptive ask SPEC.toml` makes one.")
+    turn = FileLock(f"{journal.resolve()}.turn.lock")
+    try:
+        turn.acquire(timeout=wait)
+    except Timeout:
+        raise JournalError(
+            f"other commands kept the journal {journal} for {wait:g} s. Nothing was changed: "
+            "try again, or raise --wait."
+        ) from None
+    try:
+        opened = (
+            Study.open(source, write=True, wait=wait)
+            if isinstance(source, Path)
+            else source.study()
+        )
+        with opened as study:
+            yield study
+    finally:
+        turn.release()

@@ -1,0 +1,1 @@
+"""Lets other eval frameworks drive a study."""

@@ -1,0 +1,121 @@
+"""Feeds a running Inspect task with a study's trials."""
+
+import json
+import uuid
+from typing import Any
+
+from inspect_ai import SampleSource, enqueue_sample
+from inspect_ai.dataset import Sample
+from inspect_ai.hooks import TaskStart
+from inspect_ai.log import EvalSample
+from inspect_ai.model import get_model
+
+from adaptive.core.errors import AdaptiveError, InputError
+from adaptive.core.trial import Outcome, Trial
+from adaptive.integrations.inspect.outcomes import Reading, identity
+from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
+from adaptive.study.study import Study
+
+
+class Feed(SampleSource):
+    """Keeps as many samples in flight as Inspect allows, and tells the study each outcome.
+
+    `summary` is the dict that the log's header holds. Inspect writes the header again when the
+    task ends, so keeping the dict current puts the result in the log.
+    """
+
+    def __init__(
+        self, study: Study, samples: PoolSamples | FreshSamples, reading: Reading, max_errors: int
+    ) -> None:
+        self.study = study
+        self.key = uuid.uuid4().hex
+        self.summary: dict[str, Any] = {"key": self.key}
+        self._samples, self._reading, self._max_errors = samples, reading, max_errors
+        self._starts: dict[str, TaskStart] = {}
+        self._flying: dict[tuple[str, int], Trial] = {}
+        self._admitted: set[str] = set()
+        self._limit: int | None = None
+        self._concurrency = 0  # until the eval has begun
+        self._errors = 0
+
+    def started(self, start: TaskStart) -> None:
+        self._starts[start.eval_id] = start
+
+    def ended(self, eval_id: str) -> None:
+        """Let go of the journal. Trials that a cancelled eval left behind are offered again."""
+        del self._starts[eval_id]
+        if self._starts:
+            return
+        try:
+            for trial in self._flying.values():
+                self.study.release(trial)
+            if self._concurrency and not self.study.done:
+                self.study.halt("interrupted")
+        finally:
+            self.study.close()
+            self._flying.clear()
+            self._admitted.clear()
+            self._concurrency = self._errors = 0
+
+    def _begin(self) -> None:
+        (start,) = self._starts.values()
+        config = start.spec.config
+        if config.sample_id is not None:
+            raise InputError("an adaptive task chooses its own samples: leave out --sample-id")
+        self.study.identify(identity(start, self._samples.describe(), self._reading))
+        self.study.resume()
+        self._limit = config.limit if isinstance(config.limit, int) else None
+        self._concurrency = (
+            config.max_samples
+            or start.plan.config.max_connections
+            or get_model().config.max_connections
+            or get_model().api.max_connections()
+        )
+
+    def _fill(self) -> None:
+        while len(self._flying) < self._concurrency:
+            if self._limit is not None and len(self._admitted) >= self._limit:
+                self.study.halt("interrupted", f"Inspect's --limit of {self._limit} was reached")
+                break
+            if (trial := self.study.ask()) is None:
+                break
+            try:
+                sample, epoch = self._samples(trial)
+            except BaseException:
+                self.study.release(trial)
+                raise
+            self._flying[str(sample.id), epoch] = trial
+            self._admitted.add(str(sample.id))
+            enqueue_sample(sample, epoch=epoch)
+        self.summary.update(json.loads(self.study.result().model_dump_json()))
+
+    def _tell(self, name: object, epoch: int, outcome: Outcome) -> None:
+        if (trial := self._flying.pop((str(name), epoch), None)) is None:
+            return  # the solver's own sample, or one that an operator ran again
+        self.study.tell(trial, outcome)
+        self._errors = 0 if outcome.error is None else self._errors + 1
+        if self._errors >= self._max_errors:
+            self.study.halt("errors", f"{self._errors} errors in a row, the last: {outcome.error}")
+        elif outcome.cost is None and self.study.stop.max_cost is not None:
+            self.study.halt(
+                "errors",
+                "Inspect reports no price for a model, so the budget cannot be kept. "
+                "Give Inspect the model's prices, or count cost in tokens.",
+            )
+        self._fill()
+
+    async def next_samples(self) -> None:
+        """Inspect calls this when nothing is in flight: at the start, and at the end."""
+        if len(self._starts) > 1:
+            raise InputError("one study measures one model: give each its own study and journal")
+        if not self._concurrency:
+            self._begin()
+        self._fill()
+        if self.summary["stop_reason"] == "errors":
+            raise AdaptiveError(self.summary["stop_message"])
+
+    async def sample_complete(self, sample: EvalSample) -> None:
+        self._tell(sample.id, sample.epoch, self._reading.outcome(sample))
+
+    async def sample_abandoned(self, sample: Sample, epoch: int) -> None:
+        self._tell(sample.id, epoch, Outcome(error="the sample was cancelled in the queue", cost=0))

@@ -1,0 +1,134 @@
+"""Reads an outcome from a finished sample, and the identity from an eval's header."""
+
+import re
+from typing import Any, Literal
+
+from inspect_ai.hooks import TaskStart
+from inspect_ai.log import EvalSample
+from pydantic_core import to_jsonable_python
+
+from adaptive.core.errors import suggest
+from adaptive.core.frozen import Frozen
+from adaptive.core.identity import Identity
+from adaptive.core.trial import Flag, Outcome
+
+# Inspect's own reading turns every other value into 0, which would be a wrong answer.
+_SCORES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+
+# Settings that say how requests travel, not what is asked. Headers and bodies may hold a key.
+_TRANSPORT = {
+    "adaptive_connections", "attempt_timeout", "batch", "cache_prompt", "extra_headers",
+    "max_connections", "max_retries", "stream_idle_timeout", "timeout",
+}  # fmt: skip
+_LIMITS = {
+    "message_limit",
+    "token_limit",
+    "turn_limit",
+    "time_limit",
+    "working_limit",
+    "cost_limit",
+}
+_SECRET = re.compile(r"(^|_|-)(key|token|secret|password|authorization|headers)$", re.IGNORECASE)
+
+
+class Reading(Frozen):
+    """How a sample becomes an outcome. The fields are `adapt`'s arguments of the same names."""
+
+    scorer: str | None
+    score_key: str | None
+    cost: Literal["tokens", "dollars", "seconds"]
+    on_limit: Literal["score", "error"]
+
+    def outcome(self, sample: EvalSample) -> Outcome:
+        usage = sample.model_usage.values()
+        score, error = self._verdict(sample)
+        return Outcome(
+            score=score,
+            error=error,
+            cost=self._cost(sample),
+            flag=_flag(sample),
+            prompt=sample.input
+            if isinstance(sample.input, str)
+            else [{"role": turn.role, "content": turn.text} for turn in sample.input],
+            reply=sample.output.completion,
+            seconds=sample.total_time,
+            model=sample.output.model or None,
+            usage={
+                "input_tokens": sum(part.total_tokens - part.output_tokens for part in usage),
+                "output_tokens": sum(part.output_tokens for part in usage),
+            },
+            data={"sample": sample.id, "epoch": sample.epoch, "uuid": sample.uuid},
+        )
+
+    def _cost(self, sample: EvalSample) -> float | None:
+        if self.cost == "seconds":
+            return sample.total_time
+        field = "total_tokens" if self.cost == "tokens" else "total_cost"
+        parts = [getattr(part, field) for part in sample.model_usage.values()]
+        return None if None in parts else sum(parts)
+
+    def _verdict(self, sample: EvalSample) -> tuple[float | None, str | None]:
+        """A score, or else an error."""
+        if sample.error:
+            return None, sample.error.message
+        if sample.limit and (self.on_limit == "error" or sample.limit.type == "operator"):
+            return None, f"the sample reached its {sample.limit.type} limit"
+        if not sample.scores:
+            return None, "the sample was not scored"
+        name = self.scorer or next(iter(sample.scores))
+        if name not in sample.scores:
+            return None, f"the sample has no score from {name!r}: {suggest(name, sample.scores)}"
+        value: Any = sample.scores[name].value
+        if isinstance(value, dict):
+            if self.score_key not in value:
+                return None, f"the score has parts: give adapt a score_key from {list(value)}"
+            value = value[self.score_key]
+        try:
+            score = _SCORES.get(str(value).lower())
+            score = float(value) if score is None else score
+        except (TypeError, ValueError):
+            score = -1.0
+        if 0 <= score <= 1:
+            return score, None
+        return None, f"the score {value!r:.80} is not C, P, I, N, a bool or a number in [0, 1]"
+
+
+def _flag(sample: EvalSample) -> Flag | None:
+    if sample.limit and sample.limit.type != "operator":
+        return "timeout" if sample.limit.type in ("time", "working") else "cut_off"
+    reason = sample.output.stop_reason if sample.output.choices else None
+    if reason in ("max_tokens", "model_length"):
+        return "cut_off"
+    return "refused" if reason == "content_filter" else None
+
+
+def _public(value: Any) -> Any:
+    """Plain JSON without keys. Code stands as its type, since its address differs in every run."""
+    if isinstance(value, dict):
+        return {str(k): _public(v) for k, v in value.items() if not _SECRET.search(str(k))}
+    if isinstance(value, list | tuple):
+        return [_public(entry) for entry in value]
+    return to_jsonable_python(value, fallback=lambda other: type(other).__name__)
+
+
+def identity(start: TaskStart, samples: str, reading: Reading) -> Identity:
+    """What the eval measures, with the overrides of its command line."""
+    spec, plan = start.spec, start.plan
+    sampling = {
+        **spec.model_generate_config.model_dump(exclude_none=True, exclude=_TRANSPORT),
+        **plan.config.model_dump(exclude_none=True, exclude=_TRANSPORT),
+    }
+    parts = {
+        "subject": {"model": spec.model},
+        "prompt": {
+            "solver": [{"name": step.solver, "params": step.params} for step in plan.steps],
+            "sampling": sampling,
+            "limits": spec.config.model_dump(include=_LIMITS, exclude_none=True),
+        },
+        "task": {"version": spec.task_version, "samples": samples},
+        "scorer": {
+            "scorers": [{"name": s.name, "params": s.options} for s in spec.scorers or ()],
+            **reading.model_dump(exclude_none=True),
+        },
+    }
+    return Identity(**_public(parts))

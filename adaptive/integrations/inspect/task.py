@@ -1,0 +1,114 @@
+"""Wraps a task, and connects its feed to the eval that runs it."""
+
+import math
+from collections.abc import Callable
+from contextvars import ContextVar
+from copy import copy
+from functools import wraps
+from typing import Any, Literal
+from weakref import WeakValueDictionary
+
+from inspect_ai import Task, task_with
+from inspect_ai.dataset import Sample
+from inspect_ai.hooks import Hooks, TaskEnd, TaskStart, hooks
+from inspect_ai.log import EvalSpec
+from inspect_ai.scorer import Metric, SampleScore, Scorer, metric
+from inspect_ai.util import registry_info
+
+from adaptive.core.errors import InputError, suggest
+from adaptive.core.trial import Trial
+from adaptive.integrations.inspect.feed import Feed
+from adaptive.integrations.inspect.outcomes import Reading
+from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
+from adaptive.study.study import Study
+
+_FEEDS: WeakValueDictionary[str, Feed] = WeakValueDictionary()
+_RUNNING: ContextVar[Feed | None] = ContextVar("adaptive_feed", default=None)
+
+
+def adapt(
+    task: Task,
+    study: Study,
+    *,
+    generate: Callable[[Trial], Sample] | None = None,
+    scorer: str | None = None,
+    score_key: str | None = None,
+    cost: Literal["tokens", "dollars", "seconds"] = "tokens",
+    on_limit: Literal["score", "error"] = "score",
+    max_errors: int = 10,
+) -> Task:
+    """A copy of `task` in which `study` chooses each sample and ends the eval.
+
+    The samples are those of the task's dataset whose ids are in the study's pool, or else what
+    `generate` makes of each trial. `scorer` names the scorer that counts (by default the first),
+    and `score_key` the part of a score that is a dict. `cost` is the unit of the study's costs
+    and budget. A sample that reaches one of Inspect's limits is flagged, and either keeps its
+    score or is an error, as `on_limit` says. `max_errors` in a row end the eval, resumable.
+    """
+    if task.sample_source is not None:
+        raise InputError("the task's samples already come from a source: wrap one with a dataset")
+    if not task.scorer:
+        raise InputError("the task has no scorer, so its samples would have no outcome")
+    if max_errors < 1:
+        raise InputError(f"max_errors must be 1 or more, not {max_errors}")
+    names = [registry_info(each).name.rpartition("/")[2] for each in task.scorer]
+    if scorer is not None and scorer not in names:
+        raise InputError(f"the task has no scorer {scorer!r}: {suggest(scorer, names)}")
+    chosen = 0 if scorer is None else names.index(scorer)
+    reading = Reading(scorer=names[chosen], score_key=score_key, cost=cost, on_limit=on_limit)
+    samples = FreshSamples(generate) if generate else PoolSamples(study, task.dataset)
+    feed = Feed(study, samples, reading, max_errors)
+    _FEEDS[feed.key] = feed
+    study.close()  # Inspect may build a task and never run it; the first trial locks again
+    adapted = task_with(
+        copy(task),
+        dataset=feed,
+        metadata={**(task.metadata or {}), "adaptive": feed.summary},
+        fail_on_error=False if task.fail_on_error is None else task.fail_on_error,
+    )
+    adapted.scorer = [_with_result(s) if n == chosen else s for n, s in enumerate(task.scorer)]
+    return adapted
+
+
+@metric
+def adaptive() -> Metric:
+    """The study's threshold and interval, beside the scorer's own metrics."""
+
+    def compute(scores: list[SampleScore]) -> dict[str, float]:
+        summary = feed.summary if (feed := _RUNNING.get()) else {}
+        values = {name: summary.get(name) for name in ("threshold", "low", "high")}
+        return {name: math.nan if value is None else value for name, value in values.items()}
+
+    return compute
+
+
+def _with_result(scorer: Scorer) -> Scorer:
+    """The same scorer with one more metric. The user's own object stays as it was."""
+
+    @wraps(scorer)
+    async def twin(*arguments: Any, **options: Any) -> Any:
+        return await scorer(*arguments, **options)
+
+    own = registry_info(scorer).metadata.get("metrics") or []
+    # Building a Task is Inspect's one public way to set the metrics of a scorer.
+    Task(scorer=twin, metrics=[*(own if isinstance(own, list) else [own]), adaptive()])
+    return twin
+
+
+def _feed_of(spec: EvalSpec) -> Feed | None:
+    summary = (spec.metadata or {}).get("adaptive")
+    return _FEEDS.get(summary.get("key", "")) if isinstance(summary, dict) else None
+
+
+@hooks(name="adaptive", description="Tells an adaptive task's study when its eval starts and ends.")
+class _Lifecycle(Hooks):
+    """A sample source hears neither the eval's settings nor that it was cancelled. A hook does."""
+
+    async def on_task_start(self, data: TaskStart) -> None:
+        _RUNNING.set(feed := _feed_of(data.spec))
+        if feed:
+            feed.started(data)
+
+    async def on_task_end(self, data: TaskEnd) -> None:
+        if feed := _feed_of(data.log.eval):
+            feed.ended(data.eval_id)

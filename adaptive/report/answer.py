@@ -1,0 +1,109 @@
+"""A study's result in sentences, for the page and the terminal alike."""
+
+import math
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from adaptive.core.axis import Axis
+from adaptive.core.result import Result
+from adaptive.report.wording import count, digits_for, number, share, span
+from adaptive.study.study import Study
+
+_STOPS = {
+    None: "The study has not stopped.",
+    "precision": "Stopped: the interval is as narrow as asked.",
+    "decided": "Stopped: the question is answered.",
+    "out_of_range": "Stopped: the threshold lies beyond the axis. Widen its range to find it.",
+    "budget": "Stopped at the budget. Raise max_cost and run again to go on.",
+    "max_trials": "Stopped at the limit on trials. Raise max_trials and run again to go on.",
+    "max_seconds": "Stopped at the time limit. Raise max_seconds and run again to go on.",
+    "exhausted": "Stopped: there is no item left to ask.",
+    "interrupted": "Interrupted. Run again to go on.",
+    "errors": "Stopped by errors. Mend the cause and run again to go on.",
+}
+
+
+def target_part(kind: str, name: str) -> Any:
+    """The function `name` of adaptive.report.targets.<kind>, or None if there is none."""
+    module = f"adaptive.report.targets.{kind}"
+    return getattr(import_module(module), name, None) if find_spec(module) else None
+
+
+def measured_axis(study: Study, result: Result) -> Axis | None:
+    """The axis in whose units the result is given, if there is one."""
+    return next((axis for axis in study.design.axes if axis.name == result.axis), None)
+
+
+def answer(study: Study, result: Result) -> str:
+    """The answer in a sentence."""
+    if not result.trials:
+        return "No trial has been scored, so there is no estimate yet."
+    # The threshold's sentence is worded here, so that printing it need not load matplotlib.
+    if result.target != "threshold" and (own := target_part(result.target, "answer")):
+        return own(study, result)
+    return " ".join(filter(None, [_estimate(study, result), decision(study, result)]))
+
+
+def _estimate(study: Study, result: Result) -> str:
+    axis, confidence = measured_axis(study, result), share(result.confidence)
+    unit = result.unit or result.axis or ""
+    name = f"The {share(result.level)} threshold" if axis else f"The estimate of {result.estimand}"
+    if axis and unit != axis.name:
+        name += f" of {axis.name}"
+    digits = digits_for(result.low, result.high)
+
+    def amount(value: float) -> str:
+        return f"{number(value, digits)} {unit}".strip()
+
+    if result.threshold is not None:
+        caveat = ", which is extrapolated beyond the tested range" if result.extrapolated else ""
+        interval = span(result.low, result.high)
+        return f"{name} is {amount(result.threshold)} ({confidence} interval {interval}){caveat}."
+    bottom = 0 if axis and axis.scale == "log" else -math.inf
+    if result.low > bottom and math.isinf(result.high):
+        bound = f"above {amount(result.low)}"
+    elif result.low <= bottom and math.isfinite(result.high):
+        bound = f"below {amount(result.high)}"
+    else:
+        return f"{name} was not found: the trials so far do not place it."
+    return f"{name} was not found in the range: it is {bound} ({confidence} confidence)."
+
+
+def decision(study: Study, result: Result) -> str:
+    """The answer to `Stop.above`, or nothing where that was not asked."""
+    if result.decision is None or study.stop.above is None:
+        return ""
+    bar = f"{study.stop.above:g}"
+    if result.decision == "undecided":
+        return f"Whether it is above {bar} is undecided."
+    return f"Decision: it is {result.decision} {bar}."
+
+
+def ending(result: Result) -> str:
+    """Why the study stopped, and what to do about it."""
+    text = _STOPS[result.stop_reason]
+    return f"{text} Cause: {result.stop_message}" if result.stop_message else text
+
+
+def spending(result: Result) -> str:
+    """What the study used, such as "120 trials, 3 errors, cost 0.42"."""
+    parts = [count(result.trials, "trial")]
+    if result.errors:
+        parts.append(count(result.errors, "error"))
+    parts += [f"{n:,} {flag.replace('_', ' ')}" for flag, n in result.flags.items()]
+    if result.pending:
+        parts.append(f"{result.pending:,} pending")
+    if result.cost:
+        parts.append(f"cost {number(result.cost)}")
+    if result.unconfirmed_cost:
+        parts.append(f"up to {number(result.unconfirmed_cost)} more without a bill")
+    return ", ".join(parts)
+
+
+def outlook(result: Result) -> str:
+    """What the width asked for still needs, or nothing where that is not known."""
+    if not result.trials_to_go:
+        return ""
+    cost = f", costing {number(result.cost_to_go, 2)}" if result.cost_to_go else ""
+    return f"about {count(result.trials_to_go, 'trial')} to go{cost}"

@@ -1,0 +1,7 @@
+"""Studies that are set up from a file: a TOML spec, or a table of trials that already ran."""
+
+from adaptive.spec.loading import load_spec
+from adaptive.spec.schema import Spec
+from adaptive.spec.setup import Setup, setups
+
+__all__ = ["Setup", "Spec", "load_spec", "setups"]

@@ -1,0 +1,78 @@
+"""Reads a spec file, with any overrides from the command line."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from adaptive.core.errors import InputError
+from adaptive.core.limits import MAX_SPEC_BYTES
+from adaptive.measures.targets import TARGETS, read_target
+from adaptive.readers.files import read_text
+from adaptive.spec.mistakes import explain
+from adaptive.spec.schema import FORMAT, Spec
+
+
+@contextmanager
+def blamed_on(path: Path, root: type[BaseModel] = Spec, prefix: str = "") -> Iterator[None]:
+    """Put the spec's name before any complaint about its content."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(f"{path}: {explain(error, root, prefix)}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except RecursionError:
+        raise InputError(f"{path}: its tables and lists are nested too deeply") from None
+
+
+def load_spec(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Spec:
+    """Read and check a spec. An override such as "stop.width=0.5" replaces one of its values."""
+    path = Path(path)
+    text = read_text(path, limit=MAX_SPEC_BYTES)
+    with blamed_on(path):
+        try:
+            document = tomllib.loads(text)
+        except ValueError as error:
+            raise InputError(f"not valid TOML: {error}") from None
+        for override in overrides:
+            _override(document, override)
+        version = document.get("format", FORMAT)
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(
+                f"it has format {version}, newer than this release reads ({FORMAT}). "
+                "Upgrade adaptive to run it."
+            )
+        spec = Spec.model_validate(document, context={"folder": path.parent, "path": path})
+    if spec.target is not None:
+        kind = str(spec.target.get("kind"))
+        with blamed_on(path, resolve_name(TARGETS[kind]) if kind in TARGETS else Spec, "target"):
+            read_target(spec.target)
+    return spec
+
+
+def _override(document: dict[str, Any], override: str) -> None:
+    """Set "a.0.b=value". The value is read as TOML, or else as plain text."""
+    name, equals, text = override.partition("=")
+    if not equals or not name.strip():
+        raise InputError("write each --set as KEY=VALUE, such as stop.width=0.5")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except ValueError:
+        value = text
+    node: Any = document
+    *parents, last = name.strip().split(".")
+    try:
+        for part in parents:
+            node = node[int(part)] if isinstance(node, list) else node.setdefault(part, {})
+        node[int(last) if isinstance(node, list) else last] = value
+    except (AttributeError, IndexError, TypeError, ValueError):
+        raise InputError(
+            f"--set {name}: the spec has no such place. Entries of a list go by number, "
+            "such as axes.0.high."
+        ) from None

@@ -1,0 +1,244 @@
+"""Builds studies from a table of trials that already ran."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from adaptive.core.axis import Axis
+from adaptive.core.errors import InputError, suggest
+from adaptive.core.frozen import Context
+from adaptive.core.identity import Identity
+from adaptive.core.limits import MAX_FIT_GROUPS, MAX_FIT_LEVELS
+from adaptive.core.pool import Item, Pool
+from adaptive.core.trial import Outcome
+from adaptive.readers import Table
+from adaptive.spec.pools import FAMILY_NAMES, ITEM_NAMES, optional_numbers, read_contexts
+from adaptive.study.study import Study
+
+# Rows that differ in one of these columns are different measurements.
+_SUBJECT_NAMES = ("subject", "agent", "alias", "model", "model_name", "model_id", "identity")
+_PROMPT_NAMES = (
+    "prompt", "prompt_variant", "prompt_name", "prompt_id", "system_prompt", "template", "variant",
+    "wording", "temperature", "reasoning_effort", "scaffold",
+)  # fmt: skip
+_COST_NAMES = ("cost", "total_tokens", "generation_cost")
+_TRAITS: dict[str, dict[str, Any]] = {
+    "log": {"scale": "log"},
+    "linear": {"scale": "linear"},
+    "rising": {"direction": "rising"},
+    "incentive": {"role": "incentive"},
+}
+_LENGTHS = ("human_minutes", "minutes")  # the axis of a run table, which is always a log axis
+
+
+def select(table: Table, conditions: Sequence[str]) -> Table:
+    """The rows that meet every COLUMN=VALUE."""
+    for condition in conditions:
+        column, equals, wanted = (part.strip() for part in condition.partition("="))
+        if not equals:
+            raise InputError(f"--where {condition!r}: write COLUMN=VALUE")
+        texts = table.text(column, optional=True)
+        keep = np.array([text == wanted for text in texts])
+        if not keep.any() and table.is_numeric(column):
+            try:
+                keep = table.numbers(column, optional=True) == float(wanted)
+            except ValueError as error:
+                raise InputError(f"--where {condition!r}: the column holds numbers") from error
+        if not keep.any():
+            known = list(dict.fromkeys(texts))[:MAX_FIT_LEVELS]
+            raise InputError(
+                f"{table.name}: no row has {column} = {wanted!r}; {suggest(wanted, known)}"
+            )
+        table = table.take(np.flatnonzero(keep))
+    return table
+
+
+def parse_axes(table: Table, flags: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Each axis's column, and the traits that follow it after colons, as in "minutes:log"."""
+    if not flags and not (flags := [name for name in [table.find(*_LENGTHS)] if name]):
+        numeric = ", ".join(name for name in table.names if table.is_numeric(name))
+        raise InputError(
+            f"{table.name}: name the difficulty with --axis. Columns of numbers: {numeric}"
+        )
+    axes = {}
+    for flag in flags:
+        name, *traits = [flag] if table.find(flag) else flag.split(":")
+        column = table.require(name)
+        fields = {"scale": "log"} if column == table.find(*_LENGTHS) else {}
+        for trait in traits:
+            if trait not in _TRAITS:
+                raise InputError(
+                    f"--axis {flag}: unknown trait {trait!r}; {suggest(trait, _TRAITS)}"
+                )
+            fields |= _TRAITS[trait]
+        axes[column] = fields
+    return axes
+
+
+def _axis(table: Table, name: str, fields: Mapping[str, Any], *, alone: bool) -> Axis:
+    """An axis over the values that the table holds. A lone axis must be one of numbers."""
+    if alone or "scale" in fields or table.is_numeric(name):
+        values = table.numbers(name, positive=fields.get("scale") == "log")
+        whole = not (values % 1).any()
+        return Axis(name=name, low=values.min(), high=values.max(), integer=whole, **fields)
+    levels = tuple(dict.fromkeys(table.text(name)))
+    if len(levels) > MAX_FIT_LEVELS:
+        table.numbers(name)  # most likely numbers with one slip, which this names
+    return Axis(name=name, levels=levels, ordered=False, **fields)
+
+
+def _filled(table: Table, *names: str) -> str | None:
+    """The first of these columns that is there and not wholly empty."""
+    found = (table.find(name) for name in names)
+    return next((name for name in found if name and any(table.text(name, optional=True))), None)
+
+
+def _is_question(table: Table, column: str, axes: Sequence[str]) -> bool:
+    """Whether a `prompt` column holds each trial's question, not the name of a wording.
+
+    A question belongs to one place on the first axis; a wording is used across them.
+    """
+    if table.find("identity"):  # our own export, whose identity covers the wording
+        return True
+    prompts = table.text(column, optional=True)
+    pairs = set(zip(prompts, table.text(axes[0], optional=True), strict=True))
+    return len(pairs) < 1.5 * len(set(prompts))
+
+
+def split(
+    table: Table, axes: Sequence[str], by: Sequence[str], merge: Sequence[str]
+) -> list[tuple[dict[str, str], Table]]:
+    """The rows of each measurement, with the values of the columns that define it."""
+    skipped = {*axes, *map(table.require, merge)}
+    columns = [name for name in map(table.find, _SUBJECT_NAMES + _PROMPT_NAMES) if name]
+    if (prompt := table.find("prompt")) and _is_question(table, prompt, axes):
+        skipped.add(prompt)
+    if table.find("identity"):  # a server may spell one model's name in two ways
+        skipped.add(table.find("model") or "")
+    columns = [name for name in columns if name not in skipped] + [
+        table.require(name) for name in by
+    ]
+    texts = {name: table.text(name, optional=True) for name in columns}
+    groups = defaultdict(list)
+    for row in range(len(table)):
+        groups[tuple(values[row] for values in texts.values())].append(row)
+    if len(groups) > MAX_FIT_GROUPS:
+        widest = max(texts, key=lambda name: len(set(texts[name])))
+        raise InputError(
+            f"{table.name}: its rows fall into {len(groups):,} measurements, over the limit of "
+            f"{MAX_FIT_GROUPS}. Pick some with --where, or pool them with --merge {widest}."
+        )
+    return [(dict(zip(texts, key, strict=True)), table.take(rows)) for key, rows in groups.items()]
+
+
+def _outcomes(table: Table, skip_incomplete: bool) -> tuple[Table, list[Outcome]]:
+    """A row with no score is an error if it names one. Else it is refused, or left out."""
+    score, error = table.score_column(), table.find("error")
+    scores = table.scores(score, optional=True)
+    errors = table.text(error, optional=True) if error else [""] * len(table)
+    blank = np.isnan(scores) & np.array([not text for text in errors])
+    if blank.any():
+        first = int(blank.argmax())
+        if not skip_incomplete:
+            raise table.error(
+                first, score, "the score is missing (--skip-incomplete leaves it out)"
+            )
+        rest = table.take(np.flatnonzero(~blank))
+        rest.notes.append(
+            f"{table.name}: left out {blank.sum():,} of {len(table):,} rows for having no "
+            f"{score}, the first at {table.place(first)}"
+        )
+        if not len(rest):
+            raise InputError(rest.notes[-1])
+        return _outcomes(rest, skip_incomplete)
+    costs = optional_numbers(table, _filled(table, *_COST_NAMES), nonnegative=True)
+    return table, [
+        Outcome(error=text, cost=cost) if np.isnan(value) else Outcome(score=value, cost=cost)
+        for value, text, cost in zip(scores.tolist(), errors, costs, strict=True)
+    ]
+
+
+def scored_rows(table: Table, skip_incomplete: bool) -> Table:
+    """The table with its scores checked, and any rows that lack one left out with a note."""
+    return _outcomes(table, skip_incomplete)[0]
+
+
+def _items(table: Table, contexts: Sequence[Context]) -> list[Item] | None:
+    """Each row's item, or None if the table names neither items nor families.
+
+    With several axes one item is often asked in several contexts. Each of those is an item of
+    its own, and they form a family unless the table names one.
+    """
+    label, family = _filled(table, *ITEM_NAMES), _filled(table, *FAMILY_NAMES)
+    if not label and not family:
+        return None
+    ids = table.text(label) if label else [table.place(row) for row in range(len(table))]
+    families = table.text(family, optional=True) if family else [""] * len(table)
+    first: dict[str, int] = {}
+    moved = [
+        row
+        for row, name in enumerate(ids)
+        if contexts[first.setdefault(name, row)] != contexts[row]
+    ]
+    if label and moved and len(contexts[0]) == 1:
+        row, (axis,) = moved[0], contexts[0]
+        raise table.error(
+            row,
+            axis,
+            f"{label} {ids[row]!r} has another value at {table.place(first[ids[row]])}. If column "
+            f"{label!r} does not name items, give --independent",
+        )
+    for row, name in enumerate(ids):
+        if family and families[row] != families[first[name]]:
+            raise table.error(
+                row, family, f"item {name!r} has another family at {table.place(first[name])}"
+            )
+    if moved:
+        families = families if family else ids
+        ids = [
+            f"{name} at {', '.join(map(str, c.values()))}"
+            for name, c in zip(ids, contexts, strict=True)
+        ]
+    return [
+        Item(id=name, context=context, family=group or None)
+        for name, context, group in zip(ids, contexts, families, strict=True)
+    ]
+
+
+def recorded_study(
+    table: Table,
+    axes: Mapping[str, Mapping[str, Any]],
+    about: Mapping[str, str],
+    *,
+    independent: bool = False,
+    **arguments: Any,
+) -> Study:
+    """A study that has been told every row. `about` says whose rows they are."""
+    built = [_axis(table, name, fields, alone=len(axes) == 1) for name, fields in axes.items()]
+    contexts, (_, outcomes) = read_contexts(table, built), _outcomes(table, False)
+    items = None if independent else _items(table, contexts)
+    subjects = set(map(table.find, _SUBJECT_NAMES))
+    identity = Identity(
+        subject={name: value for name, value in about.items() if value and name in subjects},
+        prompt={name: value for name, value in about.items() if value and name not in subjects},
+        task={"table": table.name},
+        scorer={"column": table.renames.get(score := table.score_column(), score)},
+    )
+    pool = items and Pool(items=tuple({item.id: item for item in items}.values()))
+    study = Study(built, pool=pool or None, identity=identity, **arguments)
+    for row, (context, outcome) in enumerate(zip(contexts, outcomes, strict=True)):
+        study.add(context, outcome, item=items[row].id if items else None)
+    return study
+
+
+def telling_columns(groups: Sequence[Mapping[str, str]]) -> list[str]:
+    """The columns that it takes to tell the groups apart, for their names."""
+    chosen: list[str] = []
+    told = 1
+    for name in groups[0]:
+        kinds = len({tuple(group[column] for column in (*chosen, name)) for group in groups})
+        if kinds > told:
+            chosen, told = [*chosen, name], kinds
+    return chosen

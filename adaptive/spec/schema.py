@@ -1,0 +1,120 @@
+"""The keys of a spec file. docs/reference/spec.md describes them for users."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
+
+from adaptive.controller.settings import RunSettings
+from adaptive.core.axis import Axis
+from adaptive.core.frozen import Frozen, NonNegative, Probability
+from adaptive.core.identity import Identity
+from adaptive.core.stop import Stop
+from adaptive.models.horizon_fit import Weighting
+from adaptive.subjects import AnySubject
+from adaptive.tasks import AnyTask, Prompt
+
+FORMAT = 1
+
+# A horizon study sets these itself, from its table of tasks.
+_NOT_WITH_HORIZON = (
+    "axes", "pool", "target", "guess", "model", "constraints", "forbidden", "cost", "cost_aware",
+)  # fmt: skip
+
+
+class PoolTable(Frozen):
+    """A table with a row for each item. `columns` maps our names to the table's."""
+
+    table: str
+    max_uses: PositiveInt | None = None
+    columns: dict[str, str] = {}
+
+
+class Horizon(Frozen):
+    """The arguments of `horizon_study`. One that is left out keeps that function's default."""
+
+    tasks: str
+    history: str | None = None
+    runs: PositiveInt | None = None
+    weighting: Weighting | None = None
+    regularization: NonNegative | None = None
+    columns: dict[str, str] | None = None
+
+
+class Spec(Frozen):
+    """A spec file's content. `path` is where it was read from; other paths start at its folder."""
+
+    format: Literal[1] = 1
+    title: str | None = None
+    journal: str | None = None
+    report: str | None = None
+
+    axes: tuple[Axis, ...] = ()
+    stop: Stop = Field(default_factory=Stop)
+    level: Probability = 0.5
+    guess: float = Field(0.0, ge=0, lt=1)
+    seed: NonNegativeInt = 0
+    strategy: dict[str, JsonValue] = {"name": "information"}
+    target: dict[str, Any] | None = None
+    model: str | None = None
+    constraints: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    cost: str | None = None
+    cost_aware: bool = True
+    pool: PoolTable | None = None
+    horizon: Horizon | None = None
+    identity: Identity | None = None
+
+    subject: AnySubject | None = None
+    subjects: tuple[AnySubject, ...] = ()
+    task: AnyTask | None = None
+    prompt: Prompt | None = None
+    run: RunSettings = Field(default_factory=RunSettings)
+
+    _path: Path
+
+    def model_post_init(self, context: Any, /) -> None:
+        self._path = Path(context["path"])
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_names(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """A strategy or a target without options may be given by its name alone."""
+        short = {"strategy": "name", "target": "kind"}
+        return {
+            key: {short[key]: value} if key in short and isinstance(value, str) else value
+            for key, value in fields.items()
+        }
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.subject and self.subjects:
+            raise ValueError("give [subject] or [[subjects]], not both")
+        if self.identity and (self.subject or self.subjects):
+            raise ValueError("[identity] is for a spec with no subject; a subject has its own")
+        if not self.horizon and not self.axes:
+            raise ValueError("give at least one [[axes]] table, or a [horizon] table")
+        for key in _NOT_WITH_HORIZON if self.horizon else ():
+            if key in self.model_fields_set:
+                raise ValueError(f"{key} cannot be given with [horizon]")
+        return self
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    def locate(self, name: str) -> Path:
+        """A path that the spec gives."""
+        return self._path.parent / Path(name).expanduser()
+
+    @property
+    def report_path(self) -> Path:
+        return self.locate(self.report or f"{self._path.stem}.html")
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The spec and every file that it names, which no output may replace."""
+        tables = [self.pool and self.pool.table]
+        tables += [self.horizon.tasks, self.horizon.history] if self.horizon else []
+        tables += [getattr(subject, "table", None) for subject in (self.subject, *self.subjects)]
+        return [self._path, *(self.locate(str(name)) for name in tables if name)]

@@ -1,0 +1,111 @@
+"""Turns a spec into studies and their subjects."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from adaptive.core.errors import InputError
+from adaptive.core.identity import Identity
+from adaptive.spec.loading import blamed_on
+from adaptive.spec.pools import read_pool
+from adaptive.spec.schema import Spec
+from adaptive.study.study import Study
+from adaptive.subjects import Subject
+from adaptive.tasks.code import load
+
+_PLAIN = ("axes", "guess", "target", "model", "constraints", "forbidden", "cost_aware")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One subject of a spec, with its task and prompt, and the journal of its study."""
+
+    spec: Spec
+    name: str
+    subject: Subject | None
+    journal: Path
+
+    def study(self, **changes: Any) -> Study:
+        """Start or resume the study. `changes` replace its arguments: `journal=None` keeps none."""
+        spec = self.spec
+        with blamed_on(spec.path):
+            arguments = {
+                "stop": spec.stop,
+                "level": spec.level,
+                "seed": spec.seed,
+                "strategy": _strategy(spec),
+                "identity": self._identity(),
+                "journal": self.journal,
+                **(_horizon_arguments(spec) if spec.horizon else _study_arguments(spec)),
+                **changes,
+            }
+            if not spec.horizon:
+                return Study(**arguments)
+            from adaptive.horizon.study import horizon_study
+
+            return horizon_study(**arguments)
+
+    def _identity(self) -> Identity | None:
+        """The scorer's part is left to `run`, which adds its policy on errors to it."""
+        if self.subject is None:
+            return self.spec.identity
+        return self.subject.identity.model_copy(update={"scorer": {}})
+
+
+def setups(spec: Spec, journal: Path | None = None) -> list[Setup]:
+    """One setup for each subject, or one with no subject. `journal` replaces the spec's.
+
+    Each of [[subjects]] has its own journal: run.db becomes run.NAME.db.
+    """
+    journal = journal or spec.locate(spec.journal or f"{spec.path.stem}.db")
+    with blamed_on(spec.path):
+        if not spec.subjects:
+            subject = spec.subject and _ready(spec.subject, spec)
+            return [Setup(spec, subject.label if subject else journal.stem, subject, journal)]
+        found: dict[str, Setup] = {}
+        for subject in spec.subjects:
+            # Lower case, because some file systems take two cases for the same name.
+            slug = re.sub(r"[^\w.-]+", "-", subject.label).lower()
+            if slug in found:
+                raise InputError(f"two subjects are called {subject.label!r}: give each a name")
+            own = journal.with_name(f"{journal.stem}.{slug}{journal.suffix}")
+            found[slug] = Setup(spec, subject.label, _ready(subject, spec), own)
+        return list(found.values())
+
+
+def _ready(subject: Subject, spec: Spec) -> Subject:
+    """The subject with the spec's task, and with the spec's prompt unless it has its own."""
+    return subject.using(task=spec.task, prompt=subject.prompt or spec.prompt)
+
+
+def _study_arguments(spec: Spec) -> dict[str, Any]:
+    pool = spec.pool and read_pool(spec.locate(spec.pool.table), spec.pool, spec.axes)
+    cost = spec.cost and load(spec.cost, spec.path.parent.absolute())
+    return {**{key: getattr(spec, key) for key in _PLAIN}, "pool": pool, "cost": cost or None}
+
+
+def _horizon_arguments(spec: Spec) -> dict[str, Any]:
+    given = spec.horizon.model_dump(exclude_none=True) if spec.horizon else {}
+    return {
+        key: spec.locate(value) if key in ("tasks", "history") else value
+        for key, value in given.items()
+    }
+
+
+def _strategy(spec: Spec) -> Any:
+    """A built-in strategy's name and options, or the user's own, made from its import path."""
+    options = dict(spec.strategy)
+    name = str(options.pop("name", "information"))
+    if ":" not in name:
+        return spec.strategy if options else name
+    if name.startswith("strategies:") and spec.locate("strategies.py").exists():
+        raise InputError(
+            f"{name!r} names our package `strategies`, not the strategies.py beside the spec. "
+            f"For your file, write {name.replace(':', '.py:', 1)!r}."
+        )
+    make = load(name, spec.path.parent.absolute())
+    try:
+        return make(**options)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"strategy {name!r}: {error}") from error
