@@ -2,9 +2,10 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Literal
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from typing import Any, Literal
 
 from adaptive.controller.flight import Crew, Flight, Grounded
 from adaptive.controller.streak import Streak
@@ -13,21 +14,31 @@ from adaptive.core.trial import Outcome, Trial
 
 # While it waits for a rate limit, a run looks this often for a stop that time alone brings.
 _LOOK_SECONDS = 1.0
+# A trial starts once its ask is on disk. This many may share one wait for the disk.
+_ASKS_PER_COMMIT = 32
 
 
 class Dispatcher:
-    """Asks, starts and tells. Whatever ends the run, the trials in flight finish and are told."""
+    """Tells what has finished, then asks and starts what fits, round after round.
+
+    Whatever ends the run, the trials in flight finish and are told. `failure` then holds the
+    exception, if one did.
+    """
 
     def __init__(self, crew: Crew, on_trial: Callable[[Trial, Outcome], object] | None) -> None:
+        self.failure: BaseException | None = None
         self._crew = crew
         self._study = crew.study
         self._on_trial = on_trial
-        self._flights: dict[asyncio.Task[None], Flight] = {}
+        ceiling = getattr(crew.subject, "ceiling", None)
+        self._ceiling = ceiling if callable(ceiling) else None
+        self._tasks: set[asyncio.Task[Any]] = set()  # flights, and async callbacks
+        self._landed: list[tuple[Flight, Outcome | None]] = []
+        self._turn: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
         self._streak = Streak()
         self._started = 0
-        self._untold: list[tuple[Trial, Outcome]] = []
-        self.failure: BaseException | None = None
+        self._unsaved = 0
 
     def halt(self, reason: Literal["interrupted", "errors"], message: str | None = None) -> None:
         """Start no more attempts."""
@@ -37,108 +48,135 @@ class Dispatcher:
             with suppress(JournalError):  # a journal that cannot be written has its own message
                 self._study.halt(reason, message)
 
-    def _fail(self, error: BaseException) -> None:
-        """Drain, and keep the error for the caller."""
-        self.failure = self.failure or error
-        self.halt("interrupted", f"stopped by {type(error).__name__}")
-
-    async def run(self) -> None:
-        """Return when the study has stopped and nothing is in flight. See `failure` afterwards."""
+    @contextmanager
+    def _draining_on_error(self) -> Iterator[None]:
         try:
-            try:
-                await self._dispatch()
-            except Exception as error:
-                self._fail(error)
-            while self._flights:
-                await self._change()
-        except BaseException:
-            await self._abandon()
-            raise
-        finally:
-            self._tell_again()
-
-    async def _change(self) -> None:
-        self._changed.clear()
-        await self._changed.wait()
-
-    async def _dispatch(self) -> None:
-        crew, ceiling = self._crew, getattr(self._crew.subject, "ceiling", None)
-        while not crew.stopping.done():
-            if len(self._flights) >= crew.settings.concurrency:
-                await self._change()
-            # The turn comes first: a trial is chosen, and the stop checked, on the latest outcomes.
-            elif not await self._turn():
-                return
-            elif trial := self._study.ask(ceiling=ceiling if callable(ceiling) else None):
-                self._launch(trial)
-                await asyncio.sleep(0)
-            elif self._flights:
-                await self._change()
-            else:
-                return
-
-    async def _turn(self) -> bool:
-        """Wait for the rate limits. False if the run or the study stopped meanwhile."""
-        crew = self._crew
-        if crew.limiter.is_open(crew.tokens):
-            return True
-        turn = asyncio.ensure_future(crew.limiter.turn(crew.tokens))
-        try:
-            while not (turn.done() or crew.stopping.done() or self._study.done):
-                await asyncio.wait(
-                    [turn, crew.stopping], timeout=_LOOK_SECONDS, return_when="FIRST_COMPLETED"
-                )
-            return turn.done() and not crew.stopping.done()
-        finally:
-            turn.cancel()
-
-    def _launch(self, trial: Trial) -> None:
-        flight = Flight(self._crew, trial)
-        task = asyncio.create_task(self._fly(flight, self._started))
-        task.add_done_callback(self._landed)
-        self._flights[task] = flight
-        self._started += 1
-
-    def _landed(self, task: asyncio.Task[None]) -> None:
-        flight = self._flights.pop(task)
-        if task.cancelled() and flight.trial in self._study.pending:
-            self.halt("interrupted")
-            with suppress(JournalError):
-                flight.abandon(self._tell_late)
-        self._changed.set()
-
-    async def _fly(self, flight: Flight, turn: int) -> None:
-        try:
-            try:
-                outcome = await flight.outcome()
-            except Grounded:
-                self._study.release(flight.trial)
-                return
-            if outcome.error is not None:
-                self._weigh_error(flight, turn, outcome.error)
-            await self._tell(flight.trial, outcome)
+            yield
         except asyncio.CancelledError:
             raise
         except BaseException as error:  # SystemExit and KeyboardInterrupt wait for the drain too
-            self._fail(error)
-            if not isinstance(error, JournalError) and flight.trial in self._study.pending:
-                with suppress(JournalError):
-                    flight.abandon(self._tell_late)
+            self.failure = self.failure or error
+            self.halt("interrupted", f"stopped by {type(error).__name__}")
 
-    def _weigh_error(self, flight: Flight, turn: int, message: str) -> None:
-        failed = self._streak.fail(turn, flight.attempts)
-        if flight.fatal is not None:
-            self.halt("errors", flight.fatal)
-        elif failed >= self._crew.settings.max_errors:
-            self.halt("errors", f"{failed} attempts in a row failed. The last: {message}")
-
-    async def _tell(self, trial: Trial, outcome: Outcome) -> None:
+    async def run(self) -> None:
+        """Return when nothing is in flight and nothing more can start."""
         try:
-            self._study.tell(trial, outcome)
-        except JournalError:
-            self._untold.append((trial, outcome))
+            await self._rounds()
+        except asyncio.CancelledError:
+            self.halt("interrupted")
+            await asyncio.sleep(0)  # an answer that has already arrived is told, not cancelled
+            for task in self._tasks:
+                task.cancel()
+            await self._rounds()
             raise
-        if self._on_trial and inspect.isawaitable(reaction := self._on_trial(trial, outcome)):
+        finally:
+            if self._turn:
+                self._turn.cancel()
+            self._save_again()
+
+    async def _rounds(self) -> None:
+        while True:
+            self._changed.clear()
+            if self._round():
+                await asyncio.sleep(0)
+            elif self._turn and not self._crew.stopping.done() and not self._study.done:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_LOOK_SECONDS):
+                        await self._changed.wait()
+            elif self._tasks:
+                await self._changed.wait()
+            else:
+                return
+
+    def _round(self) -> bool:
+        """Returns whether a trial started, so that another may."""
+        landed, self._landed = self._landed, []
+        if self._on_trial and landed:  # a callback may halt the study, so it comes before the asks
+            self._commit(landed, ask=False)
+            for flight, outcome in landed:
+                self._report(flight.trial, outcome)
+            landed = []
+        asked = self._commit(landed, ask=True)
+        for trial in asked:
+            flight = Flight(self._crew, trial, self._started)
+            self._started += 1
+            self._spawn(self._fly(flight)).add_done_callback(partial(self._land, flight))
+        return bool(asked)
+
+    def _commit(self, landed: list[tuple[Flight, Outcome | None]], *, ask: bool) -> list[Trial]:
+        """Tell and ask in one write. If it fails the run drains, and the new trials go back."""
+        asked = []
+        with self._draining_on_error():
+            with getattr(self._study, "batch", nullcontext)():
+                for flight, outcome in landed:
+                    with self._draining_on_error():
+                        self._account(flight, outcome)
+                for _ in range(self._room() if ask else 0):
+                    if (trial := self._study.ask(ceiling=self._ceiling)) is None:
+                        break
+                    asked.append(trial)
+            self._unsaved = 0
+        return asked
+
+    def _room(self) -> int:
+        """How many trials may start now.
+
+        The wait for the rate limits comes before the ask, so that a trial is chosen, and the stop
+        is checked, on the latest outcomes.
+        """
+        crew = self._crew
+        free = crew.settings.concurrency - len(self._tasks)
+        if crew.stopping.done() or free <= 0:
+            return 0
+        if self._turn is None:
+            if crew.limiter.is_open(crew.tokens):
+                return 1 if crew.limiter.tokens_per_minute else min(free, _ASKS_PER_COMMIT)
+            self._turn = asyncio.create_task(crew.limiter.turn(crew.tokens))
+            self._turn.add_done_callback(lambda _: self._changed.set())
+        elif self._turn.done():
+            self._turn = None
+            return 1
+        return 0
+
+    def _spawn(self, work: Awaitable[Any]) -> asyncio.Task[Any]:
+        task: asyncio.Task[Any] = asyncio.ensure_future(work)  # type: ignore[assignment]
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda _: self._changed.set())
+        return task
+
+    async def _fly(self, flight: Flight) -> Outcome | None:
+        with self._draining_on_error(), suppress(Grounded):
+            return await flight.outcome()
+        return None
+
+    def _land(self, flight: Flight, task: asyncio.Task[Outcome | None]) -> None:
+        if task.cancelled():
+            self.halt("interrupted")
+        self._landed.append((flight, None if task.cancelled() else task.result()))
+
+    def _account(self, flight: Flight, outcome: Outcome | None) -> None:
+        if outcome is None:
+            flight.abandon(self._tell_late)
+            return
+        if outcome.error is not None:
+            failed = self._streak.fail(flight.turn, flight.attempts)
+            if flight.fatal is not None:
+                self.halt("errors", flight.fatal)
+            elif failed >= self._crew.settings.max_errors:
+                self.halt("errors", f"{failed} attempts in a row failed. The last: {outcome.error}")
+        self._unsaved += 1
+        self._study.tell(flight.trial, outcome)
+
+    def _report(self, trial: Trial, outcome: Outcome | None) -> None:
+        with self._draining_on_error():
+            if self._on_trial and outcome is not None:
+                reaction = self._on_trial(trial, outcome)
+                if inspect.isawaitable(reaction):
+                    self._spawn(self._react(reaction))
+
+    async def _react(self, reaction: Awaitable[object]) -> None:
+        with self._draining_on_error():
             await reaction
 
     def _tell_late(self, trial: Trial, outcome: Outcome) -> None:
@@ -146,23 +184,16 @@ class Dispatcher:
         if not self._study.pending:
             self._study.close()
 
-    def _tell_again(self) -> None:
+    def _save_again(self) -> None:
         """Closing a journal folds its log, which can free the space that the outcomes need."""
-        for told, (trial, outcome) in enumerate(self._untold):
-            try:
-                self._study.close()
-                self._study.tell(trial, outcome)
-            except JournalError as error:
-                self.failure = JournalError(
-                    f"{error}. What it holds is whole. {len(self._untold) - told} finished trials "
-                    "could not be added; a resume runs them again."
-                )
-                return
-
-    async def _abandon(self) -> None:
-        self.halt("interrupted")
-        await asyncio.sleep(0)  # an answer that has already arrived is told, not cancelled
-        for task in self._flights:
-            task.cancel()
-        while self._flights:
-            await self._change()
+        if not self._unsaved:
+            return
+        try:
+            self._study.close()
+            with self._study.batch():
+                pass
+        except JournalError as error:
+            self.failure = JournalError(
+                f"{error}. What it holds is whole. {self._unsaved} finished trials could not be "
+                "added; a resume runs them again."
+            )

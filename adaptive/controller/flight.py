@@ -51,10 +51,11 @@ class Crew:
 
 
 class Flight:
-    """Attempts one trial. `call` is the attempt under way, if any; `fatal` says why to end the run."""
+    """Attempts one trial. `call` is the attempt under way; `fatal` says why to end the run."""
 
-    def __init__(self, crew: Crew, trial: Trial) -> None:
+    def __init__(self, crew: Crew, trial: Trial, turn: int) -> None:
         self.trial = trial
+        self.turn = turn  # its place in the order of starting
         self.attempts = 0
         self.call: Any = None
         self.fatal: str | None = None
@@ -159,7 +160,7 @@ class Flight:
         return self._judged(Outcome(error=str(error), cost=error.cost), None)
 
     def abandon(self, tell: Callable[[Trial, Outcome], None]) -> None:
-        """Account for a trial that was cancelled.
+        """Account for a trial that ends with no outcome.
 
         A call in a thread or on an executor cannot be stopped and is paid for, so the trial stays
         in flight, and `tell` gets its outcome from that thread when it comes.

@@ -50,7 +50,7 @@ class _Interrupts:
 
     @contextmanager
     def heard_by(self, listener: Callable[[], object]) -> Iterator[None]:
-        """Call `listener` at the first Ctrl-C. It runs in the main thread, between any two lines."""
+        """Call `listener` at the first Ctrl-C. It runs in the main thread, at any moment."""
         self._listeners.append(listener)
         try:
             with self.caught():

@@ -42,10 +42,10 @@ async def run(
     """Give the study's trials to `subject` until it stops, and return the result.
 
     `subject(trial)` returns a bool, a score or an Outcome. It may be async; if not, it runs in
-    threads. An exception from it is an error, never a wrong answer. `on_trial(trial, outcome)`, async
-    or not, is called after each tell. `executor` is a `concurrent.futures.Executor`, or the address
-    of a Dask scheduler. The options are `requests_per_minute`, `tokens_per_minute`, `timeout`,
-    `retries`, `backoff`, `max_errors` and `count_as_wrong`.
+    threads. An exception from it is an error, never a wrong answer. `on_trial(trial, outcome)`,
+    async or not, is called after each tell. `executor` is a `concurrent.futures.Executor`, or the
+    address of a Dask scheduler. The options are `requests_per_minute`, `tokens_per_minute`,
+    `timeout`, `retries`, `backoff`, `max_errors` and `count_as_wrong`.
 
     Ctrl-C, a permanent error and a run of errors each let the trials in flight finish, and return a
     result whose `stop_reason` says so. Running the study again goes on from there.
@@ -64,7 +64,7 @@ def run_blocking(
     executor: Executor | str | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """`run`, for code that is not async. It also works where a loop is running, as in a notebook."""
+    """`run`, for code that is not async. It also works inside a running loop, as in a notebook."""
     return block(run(study, subject, concurrency, on_trial=on_trial, executor=executor, **options))
 
 
@@ -125,7 +125,7 @@ def _prepare(study: Study, subject: AnySubject, settings: RunSettings) -> None:
     if isinstance(subject, Subject):
         subject.check(study.design, study.stop)
     if isinstance(identity := getattr(subject, "identity", None), Identity):
-        # The policy is part of the scoring, and is stated even when empty: blank parts are not compared.
+        # The policy is part of scoring. It is stated even when empty, as blanks are not compared.
         policy = {"count_as_wrong": sorted(set(settings.count_as_wrong))}
         study.identify(identity.model_copy(update={"scorer": identity.scorer | policy}))
     study.resume()
