@@ -22,6 +22,7 @@ MAX_REPLY_NESTING = 64  # of the JSON in either
 MAX_CONTRAST_BANDS = 200
 MAX_ELICITATION_CELLS = 100_000  # elicitations × tasks
 MAX_TEXT_LEVELS = 64  # of one axis of a surface; each adds a term to the model
+MAX_SLICE_POINTS = 201  # along each side of a slice through a surface
 MAX_REGION_CHARACTERS = 1_000  # of one constraint or forbidden region
 
 MAX_SPEC_BYTES = 4 << 20

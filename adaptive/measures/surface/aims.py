@@ -99,7 +99,7 @@ class Aim(ABC):
         return distinct(values[self.space.permitted(values)])
 
     def follow(self, land: Landscape) -> Line:
-        return Line(land, self.line, self.scale, self.axis, land.signs[self.axis])
+        return Line(land, self.line, self.scale, self.axis)
 
     def whole(self, land: Landscape) -> tuple[Array, Array]:
         """Each point matters by how much its probability moves with its log odds."""

@@ -93,8 +93,8 @@ class Line:
     crossing whenever the band covers the curve there, as in Fieller's method.
     """
 
-    def __init__(self, land: Landscape, sheet: Sheet, scale: Scale, axis: int, sign: int) -> None:
-        self.land, self.sheet, self.scale, self.sign = land, sheet, scale, sign
+    def __init__(self, land: Landscape, sheet: Sheet, scale: Scale, axis: int) -> None:
+        self.land, self.sheet, self.scale, self.sign = land, sheet, scale, land.signs[axis]
         self.places = sheet.points[:, axis]
         self.height, self.half = land.heights(sheet)
 
@@ -152,6 +152,14 @@ class Line:
             width=max(width, (high - low) * (self.scale.span or 1)),
         )
 
+    def at_first(self) -> tuple[float | None, bool]:
+        """The slope at the first crossing, for each unit or doubling, and if it is extrapolated."""
+        for _, index in self.first().crossings[:1]:
+            step = slice(index, index + 2)
+            rise, run = np.diff(self.height[step])[0], np.diff(self.places[step])[0]
+            return float(rise / (run * self.scale.span)), not self.sheet.testable[step].all()
+        return None, False
+
     def label(self, place: float) -> Value:
         """The value at a coordinate; for text levels, the level at or after it."""
         scale = self.scale
@@ -198,7 +206,8 @@ class Line:
             if self.places[end] - self.places[start] >= least:
                 ends = self.label(self.places[start]), self.label(self.places[end])
                 yield Plateau(start=ends[0], end=ends[1], p=float(p[start : end + 1].mean()))
-                start = end
+                # A slow drift is not a second plateau: go on from where the curve has left this one.
+                start = end + int((_swing(p[end:]) < _FLAT).sum()) - 1
             start += 1
 
     def curve(self, at: Context) -> Curve:

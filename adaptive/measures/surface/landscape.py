@@ -1,12 +1,13 @@
 """The posterior as users see it: probabilities, with intervals, anywhere."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
+from adaptive.core.result import Prediction
 from adaptive.measures.surface.region import Mask
 from adaptive.measures.surface.space import Space
 from adaptive.models.arrays import Array
@@ -84,9 +85,6 @@ class Landscape:
     def offset(self) -> float:
         return self.link.latent(self.asymptotes.level)
 
-    def at_confidence(self, confidence: float) -> "Landscape":
-        return self if confidence == self.confidence else replace(self, confidence=confidence)
-
     def _doubt(self, sheet: Sheet) -> Array:
         """The variance that no trial can remove."""
         doubt = (max(_BEND * self.slope, _LEAST_BEND) * sheet.distance) ** 2
@@ -142,3 +140,8 @@ class Landscape:
         height, half = self.heights(sheet)
         low, high = self.probability(height - half, 1), self.probability(height + half, 2)
         return self.probability(height), low, high
+
+    def prediction(self, sheet: Sheet) -> Prediction:
+        """The prediction at the first context."""
+        p, low, high = (float(band[0]) for band in self.predict(sheet))
+        return Prediction(p=p, low=low, high=high, extrapolated=not sheet.testable[0])

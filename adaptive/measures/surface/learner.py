@@ -65,7 +65,7 @@ class Learner:
         self.values: list[Array] = []
         self.scores: list[float] = []
         self.uses: Counter[Hashable] = Counter()
-        self._clusters: list[int] = []
+        self.clusters: list[int] = []
         self._repeats: list[int] = []  # how many trials of its cluster came before each trial
         self._numbers: dict[Hashable, int] = {}
         self._fit: Fit | None = None
@@ -79,7 +79,7 @@ class Learner:
         """Trials of one `cluster`, an item or a family, are partly repeats of each other."""
         self.values.append(values)
         self.scores.append(score)
-        self._clusters.append(self._numbers.setdefault(cluster, len(self._numbers)))
+        self.clusters.append(self._numbers.setdefault(cluster, len(self._numbers)))
         self._repeats.append(self.uses[cluster])
         self.uses[cluster] += 1
 
@@ -107,7 +107,7 @@ class Learner:
 
     def trials(self, basis: Basis, count: int, weights: Gaussian | None) -> Trials:
         """The first `count` trials, with the blur that the slopes under `weights` imply."""
-        points, members = self.points(0, count), np.array(self._clusters[:count], np.intp)
+        points, members = self.points(0, count), np.array(self.clusters[:count], np.intp)
         sizes = np.bincount(members)[members]
         shares = clusters.effective(sizes, self.correlation) / sizes
         blur = np.zeros(count) if weights is None else self._blur(points, weights)
@@ -122,7 +122,7 @@ class Learner:
             return first
         if repeated:
             p = first.asymptotes.link(trials.features @ first.weights.mean)
-            members = np.unique(self._clusters[:count], return_inverse=True)[1]
+            members = np.unique(self.clusters[:count], return_inverse=True)[1]
             self.correlation = clusters.correlation(
                 members, np.ones(count), trials.scores - p, p * (1 - p), _TYPICAL_CORRELATION
             )

@@ -1,47 +1,55 @@
 """The measure behind every target on a surface."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from adaptive.core.errors import InputError
-from adaptive.core.frozen import Context
+from adaptive.core.frozen import Context, Value
+from adaptive.core.limits import MAX_SLICE_POINTS
 from adaptive.core.result import Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.measures.base import Choice, Measure, Request
 from adaptive.measures.design import Design
-from adaptive.measures.surface.aims import Aim, ThresholdAim
+from adaptive.measures.surface import absence, findings, hypotheses, slices
+from adaptive.measures.surface.aims import Aim, PeakAim, ThresholdAim, line_through, others
+from adaptive.measures.surface.beliefs import Beliefs
 from adaptive.measures.surface.chooser import Chooser, cluster_of
+from adaptive.measures.surface.curves import Curve, Line
+from adaptive.measures.surface.effects import Effect, Interaction, effects, interactions
 from adaptive.measures.surface.landscape import Landscape, Sheet
 from adaptive.measures.surface.learner import Learner
+from adaptive.measures.surface.region import Region
 from adaptive.measures.surface.space import Space
 from adaptive.models.arrays import Array
-from adaptive.models.surface.monotone import nearest_monotone
 
 # No study stops on its precision before this many trials an axis: until then the interval is
 # mostly the prior's.
 _LEAST_TRIALS = 15
 # A verdict is looked for after every trial, so each look gets this share of the error rate.
 _LOOK_SHARE = 0.1
-# If the nearest monotone surface is more than this many standard deviations from the posterior
-# mean, the data contradict the declared directions.
-CONTRADICTED = 3.5
-_CHECKED_POINTS = 1500  # at which each direction is enforced
+
+At = Mapping[str, Value] | None
 
 
 class SurfaceMeasure(Measure):
-    """`study.measure` of a study with several axes, or with a curve of unknown shape."""
+    """`study.measure` of a study with several axes, or with a curve of unknown shape.
+
+    In each answer `at` fixes the other axes. One that it leaves out is where the target has it,
+    or else at its middle.
+    """
 
     def __init__(self, design: Design, aim: type[Aim], axis: str | None, at: Context) -> None:
-        self._design, self._space = design, Space(design)
+        self._design, self._space, self._at = design, Space(design), at
         self._learner = Learner(design, self._space)
-        self._basis = self._learner.basis
+        self._basis, self._beliefs = self._learner.basis, Beliefs(self._learner)
         self._aim = aim(self._space, self._basis, axis, at)
         self._chooser = Chooser(design, self._learner, self._aim)
         self._pending: dict[int, Array] = {}
-        self._settled: tuple[Landscape, float] | None = None
+        self._scores: tuple[int, list[hypotheses.Score]] = 0, []
 
     def asked(self, trial: Trial) -> None:
         self._pending[trial.id] = self._space.values([trial.context])[0]
@@ -53,18 +61,10 @@ class SurfaceMeasure(Measure):
         if outcome.score is not None:
             cluster = cluster_of(trial.item) if trial.item else trial.id
             self._learner.add(values, outcome.score, cluster)
-            self._settled = None
 
     def choose(self, request: Request) -> Choice | None:
-        return self._chooser.choose(
-            request, lambda: self._awaiting(self._rough(request.stop.confidence))
-        )
-
-    def _rough(self, confidence: float) -> Landscape:
-        """The posterior as fitted, which is all that choosing a trial needs."""
-        weights, asymptotes, _ = self._learner.current()
-        signs = tuple(dimension.sign for dimension in self._basis.dimensions)
-        return Landscape(self._basis, weights, asymptotes, confidence, signs, 0.0, {})
+        rough = self._beliefs.rough
+        return self._chooser.choose(request, lambda: self._awaiting(rough(request.stop.confidence)))
 
     def _awaiting(self, land: Landscape) -> Landscape:
         """As narrow as it is expected to be once the pending trials are told."""
@@ -73,81 +73,132 @@ class SurfaceMeasure(Measure):
         features = self._basis(self._space.encode(np.array(list(self._pending.values()))))
         return replace(land, weights=land.weights.expecting(land.link, features))
 
-    def _settle(self, confidence: float) -> tuple[Landscape, float]:
-        """The posterior that answers come from, and how far the directions had to move it."""
-        if self._settled is None:
-            land = self._rough(confidence)
-            mean, strain = nearest_monotone(land.weights, self._directed_slopes)
-            if strain <= CONTRADICTED or self._learner.model == "monotone":
-                land = replace(land, weights=land.weights._replace(mean=mean))
-            else:
-                land = replace(land, signs=(0,) * len(land.signs))
-            slope = float(np.linalg.norm(self._slopes @ land.weights.mean, axis=0).mean())
-            self._settled = replace(land, slope=slope, shifts=self._learner.shifts()), strain
-        if self._settled[0].confidence != confidence:
-            self._settled = replace(self._settled[0], confidence=confidence), self._settled[1]
-        return self._settled
-
-    @cached_property
-    def _slopes(self) -> Array:
-        """The terms' derivatives along each axis, (axes, points, terms)."""
-        points = self._space.spread[:64]
-        return np.array([self._basis(points, axis) for axis in range(points.shape[1])])
-
-    @cached_property
-    def _directed_slopes(self) -> Array:
-        """Rows that a surface's weights must give no negative product with."""
-        space, rows = self._space, [np.zeros((0, len(self._basis.terms)))]
-        points = space.encode(space.outline(_CHECKED_POINTS))
-        for axis, dimension in enumerate(self._basis.dimensions):
-            if dimension.sign and dimension.size != 1:
-                slopes = dimension.sign * self._basis(points, axis)
-                rows.append(slopes[slopes.any(axis=1)])
-        return np.concatenate(rows)
-
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
-        if stop.above is not None:
-            self._decision(stop)
-        if stop.width is None and stop.above is None:
-            return None
-        if len(self._learner) + pending < _LEAST_TRIALS * len(self._space.axes):
+        self._check(stop)
+        early = len(self._learner) + pending < _LEAST_TRIALS * len(self._space.axes)
+        if early or (stop.width is None and stop.above is None):
             return None
         if self._decision(stop) in ("above", "below"):
             return "decided"
+        land = self._beliefs.settled(stop.confidence)
+        if self._aim.absent(_strict(land)):
+            return "out_of_range"
         if stop.width is None:
             return None
-        if self._aim.absent(self._strict(stop)):
-            return "out_of_range"
-        land = self._awaiting(self._settle(stop.confidence)[0])
-        return "precision" if self._aim.estimate(land).width <= stop.width else None
+        land = self._awaiting(land) if pending else land
+        narrow = self._aim.estimate(land).width <= stop.width and not self._aim.absent(land)
+        return "precision" if narrow else None
 
-    def _strict(self, stop: Stop) -> Landscape:
-        land = self._settle(stop.confidence)[0]
-        return replace(land, confidence=1 - _LOOK_SHARE * (1 - stop.confidence))
+    def _check(self, stop: Stop) -> None:
+        aim, on_line = self._aim, isinstance(self._aim, ThresholdAim)
+        if stop.above is not None:
+            if not (on_line and aim.scale.axis.numeric and self._basis.dimensions[aim.axis].sign):
+                raise InputError('`above` needs target="threshold", along a numeric demand axis')
+            aim.scale.axis.checked(stop.above)
+        endless = (stop.max_trials, stop.max_cost, stop.max_seconds) == (None, None, None)
+        if endless and stop.width and not aim.area.testable.any():
+            raise InputError(
+                "the target lies wholly where no trial may go, so its width may never be reached: "
+                "add max_trials, max_cost or max_seconds"
+            )
 
-    def _decision(self, stop: Stop) -> str | None:
+    def _decision(self, stop: Stop) -> Literal["above", "below", "undecided"] | None:
         if stop.above is None:
             return None
-        aim = self._aim
-        sign = self._basis.dimensions[aim.axis].sign
-        if not (isinstance(aim, ThresholdAim) and aim.scale.axis.numeric and sign):
-            raise InputError('`above` needs target="threshold", along a numeric demand axis')
-        aim.scale.axis.checked(stop.above)
-        estimate = aim.estimate(self._strict(stop))
-        if estimate.low > stop.above or estimate.high < stop.above:
-            return "above" if estimate.low > stop.above else "below"
-        return "undecided"
+        estimate = self._aim.estimate(_strict(self._beliefs.settled(stop.confidence)))
+        if estimate.low >= stop.above:
+            return "above"
+        return "below" if estimate.high <= stop.above else "undecided"
 
     def estimate(self, stop: Stop) -> Estimate:
-        return self._aim.estimate(self._settle(stop.confidence)[0])
+        return self._aim.estimate(self._beliefs.settled(stop.confidence))
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         sheet = Sheet.of(self._space, self._basis, self._space.values([context]))
-        p, low, high = (float(band[0]) for band in self._settle(confidence)[0].predict(sheet))
-        return Prediction(p=p, low=low, high=high, extrapolated=not sheet.testable[0])
+        return self._beliefs.settled(confidence).prediction(sheet)
 
     def findings(self, stop: Stop) -> Findings:
-        axis = self._aim.scale.axis
+        aim, land, anchor = self._aim, self._land(stop.confidence), self._aim.anchor
+        slope, extrapolated, more = None, False, {}
+        if isinstance(aim, PeakAim):
+            more["peak"] = peak = slices.summit(aim, land)
+            anchor, extrapolated = self._space.values([peak.at])[0], peak.probability.extrapolated
+        elif aim.scale.axis.numeric:
+            slope, extrapolated = aim.follow(land).at_first()
+        through = others(self._space, anchor)
+        details = findings.details(self, self._learner, aim.axis, through, stop.confidence)
         return Findings(
-            estimand=self._aim.estimand(self._design.level), axis=axis.name, unit=axis.unit
+            estimand=aim.estimand(self._design.level),
+            axis=aim.scale.axis.name,
+            unit=aim.scale.axis.unit,
+            slope=slope,
+            extrapolated=extrapolated,
+            decision=self._decision(stop),
+            health=tuple(findings.health(self._learner, self._beliefs.strain)),
+            details=findings.as_json({"through": through, **details, **more}),
         )
+
+    def _land(self, confidence: float) -> Landscape:
+        if not 0 < confidence < 1:
+            raise InputError(f"confidence must be between 0 and 1, not {confidence}")
+        return self._beliefs.settled(confidence)
+
+    def _anchor(self, at: At, *free: int) -> Array:
+        fixed = {**self._at, **(at or {})}
+        names = {self._space.axes[index].name for index in free}
+        return self._space.anchor({name: fixed[name] for name in fixed if name not in names})
+
+    def curve(self, axis: str, at: At = None, *, confidence: float = 0.95) -> Curve:
+        """The curve along `axis`: its threshold, and every crossing, peak, trough and plateau."""
+        index = self._space.index(axis)
+        anchor = self._anchor(at, index)
+        sheet = line_through(self._space, self._basis, anchor, index)
+        line = Line(self._land(confidence), sheet, self._space.scales[index], index)
+        return line.curve(others(self._space, anchor, index))
+
+    def slice(
+        self, x: str, y: str, at: At = None, *, confidence: float = 0.95, points: int = 41
+    ) -> slices.Slice:
+        """The probabilities over two axes, up to `points` a side, and the contour with its band."""
+        if x == y:
+            raise InputError(f"a slice needs two different axes, not {x!r} twice")
+        if not isinstance(points, int) or not 2 <= points <= MAX_SLICE_POINTS:
+            raise InputError(f"points must be a whole number from 2 to {MAX_SLICE_POINTS}")
+        pair = self._space.index(x), self._space.index(y)
+        anchor = self._anchor(at, *pair)
+        return slices.cut(self._space, self._land(confidence), anchor, *pair, points)
+
+    def peak(self, at: At = None, *, confidence: float = 0.95) -> slices.Summit:
+        """The permitted context with the highest probability. Here only `at` fixes an axis."""
+        aim = PeakAim(self._space, self._basis, None, dict(at or {}))
+        return slices.summit(aim, self._land(confidence))
+
+    def effects(self, *, confidence: float = 0.95) -> list[Effect]:
+        """How far each axis moves the probability."""
+        return list(effects(self._space, self._land(confidence)))
+
+    def interactions(self, *, confidence: float = 0.95) -> list[Interaction]:
+        """How each pair of axes departs from the sum of their effects."""
+        return list(interactions(self._space, self._land(confidence)))
+
+    def scores(self) -> list[hypotheses.Score]:
+        """Held-out scores: of this model, of the others, and of this one without each axis."""
+        if self._scores[0] != len(self._learner):
+            self._scores = len(self._learner), list(hypotheses.scores(self._learner))
+        return list(self._scores[1])
+
+    def never_seen(
+        self, region: str | None = None, *, confidence: float = 0.95
+    ) -> list[absence.NeverSeen]:
+        """Upper bounds where no trial succeeded: in `region`, or in each region that is found."""
+        self._land(confidence)
+        if region is None:
+            return absence.empty_regions(self._learner, confidence)
+        values = np.reshape(self._learner.values, (-1, len(self._space.axes)))
+        inside = Region(region, self._space.axes, "region").truth(values) == 1
+        bound = absence.never_seen(self._learner, region, inside, 1 - confidence)
+        return [bound] if bound else []
+
+
+def _strict(land: Landscape) -> Landscape:
+    return replace(land, confidence=1 - _LOOK_SHARE * (1 - land.confidence))

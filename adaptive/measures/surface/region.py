@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,20 +61,21 @@ class Region:
         self._place = f"{role} {text!r:.120}"
         self._axes = {axis.name: (index, axis) for index, axis in enumerate(axes)}
         if len(text) > MAX_REGION_CHARACTERS:
-            self._refuse(f"it is longer than {MAX_REGION_CHARACTERS} characters")
+            raise self._error(f"it is longer than {MAX_REGION_CHARACTERS} characters")
         try:
             self._truth = self._condition(ast.parse(text.strip(), mode="eval").body)
         except InputError:
             raise
         except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError):
-            self._refuse("it cannot be read; write a condition such as 'carries <= digits'")
+            why = "it cannot be read; write a condition such as 'carries <= digits'"
+            raise self._error(why) from None
 
     def truth(self, values: Array) -> Array:
         with np.errstate(all="ignore"):
             return np.broadcast_to(self._truth(values), len(values))
 
-    def _refuse(self, why: str) -> NoReturn:
-        raise InputError(f"{self._place}: {why}") from None
+    def _error(self, why: str) -> InputError:
+        return InputError(f"{self._place}: {why}")
 
     def _condition(self, node: ast.expr) -> _Node:
         match node:
@@ -86,16 +87,16 @@ class Region:
             case ast.Compare(left, ops, comparators):
                 pairs = zip(pairwise([left, *comparators]), ops, strict=True)
                 return _joined(np.minimum, [self._comparison(a, op, b) for (a, b), op in pairs])
-        self._refuse(f"{ast.unparse(node)!r} is not a comparison")
+        raise self._error(f"{ast.unparse(node)!r} is not a comparison")
 
     def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> _Node:
         if isinstance(op, ast.In | ast.NotIn):
             if not isinstance(right, ast.Tuple | ast.List | ast.Set) or not right.elts:
-                self._refuse("'in' needs a list of values in brackets")
+                raise self._error("'in' needs a list of values in brackets")
             any_of = _joined(np.maximum, [self._comparison(left, ast.Eq(), e) for e in right.elts])
             return any_of if isinstance(op, ast.In) else _negated(any_of)
         if type(op) not in _COMPARISONS:
-            self._refuse("compare with ==, not 'is'")
+            raise self._error("compare with ==, not 'is'")
         first, second = self._side(left, right, op), self._side(right, left, op)
 
         def truth(values: Array) -> Array:
@@ -109,16 +110,16 @@ class Region:
         if not isinstance(node, ast.Name):
             return None
         if node.id not in self._axes:
-            self._refuse(f"there is no axis {node.id!r}: {suggest(node.id, self._axes)}")
+            raise self._error(f"there is no axis {node.id!r}: {suggest(node.id, self._axes)}")
         axis = self._axes[node.id][1]
         return None if axis.numeric else axis
 
     def _side(self, node: ast.expr, other: ast.expr, op: ast.cmpop) -> _Node:
         if axis := self._levelled(node):
             if not axis.ordered and not isinstance(op, ast.Eq | ast.NotEq):
-                self._refuse(f"the levels of {axis.name!r} have no order: use ==, != or in")
+                raise self._error(f"the levels of {axis.name!r} have no order: use ==, != or in")
             if isinstance(other, ast.Name):
-                self._refuse(f"compare {axis.name!r} with one of its levels, in quotes")
+                raise self._error(f"compare {axis.name!r} with one of its levels, in quotes")
             return lambda values: values[:, self._axes[axis.name][0]]
         if axis := self._levelled(other):
             levels = axis.levels or ()
@@ -126,7 +127,7 @@ class Region:
                 if ast.unparse(node) == repr(level):
                     return lambda _: float(index)
             hint = suggest(ast.unparse(node), map(repr, levels)).replace('"', "")
-            self._refuse(f"{ast.unparse(node)} is not a level of {axis.name!r}: {hint}")
+            raise self._error(f"{ast.unparse(node)} is not a level of {axis.name!r}: {hint}")
         return self._number(node)
 
     def _number(self, node: ast.expr) -> _Node:
@@ -146,7 +147,7 @@ class Region:
                     return _applied(function, parts[0])
                 if function.nin == 2 and len(parts) >= 2:
                     return _joined(function, parts)
-        self._refuse(
+        raise self._error(
             f"{ast.unparse(node)!r} is not a number: use numeric axes, + - * / // % **, "
             f"and {', '.join(_FUNCTIONS)}"
         )

@@ -45,7 +45,7 @@ class Link(NamedTuple):
         return self.floor + span * value, span * first, span * second
 
     def information(self, mean: Array, variance: Array) -> Array:
-        """g = p′² / (p (1 − p)). A trial at x lowers Var f(r) by g · Cov(f(r), f(x))² on average."""
+        """g = p′² / (p (1 − p)). A trial at x lowers Var f(r) by g · Cov(f(r), f(x))²."""
         p, first, _ = self.moments(mean, variance)
         return first**2 / (p * (1 - p))
 

@@ -160,10 +160,20 @@ def _typical(prior: Prior, states: list[NDArray[np.intp]]) -> tuple[Array, Array
     return np.mean(means, axis=0), np.mean(sds, axis=0)
 
 
-def fit(prior: Prior, asymptotes: Asymptotes, trials: Trials, rng: np.random.Generator) -> Fit:
-    """The posterior, from a cold start, so that it depends on nothing but its arguments."""
+def fit(
+    prior: Prior,
+    asymptotes: Asymptotes,
+    trials: Trials,
+    rng: np.random.Generator,
+    *,
+    brief: bool = False,
+) -> Fit:
+    """The posterior, from a cold start, so that it depends on nothing but its arguments.
+
+    A `brief` fit has a shorter chain: enough to score a model, too noisy to answer from.
+    """
     sites, states = _Sites(trials), [prior.start]
-    sweeps = max(8, 130 // len(prior.start))
+    sweeps = 4 if brief else max(8, 130 // len(prior.start))
     # Sites and settings depend on each other: two short rounds settle both before the long one.
     for rounds, length in ((4, 3), (3, 3), (3, sweeps)):
         cavities = sites.refine(_typical(prior, states), asymptotes.link, rounds)

@@ -1,0 +1,92 @@
+"""The surface over two axes, and its peak."""
+
+import numpy as np
+
+from adaptive.core.frozen import Context, Frozen, Value
+from adaptive.core.result import Prediction
+from adaptive.measures.surface.aims import PeakAim, contenders, others
+from adaptive.measures.surface.curves import Crossing, Line
+from adaptive.measures.surface.landscape import Landscape, Sheet
+from adaptive.measures.surface.space import Space
+from adaptive.models.arrays import Array
+
+Grid = tuple[tuple[float | None, ...], ...]
+
+
+class Slice(Frozen):
+    """The surface over axes `x` and `y`, with the others fixed `at` these values.
+
+    Grids have a row for each of `ys` and a column for each of `xs`, and hold None where the
+    constraints rule a context out. `contour` holds each row's crossings along `x`; their intervals
+    are the contour's band.
+    """
+
+    x: str
+    y: str
+    at: Context
+    xs: tuple[Value, ...]
+    ys: tuple[Value, ...]
+    p: Grid
+    low: Grid
+    high: Grid
+    extrapolated: tuple[tuple[bool, ...], ...]
+    contour: tuple[tuple[Crossing, ...], ...]
+
+
+class Summit(Frozen):
+    """The context with the highest probability.
+
+    `ranges` holds the interval of its place on each numeric axis, and the levels that may be the
+    best on each other axis.
+    """
+
+    at: Context
+    probability: Prediction
+    ranges: dict[str, tuple[Value, ...]]
+
+
+def cut(space: Space, land: Landscape, anchor: Array, x: int, y: int, count: int) -> Slice:
+    """Up to `count` values a side."""
+    along, across = space.scales[x], space.scales[y]
+    xs, ys = (np.unique(scale.decode(scale.line(count))) for scale in (along, across))
+    through = np.tile(anchor, (len(ys), 1))
+    through[:, y] = ys
+    values = np.repeat(through, len(xs), axis=0)
+    values[:, x] = np.tile(xs, len(ys))
+    sheet = Sheet.of(space, land.basis, values)
+    p, low, high = (
+        np.where(sheet.possible, band, None).reshape(len(ys), -1).tolist()  # type: ignore[call-overload]
+        for band in land.predict(sheet)
+    )
+    lines = (Sheet.lines(space, land.basis, row[None], x, 65) for row in through)
+    return Slice(
+        x=along.axis.name,
+        y=across.axis.name,
+        at=others(space, anchor, x, y),
+        xs=tuple(map(along.plain, xs)),
+        ys=tuple(map(across.plain, ys)),
+        p=p,
+        low=low,
+        high=high,
+        extrapolated=(~sheet.testable).reshape(len(ys), -1).tolist(),
+        contour=tuple(
+            tuple(Line(land, line.only(line.possible), along, x).crossings())
+            if along.axis.ordered and line.possible.any()
+            else ()
+            for line in lines
+        ),
+    )
+
+
+def summit(aim: PeakAim, land: Landscape) -> Summit:
+    best, places = aim.locate(land)
+    sheet, ranges = aim.summits.only(np.arange(len(aim.summits.points)) == best), {}
+    for scale, place, drawn in zip(aim.space.scales, sheet.points[0], places.T, strict=True):
+        if scale.axis.numeric:
+            low, high = land.interval(drawn)
+            ends = scale.decode(np.array([min(low, place), max(high, place)]))
+            ranges[scale.axis.name] = tuple(map(scale.plain, ends))
+        else:
+            ranges[scale.axis.name] = tuple(map(scale.plain, contenders(drawn, land.confidence)))
+    at = others(aim.space, aim.space.decode(sheet.points)[0])
+    return Summit(at=at, probability=land.prediction(sheet), ranges=ranges)
