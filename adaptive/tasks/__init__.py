@@ -10,7 +10,8 @@ from adaptive.tasks.custom import Custom
 from adaptive.tasks.gym import Gym
 from adaptive.tasks.lookup import Lookup
 from adaptive.tasks.prompt import Prompt
+from adaptive.tasks.rule_keeping import RuleKeeping
 
-AnyTask = Annotated[Arithmetic | Lookup | Custom | Gym, Field(discriminator="kind")]
+AnyTask = Annotated[Arithmetic | Lookup | Custom | Gym | RuleKeeping, Field(discriminator="kind")]
 
-__all__ = ["Arithmetic", "Custom", "Gym", "Lookup", "Problem", "Prompt", "Task"]
+__all__ = ["Arithmetic", "Custom", "Gym", "Lookup", "Problem", "Prompt", "RuleKeeping", "Task"]
