@@ -13,6 +13,7 @@ TARGETS = {
     "surface": "adaptive.measures.surface.targets:Surface",
     "contrast": "adaptive.measures.contrast.target:Contrast",
     "elicitation": "adaptive.measures.elicitation.target:Elicit",
+    "judge": "adaptive.measures.judge:JudgeErrors",
     "threshold": "adaptive.measures.threshold.target:Threshold",
     "suite": "adaptive.measures.suite.target:Suite",
 }

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptive.core.result import Estimate, Result
+from adaptive.core.identity import Identity
+from adaptive.core.result import Check, Estimate, Result
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Record
 from adaptive.measures.design import Design
@@ -29,11 +30,12 @@ class Progress(NamedTuple):
 def summarise(design: Design, ledger: Ledger, seconds: float) -> Result:
     stop, stopped = ledger.stop, ledger.stopped
     estimate = ledger.measure.estimate(stop)
+    findings = ledger.measure.findings(stop)
     trials_to_go = _trials_to_go(ledger, estimate.width)
     costs = [r.outcome.cost for r in ledger.records[-_RECENT:] if r.outcome.cost is not None]
     return Result(
         **dict(estimate),
-        **dict(ledger.measure.findings(stop)),
+        **dict(findings) | {"health": findings.health + _judge_checks(ledger.identity)},
         target=design.aim.kind,
         level=design.level,
         confidence=stop.confidence,
@@ -52,6 +54,17 @@ def summarise(design: Design, ledger: Ledger, seconds: float) -> Result:
         stop_message=stopped.message if stopped else None,
         identity=ledger.identity,
     )
+
+
+def _judge_checks(identity: Identity) -> tuple[Check, ...]:
+    """A model's verdicts are not the truth, so a result that rests on them says so."""
+    if "judge" not in identity.scorer:
+        return ()
+    message = (
+        "A model scored these replies, and this result does not allow for its errors. "
+        "Check and correct it with: adaptive judge REFERENCE --study JOURNAL"
+    )
+    return (Check(name="unchecked_judge", ok=False, message=message),)
 
 
 def _trials_to_go(ledger: Ledger, width: float) -> int | None:

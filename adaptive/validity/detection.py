@@ -13,11 +13,11 @@ from scipy import special
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.result import Check
+from adaptive.models import rates
+from adaptive.models.rates import Bounded, Floats, weighted_sum
 from adaptive.readers import Source
 from adaptive.study.study import Study
-from adaptive.validity import rates
-from adaptive.validity.evidence import Evidence, Interval, tail
-from adaptive.validity.rates import Bounded, Floats, as_interval, weighted_sum
+from adaptive.validity.evidence import Evidence, Interval, as_interval, tail
 from adaptive.validity.sources import Scale, codes, positions, read_source, yes_or_no
 
 Mask = NDArray[np.bool_]

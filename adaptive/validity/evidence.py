@@ -1,9 +1,12 @@
 """What every validity tool returns, so that a study's report can cite it."""
 
+import math
+
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity
 from adaptive.core.result import Check
+from adaptive.models.rates import Bounded
 
 
 class Interval(Frozen):
@@ -41,3 +44,13 @@ def tail(confidence: float) -> float:
     if not 0 < confidence < 1:
         raise InputError(f"confidence must be between 0 and 1, such as 0.95, not {confidence}")
     return (1 - confidence) / 2
+
+
+def as_interval(bounded: Bounded) -> Interval:
+    """An Interval that holds its value, and whose infinite bounds are open."""
+    value, low, high = bounded
+    return Interval(
+        value=value,
+        low=min(low, value) if math.isfinite(low) else None,
+        high=max(high, value) if math.isfinite(high) else None,
+    )

@@ -13,6 +13,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import JsonValue
 from scipy import optimize, special
 
 from adaptive.core.axis import Axis
@@ -20,11 +21,12 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity, differences
 from adaptive.core.result import Check
+from adaptive.models import rates
+from adaptive.models.rates import Bounded, Floats, weighted_sum
 from adaptive.readers import Source
 from adaptive.study.study import Study
-from adaptive.validity import rates
-from adaptive.validity.evidence import Evidence, Interval, tail
-from adaptive.validity.rates import Bounded, Floats, as_interval, weighted_sum
+from adaptive.subjects.judge import describe_judge
+from adaptive.validity.evidence import Evidence, Interval, as_interval, tail
 from adaptive.validity.sources import Scale, positions, read_source, yes_or_no
 
 Mask = NDArray[np.bool_]
@@ -59,7 +61,7 @@ class JudgeCheck(Evidence):
 
     kind: Literal["judge"] = "judge"
     confidence: float
-    judge: dict[str, object] | None
+    judge: dict[str, JsonValue] | None
     false_pass: ErrorRate
     false_fail: ErrorRate
     shared_errors: Interval
@@ -150,12 +152,14 @@ def check_judge(
     return found.model_copy(update={"checks": _checks(found)})
 
 
-def _judge(identity: Identity) -> dict[str, object] | None:
-    judge = identity.scorer.get("judge")
+def _judge(identity: Identity) -> dict[str, JsonValue] | None:
+    """The judge that scored a study, or that was the subject of a study of a reference set."""
+    graded = identity.task.get("kind") == "grading"
+    judge = describe_judge(identity) if graded else identity.scorer.get("judge")
     return dict(judge) if isinstance(judge, dict) else None
 
 
-def _axis_of(study: Study, judge: dict[str, object] | None) -> Axis:
+def _axis_of(study: Study, judge: dict[str, JsonValue] | None) -> Axis:
     if study.design.aim.kind != "threshold":
         raise InputError(f"only a threshold can be corrected, not a {study.design.aim.kind}")
     own = _judge(study.result().identity)

@@ -13,6 +13,7 @@ from adaptive.core.trial import Record
 from adaptive.journal.store import is_journal
 from adaptive.readers import Source, Table, read_table
 from adaptive.study.study import Study
+from adaptive.tasks.abstention import abstains
 
 Scale = Literal["linear", "log"]
 
@@ -32,13 +33,14 @@ def read_source(
         if not len(table):
             raise InputError(f"{table.name} has no rows")
         return table, identities
-    rows = [_row(record) for record in source.records if record.outcome.score is not None]
+    identity = source.result().identity
+    rows = [_row(record, identity) for record in source.records if record.outcome.score is not None]
     if not rows:
         raise InputError(f"{source.journal or 'the study'} has no scored trial yet")
-    return read_table(rows), (source.result().identity,)
+    return read_table(rows), (identity,)
 
 
-def _row(record: Record) -> dict[str, Any]:
+def _row(record: Record, identity: Identity) -> dict[str, Any]:
     trial, outcome, item = record.trial, record.outcome, record.trial.item
     row: dict[str, Any] = {"item": item.id if item else str(trial.seed)}
     if item and item.family:
@@ -46,6 +48,9 @@ def _row(record: Record) -> dict[str, Any]:
     for data in (item.data if item else None, outcome.data):
         if isinstance(data, dict):
             row |= {key: cell for key, cell in data.items() if not isinstance(cell, dict | list)}
+    if isinstance(phrases := identity.scorer.get("abstain"), list):
+        row["answerable"] = outcome.data != {"answer": None}
+        row["answered"] = not abstains(outcome.reply or "", map(str, phrases))
     return row | trial.context | {"score": outcome.score}
 
 

@@ -11,11 +11,11 @@ from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
 from adaptive.core.limits import MAX_INVARIANCE_PAIRS
 from adaptive.core.result import Check
+from adaptive.models.rates import Floats
 from adaptive.readers import Source, Table
-from adaptive.validity.evidence import Evidence, Interval, tail
+from adaptive.validity.evidence import Evidence, Interval, as_interval, tail
 from adaptive.validity.invariance import conditional
 from adaptive.validity.invariance.conditional import Counts, Null
-from adaptive.validity.rates import Floats, as_interval
 from adaptive.validity.sources import Scale, codes, positions, read_source, yes_or_no
 
 # Abilities are fitted again without the flagged items, at most this many times in all.

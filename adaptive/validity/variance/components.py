@@ -190,6 +190,11 @@ def _inverse(traces: Floats, layout: Layout) -> Floats:
     return (vectors / values) @ vectors.T / scale
 
 
+def _largest_facet(layout: Layout) -> Term:
+    mains = [term for term in layout.terms[:-1] if ":" not in term.name]
+    return max(mains, key=lambda term: term.size, default=layout.terms[-1])
+
+
 def _tails(layout: Layout, scores: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     """Degrees of freedom and correlations of the mean squares, without assuming normal scores.
 
@@ -197,8 +202,7 @@ def _tails(layout: Layout, scores: Floats, freedom: Floats) -> tuple[Floats, Flo
     from theirs. Pass-or-fail scores often give it fewer degrees of freedom than normal ones.
     """
     freedom, correlation = freedom.copy(), np.eye(len(freedom))
-    mains = [term for term in layout.terms[:-1] if ":" not in term.name]
-    cluster = max(mains, key=lambda term: term.size, default=layout.terms[-1])
+    cluster = _largest_facet(layout)
     if cluster.size < _MIN_CLUSTERS:
         return freedom, correlation
     places, deviations = [], []
@@ -224,4 +228,24 @@ def pivots(layout: Layout, scores: Floats, fit: Fit, rng: np.random.Generator) -
     chi = np.exp([np.interp(z, knots, row) for z, row in zip(normal.T, logs, strict=True)]).T
     # In an unbalanced design a mean square near 0 can come out below it. It must not change sign.
     squares = np.abs(fit.squares) * freedom / chi + 2 * np.minimum(fit.squares, 0)
-    return np.maximum(squares @ fit.mixing.T, 0.0)
+    draws = np.maximum(squares @ fit.mixing.T, 0.0)
+    return (
+        _with_unknown_rate(layout, scores.mean(), draws, rng)
+        if np.isin(scores, (0, 1)).all()
+        else draws
+    )
+
+
+def _with_unknown_rate(
+    layout: Layout, rate: float, draws: Floats, rng: np.random.Generator
+) -> Floats:
+    """Widen the draws for pass-or-fail scores, whose variances scale with p (1 − p).
+
+    All items share a few prompts, so the rate in the table can be off by more than items show.
+    """
+    cluster = _largest_facet(layout)
+    own = np.array([cluster.facets <= term.facets for term in layout.terms])
+    shared = np.sqrt(draws @ (~own / [term.size for term in layout.terms]))
+    spread = rate * (1 - rate)
+    p = special.expit(special.logit(rate) + rng.normal(0, shared) / spread)
+    return draws * np.where(own, (p * (1 - p) / spread)[:, None], 1.0)

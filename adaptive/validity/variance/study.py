@@ -294,7 +294,7 @@ def _checks(study: Variance, names: list[str], layout: Layout, error: Floats) ->
         shared = largest in names[1:] and largest not in study.nested.get(names[0], ())
         message = (
             f"The standard error of the mean is {study.standard_error:.2g}, and {share:.0%} of its "
-            f"variance comes from {largest}. At these prices, buy {study.purchases[0].buy}s next."
+            f"variance comes from {largest}. At these prices, the best buy is {study.purchases[0].buy}."
         )
         checks.append(Check(name="error", ok=not shared or bool(study.error_of), message=message))
     return tuple(checks)

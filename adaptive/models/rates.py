@@ -6,9 +6,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
-
-from adaptive.validity.evidence import Interval
+from scipy import optimize, special
 
 Floats = NDArray[np.float64]
 Bounded = tuple[float, float, float]  # a value, its lower bound and its upper bound
@@ -19,18 +17,16 @@ _SLOPE_PRIOR = 2.5
 
 
 def rate(hits: float, count: float, edge: float) -> Bounded:
-    """A rate and its Jeffreys interval (Brown, Cai and DasGupta, 2001), open at 0 and 1."""
-    low, high = special.betaincinv(hits + 0.5, count - hits + 0.5, [edge, 1 - edge])
-    return hits / count, float(low) if hits else 0.0, float(high) if hits < count else 1.0
+    """A rate and its mid-p interval (Lancaster, 1961), which leaves out `edge` on each side."""
 
+    def lowest(k: float) -> float:
+        def excess(p: float) -> float:
+            more = special.betainc(k + 1, count - k, p) if k < count else 0.0
+            return float(special.betainc(k, count - k + 1, p) + more) / 2 - edge
 
-def as_interval(bounded: Bounded) -> Interval:
-    value, low, high = bounded
-    return Interval(
-        value=value,
-        low=min(low, value) if math.isfinite(low) else None,
-        high=max(high, value) if math.isfinite(high) else None,
-    )
+        return float(optimize.brentq(excess, 0.0, 1.0)) if k > 0 else 0.0
+
+    return hits / count, lowest(hits), 1 - lowest(count - hits)
 
 
 def weighted_sum(parts: Iterable[tuple[float, Bounded]]) -> Bounded:

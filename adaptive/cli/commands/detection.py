@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, Confidence, ReportPath
+from adaptive.cli.findings import AxisColumn, LogScale, show
+
+
+def command(
+    table: Annotated[Path, typer.Argument(help="A table or journal with a row for each trial.")],
+    signal: Annotated[
+        str, typer.Option(help="The column that says whether the subject should answer.")
+    ] = "answerable",
+    answered: Annotated[
+        str, typer.Option(help="The column that says whether it did.")
+    ] = "answered",
+    axis: AxisColumn = None,
+    log: LogScale = False,
+    item: Annotated[str | None, typer.Option(help="The column of items, if they repeat.")] = None,
+    confidence: Confidence = 0.95,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell "doesn't know" from "answers anyway": d′ and c of a subject that may abstain."""
+    from adaptive.validity import measure_detection
+
+    found = measure_detection(
+        table,
+        signal=signal,
+        answered=answered,
+        axis=axis,
+        scale="log" if log else "linear",
+        item=item,
+        confidence=confidence,
+    )
+    show(found, title=f"Abstention in {table.name}", report=report, inputs=[table], as_json=as_json)

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, Confidence, ReportPath
+from adaptive.cli.findings import AxisColumn, LogScale, ScoreColumn, SkipIncomplete, show
+
+
+def command(
+    runs: Annotated[Path, typer.Argument(help="A table of runs by two or more subjects.")],
+    reference: Annotated[
+        list[str] | None, typer.Option(help="A subject of the reference group. Repeatable.")
+    ] = None,
+    subject: Annotated[str | None, typer.Option(help="The column of subjects.")] = None,
+    item: Annotated[str | None, typer.Option(help="The column of items.")] = None,
+    family: Annotated[str | None, typer.Option(help="The column of families.")] = None,
+    score: ScoreColumn = None,
+    axis: AxisColumn = None,
+    log: LogScale = False,
+    false_discovery_rate: Annotated[
+        float, typer.Option(help="The share of flags that may be false, on average.")
+    ] = 0.05,
+    confidence: Confidence = 0.95,
+    skip_incomplete: SkipIncomplete = False,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find items and families that work differently for subjects of matched ability."""
+    from adaptive.validity import check_invariance
+
+    found = check_invariance(
+        runs,
+        reference=reference or (),
+        subject=subject,
+        item=item,
+        family=family,
+        score=score,
+        axis=axis,
+        scale="log" if log else "linear",
+        false_discovery_rate=false_discovery_rate,
+        confidence=confidence,
+        skip_incomplete=skip_incomplete,
+    )
+    show(found, title=f"Invariance in {runs.name}", report=report, inputs=[runs], as_json=as_json)

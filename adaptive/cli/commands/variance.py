@@ -1,0 +1,51 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, Confidence, ReportPath, Seed
+from adaptive.cli.findings import ScoreColumn, SkipIncomplete, show
+from adaptive.core.errors import InputError
+
+
+def command(
+    table: Annotated[Path, typer.Argument(help="A table or journal with a row for each trial.")],
+    facets: Annotated[
+        str, typer.Option(help="Columns, with commas. family/item nests labels that repeat.")
+    ] = "item,prompt",
+    score: ScoreColumn = None,
+    of: Annotated[
+        str | None, typer.Option(help="The facet whose levels are to be scored, such as model.")
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        typer.Option(help="FACET=PRICE for a new level, or sample=PRICE for a trial. Repeatable."),
+    ] = None,
+    confidence: Confidence = 0.95,
+    seed: Seed = 0,
+    skip_incomplete: SkipIncomplete = False,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Split the variance of scores among items, prompts and samples, and say which to buy."""
+    from adaptive.validity import split_variance
+
+    found = split_variance(
+        table,
+        facets=facets.split(","),
+        score=score,
+        of=of,
+        prices=dict(_price(pair) for pairs in price or () for pair in pairs.split(",")),
+        confidence=confidence,
+        seed=seed,
+        skip_incomplete=skip_incomplete,
+    )
+    show(found, title=f"Variance in {table.name}", report=report, inputs=[table], as_json=as_json)
+
+
+def _price(pair: str) -> tuple[str, float]:
+    name, _, amount = pair.partition("=")
+    try:
+        return name.strip(), float(amount)
+    except ValueError:
+        raise InputError(f"--price {pair!r}: write FACET=PRICE, such as item=0.5") from None

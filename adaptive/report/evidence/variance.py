@@ -1,0 +1,48 @@
+"""A generalizability study: components, coefficients and what to buy."""
+
+from adaptive.report.evidence.bars import interval_rows
+from adaptive.report.page import Figure, Table
+from adaptive.report.wording import number, share, span
+from adaptive.validity.evidence import Interval
+from adaptive.validity.variance.study import Variance
+
+_METHODS = {"anova": "balanced, by ANOVA", "reml": "unbalanced, by REML"}
+
+
+def figure(study: Variance) -> Figure:
+    rows = [
+        (name, Interval(value=part.variance, low=part.low, high=part.high), False)
+        for name, part in study.components.items()
+        if not part.confounded_with
+    ]
+    return interval_rows(rows, label="variance", alt="Each variance component with its interval.")
+
+
+def tables(study: Variance) -> list[Table]:
+    bounds = f"{share(study.confidence)} interval"
+    components = [
+        (name, part.levels, part.variance, span(part.low, part.high), f"{part.share:.0%}")
+        for name, part in study.components.items()
+        if not part.confounded_with
+    ]
+    nesting = "".join(f" {a} is nested in {' and '.join(b)}." for a, b in study.nested.items())
+    caption = f"{study.rows:,} rows, {_METHODS[study.method]}; mean {number(study.mean)}.{nesting}"
+    coefficients = [
+        (name, f"{value:.2f}", meaning)
+        for name, value, meaning in (
+            ("generalizability", study.generalizability, f"for ranking each {study.of}"),
+            ("dependability", study.dependability, f"for the level of each {study.of}'s score"),
+            ("self-consistency", study.self_consistency, "the correlation of two samples"),
+            ("correlation cap", study.correlation_cap, "the most that one sample can correlate"),
+        )
+        if value
+    ]
+    purchases = [(buy.buy, f"{buy.gain:.2g}", f"{buy.chance_best:.0%}") for buy in study.purchases]
+    prices = ", ".join(f"{name} {price:g}" for name, price in study.prices.items())
+    advice = f"Gain is the share of the error variance that one unit removes. Prices: {prices}."
+    every = [
+        Table(["Source", "Levels", "Variance", bounds, "Share"], components, caption),
+        Table(["Coefficient", f"Value ({bounds})", "Use"], coefficients),
+        Table(["Buy more of", f"Gain ({bounds})", "Chance of being best"], purchases, advice),
+    ]
+    return [table for table in every if table.rows]
