@@ -50,6 +50,8 @@ class Journal:
         self.path = Path(path).absolute()
         self._wait = wait
         self._count = 0
+        self._unsaved: list[str] = []
+        self._deferring = self._closing = False
         self._locked = False
         self._db: sqlite3.Connection | None = None
         self._held = ExitStack()
@@ -120,20 +122,44 @@ class Journal:
         return Path(f"{self.path.resolve()}-wal").exists()
 
     def append(self, event: Event) -> None:
-        """Add an event. It is on disk when this returns."""
-        body = event.model_dump_json(exclude_none=True)
+        """Add an event. It is on disk when this returns, unless writes are `deferred`."""
+        self._unsaved.append(event.model_dump_json(exclude_none=True))
+        if not self._deferring:
+            try:
+                self._save()
+            except JournalError:
+                self._unsaved.pop()
+                raise
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        """Save the events added inside in one commit. If it fails, the next commit takes them."""
+        self._deferring, self._closing = True, False
+        try:
+            yield
+        finally:
+            self._deferring = False
+            if self._unsaved:
+                self._save()
+            if self._closing:
+                self.close()
+
+    def _save(self) -> None:
+        numbered = enumerate(self._unsaved, self._count + 1)
+        rows = [(seq, body, zlib.crc32(body.encode())) for seq, body in numbered]
         with self._explained("write"):
             db = self._db or self._open()
-            row = (self._count + 1, body, zlib.crc32(body.encode()))
             try:
-                db.execute("INSERT INTO events VALUES (?, ?, ?)", row)
+                with db:
+                    db.execute("BEGIN")
+                    db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
             except sqlite3.IntegrityError:
                 self.close()
                 raise JournalError(
                     f"another run has written to the journal {self.path} since this study "
                     "stopped. Open it again."
                 ) from None
-        self._count += 1
+        self._unsaved, self._count = [], self._count + len(rows)
 
     def _open(self) -> sqlite3.Connection:
         if not self._locked:
@@ -159,6 +185,9 @@ class Journal:
 
     def close(self) -> None:
         """Fold the write-ahead log into the file and let another writer in."""
+        if self._deferring:
+            self._closing = True
+            return
         self._db, self._locked = None, False
         self._held.close()
 

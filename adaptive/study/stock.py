@@ -5,10 +5,8 @@ from datetime import date
 import numpy as np
 
 from adaptive.core.errors import InputError
+from adaptive.core.limits import MAX_ITEM_ERRORS
 from adaptive.core.pool import Item, Pool
-
-# An item that gives this many errors is set aside, so that one broken task cannot stall a study.
-_MAX_ERRORS = 3
 
 
 class Stock:
@@ -47,6 +45,6 @@ class Stock:
     def _refresh(self, where: int | slice) -> None:
         self.available[where] = (
             (self._left[where] > 0)
-            & (self._errors[where] < _MAX_ERRORS)
+            & (self._errors[where] < MAX_ITEM_ERRORS)
             & (self._ends[where] > self._today)
         )

@@ -3,7 +3,8 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -278,6 +279,15 @@ class Study:
             self.resume()
             number = len(self._ledger.trials)
             self._write(ev.Added, trial=number, context=point, item=item, outcome=told)
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Make the asks and tells inside durable together, on leaving, with one wait for the disk.
+
+        Start none of the trials before then.
+        """
+        with self._lock, self._journal.deferred() if self._journal else nullcontext():
+            yield
 
     def charge(self, trial: Trial | int, cost: float | None) -> bool:
         """Count a pending trial's failed attempt. Returns whether the budget allows another.
