@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
 from adaptive.core.result import Prediction
@@ -18,6 +19,7 @@ from adaptive.measures.contrast.paired import Paired
 from adaptive.measures.contrast.result import Arm, Band, closed
 from adaptive.measures.contrast.thresholds import UNKNOWN, Span, difference, matching, posterior
 from adaptive.measures.design import Design
+from adaptive.measures.threshold.measure import ThresholdMeasure
 
 if TYPE_CHECKING:
     from adaptive.measures.contrast.target import Contrast
@@ -26,12 +28,20 @@ if TYPE_CHECKING:
 _REVIEW_GROWTH = 1.15
 # With no margin or width, an arm this close to the range's end, as a share of it, is at the end.
 _EDGE = 0.02
+_CURVE_POINTS = 33
 
 
-def threshold_arm(name: str, trials: int, measure: Measure, confidence: float) -> Arm:
+def threshold_arm(name: str, trials: int, measure: Measure, axis: Axis, confidence: float) -> Arm:
     found = measure.estimate(Stop(confidence=confidence))
     low, high = closed(found.low), closed(found.high)
-    return Arm(name=name, trials=trials, value=found.threshold, low=low, high=high)
+    curve = []
+    if trials and isinstance(measure, ThresholdMeasure):
+        for position in np.linspace(*map(axis.position, axis.bounds), _CURVE_POINTS).tolist():
+            at = measure.predict({axis.name: axis.value(position)}, confidence)
+            curve.append((axis.value(position), at.p, at.low, at.high))
+    return Arm(
+        name=name, trials=trials, value=found.threshold, low=low, high=high, curve=tuple(curve)
+    )
 
 
 class ByThreshold(Paired):
@@ -88,7 +98,7 @@ class ByThreshold(Paired):
     def parts(self, confidence: float) -> tuple[int, Sequence[Arm], Sequence[Band]]:
         sides = zip(self.arms.names, self.scored, self._measures, strict=True)
         pairs = len(self._units[0].keys() & self._units[1].keys())
-        return pairs, [threshold_arm(*side, confidence) for side in sides], ()
+        return pairs, [threshold_arm(*side, self._axis, confidence) for side in sides], ()
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         arm = self.arms.levels.index(context[self.arms.name])

@@ -121,14 +121,14 @@ class Paired(Measure):
             threshold=value, low=low, high=high, width=width if width >= 0 else math.inf
         )
 
-    def contrasted(self, confidence: float) -> Contrasted:
+    def contrasted(self, confidence: float, target: "Contrast") -> Contrasted:
         pairs, arms, bands = self.parts(confidence)
         return conclude(
             self.span(confidence),
             arms,
-            question=self.target.question,
-            quantity=self.target.quantity,
-            margin=self.target.margin,
+            question=target.question,
+            quantity=target.quantity,
+            margin=target.margin,
             confidence=confidence,
             sequential=True,
             pairs=pairs,
@@ -139,7 +139,7 @@ class Paired(Measure):
     def findings(self, stop: Stop) -> Findings:
         return Findings(
             estimand=_ESTIMANDS[self.target.quantity].format(*self.arms.names),
-            details=self.contrasted(stop.confidence).model_dump(mode="json"),
+            details=self.contrasted(stop.confidence, self.target).model_dump(mode="json"),
         )
 
     def out_of_range(self, stop: Stop) -> bool:

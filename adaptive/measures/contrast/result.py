@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import Field
+
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Frozen
 from adaptive.core.result import Check
@@ -40,13 +42,17 @@ _READINGS = {
 
 
 class Arm(Frozen):
-    """One side alone: its threshold with an ordinary interval, or its success rate."""
+    """One side alone: its threshold with an ordinary interval, or its success rate.
+
+    `curve` holds points of the fitted curve: the axis's value, the success rate, low and high.
+    """
 
     name: str
     trials: int
     value: float | None = None
     low: float | None = None
     high: float | None = None
+    curve: tuple[tuple[float, float, float, float], ...] = Field((), repr=False)
 
 
 class Band(Frozen):

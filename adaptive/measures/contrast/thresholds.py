@@ -97,17 +97,24 @@ def difference(
     axis: Axis,
     confidence: float,
     *,
+    other: Axis | None = None,
     correlation: float = 0.0,
     sequential: bool = False,
 ) -> Span:
-    """The first threshold minus the second, given their posteriors.
+    """The first threshold minus the second, given their posteriors. `other` is the second's axis.
 
     A threshold that lies beyond the range counts as lying at its end, and opens the other bound.
     """
-    start, end = (axis.position(bound) for bound in axis.bounds)
-    span, errors = end - start or 1.0, (deviation(first), deviation(second))
+    ranges = [[own.position(bound) for bound in own.bounds] for own in (axis, other or axis)]
+    span, errors = (
+        max(end - start for start, end in ranges) or 1.0,
+        (deviation(first), deviation(second)),
+    )
     middles = [float(arm[len(arm) // 2]) for arm in (first, second)]
-    beyond = [(middle > end) - (middle < start) for middle in middles]
+    beyond = [
+        (middle > end) - (middle < start)
+        for middle, (start, end) in zip(middles, ranges, strict=True)
+    ]
     if beyond[0] and beyond[0] == beyond[1]:
         return UNKNOWN
     alone = math.hypot(*errors)
@@ -118,7 +125,7 @@ def difference(
         return Span(None if any(beyond) else middles[0] - middles[1], -math.inf, math.inf)
     first, second = (
         np.minimum(arm, end) if side > 0 else np.maximum(arm, start) if side else arm
-        for arm, side in zip((first, second), beyond, strict=True)
+        for arm, side, (start, end) in zip((first, second), beyond, ranges, strict=True)
     )
     value = middles[0] - middles[1]
     low, high = (_quantile(first, second, score) for score in (-z, z))

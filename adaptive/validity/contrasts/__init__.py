@@ -1,0 +1,1 @@
+"""Comparisons and elicitation searches, run live or read from what was recorded."""

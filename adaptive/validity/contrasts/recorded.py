@@ -1,0 +1,195 @@
+"""Compares two sets of trials that have already run."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr
+
+from adaptive.core.axis import Axis
+from adaptive.core.errors import InputError
+from adaptive.core.pool import Item
+from adaptive.core.trial import Outcome, Trial
+from adaptive.measures.arms import along
+from adaptive.measures.base import Measure
+from adaptive.measures.contrast import rates, thresholds
+from adaptive.measures.contrast.by_rate import describe, rate_arm
+from adaptive.measures.contrast.by_threshold import threshold_arm
+from adaptive.measures.contrast.result import Arm, Band
+from adaptive.measures.contrast.thresholds import Span
+from adaptive.measures.design import Design
+from adaptive.measures.strata import Strata
+from adaptive.measures.threshold.measure import ThresholdMeasure
+from adaptive.readers import Table
+from adaptive.study.study import Study
+from adaptive.validity.contrasts.tables import item_ids, labels
+
+BANDS = 8
+Found = tuple[Span, int, Sequence[Arm], Sequence[Band]]  # difference, pairs, arms, bands
+
+
+@dataclass
+class Side:
+    """One arm's scored trials: each an item, its value on the axis (or 0), and a score."""
+
+    name: str
+    axis: Axis | None
+    rows: list[tuple[Hashable, float, float]]
+    measure: Measure | None
+
+    @cached_property
+    def items(self) -> dict[Hashable, tuple[float, float]]:
+        """Each item's value and mean score. Repeats are not new items."""
+        scores = defaultdict(list)
+        for item, value, score in self.rows:
+            scores[item, value].append(score)
+        return {key: (key[1], sum(own) / len(own)) for key, own in scores.items()}
+
+    def fitted(self) -> tuple[Measure, Axis]:
+        if self.measure is None or self.axis is None:
+            raise InputError(f'{self.name} has no axis: name its column, or compare the "rate"')
+        return self.measure, self.axis
+
+
+def study_side(name: str, study: Study) -> Side:
+    result = study.result()
+    if not result.trials:
+        raise InputError(f"{name} has no scored trial yet")
+    axis = next((axis for axis in study.design.axes if axis.name == result.axis), None)
+    if axis is None or result.target not in ("threshold", "suite"):
+        raise InputError(f"{name} is a study of kind {result.target!r}, and has no one threshold")
+    rows: list[tuple[Hashable, float, float]] = [
+        # A trial that was added from elsewhere has the seed 0, and matches no other.
+        (t.item.id if t.item else t.seed or object(), float(t.context[axis.name]), outcome.score)
+        for t, outcome, _ in study.records
+        if outcome.score is not None
+    ]
+    return Side(name, axis, rows, study.measure)
+
+
+def table_side(
+    name: str, table: Table, axis: Axis | None, score: str | None, item: str | None, level: float
+) -> Side:
+    scores = table.scores(score or table.score_column()).tolist()
+    values = table.numbers(axis.name).tolist() if axis else [0.0] * len(table)
+    ids = item_ids(table, item)
+    keys: Iterable[Hashable] = ids or (object() for _ in scores)
+    rows = list(zip(keys, values, scores, strict=True))
+    if axis is None:
+        return Side(name, None, rows, None)
+    family = table.find("family", "task_family")
+    families = labels(table, family) if family and ids else [None] * len(table)
+    trials = []
+    for row, (_, value, result) in enumerate(rows):
+        own = Item(ids[row], {axis.name: value}, families[row]) if ids else None
+        trial = Trial(id=row, context={axis.name: value}, seed=0, item=own)
+        trials.append((trial, Outcome(score=result)))
+    return Side(name, axis, rows, along(Design(axes=(axis,), level=level), axis, trials))
+
+
+def _shared(first: Side, second: Side) -> list[Hashable]:
+    return [key for key in first.items if key in second.items]
+
+
+def by_threshold(first: Side, second: Side, confidence: float, sequential: bool) -> Found:
+    sides, fits = (first, second), (first.fitted(), second.fitted())
+    measures = [measure for measure, _ in fits if isinstance(measure, ThresholdMeasure)]
+    units = [
+        {key: (axis.position(value), score) for key, (value, score) in side.items.items()}
+        for side, (_, axis) in zip(sides, fits, strict=True)
+    ]
+    span = thresholds.difference(
+        thresholds.posterior(*fits[0]),
+        thresholds.posterior(*fits[1]),
+        fits[0][1],
+        confidence,
+        other=fits[1][1],
+        correlation=thresholds.matching(measures, units) if len(measures) == 2 else 0.0,
+        sequential=sequential,
+    )
+    arms = [threshold_arm(s.name, len(s.rows), *s.fitted(), confidence) for s in sides]
+    return span, len(_shared(first, second)), arms, ()
+
+
+def _matched(first: Side, second: Side) -> list[Hashable]:
+    """The shared items, if they are most of the smaller side's."""
+    shared = _shared(first, second)
+    return shared if 2 * len(shared) > min(len(first.items), len(second.items)) else []
+
+
+def by_rate(first: Side, second: Side, confidence: float, sequential: bool) -> Found:
+    sides, shared, alpha = (first, second), _matched(first, second), 1 - confidence
+    scores = [[side.items[key][1] for key in shared or side.items] for side in sides]
+    if shared:
+        pairs = rates.Pairs()
+        for one, two in zip(*scores, strict=True):
+            pairs.add(one, two)
+        span = pairs.sequential(alpha) if sequential else pairs.fixed(alpha)
+    elif first.axis or sequential:
+        raise InputError(
+            f"{first.name} and {second.name} did not meet the same items, so a gap in rate may "
+            "only show which were harder: compare their thresholds or curves"
+        )
+    else:
+        span = rates.unmatched(scores[0], scores[1], alpha)
+    arms = [
+        rate_arm(s.name, sum(own), len(own), confidence)
+        for s, own in zip(sides, scores, strict=True)
+    ]
+    return span, len(shared), arms, ()
+
+
+def by_curve(first: Side, second: Side, confidence: float, sequential: bool) -> Found:
+    """Band by band on the same items; without those, between the fitted curves."""
+    axis, alpha = first.fitted()[1], 1 - confidence
+    arms = [Arm(name=side.name, trials=len(side.rows)) for side in (first, second)]
+    if not (shared := _matched(first, second)):
+        gaps, bands = _fitted_gaps(first, second, alpha, sequential)
+        return rates.largest(gaps), 0, arms, bands
+    strata, found = Strata([axis], BANDS), defaultdict[int, rates.Pairs](rates.Pairs)
+    for key in shared:
+        (value, one), (_, two) = first.items[key], second.items[key]
+        found[strata.index({axis.name: value})].add(one, two)
+    pairs, alpha = dict(sorted(found.items())), alpha / len(found)
+    gaps = [band.sequential(alpha) if sequential else band.fixed(alpha) for band in pairs.values()]
+    return rates.largest(gaps), len(shared), arms, describe(strata, [axis], pairs, gaps)
+
+
+def _fitted_gaps(
+    first: Side, second: Side, alpha: float, sequential: bool
+) -> tuple[list[Span], list[Band]]:
+    """Gaps at points that both have tested around, each from the two curves' own intervals.
+
+    These are joined by the method of variance estimates recovery (Zou and Donner 2008).
+    """
+    (one, axis), (two, _) = first.fitted(), second.fitted()
+    tested = [[value for _, value, _ in side.rows] for side in (first, second)]
+    low, high = max(map(min, tested)), min(map(max, tested))
+    if low > high:
+        raise InputError(f"the two were tested at no common {axis.name}: compare their thresholds")
+    points = np.linspace(axis.position(low), axis.position(high), BANDS)
+    values = sorted({round(v) if axis.integer else v for v in map(axis.value, points)})
+    if axis.levels:
+        values = sorted(float(level) for level in axis.levels if low <= float(level) <= high)
+    gaps, bands = [], []
+    for value in values:
+        context, confidence = {axis.name: value}, 1 - alpha / len(values)
+        if sequential:
+            widths = [(p := m.predict(context, 0.68)).high - p.low for m in (one, two)]
+            z = thresholds.boundary(math.hypot(*widths) / 2, 1.0, 1 - confidence)
+            confidence = 2 * float(ndtr(min(z, 6.0))) - 1
+        a, b = one.predict(context, confidence), two.predict(context, confidence)
+        gap = a.p - b.p
+        least = max(gap - math.hypot(a.p - a.low, b.high - b.p), -1.0)
+        most = min(gap + math.hypot(a.high - a.p, b.p - b.low), 1.0)
+        gaps.append(Span(gap, least, most))
+        label = f"{axis.name} {value:.4g}"
+        bands.append(
+            Band(
+                label=label, at=value, pairs=0, first=a.p, second=b.p, gap=gap, low=least, high=most
+            )
+        )
+    return gaps, bands
