@@ -1,26 +1,108 @@
-"""Arranges the report of one study."""
+"""Arranges the report of one study, as an argument in four steps."""
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 from adaptive.core.result import Result
 from adaptive.report import parts
 from adaptive.report.answer import answer
+from adaptive.report.evidence import evidence_blocks
+from adaptive.report.evidence.judge import bounds_text
 from adaptive.report.output import StrPath
-from adaptive.report.page import Section, write_page
+from adaptive.report.page import Block, Note, Section, Table, write_page
 from adaptive.study.study import Study
+from adaptive.validity.argument.steps import Argument, State, Step, build_argument
+
+_NAME = 80  # characters of each part of the identity in the opening; the end has them whole
+_COUNTED: tuple[State, ...] = ("clear", "concern", "not checked")
 
 
-def study_sections(study: Study, result: Result) -> list[Section]:
-    """The report's sections, in order."""
+def study_sections(study: Study, result: Result, argument: Argument | None = None) -> list[Section]:
+    """The answer and what it is of, the four steps that it rests on, and the full identity."""
+    argument = argument or build_argument(study)
+    if argument.corrected:
+        health = tuple(check for check in result.health if check.name != "unchecked_judge")
+        result = result.model_copy(update={"health": health})
+    own: dict[str, list[Block]] = {
+        "scoring": [parts.trials_section(study)] if study.records else [],
+        "generalization": [parts.track_section(study, result)],
+        "decision": [
+            Section("What this supports", argument.supports),
+            Section("What to monitor", argument.monitor),
+        ],
+    }
     return [
         parts.answer_section(study, result),
+        _opening(argument),
         *parts.target_sections(study, result),
-        parts.track_section(study, result),
-        parts.health_section(result),
-        *([parts.trials_section(study)] if study.records else []),
+        _overview(argument),
+        *(
+            _step(number, step, result, own.get(step.name, []))
+            for number, step in enumerate(argument.steps, 1)
+        ),
         parts.identity_section(study, result),
     ]
+
+
+def _opening(argument: Argument) -> Section:
+    identity, weights = argument.identity, argument.weights
+    names = {
+        "subject": identity.subject.get("model") or identity.subject.get("kind"),
+        "task": identity.task.get("kind"),
+        "prompt": identity.prompt.get("template"),
+    }
+    known = [f"{part} {str(name)[:_NAME]!r}" for part, name in names.items() if name]
+    lines = [
+        f"Estimand: {argument.estimand}.",
+        f"Identity {argument.fingerprint}: {', '.join(known) or 'see the end of the page'}."
+        if any(dict(identity).values())
+        else "Identity: none was declared.",
+    ]
+    if weights:
+        lines.append(f"Weights, as given by the user: {weights.file}, SHA-256 {weights.sha256}")
+    return Section("", ["\n".join(lines), *(Note(w, title="Alias") for w in argument.warnings)])
+
+
+def _overview(argument: Argument) -> Section:
+    rows = [
+        (f"{number}. {step.name.capitalize()}", *(len(step.titles(state)) for state in _COUNTED))
+        for number, step in enumerate(argument.steps, 1)
+    ]
+    caption = (
+        "Topics in each step. To check one, run its command with --json, save the output, and "
+        "give that file to adaptive report with --evidence."
+    )
+    return Section("The argument", [Table(["Step", "Clear", "Concern", "Open"], rows, caption)])
+
+
+def _step(number: int, step: Step, result: Result, own: list[Block]) -> Section:
+    """What is open comes first, so that it is not lost under the evidence."""
+    notes: list[Block] = [step.question]
+    shown: list[Block] = []
+    for topic in step.topics:
+        if topic.evidence:
+            blocks = [block for found in topic.evidence for block in evidence_blocks(found)]
+            shown.append(Section(topic.title, [*topic.caveats, *blocks]))
+        elif topic.name == "health" and topic.checks:
+            shown.append(parts.health_section(result.model_copy(update={"health": topic.checks})))
+        elif topic.command:
+            tone: Literal["warning", "neutral"] = "warning" if topic.checks else "neutral"
+            notes.append(Note(f"Run: {topic.command}", tone, f"{topic.title}: not checked"))
+        elif topic.state == "not needed":
+            notes.append(Note("A rule or a function scored the replies.", "good", "No judge"))
+        else:
+            notes += [
+                Note(c.message, "good" if c.ok else "warning", topic.title) for c in topic.checks
+            ]
+    return Section(f"{number}. {step.name.capitalize()}", [*notes, *shown, *own])
+
+
+def lead(study: Study, result: Result, argument: Argument) -> str:
+    """The answer, and what is left of it after a judge's errors."""
+    if argument.corrected is None:
+        return answer(study, result)
+    return f"{answer(study, result)} Corrected for the judge: {bounds_text(argument.corrected)}."
 
 
 def study_title(study: Study, result: Result) -> str:
@@ -32,14 +114,19 @@ def study_title(study: Study, result: Result) -> str:
 
 
 def write_report(
-    path: StrPath, study: Study, *, title: str | None = None, inputs: Iterable[StrPath | None] = ()
+    path: StrPath,
+    study: Study,
+    *,
+    title: str | None = None,
+    argument: Argument | None = None,
+    inputs: Iterable[StrPath | None] = (),
 ) -> Path:
     """Write the study's report as one HTML page."""
-    result = study.result()
+    result, argument = study.result(), argument or build_argument(study)
     return write_page(
         path,
         title=title or study_title(study, result),
-        lead=answer(study, result),
-        sections=study_sections(study, result),
+        lead=lead(study, result, argument),
+        sections=study_sections(study, result, argument),
         inputs=inputs,
     )

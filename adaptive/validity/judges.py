@@ -56,7 +56,8 @@ class JudgeCheck(Evidence):
     """A judge's error rates, what they follow, and the threshold with and without them.
 
     `shared_errors` is the log odds ratio of a judge's error where the subject fails against where
-    it succeeds. `judge` describes the judge, if the verdicts came from a journal.
+    it succeeds. `judge` describes the judge, if the verdicts came from a journal. `trials` is the
+    size of the corrected study.
     """
 
     kind: Literal["judge"] = "judge"
@@ -67,6 +68,7 @@ class JudgeCheck(Evidence):
     shared_errors: Interval
     axis: str | None
     scale: Scale
+    trials: int | None = None
     judged: Bounds | None = None
     corrected: Bounds | None = None
     notes: tuple[str, ...] = ()
@@ -148,7 +150,8 @@ def check_judge(
         judged, corrected = _correct(study, alpha, beta, confidence)
         if not _informative(found):
             corrected = Bounds(threshold=None, low=None, high=None)
-        found = found.model_copy(update={"judged": judged, "corrected": corrected})
+        both = {"trials": study.result().trials, "judged": judged, "corrected": corrected}
+        found = found.model_copy(update=both)
     return found.model_copy(update={"checks": _checks(found)})
 
 

@@ -1,17 +1,41 @@
-from adaptive.cli.common import AsJson, Exit, ReportPath, Sources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, ReportPath, Sources, emit
+from adaptive.core.errors import InputError
 
 
-def command(sources: Sources, report: ReportPath = None, as_json: AsJson = False) -> None:
-    """Write a study's report as one HTML page. Several studies share one page."""
-    from adaptive.cli.answers import finish
+def command(
+    sources: Sources,
+    evidence: Annotated[
+        list[Path] | None, typer.Option(help="A validity command's --json output. Repeatable.")
+    ] = None,
+    weights: Annotated[Path | None, typer.Option(help="The model's weights file, to hash.")] = None,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a study's validity report as one HTML page. Several studies share one page."""
+    from adaptive.cli.answers import describe
     from adaptive.cli.sources import open_sources
+    from adaptive.report.output import check_output
+    from adaptive.report.several import write_joint_report
+    from adaptive.report.study import write_report
+    from adaptive.validity import build_argument
 
     opened = open_sources(sources)
-    finish(
-        opened.studies,
-        report=report or opened.report,
-        as_json=as_json,
-        title=opened.title,
-        inputs=opened.inputs,
-        code=Exit.OK,
-    )
+    if len(opened.named) > 1 and (evidence or weights):
+        raise InputError("--evidence and --weights belong to one study: give one journal")
+    path, inputs = report or opened.report, [*opened.inputs, *(evidence or ()), weights]
+    check_output(path, inputs)
+    studies = list(opened.named.values())
+    arguments = [build_argument(s, evidence=evidence or (), weights=weights) for s in studies]
+    if len(studies) > 1:
+        write_joint_report(path, opened.named, title=opened.title, inputs=inputs)
+    else:
+        write_report(path, studies[0], title=opened.title, argument=arguments[0], inputs=inputs)
+    document, text = describe(opened.studies)
+    for entry, argument in zip(document.get("subjects", [document]), arguments, strict=True):
+        entry["validity"] = argument
+    emit({**document, "report": path}, f"{text}\nReport: {path}", as_json=as_json)

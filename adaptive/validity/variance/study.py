@@ -271,9 +271,9 @@ def _notes(components: Mapping[str, Component], layout: Layout) -> list[str]:
     ]
     if merged := [name for name, part in components.items() if part.confounded_with == RESIDUAL]:
         notes.append(
-            f"Each cell has one row, so {merged[0]} cannot be told from the residual and is counted "
-            "there. Two samples a cell would part them; until then, the gain from more samples is "
-            "the most that it can be."
+            f"Each cell has one row, so {merged[0]} cannot be told from the residual and is "
+            "counted there. Two samples a cell would part them; until then, the gain from more "
+            "samples is the most that it can be."
         )
     if not any(part.high for part in components.values()):
         notes.append(f"All {layout.rows:,} scores are equal, so there is no variance to split.")
@@ -292,9 +292,10 @@ def _checks(study: Variance, names: list[str], layout: Layout, error: Floats) ->
         share = float(_share(error.max(), error.sum()))
         # An interval from more trials alone leaves out facets that every trial shares.
         shared = largest in names[1:] and largest not in study.nested.get(names[0], ())
+        best = study.purchases[0].buy
         message = (
             f"The standard error of the mean is {study.standard_error:.2g}, and {share:.0%} of its "
-            f"variance comes from {largest}. At these prices, the best buy is {study.purchases[0].buy}."
+            f"variance comes from {largest}. At these prices, the best buy is {best}."
         )
         checks.append(Check(name="error", ok=not shared or bool(study.error_of), message=message))
     return tuple(checks)

@@ -1,0 +1,1 @@
+"""The case for a result, in four steps from a reply to a decision."""

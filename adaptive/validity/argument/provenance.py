@@ -1,0 +1,102 @@
+"""Whether evidence is about a study's subject, and whether that subject is pinned down."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from adaptive.core.errors import InputError
+from adaptive.core.frozen import Frozen
+from adaptive.core.identity import differences
+from adaptive.core.limits import MAX_EVIDENCE_BYTES
+from adaptive.core.result import Result
+from adaptive.readers.files import read_text
+from adaptive.study.study import Study
+from adaptive.validity.contrasts.comparison import Comparison
+from adaptive.validity.contrasts.elicitation import Elicitation
+from adaptive.validity.detection import Detection
+from adaptive.validity.invariance.study import Invariance
+from adaptive.validity.judges import JudgeCheck
+from adaptive.validity.variance.study import Variance
+
+AnyEvidence = Annotated[
+    Comparison | Detection | Elicitation | Invariance | JudgeCheck | Variance,
+    Field(discriminator="kind"),
+]
+
+# A provider names a fixed snapshot by its date, and a registry by its digest.
+_PINNED = re.compile(r"(?<!\d)20\d\d-?[01]\d-?[0-3]\d(?!\d)|sha256[:-][0-9a-f]{12}")
+
+
+class Weights(Frozen):
+    """The file that the user says the subject was served from."""
+
+    file: str
+    sha256: str
+
+
+def hash_weights(path: str | os.PathLike[str]) -> Weights:
+    if not Path(path).is_file():
+        raise InputError(f"there is no weights file at {path}")
+    with Path(path).open("rb") as file:
+        return Weights(file=Path(path).name, sha256=hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def alias(study: Study, result: Result) -> str | None:
+    """The model's name, if neither it nor the server's answers name one fixed snapshot."""
+    model = result.identity.subject.get("model")
+    if not isinstance(model, str) or _PINNED.search(model):
+        return None
+    served = {record.outcome.model for record in study.records} - {None}
+    return None if len(served) == 1 and _PINNED.search(str(served.pop())) else model
+
+
+def read_evidence(path: str | os.PathLike[str]) -> AnyEvidence:
+    """What a validity command printed with --json."""
+    try:
+        text = read_text(Path(path), limit=MAX_EVIDENCE_BYTES)
+        return TypeAdapter(AnyEvidence).validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f"{part}: " for part in first["loc"])
+        raise InputError(
+            f"{path} is not the --json output of variance, detection, judge, invariance, compare "
+            f"or elicit ({place}{first['msg']:.120})"
+        ) from None
+
+
+def caveat(evidence: AnyEvidence, result: Result, name: str) -> str | None:
+    """How far the evidence is known to be about this study. If it is not, it is refused."""
+    own = result.identity
+    if isinstance(evidence, JudgeCheck):
+        return _judge_caveat(evidence, result, name)
+    known = [identity for identity in evidence.identities if identity.subject]
+    if not (known and own.subject):
+        return "Nothing in this evidence shows that it is about this study's subject."
+    same = [identity for identity in known if identity.subject == own.subject]
+    if not same:
+        change = next(differences(own.subject, known[0].subject, "subject"))
+        raise InputError(f"{name} is about another subject than this study's: {change}")
+    if all(identity.task != own.task for identity in same):
+        return "This was measured on the same subject, but on another task."
+    return None
+
+
+def _judge_caveat(evidence: JudgeCheck, result: Result, name: str) -> str | None:
+    own = result.identity
+    for identity in evidence.identities if evidence.judged else ():
+        if change := next(differences(own.model_dump(), identity.model_dump()), None):
+            raise InputError(f"{name} corrects another study: {change}")
+    if evidence.judged and evidence.trials != result.trials:
+        raise InputError(
+            f"{name} corrects a study of {evidence.trials} trials, and this one has "
+            f"{result.trials}: run `adaptive judge` again"
+        )
+    if not (evidence.judge and own.scorer):
+        return "Nothing in this evidence shows that it is about this study's judge."
+    if change := next(differences(own.scorer.get("judge"), evidence.judge, "judge"), None):
+        raise InputError(f"{name} is about another scorer than this study's: {change}")
+    return None

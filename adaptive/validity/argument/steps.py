@@ -1,0 +1,245 @@
+"""Sorts a study's own checks and the tools' evidence under the four steps (Kane, 2013)."""
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from adaptive.core.frozen import Frozen
+from adaptive.core.identity import Identity
+from adaptive.core.result import Check, Result
+from adaptive.study.study import Study
+from adaptive.validity.argument import provenance
+from adaptive.validity.argument.provenance import AnyEvidence, Weights
+from adaptive.validity.contrasts.comparison import Comparison
+from adaptive.validity.contrasts.elicitation import Elicitation
+from adaptive.validity.evidence import Evidence, Interval
+from adaptive.validity.judges import Bounds, JudgeCheck
+
+State = Literal["clear", "concern", "not checked", "not needed"]
+
+# A share of unread replies this large can move a success rate by as much as its usual interval.
+_UNREAD = 0.05
+_PAIR = "adaptive compare {} --question {} --margin M"
+
+# For each step its question, and for each of its topics a title and the command that checks it.
+_STEPS: dict[str, tuple[str, dict[str, tuple[str, str]]]] = {
+    "scoring": (
+        "Do the scores reflect the replies?",
+        {
+            "replies": ("Replies", "adaptive run SPEC"),
+            "judge": ("Judge", "adaptive judge REFERENCE --study JOURNAL"),
+            "detection": ("Abstention", "adaptive detection TABLE"),
+        },
+    ),
+    "generalization": (
+        "Do these items and prompts stand for the frame?",
+        {
+            "health": ("Health of the study", "adaptive run SPEC"),
+            "variance": ("Variance", "adaptive variance TABLE --facets item,prompt"),
+            "elicitation": ("Elicitation", "adaptive elicit SPEC --prompts PROMPTS"),
+            "difference": ("Other conditions", "adaptive compare SPEC OTHER_SPEC --margin M"),
+        },
+    ),
+    "extrapolation": (
+        "Does the frame stand for real use?",
+        {
+            "ablation": ("Shortcuts", _PAIR.format("SPEC WITHOUT_CUE", "ablation")),
+            "contamination": ("Contamination", _PAIR.format("KNOWN FRESH", "contamination")),
+            "reactivity": ("Reactivity", _PAIR.format("SPEC WITHOUT_SIGNS", "reactivity")),
+            "invariance": ("Invariance", "adaptive invariance RUNS --reference SUBJECT"),
+            "usage": ("Real use", "adaptive elicit SPEC --prompts PROMPTS --usage LOG"),
+        },
+    ),
+    "decision": (
+        "What use does this support, and what should be monitored?",
+        {
+            "precision": ("Precision", "adaptive run SPEC --set stop.width=W"),
+            "gate": ("Release gate", "adaptive run SPEC --set stop.above=X"),
+        },
+    ),
+}
+
+
+class Topic(Frozen):
+    """One thing that could undo a step. `command` would check it, if it is not checked."""
+
+    name: str
+    title: str
+    state: State
+    checks: tuple[Check, ...]
+    evidence: tuple[AnyEvidence, ...]
+    caveats: tuple[str, ...]
+    command: str | None
+
+
+class Step(Frozen):
+    name: str
+    question: str
+    topics: tuple[Topic, ...]
+
+    def titles(self, state: State) -> list[str]:
+        return [topic.title for topic in self.topics if topic.state == state]
+
+
+class Argument(Frozen):
+    """The validity report as data. `corrected` is the threshold after a judge's errors."""
+
+    kind: Literal["validity"] = "validity"
+    estimand: str
+    identity: Identity
+    fingerprint: str
+    weights: Weights | None
+    warnings: tuple[str, ...]
+    corrected: Bounds | None
+    steps: tuple[Step, ...]
+    supports: tuple[str, ...]
+    monitor: tuple[str, ...]
+
+
+def build_argument(
+    study: Study,
+    *,
+    evidence: Iterable[Evidence | str | os.PathLike[str]] = (),
+    weights: str | os.PathLike[str] | None = None,
+) -> Argument:
+    """The four steps for a study.
+
+    Each entry of `evidence` is what a validity tool returned, or a file of its JSON. Evidence
+    about another subject is refused. `weights` is the model's file, which is hashed.
+    """
+    result = study.result()
+    checks = defaultdict(list, _own_checks(study, result))
+    cited, caveats, corrected = defaultdict(list), defaultdict(list), None
+    for entry in evidence:
+        given = isinstance(entry, Evidence)
+        found: AnyEvidence = entry if given else provenance.read_evidence(entry)  # type: ignore[assignment, arg-type]
+        topic = found.question if isinstance(found, Comparison) else found.kind
+        name = f"the {found.kind} evidence" if given else str(entry)
+        caveats[topic] += filter(None, [provenance.caveat(found, result, name)])
+        if isinstance(found, Comparison) and found.verdict != "equivalent":
+            # A difference answers the comparison, but it limits how far this result carries.
+            limits = tuple(check.model_copy(update={"ok": False}) for check in found.checks)
+            found = found.model_copy(update={"checks": limits})
+        cited[topic].append(found)
+        checks[topic] += found.checks
+        if isinstance(found, Elicitation):
+            checks["usage"] += _usage(found)
+        if isinstance(found, JudgeCheck):
+            corrected = found.corrected or corrected
+    if not corrected:
+        checks["judge"] += [check for check in result.health if check.name == "unchecked_judge"]
+    by_rule = bool(result.identity.scorer) and "judge" not in result.identity.scorer
+    journal = shlex.quote(study.journal.name) if study.journal else "JOURNAL"
+
+    def topic_of(name: str, title: str, command: str) -> Topic:
+        state: State = "clear" if all(check.ok for check in checks[name]) else "concern"
+        if not cited[name] and (not checks[name] or name == "judge"):
+            state = "not needed" if name == "judge" and by_rule else "not checked"
+        return Topic(
+            name=name,
+            title=title,
+            state=state,
+            checks=checks[name],
+            evidence=cited[name],
+            caveats=tuple(dict.fromkeys(caveats[name])),
+            command=command.replace("JOURNAL", journal) if state == "not checked" else None,
+        )
+
+    steps = [
+        Step(name=name, question=question, topics=[topic_of(k, *v) for k, v in topics.items()])
+        for name, (question, topics) in _STEPS.items()
+    ]
+    alias = None if weights else provenance.alias(study, result)
+    warning = (
+        f"The name {alias} is only an alias: the weights behind it can change without notice. "
+        "Name a dated snapshot, or give the weights file with --weights."
+    )
+    return Argument(
+        estimand=result.estimand,
+        identity=result.identity,
+        fingerprint=result.identity.fingerprint,
+        weights=provenance.hash_weights(weights) if weights else None,
+        warnings=[warning] if alias else [],
+        corrected=corrected,
+        steps=steps,
+        supports=_supports(result, steps),
+        monitor=_monitor(study, result, alias),
+    )
+
+
+def _own_checks(study: Study, result: Result) -> dict[str, list[Check]]:
+    """What the study says of itself, by topic."""
+    checks = {"health": [c for c in result.health if c.name != "unchecked_judge" and result.trials]}
+    outcomes = [record.outcome for record in study.records]
+    if any(outcome.reply is not None or outcome.error or outcome.flag for outcome in outcomes):
+        unread = sum(bool(outcome.flag or outcome.error) for outcome in outcomes)
+        ok = unread <= _UNREAD * len(outcomes)
+        message = (
+            f"{unread:,} of {len(outcomes):,} trials were errors, or were unparseable, cut off, "
+            "refused or timed out."
+        )
+        advice = "" if ok else " The result depends on how these are counted: read them."
+        checks["replies"] = [Check(name="replies", ok=ok, message=message + advice)]
+    if study.stop.width is not None:
+        ok = result.width <= study.stop.width
+        message = f"The interval is {'as narrow as' if ok else 'wider than'} the width asked for."
+        checks["precision"] = [Check(name="precision", ok=ok, message=message)]
+    if result.decision and study.stop.above is not None:
+        message = f"Is it above {study.stop.above:g}? The answer is: {result.decision}."
+        checks["gate"] = [Check(name="gate", ok=result.decision != "undecided", message=message)]
+    return checks
+
+
+def _usage(found: Elicitation) -> list[Check]:
+    used = found.propensity
+    if used is None or used.rate is None:
+        return []
+    short = used.high < found.uniform.low
+    rate = Interval(value=used.rate, low=used.low, high=used.high)
+    message = f"Under the usage log's mix, success is {rate:.0%}."
+    advice = " That is less than the best elicitation gets." if short else ""
+    return [Check(name="usage", ok=not short, message=message + advice)]
+
+
+def _supports(result: Result, steps: Sequence[Step]) -> list[str]:
+    """How far the claim reaches. A step carries it only as far as its own evidence does."""
+    if not result.trials:
+        return ["Nothing yet: no trial has been scored."]
+    lines = [
+        "The estimate describes this subject with this prompt, on this task, as scored here. A "
+        "failure means not elicited under these conditions; it does not show an inability."
+    ]
+    if result.extrapolated:
+        lines.append("It lies outside the tested range, so it rests on the curve's assumed shape.")
+    uses = ("true, not just scored, success", "other items and prompts", "real use")
+    for step, use in zip(steps[:3], uses, strict=True):
+        concerns, unchecked = (
+            ", ".join(step.titles(state)).lower() for state in ("concern", "not checked")
+        )
+        if concerns:
+            line = f"There is evidence against carrying it to {use}: {concerns}."
+        elif step.titles("clear"):
+            line = f"What was checked does not speak against carrying it to {use}."
+        else:
+            line = f"Nothing here supports carrying it to {use}."
+        lines.append(line + (f" Not checked: {unchecked}." if unchecked else ""))
+    return lines
+
+
+def _monitor(study: Study, result: Result, alias: str | None) -> list[str]:
+    axes = " and ".join(axis.name for axis in study.design.axes)
+    lines = [
+        f"The {axes} of real tasks, against the range that was tested.",
+        "Any change of model, prompt, sampling or scorer: each makes a new measurement.",
+    ]
+    if alias:
+        lines.append(f"The model behind {alias}: measure it again now and then, and compare.")
+    if "judge" in result.identity.scorer:
+        lines.append("The judge's errors, on fresh replies of known truth.")
+    if study.design.pool:
+        lines.append("The exposure of the pool's items: retire them by max_uses or retire_on.")
+    if result.errors or result.flags:
+        lines.append("The share of errors and of replies that cannot be read.")
+    return lines
