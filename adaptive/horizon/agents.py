@@ -1,14 +1,11 @@
-"""One agent's runs, merged by task, and the horizons that a fitted curve gives."""
+"""One agent's runs, merged by task."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from adaptive.models.horizon_fit import Curves, Floats, run_weights
+from adaptive.models.horizon_fit import Floats, run_weights
 from adaptive.readers.runs import Indices, Labels, Runs, encode
-
-FLAT = -1e-9  # a slope above this is rising, or zero but for rounding
 
 
 @dataclass(frozen=True)
@@ -55,16 +52,6 @@ def split(runs: Runs) -> tuple[list[AgentRuns], Indices]:
         mean = np.add.reduceat(scores, starts) / counts
         agents.append(AgentRuns(name, own, family[own], x[own], counts, mean, scores))
     return agents, family
-
-
-def log_horizons(curves: Curves, rate: Floats | float, level: float) -> NDArray[np.float64]:
-    """log2 of each curve's horizon. `rate` is the weighted mean score that it was fitted to.
-
-    A curve that does not fall has no horizon. As a falling curve flattens, its horizon goes to
-    +inf if the rate is above the level and to −inf if it is below, so those stand for it.
-    """
-    beyond = np.where(rate >= level, np.inf, np.where(rate < level, -np.inf, np.nan))
-    return np.where(curves.slope < FLAT, curves.crossing(level), beyond)
 
 
 def minutes(log_horizon: Floats | float) -> float:

@@ -1,13 +1,12 @@
-"""Intervals for horizons: the bootstrap, and bounds for an agent that it cannot speak for."""
+"""Every agent's horizons in the same bootstrap draws."""
 
-import math
 import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
-from adaptive.horizon.agents import AgentRuns, log_horizons
-from adaptive.models.horizon_fit import Curves, Floats, fit_curves
+from adaptive.horizon.agents import AgentRuns
+from adaptive.models.horizon_fit import Curves, Floats, fit_curves, log_horizons
 from adaptive.models.resampling import Counts, mean_scores, task_counts
 
 _BLOCK = 1 << 20  # draws × tasks held at once, so that memory does not grow with the draws
@@ -45,27 +44,3 @@ def draw_horizons(
             rate[~np.isfinite(curves.intercept)] = np.nan
             found[index, :, at : at + step] = [log_horizons(curves, rate, p) for p in levels]
     return found
-
-
-def percentiles(values: Floats, confidence: float) -> tuple[float, float]:
-    """The central interval of the draws that are not NaN. Its ends are draws, so may be infinite."""
-    ordered = np.sort(values[~np.isnan(values)])
-    # The k-th of n ordered draws has k / (n + 1) of their distribution below it, on average.
-    rank = math.floor((len(ordered) + 1) * (1 - confidence) / 2 + 1e-9)
-    return (float(ordered[rank - 1]), float(ordered[-rank])) if rank else (-math.inf, math.inf)
-
-
-def one_sided_bound(
-    x: Floats, passes: bool, level: float, confidence: float
-) -> tuple[float, float]:
-    """The interval, in log2 minutes, for an agent that passes every task or fails every task.
-
-    If the horizon were below the k-th longest task, each of the k longest would be passed with a
-    chance under `level`, and all of them with a chance under level^k. The bound takes the least k
-    that makes this as small as one tail of the interval. Failures mirror it.
-    """
-    count = math.ceil(math.log((1 - confidence) / 2) / math.log(level if passes else 1 - level))
-    if count > len(x):
-        return -math.inf, math.inf
-    ordered = np.sort(x)
-    return (ordered[-count], math.inf) if passes else (-math.inf, ordered[count - 1])

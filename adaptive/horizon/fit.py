@@ -8,12 +8,21 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_BOOTSTRAP_DRAWS
-from adaptive.horizon.agents import FLAT, AgentRuns, log_horizons, minutes, split
-from adaptive.horizon.bootstrap import draw_horizons, one_sided_bound, percentiles
+from adaptive.horizon.agents import AgentRuns, minutes, split
+from adaptive.horizon.bootstrap import draw_horizons
 from adaptive.horizon.results import AgentFit, Horizon, HorizonFit
 from adaptive.horizon.trend import NoTrendError, check_share, trend_through
 from adaptive.horizon.units import duration
-from adaptive.models.horizon_fit import REGULARIZATION, Curves, Floats, fit_curves
+from adaptive.models.horizon_fit import (
+    FLAT,
+    REGULARIZATION,
+    Curves,
+    Floats,
+    fit_curves,
+    log_horizons,
+    one_sided_bound,
+)
+from adaptive.models.resampling import percentiles
 from adaptive.readers import Runs, Source, read_release_dates, read_runs
 
 LEVELS = (0.5, 0.8)

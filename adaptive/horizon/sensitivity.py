@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from adaptive.horizon.agents import FLAT, AgentRuns, log_horizons, minutes
-from adaptive.models.horizon_fit import WEIGHTINGS, Curves, Floats, fit_curves
+from adaptive.horizon.agents import AgentRuns, minutes
+from adaptive.models.horizon_fit import FLAT, WEIGHTINGS, Curves, Floats, fit_curves, log_horizons
 
 _OLD_PENALTY = 0.1  # METR's until early 2026
 _LOWEST_CEILING = 0.5  # a lower one would explain away the crossing itself

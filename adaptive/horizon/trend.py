@@ -7,9 +7,9 @@ from datetime import date
 import numpy as np
 
 from adaptive.core.errors import InputError, suggest
-from adaptive.horizon.bootstrap import percentiles
 from adaptive.horizon.results import Trend, TrendPoint
 from adaptive.models.horizon_fit import Floats
+from adaptive.models.resampling import percentiles
 from adaptive.readers import Source, read_release_dates, read_table
 from adaptive.readers.runs import ROLES, check_agreement, column
 

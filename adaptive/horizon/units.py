@@ -11,12 +11,12 @@ def duration(minutes: float) -> str:
     if not math.isfinite(minutes):
         return "unbounded"
     if (seconds := minutes * 60) < 9.95:
-        return f"{seconds:.2g} s"
+        return f"{seconds:.2g} s" if seconds >= 0.01 else "<0.01 s"
     if round(seconds) < 600:
         return _pair(round(seconds), "min", "s")
     if round(minutes) < 6000:
         return _pair(round(minutes), "h", "min")
-    return f"{minutes / 60:,.0f} h" if minutes < 6e7 else f"{minutes / 60:.1e} h"
+    return f"{minutes / 60:,.0f} h" if minutes <= 6e7 else ">1,000,000 h"
 
 
 def _pair(count: int, large: str, small: str) -> str:

@@ -3,6 +3,7 @@
 The method is that of Kwa et al. (2025), "Measuring AI Ability to Complete Long Tasks".
 """
 
+import math
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -14,6 +15,7 @@ Floats = NDArray[np.float64]
 Weighting = Literal["invsqrt", "equal", "none"]
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 REGULARIZATION = 1e-5  # METR's penalty since early 2026; scikit-learn's C is its inverse
+FLAT = -1e-9  # a slope above this is rising, or zero but for rounding
 
 _LEAST_PENALTY = 1e-12  # keeps the slope finite on separated data when no penalty is asked for
 _MAX_STEPS = 200  # separated data need about 30; others about 5
@@ -95,6 +97,32 @@ def fit_curves(
     return Curves(
         (fitted[:, 0] - fitted[:, 1] * centre).reshape(shape), fitted[:, 1].reshape(shape)
     )
+
+
+def log_horizons(curves: Curves, rate: Floats | float, level: float) -> Floats:
+    """log2 of each curve's horizon. `rate` is the weighted mean score that it was fitted to.
+
+    A curve that does not fall has no horizon. As a falling curve flattens, its horizon goes to
+    +inf if the rate is above the level and to −inf if it is below, so those stand for it.
+    """
+    beyond = np.where(rate >= level, np.inf, np.where(rate < level, -np.inf, np.nan))
+    return np.where(curves.slope < FLAT, curves.crossing(level), beyond)
+
+
+def one_sided_bound(
+    x: Floats, passes: bool, level: float, confidence: float
+) -> tuple[float, float]:
+    """The interval, in log2 minutes, for an agent that passes every task or fails every task.
+
+    If the horizon were below the k-th longest task, each of the k longest would be passed with a
+    chance under `level`, and all of them with a chance under level^k. The bound takes the least k
+    that makes this as small as one tail of the interval. Failures mirror it.
+    """
+    count = math.ceil(math.log((1 - confidence) / 2) / math.log(level if passes else 1 - level))
+    if count > len(x):
+        return -math.inf, math.inf
+    ordered = np.sort(x)
+    return (ordered[-count], math.inf) if passes else (-math.inf, ordered[count - 1])
 
 
 def _newton(

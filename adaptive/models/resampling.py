@@ -1,5 +1,7 @@
 """The hierarchical bootstrap: families, then tasks within them, then runs within those."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -59,3 +61,11 @@ def mean_scores(counts: Counts, runs: Counts, scores: Floats, rng: np.random.Gen
             totals[at : at + step] = sums.reshape(block.shape)
     drawn[:, varied] = totals / np.maximum(sizes, 1)
     return drawn
+
+
+def percentiles(values: Floats, confidence: float) -> tuple[float, float]:
+    """The central interval of the draws that are not NaN. Its ends may be infinite."""
+    ordered = np.sort(values[~np.isnan(values)])
+    # The k-th of n ordered draws has k / (n + 1) of their distribution below it, on average.
+    rank = math.floor((len(ordered) + 1) * (1 - confidence) / 2 + 1e-9)
+    return (float(ordered[rank - 1]), float(ordered[-rank])) if rank else (-math.inf, math.inf)

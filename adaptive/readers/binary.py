@@ -11,7 +11,7 @@ from typing import IO, Any
 from adaptive.core import limits
 from adaptive.core.errors import AdaptiveError, InputError, import_extra
 from adaptive.readers.files import CHUNK, check_limit
-from adaptive.readers.grid import HEAD_ROWS, Row, filled, from_grid, matches
+from adaptive.readers.grid import HEAD_ROWS, Row, filled, from_grid, matches, with_decimal_mark
 from adaptive.readers.records import check_size
 from adaptive.readers.table import Table
 
@@ -87,7 +87,7 @@ def read_workbook(file: IO[bytes], name: str, expect: Collection[str]) -> Table:
         table = from_grid(name, _rows(book[title], name), expect, ragged=True)
     if others := [other for other in found if other != title]:
         table.notes.append(f"{name}: read the sheet {title!r}, and not {others}")
-    return table
+    return with_decimal_mark(table, "")  # it matters only for numbers stored as text
 
 
 def _cells(array: Any) -> list[Any]:

@@ -11,6 +11,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 T = TypeVar("T")
 
@@ -58,11 +59,21 @@ def _texts(cells: Iterable[Any]) -> set[str]:
     return {text.strip() for text in {cell for cell in cells if isinstance(cell, str)}}
 
 
+# Names that look the same must be the same, whatever a copy from a web page left in them.
+_INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
+
+
+def _storable(text: str) -> str:
+    """Escape lone surrogates, which JSON can hold and UTF-8 cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def _text(cell: Any) -> str:
     if isinstance(cell, str):
         # ="007" is how exports keep a spreadsheet from taking an id for a number.
-        guarded = re.fullmatch(r'="([^"]*)"', text := cell.strip())
-        return (guarded[1] if guarded else text).encode(errors="backslashreplace").decode()
+        text = normalize("NFC", cell).translate(_INVISIBLE).strip()
+        guarded = re.fullmatch(r'="([^"]*)"', text)
+        return _storable(guarded[1] if guarded else text)
     if isinstance(cell, list | dict):
         raise ValueError("is not a single value")
     if isinstance(cell, float) and cell.is_integer():
@@ -70,8 +81,12 @@ def _text(cell: Any) -> str:
     return "" if is_empty(cell) else str(cell)
 
 
-def texts(cells: Sequence[Any]) -> list[str]:
-    return _convert(cells, _text)
+def _verbatim(cell: Any) -> str:
+    return _storable(cell) if isinstance(cell, str) else _text(cell)
+
+
+def texts(cells: Sequence[Any], *, verbatim: bool = False) -> list[str]:
+    return _convert(cells, _verbatim if verbatim else _text)
 
 
 def _notation(point: str, group: str) -> re.Pattern[str]:
@@ -80,11 +95,14 @@ def _notation(point: str, group: str) -> re.Pattern[str]:
 
 
 _NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
+_DECIMAL = re.compile(r"0\.\d+|\d+\.(?:\d\d?|\d{4,})", re.ASCII)  # the usual case, for speed
 _PLAIN = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "\u2009": " "})
 
 
 def _readings(text: str) -> dict[str, float]:
     """A number's value under each decimal mark that fits it."""
+    if _DECIMAL.fullmatch(text):
+        return {".": float(text)}
     text = text.translate(_PLAIN).strip("$€£ ")
     return {
         mark: float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
@@ -93,18 +111,18 @@ def _readings(text: str) -> dict[str, float]:
     }
 
 
-def comma_roles(cells: Iterable[Any]) -> set[str]:
-    """The decimal marks that cells with a comma prove: "," by 0,5 and "." by 1,234.5."""
-    found = [_readings(text) for text in _texts(cells) if "," in text]
+def proven_marks(cells: Iterable[Any], sign: str) -> set[str]:
+    """The decimal marks that cells holding `sign` prove: "," by 0,5 or 1.234.567, "." by 0.5."""
+    found = (_readings(text) for text in _texts(cells) if sign in text)
     return {mark for readings in found if len(readings) == 1 for mark in readings}
 
 
-def _number_reader(cells: Sequence[Any], decimal_comma: bool) -> Callable[[Any], float]:
-    roles = comma_roles(cells) or ({","} if decimal_comma else set())
-    commas = "," in roles
-    # Beside decimal commas, 1.234 is over a thousand only if points are seen to group digits.
-    pointed = [_readings(text) for text in _texts(cells) if "." in text] if commas else []
-    grouping = {mark for readings in pointed if len(readings) == 1 for mark in readings} == {","}
+def _number_reader(cells: Sequence[Any], decimal: str) -> Callable[[Any], float]:
+    # 1,234 and 1.234 are read as other cells with the same sign are. Failing that, the sign is
+    # taken for a decimal mark if it is the file's, and never on a guess for a thousands mark.
+    proven = {sign: proven_marks(cells, sign) for sign in ",."}
+    usual = proven[","] | proven["."] or {decimal}
+    marks = {sign: proven[sign] or ({sign} if usual == {sign} else set()) for sign in ",."}
 
     def read(cell: Any) -> float:
         if is_missing(cell):
@@ -117,8 +135,8 @@ def _number_reader(cells: Sequence[Any], decimal_comma: bool) -> Callable[[Any],
             raise ValueError("is not a number")
         if len(set(readings.values())) == 1:
             value = next(iter(readings.values()))
-        elif len(roles) == 1 if "," in cell else grouping or not commas:
-            value = readings["," if commas else "."]
+        elif len(mark := marks["," if "," in cell else "."]) == 1:
+            value = readings[next(iter(mark))]
         else:
             small, large = sorted(readings.values())
             raise ValueError(
@@ -132,9 +150,9 @@ def _number_reader(cells: Sequence[Any], decimal_comma: bool) -> Callable[[Any],
     return read
 
 
-def numbers(cells: Sequence[Any], *, decimal_comma: bool = False) -> list[float]:
-    """NaN where missing. `decimal_comma` says that the file's other columns have decimal commas."""
-    return _convert(cells, _number_reader(cells, decimal_comma))
+def numbers(cells: Sequence[Any], *, decimal: str = ".") -> list[float]:
+    """NaN where missing. `decimal` is the file's decimal mark, or "" if that is not known."""
+    return _convert(cells, _number_reader(cells, decimal))
 
 
 def all_numbers(cells: Sequence[Any]) -> bool:
@@ -152,9 +170,9 @@ _FAILS = "false f no n fail failed i incorrect failure falsch faux falso"
 _OUTCOMES = dict.fromkeys(_PASSES.split(), 1.0) | dict.fromkeys(_FAILS.split(), 0.0)
 
 
-def scores(cells: Sequence[Any], *, decimal_comma: bool = False) -> list[float]:
+def scores(cells: Sequence[Any], *, decimal: str = ".") -> list[float]:
     """Scores in [0, 1], NaN where missing. P is a pass beside F, and a half beside C or I."""
-    number = _number_reader(cells, decimal_comma)
+    number = _number_reader(cells, decimal)
     words = {text.lower() for text in _texts(cells)}
     letters, grades = "f" in words, bool(words & {"c", "i"})
 

@@ -21,6 +21,11 @@ def check_limit(place: object, count: int, limit: int, what: str) -> None:
         raise InputError(f"{place}: more than {limit:,} {what}, which is the limit")
 
 
+def kind(path: Path) -> str:
+    """A file's extension in lower case, looking through .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 @contextmanager
 def open_bytes(path: Path, limit: int) -> Iterator[IO[bytes]]:
     """Open a file, unpacking gzip. One that holds over `limit` bytes is refused, in flat memory."""

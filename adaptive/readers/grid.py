@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from adaptive.core import limits
 from adaptive.core.errors import InputError
-from adaptive.readers.cells import all_numbers, comma_roles, is_empty
+from adaptive.readers.cells import all_numbers, is_empty, proven_marks
 from adaptive.readers.files import check_limit, lines
 from adaptive.readers.records import check_size
 from adaptive.readers.table import Table, key
@@ -67,7 +67,7 @@ def from_grid(name: str, rows: Iterable[Row], expect: Collection[str], *, ragged
         if len(cells) != width:
             if not all(map(is_empty, cells[width:])) or (len(cells) < width and not ragged):
                 raise InputError(
-                    f"{name}, row {number}: {len(cells)} values, but the header in row {top} has "
+                    f"{name}, row {number}: {len(cells)} value{'s' * (len(cells) > 1)}, but the header in row {top} has "
                     f"{width}. Quote a value that holds the separator, and remove totals and notes"
                 )
             cells = [*cells[:width], *[None] * (width - len(cells))]
@@ -125,7 +125,11 @@ def read_delimited(text: IO[str], name: str, expect: Collection[str]) -> Table:
         separator = max(_SEPARATORS, key=lambda mark: _fit(text, name, mark, expect))
     rows = islice(_rows(text, name, separator), 1 if declared else 0, None)
     table = from_grid(name, rows, expect, ragged=False)
-    if separator == ",":
-        return table
-    numeric = (column for column in table.columns.values() if all_numbers(column))
-    return replace(table, decimal_comma=comma_roles(chain.from_iterable(numeric)) == {","})
+    return table if separator == "," else with_decimal_mark(table, "" if separator == ";" else ".")
+
+
+def with_decimal_mark(table: Table, default: str) -> Table:
+    """Give the table the decimal mark that its columns of numbers prove, or else `default`."""
+    numeric = [*chain.from_iterable(filter(all_numbers, table.columns.values()))]
+    marks = proven_marks(numeric, ",") | proven_marks(numeric, ".") or {default}
+    return replace(table, decimal=marks.pop() if len(marks) == 1 else "")

@@ -9,7 +9,7 @@ import yaml
 
 from adaptive.core import limits
 from adaptive.core.errors import InputError
-from adaptive.readers.files import check_limit, read_text
+from adaptive.readers.files import check_limit, kind, parse_json, read_text
 from adaptive.readers.records import from_records
 from adaptive.readers.runs import ROLES, column, release_dates
 from adaptive.readers.sources import Source, read_table
@@ -19,17 +19,26 @@ _DATE_NAMES = (*ROLES["release_date"], "date", "released")
 
 
 def read_release_dates(source: Source) -> dict[str, date]:
-    if isinstance(source, Mapping) and all(
-        isinstance(v, str | date | None) for v in source.values()
-    ):
-        source = [{"agent": agent, "date": day} for agent, day in source.items()]
-    elif isinstance(source, str | os.PathLike) and {".yaml", ".yml"} & set(Path(source).suffixes):
-        source = _read_yaml(Path(source))
+    if isinstance(source, Mapping):
+        source = _from_pairs("the release dates", source) or source
+    elif isinstance(source, str | os.PathLike):
+        path = Path(source)
+        if kind(path) in (".yaml", ".yml"):
+            source = _read_yaml(path)
+        elif kind(path) == ".json":
+            source = _from_pairs(str(path), parse_json(read_text(path), path)) or source
     table = read_table(source, expect=(*ROLES["agent"], *_DATE_NAMES))
-    if len(table) == 1 and not table.find(*ROLES["agent"]):  # JSON of the form {agent: date}
-        days = [{"agent": agent, "date": cells[0]} for agent, cells in table.columns.items()]
-        table = from_records(table.name, ((table.rows[0], day) for day in days))
     return release_dates(table, table.require(*_DATE_NAMES), table.text(column(table, "agent")))
+
+
+def _from_pairs(name: str, document: object) -> Table | None:
+    """A table of {agent: date}, bare or under one key. None for a document of another form."""
+    if not isinstance(document, Mapping):
+        return None
+    if not all(isinstance(day, str | date | None) for day in document.values()):
+        return _from_pairs(name, *document.values()) if len(document) == 1 else None
+    pairs = document.items()
+    return from_records(name, ((repr(who), {"agent": who, "date": day}) for who, day in pairs))
 
 
 def _read_yaml(path: Path) -> Table:

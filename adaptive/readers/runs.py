@@ -30,6 +30,7 @@ ROLES = {
     "runs": ("runs",),
 }
 NAMES = [*chain.from_iterable(ROLES.values())]
+_SKIP = ". Fill it in, or leave such runs out with --skip-incomplete"
 _SAME = 1e-6  # two lengths that differ by less than this share were only rounded differently
 
 
@@ -141,6 +142,20 @@ def _families(table: Table, ids: Sequence[str], notes: list[str]) -> Labels:
     return families
 
 
+def _agents(table: Table, notes: list[str]) -> list[str]:
+    if (name := table.find(*ROLES["agent"])) is None:
+        notes.append(f"{table.name}: no agent or alias column, so all runs count as one agent's")
+        return ["agent"] * len(table)
+    agents = table.text(name)
+    spellings: dict[str, str] = {}
+    notes += [
+        f"{table.name}: {other!r} and {agent!r} look alike, and count as two agents"
+        for agent in dict.fromkeys(agents)
+        if (other := spellings.setdefault(key(agent), agent)) != agent
+    ]
+    return agents
+
+
 def release_dates(table: Table, name: str, agents: Sequence[str]) -> dict[str, date]:
     """Each agent's date. Rows without one say nothing, and the others must agree."""
     days = table.dates(name, optional=True)
@@ -177,12 +192,14 @@ def _join(runs: Table, tasks: Table, skip_incomplete: bool) -> tuple[Table, Tabl
     usable = [
         row
         for row, cell in enumerate(tasks.values(length))
-        if known[row] in wanted and not (skip_incomplete and is_missing(cell))
+        if known[row] in wanted and not is_missing(cell)
     ]
     rows = {known[row]: row for row in usable}
     if absent := [row for row, task in enumerate(ids) if task not in rows]:
         if not skip_incomplete or len(absent) == len(ids):
-            raise runs.error(absent[0], name, f"{tasks.name} has no length for {ids[absent[0]]!r}")
+            raise runs.error(
+                absent[0], name, f"{tasks.name} has no length for {ids[absent[0]]!r}{_SKIP}"
+            )
         runs = runs.take(row for row, task in enumerate(ids) if task in rows)
         runs.notes.append(
             f"{runs.name}: left out {len(absent):,} of {len(ids):,} runs, whose tasks have no "
@@ -210,10 +227,11 @@ def read_runs(
     if isinstance(source, Runs):
         return source
     table, *joined = _open([source] if tasks is None else [source, tasks], columns)
-    if skip_incomplete:
-        table = table.complete(
-            column(table, role) for role in ("score", "minutes")[: 2 - len(joined)]
-        )
+    needed = [column(table, role) for role in (("score",) if joined else ("score", "minutes"))]
+    table = table.complete(needed) if skip_incomplete else table
+    for needs in needed:
+        if any(missing := [is_missing(cell) for cell in table.values(needs)]):
+            raise table.error(missing.index(True), needs, f"the value is missing{_SKIP}")
     lengths = table
     if joined:
         table, lengths = _join(table, joined[0], skip_incomplete)
@@ -221,11 +239,7 @@ def read_runs(
     if joined and table.find(*ROLES["minutes"]):
         notes.append(f"{table.name}: its own lengths give way to those of {lengths.name}")
     ids = table.text(column(table, "task"))
-    if name := table.find(*ROLES["agent"]):
-        agents = table.text(name)
-    else:
-        agents = ["agent"] * len(table)
-        notes.append(f"{table.name}: no agent or alias column, so all runs count as one agent's")
+    agents = _agents(table, notes)
     cost, unit = _costs(table) if costs else (np.full(len(table), np.nan), "")
     dated = table.find(*ROLES["release_date"])
     return Runs(

@@ -11,7 +11,7 @@ from adaptive.core import limits
 from adaptive.core.errors import InputError
 from adaptive.readers import logs
 from adaptive.readers.binary import read_parquet, read_workbook
-from adaptive.readers.files import as_text, check_limit, open_bytes, parse_json
+from adaptive.readers.files import as_text, check_limit, kind, open_bytes, parse_json
 from adaptive.readers.grid import read_delimited
 from adaptive.readers.inspect_archive import is_archive, read_archive
 from adaptive.readers.records import from_document, from_python, from_records, json_lines
@@ -56,7 +56,7 @@ def read_table(
 
 
 def _read_file(path: Path, expect: Collection[str]) -> Table | logs.Log:
-    if path.is_file() and (path.suffix == ".eval" or is_archive(path)):
+    if path.is_file() and (kind(path) == ".eval" or is_archive(path)):
         return logs.inspect_log(path, read_archive(path))
     with open_bytes(path, limits.MAX_FILE_BYTES) as file:
         magic = file.read(4)
@@ -69,7 +69,7 @@ def _read_file(path: Path, expect: Collection[str]) -> Table | logs.Log:
         size = file.seek(0, os.SEEK_END)
         text = as_text(file, path)
         head = text.read(4096)
-        if _JSON_START.match(head) or (_JSON_SUFFIXES & set(path.suffixes[-1:]) and head.strip()):
+        if _JSON_START.match(head) or (kind(path) in _JSON_SUFFIXES and head.strip()):
             return _read_json(text, path, size)
         return read_delimited(text, str(path), expect)
 
@@ -77,7 +77,7 @@ def _read_file(path: Path, expect: Collection[str]) -> Table | logs.Log:
 def _read_json(text: IO[str], path: Path, size: int) -> Table | logs.Log:
     text.seek(0)
     start = text.read(limits.MAX_LINE_CHARACTERS)
-    by_line = {".jsonl", ".ndjson"} & set(path.suffixes) and not re.match(r"\s*\[", start)
+    by_line = kind(path) in (".jsonl", ".ndjson") and not re.match(r"\s*\[", start)
     if by_line or _JSON_LINES.match(start):
         records = json_lines(text, path)
         first = list(islice(records, 1))
@@ -99,7 +99,7 @@ def _read_folder(folder: Path) -> Table:
             continue
         if re.fullmatch(r"(results_.*|logs|listing|eval-set)\.json", path.name):
             continue
-        likely = path.suffix in (".eval", ".json") or logs.SAMPLE_FILE.match(path.name)
+        likely = kind(path) in (".eval", ".json") or logs.SAMPLE_FILE.match(path.name)
         if likely and isinstance(log := _read_file(path, ()), logs.Log):
             found.append(log)
         else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from typing import Any, TypeVar
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class EmptyTable(InputError):
 
 def key(name: object) -> str:
     """What two spellings of one column's name have in common: "Task ID" and "task_id" match."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", str(name)).casefold()
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", normalize("NFC", str(name))).casefold()
 
 
 def parse_renames(pairs: Iterable[str] | None) -> dict[str, str]:
@@ -53,7 +54,7 @@ class Table:
 
     `notes` say what was left out or assumed; whoever reads a table shows them to the user.
     `renames` maps a name that we use to the file's own. `doubled` holds the names that two
-    different columns have.
+    different columns have. `decimal` is the file's decimal mark, or "" if that is not known.
     """
 
     name: str
@@ -62,7 +63,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     renames: Mapping[str, str] = field(default_factory=dict)
     doubled: frozenset[str] = frozenset()
-    decimal_comma: bool = False
+    decimal: str = "."
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -151,9 +152,9 @@ class Table:
                 )
         return table
 
-    def text(self, column: str, *, optional: bool = False) -> list[str]:
-        """Cells as text without outer spaces, so that an id such as 007 keeps its zeros."""
-        values = self._read(column, cells.texts)
+    def text(self, column: str, *, optional: bool = False, verbatim: bool = False) -> list[str]:
+        """Cells as names: 007 keeps its zeros, and stray spaces go unless `verbatim`."""
+        values = self._read(column, partial(cells.texts, verbatim=verbatim))
         if not optional and "" in values:
             raise self.error(values.index(""), column, "the value is missing")
         return values
@@ -195,7 +196,7 @@ class Table:
     def _floats(
         self, column: str, read: Callable[..., list[float]], optional: bool
     ) -> NDArray[np.float64]:
-        values = np.array(self._read(column, partial(read, decimal_comma=self.decimal_comma)))
+        values = np.array(self._read(column, partial(read, decimal=self.decimal)))
         if not optional and (missing := np.isnan(values)).any():
             others = f" (and in {missing.sum() - 1:,} more)" if missing.sum() > 1 else ""
             raise self.error(int(missing.argmax()), column, f"the value is missing{others}")

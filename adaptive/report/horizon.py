@@ -77,11 +77,15 @@ def _sensitivity(fit: HorizonFit) -> Section:
         "below 100%. Isotonic assumes only that success falls with length. A dash means that the "
         "curve does not cross the level. The intervals above do not include this spread."
     )
-    tables = [
-        Table(*words.sensitivity_rows(fit, level), f"How {label(level)} moves")
-        for level in fit.agents[0].horizons
-    ]
-    return Section("Other weightings and curves", [meaning, *tables])
+    blocks: list[Block] = [meaning]
+    for level in fit.agents[0].horizons:
+        heading, rows = words.sensitivity_rows(fit, level)
+        # One table is too wide for the page: the shapes, from probit on, get their own.
+        cut = heading.index("probit")
+        weightings = Table(heading[:cut], [row[:cut] for row in rows])
+        shapes = Table(heading[:2] + heading[cut:], [row[:2] + row[cut:] for row in rows])
+        blocks.append(Section(f"How {label(level)} moves", [weightings, shapes]))
+    return Section("Other weightings and curves", blocks)
 
 
 def _method(fit: HorizonFit) -> Section:
@@ -89,7 +93,7 @@ def _method(fit: HorizonFit) -> Section:
         "Method",
         [
             f"METR's method: logistic regression of success on log2(minutes), with the weighting "
-            f"{fit.weighting!r} and a penalty of {fit.regularization:g} on the slope. The intervals "
+            f"{fit.weighting!r} and a penalty of {fit.regularization:g} on the slope. Intervals "
             f"come from {count(fit.draws, 'bootstrap draw')} of families, then tasks, then runs, "
             f"with seed {fit.seed}.",
             "The curve has no lapse rate. A slip on an easy task flattens it, which can raise an "

@@ -93,7 +93,14 @@ def trend_plot(trend: Trend, fit: HorizonFit | None = None) -> Plot:
         points = [point for point in trend.points if point.frontier == frontier]
         days: list[Any] = [point.release_date for point in points]
         if points:
-            ax.plot(days, [point.p50 for point in points], "o", color=colour, label=name)
+            ax.plot(
+                days,
+                [point.p50 for point in points],
+                "o",
+                color=colour,
+                label=name,
+                zorder=2 + frontier,
+            )
         if points and fit and fit.draws:
             found = {agent.agent: agent.p50 for agent in fit.agents}
             bounds = [(found[point.agent].low, found[point.agent].high) for point in points]
