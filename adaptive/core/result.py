@@ -6,6 +6,8 @@ from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity
 from adaptive.core.stop import StopReason
 
+FINE = "No sign of it."  # the message of a health check that passes
+
 
 class Prediction(Frozen):
     """The probability of success at one context, with its interval."""

@@ -27,7 +27,7 @@ class CostModel:
         self._told += 1
         if cost > 0:
             self._paid += 1
-            row = np.append(coordinates, math.log(cost))
+            row = np.array([*coordinates, math.log(cost)])
             step = row - self._mean
             self._mean += step / self._paid
             self._scatter += step[:, None] * (row - self._mean)

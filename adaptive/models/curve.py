@@ -4,12 +4,17 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import ndtri
 
 from adaptive.models.arrays import Array
-from adaptive.models.curve_grid import Focus, Grid, quantiles
+from adaptive.models.curve_grid import Focus, Grid, normal_scores
 from adaptive.models.shapes import shapes, success
 
-_ONE_SIGMA = np.array([0.16, 0.5, 0.84])
+_ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
+# The posterior's own intervals cover a little too rarely after many trials and far too often
+# after few. Their normal score is scaled by _LATE − _EARLY / (1 + (trials / _FEW)²), which
+# simulation found to even this out.
+_LATE, _EARLY, _FEW = 1.01, 0.16, 35.0
 _MAX_ZOOMS = 40  # each can narrow the grid several times over; a cycle must still end
 _MAX_CACHED = 256
 
@@ -36,6 +41,7 @@ class Curve:
     ) -> None:
         """Replace all the evidence."""
         self._evidence = list(zip(positions, passed, failed, strict=True))
+        self._weight = float(np.sum(passed) + np.sum(failed))
         self.dispersion = dispersion
         self._regrid(Grid.widest(self._low, self._span))
         self._settle()
@@ -45,6 +51,7 @@ class Curve:
     ) -> None:
         """Add evidence at a position. A weight may be negative, to take earlier evidence back."""
         self._evidence.append((position, passed, failed))
+        self._weight += passed + failed
         self.dispersion = dispersion
         _, log_pass, log_fail = self._at(position)
         if passed:
@@ -59,12 +66,13 @@ class Curve:
 
     def threshold(self, levels: Sequence[float] | Array) -> Array:
         """Quantiles of the threshold."""
-        return quantiles(self.grid.edges, self._threshold_mass, np.asarray(levels))
+        return np.interp(ndtri(levels), self._scores, self.grid.edges)
 
     def interval(self, confidence: float) -> tuple[float, float, float]:
-        """The threshold's lower bound, median and upper bound."""
-        tail = (1 - confidence) / 2
-        low, middle, high = self.threshold([tail, 0.5, 1 - tail]).tolist()
+        """The threshold's lower bound, median and upper bound, calibrated to cover as stated."""
+        few = 1 / (1 + (self._weight / _FEW) ** 2)
+        z = ndtri((1 + confidence) / 2) * (_LATE - _EARLY * few)
+        low, middle, high = np.interp((-z, 0, z), self._scores, self.grid.edges).tolist()
         return low, middle, high
 
     def mean(self, positions: Array) -> Array:
@@ -88,7 +96,7 @@ class Curve:
             for times, log_p in ((passed, log_pass), (int(count) - passed, log_fail)):
                 if times:
                     log_mass += (times / self.dispersion) * log_p
-        return _normalised(log_mass)
+        return _normalised(log_mass - log_mass.max())
 
     def _at(self, position: float) -> tuple[Array, Array, Array]:
         if position not in self._cache:
@@ -119,12 +127,14 @@ class Curve:
         """Normalise the posterior, and zoom until the grid resolves it."""
         for zooms_left in reversed(range(_MAX_ZOOMS)):
             grid = self.grid
-            log_mass = self._log_likelihood / self.dispersion + self._log_prior
-            self._log_mass = (log_mass - log_mass.max()).astype(np.float32)
+            log_mass = self._log_likelihood * (1 / self.dispersion)
+            log_mass += self._log_prior
+            log_mass -= log_mass.max()
+            self._log_mass = log_mass.astype(np.float32)
             self.mass = _normalised(self._log_mass)
             plane = self.mass.sum(axis=0).astype(float)
-            self._threshold_mass, slope_mass = plane.sum(axis=1), plane.sum(axis=0)
-            low, middle, high = self.threshold(_ONE_SIGMA).tolist()
+            self._scores, slope_mass = normal_scores(plane.sum(axis=1)), plane.sum(axis=0)
+            low, middle, high = np.interp(_ONE_SIGMA, self._scores, grid.edges).tolist()
             # A posterior inside one cell has no measured spread: zoom in by steps.
             spread = max((high - low) / 2, grid.threshold_focus.spread / 8, self._finest(middle))
             self.focus = Focus(middle, spread)
@@ -144,7 +154,8 @@ class Curve:
 
 
 def _normalised(log_mass: Array) -> Array:
+    """Masses from their logs, of which the largest is 0."""
     # The floor keeps products clear of subnormal numbers, which are slow.
-    mass = np.exp(np.maximum(log_mass - log_mass.max(), -50))
+    mass = np.exp(np.maximum(log_mass, -50))
     mass /= mass.sum()
     return mass

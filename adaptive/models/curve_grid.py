@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from adaptive.models.arrays import Array
 
@@ -22,7 +22,7 @@ _REACH = 4.0
 # Its log has a density that rises up to _FLAT and then falls as steepness ** -_TILT. The tilt
 # offsets the habit of any stop on width of firing just when the slope is overestimated.
 _LOG_STEEPNESS = (math.log(0.1), math.log(1e12))
-_FLAT = 3.0
+_FLAT = 2.5
 _TILT = 1.0
 
 
@@ -47,19 +47,18 @@ def stretched(focus: Focus, low: float, high: float, count: int) -> Array:
     return points
 
 
-def quantiles(edges: Array, mass: Array, levels: Array) -> Array:
-    """Quantiles of a density that was sampled at each cell's centre."""
-    # The second difference turns the midpoint rule's masses into the cells' integrals.
-    flow = np.diff(mass) / 24
-    below = np.maximum.accumulate(np.cumsum(mass[:-1]) + flow) / mass.sum()
-    # Interpolating normal scores is exact for a normal posterior, however wide the cells.
-    scores = np.empty(len(edges))
-    scores[0], scores[-1] = -7.0, 7.0
-    scores[1:-1] = ndtri(np.minimum(np.maximum(below, _TINY), 1 - _TINY))
-    return np.interp(ndtri(levels), scores, edges)
+def normal_scores(mass: Array) -> Array:
+    """The probit of the distribution function at each cell's edge, from the cells' masses.
 
-
-_TINY = float(ndtr(-6.9))
+    Interpolating these gives a normal posterior's quantiles exactly, however wide the cells.
+    """
+    total = mass.cumsum()
+    # The differences turn the midpoint rule's masses into the cells' integrals.
+    below = np.maximum.accumulate(total[:-1] + (mass[1:] - mass[:-1]) / 24) / total[-1]
+    scores = np.empty(len(mass) + 1)
+    scores[0], scores[-1] = -7.5, 7.5
+    ndtri(np.minimum(np.maximum(below, 1e-12), 1 - 1e-12), out=scores[1:-1])
+    return scores
 
 
 class Grid:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptive.core.identity import Identity
-from adaptive.core.result import Check, Estimate, Result
+from adaptive.core.result import FINE, Check, Estimate, Result
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Record
 from adaptive.measures.design import Design
@@ -31,11 +31,12 @@ def summarise(design: Design, ledger: Ledger, seconds: float) -> Result:
     stop, stopped = ledger.stop, ledger.stopped
     estimate = ledger.measure.estimate(stop)
     findings = ledger.measure.findings(stop)
+    checks = _judge_checks(ledger.identity) + _served(ledger.records)
     trials_to_go = _trials_to_go(ledger, estimate.width)
     costs = [r.outcome.cost for r in ledger.records[-_RECENT:] if r.outcome.cost is not None]
     return Result(
         **dict(estimate),
-        **dict(findings) | {"health": findings.health + _judge_checks(ledger.identity)},
+        **dict(findings) | {"health": findings.health + checks},
         target=design.aim.kind,
         level=design.level,
         confidence=stop.confidence,
@@ -65,6 +66,20 @@ def _judge_checks(identity: Identity) -> tuple[Check, ...]:
         "Check and correct it with: adaptive judge REFERENCE --study JOURNAL"
     )
     return (Check(name="unchecked_judge", ok=False, message=message),)
+
+
+def _served(records: Sequence[Record]) -> tuple[Check, ...]:
+    """Whether the server named one model and fingerprint throughout, if it named any."""
+    names = {outcome.model for _, outcome, _ in records if outcome.model}
+    prints = {outcome.fingerprint for _, outcome, _ in records if outcome.fingerprint}
+    if not names | prints:
+        return ()
+    changed = [", ".join(sorted(seen)[:5]) for seen in (names, prints) if len(seen) > 1]
+    message = (
+        f"More than one model or build answered ({'; '.join(changed)}), and the result mixes "
+        "them. Pin a dated version of the model, and measure again in a new journal."
+    )
+    return (Check(name="served_drift", ok=not changed, message=message if changed else FINE),)
 
 
 def _trials_to_go(ledger: Ledger, width: float) -> int | None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc, kolmogorov, ndtr, xlogy
 
-from adaptive.core.result import Check
+from adaptive.core.result import FINE, Check
 from adaptive.measures.threshold.evidence import Evidence
 from adaptive.measures.threshold.line import Line
 from adaptive.models.arrays import Array
@@ -49,7 +49,7 @@ def checks(
         "extrapolation": extrapolated,
     }
     return tuple(
-        Check(name=name, ok=not alarm, message=_ADVICE[name] if alarm else "No sign of it.")
+        Check(name=name, ok=not alarm, message=_ADVICE[name] if alarm else FINE)
         for name, alarm in alarms.items()
     )
 

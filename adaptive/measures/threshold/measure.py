@@ -80,9 +80,9 @@ class ThresholdMeasure(Measure):
             return "decided"
         if not trials or (stop.above is not None and stop.width is None):
             return None
-        tail = (1 - stop.confidence) / 2
-        far = min(tail, 0.025) / _OUT_OF_RANGE_MARGIN
-        least, low, middle, high, most = self.curve.threshold([far, tail, 0.5, 1 - tail, 1 - far])
+        far = min(1 - stop.confidence, 0.05) / 2 / _OUT_OF_RANGE_MARGIN
+        least, most = self.curve.threshold((far, 1 - far)).tolist()
+        low, middle, high = self.curve.interval(stop.confidence)
         if least > line.high or most < line.low:
             return "out_of_range"
         if stop.width is None or line.low == line.high:

@@ -1,0 +1,85 @@
+"""Coverage at the stop, bias, and trials over the Cramér–Rao limit, with the default settings."""
+
+from functools import partial
+
+import numpy as np
+
+from adaptive.report.plotting import BLUE, GREY, RED, new_plot, save_png
+from benchmarks.threshold.harness import header, mean, parser, repeat, row, save
+from benchmarks.threshold.truths import HELD_OUT, Cell, outcome
+
+CELLS = {
+    **{f"logistic, slope {s:g}": Cell(slope=s) for s in (0.3, 0.6, 1, 2, 3)},
+    **{shape: Cell(shape) for shape in ("gumbel", "ceiling 85%")},
+    **{
+        f"{shape}, slope 1": Cell(shape, 1)
+        for shape in ("cauchy", "ceiling 70%", "plateau", *sorted(HELD_OUT))
+    },
+    "ceiling 85%, slope 2": Cell("ceiling 85%", 2),
+    "near the top edge": Cell(slope=1, thresholds=(11, 12)),
+    "near the bottom edge": Cell(slope=1, thresholds=(-2, -1)),
+    "level 80%": Cell(slope=1.2, level=0.8),
+    "level 80%, ceiling 90%": Cell("ceiling 90%", 1.2, 0.8),
+    "integer axis": Cell(slope=1, integer=True),
+    "integer axis, slope 3": Cell(slope=3, integer=True),
+    "partial credit, 5 parts": Cell(parts=5),
+    "16 in flight": Cell(flight=16),
+    "16 in flight, gumbel, slope 1": Cell("gumbel", 1, flight=16),
+    "recorded model": Cell("recorded", 1.05),
+    "pool of 10, 150 trials": Cell(slope=1, items=10, width=None, max_trials=150),
+    "pool of 60, 150 trials": Cell(slope=1, items=60, width=None, max_trials=150),
+    "pool of 400": Cell(slope=1, items=400, width=1.2, max_trials=400),
+    "pool of 400, 12 families": Cell(slope=1, items=400, families=12, width=1.6, max_trials=300),
+    "20 trials": Cell(width=None, max_trials=20),
+    "50 trials": Cell(width=None, max_trials=50),
+    **{f"confidence {c:.0%}": Cell(slope=1, confidence=c) for c in (0.5, 0.8, 0.9, 0.99)},
+}
+
+
+def has_limit(cell):
+    """The limit is that of fresh pass-or-fail trials, for a target width."""
+    return cell.width is not None and not cell.items and cell.parts == 1
+
+
+def plot(results, path):
+    figure, (left, right) = new_plot(1, 2, size=(9, 1 + 0.24 * len(results)), sharey=True)
+    for place, (name, runs) in enumerate(results.items()):
+        cell, covered = CELLS[name], np.mean([run["covered"] for run in runs])
+        error = 1.96 * np.sqrt(covered * (1 - covered) / len(runs))
+        gap = 100 * (covered - cell.confidence)
+        left.errorbar(gap, place, xerr=100 * error, fmt="o", color=BLUE, markersize=4)
+        if has_limit(cell):
+            right.barh(place, np.mean([run["trials"] for run in runs]), color=BLUE, height=0.6)
+            right.plot(cell.limit, place, "|", color=RED, markersize=11, markeredgewidth=2)
+    left.axvline(0, color=GREY)
+    left.set_yticks(range(len(results)), list(results), fontsize=8)
+    left.set(xlabel="coverage less nominal, in points (95% bars)", ylim=(len(results), -1))
+    right.set(xlabel="mean trials; the mark is the limit", xscale="log")
+    save_png(figure, path)
+
+
+def main():
+    flags = parser(__doc__, runs=1000)
+    flags.add_argument("cells", nargs="*", help="run only the cells whose names hold one of these")
+    options, results = flags.parse_args(), {}
+    header("Subject", "Coverage, %", "Bias", "Trials", "Limit", "Ratio", "Target met")
+    for name, cell in CELLS.items():
+        if options.cells and not any(part in name for part in options.cells):
+            continue
+        runs = results[name] = repeat(partial(outcome, cell), options)
+        column = {key: [run[key] for run in runs] for key in runs[0]}
+        row(
+            name + " †" * (cell.shape in HELD_OUT),
+            mean(column["covered"], 100),
+            mean(column["error"], digits=2),
+            mean(column["trials"], digits=0),
+            f"{cell.limit:.0f}" if has_limit(cell) else "",
+            f"{np.mean(column['trials']) / cell.limit:.2f}" if has_limit(cell) else "",
+            f"{np.mean(column['precise']):.0%}" if cell.width else "",
+        )
+        save(options, "calibration", results)
+    plot(results, options.out / "calibration.png")
+
+
+if __name__ == "__main__":
+    main()
