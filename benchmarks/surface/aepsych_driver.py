@@ -4,9 +4,9 @@
     PYTHON -m benchmarks.surface.aepsych_driver speed
 
 The `area` runs use a reduced search, so that a run takes about a minute: EAVC is climbed for 8
-steps from one start, picked among 48 (the default is 10 starts among 1,024), and between full fits (every tenth
-trial, and before each score) the model gets a short warm-started update. `speed` times both that
-and AEPsych's default settings.
+steps from one start, picked among 48 (the default is 10 starts among 1,024). The model is fitted to
+convergence at every tenth trial and before each score, and gets 10 warm-started steps otherwise.
+`speed` times both that and AEPsych's default settings.
 """
 
 import json

@@ -115,33 +115,36 @@ class Landscape:
         return float(low), float(high)
 
     @cached_property
-    def _ends(self) -> list[list[float]]:
-        """Where the floor, level and ceiling go: for the estimate, the low end and the high end."""
-        level, typical = self.asymptotes.level, self.asymptotes.quantile(0.5)
-        worst = self.asymptotes.quantile((1 + self.confidence) / 2)
-        guess = self.asymptotes.guess
-        return [
-            [typical.floor, level, typical.ceiling],
-            [guess, level, worst.ceiling],
-            [worst.floor, level, 1.0],
-        ]
+    def _ends(self) -> list[Link]:
+        """The floor and ceiling of the estimate, of an interval's low end, and of its high end."""
+        worst = self.asymptotes.quantile(self.confidence)
+        low, high = Link(self.asymptotes.guess, worst.ceiling), Link(worst.floor, 1.0)
+        return [self.asymptotes.quantile(0.5), low, high]
 
     def probability(self, heights: Array, end: int = 0) -> Array:
         """The probability at a height: the estimate (`end` 0), low end (1) or high end (2).
 
-        Doubt about the floor and ceiling widens an interval by more the further it is from the
-        level, where the trials themselves fix the probability.
+        Near the level the trials themselves fix the probability, so another floor or ceiling moves
+        it by the square of the way from the level to that asymptote.
         """
-        knots = [self.link.floor, self.asymptotes.level, self.link.ceiling]
-        return np.interp(self.link(heights + self.offset), knots, self._ends[end])
+        link, goal, level = self.link, self._ends[end], self.asymptotes.level
+        p = link(heights + self.offset)
+        up = (np.maximum(p - level, 0) / (link.ceiling - level)) ** 2 * (
+            goal.ceiling - link.ceiling
+        )
+        down = (np.maximum(level - p, 0) / (level - link.floor)) ** 2 * (goal.floor - link.floor)
+        return np.clip(p + up + down, 0, 1)
 
     def predict(self, sheet: Sheet) -> tuple[Array, Array, Array]:
         """p, low and high at each context."""
         height, half = self.heights(sheet)
         low, high = self.probability(height - half, 1), self.probability(height + half, 2)
-        return self.probability(height), low, high
+        p = self.probability(height)
+        return p, np.minimum(low, p), np.maximum(high, p)
 
-    def prediction(self, sheet: Sheet) -> Prediction:
-        """The prediction at the first context."""
-        p, low, high = (float(band[0]) for band in self.predict(sheet))
-        return Prediction(p=p, low=low, high=high, extrapolated=not sheet.testable[0])
+    def predictions(self, sheet: Sheet) -> list[Prediction]:
+        columns = (column.tolist() for column in (*self.predict(sheet), ~sheet.testable))
+        return [
+            Prediction(p=p, low=low, high=high, extrapolated=extrapolated)
+            for p, low, high, extrapolated in zip(*columns, strict=True)
+        ]

@@ -1,6 +1,6 @@
 """The measure behind every target on a surface."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Literal
 
@@ -31,6 +31,7 @@ from adaptive.models.arrays import Array
 _LEAST_TRIALS = 15
 # A verdict is looked for after every trial, so each look gets this share of the error rate.
 _LOOK_SHARE = 0.1
+_BATCH = 2048  # contexts predicted at once, to bound the memory
 
 At = Mapping[str, Value] | None
 
@@ -115,7 +116,7 @@ class SurfaceMeasure(Measure):
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         sheet = Sheet.of(self._space, self._basis, self._space.values([context]))
-        return self._beliefs.settled(confidence).prediction(sheet)
+        return self._beliefs.settled(confidence).predictions(sheet)[0]
 
     def findings(self, stop: Stop) -> Findings:
         aim, land, anchor = self._aim, self._land(stop.confidence), self._aim.anchor
@@ -147,6 +148,18 @@ class SurfaceMeasure(Measure):
         fixed = {**self._at, **(at or {})}
         names = {self._space.axes[index].name for index in free}
         return self._space.anchor({name: fixed[name] for name in fixed if name not in names})
+
+    def predictions(
+        self, contexts: Iterable[Mapping[str, Value]], *, confidence: float = 0.95
+    ) -> list[Prediction]:
+        """As `Study.predict`, and much faster for many contexts."""
+        land, found = self._land(confidence), []
+        values = self._space.values([self._design.checked(context) for context in contexts])
+        for start in range(0, len(values), _BATCH):
+            found += land.predictions(
+                Sheet.of(self._space, self._basis, values[start : start + _BATCH])
+            )
+        return found
 
     def curve(self, axis: str, at: At = None, *, confidence: float = 0.95) -> Curve:
         """The curve along `axis`: its threshold, and every crossing, peak, trough and plateau."""

@@ -89,4 +89,4 @@ def summit(aim: PeakAim, land: Landscape) -> Summit:
         else:
             ranges[scale.axis.name] = tuple(map(scale.plain, contenders(drawn, land.confidence)))
     at = others(aim.space, aim.space.decode(sheet.points)[0])
-    return Summit(at=at, probability=land.prediction(sheet), ranges=ranges)
+    return Summit(at=at, probability=land.predictions(sheet)[0], ranges=ranges)
