@@ -10,7 +10,7 @@ import numpy as np
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Value
 from adaptive.core.result import Estimate
-from adaptive.measures.surface.curves import Line
+from adaptive.measures.surface.curves import Line, runs
 from adaptive.measures.surface.landscape import Landscape, Sheet
 from adaptive.measures.surface.space import Space, distinct
 from adaptive.models.arrays import Array
@@ -164,7 +164,10 @@ class ThresholdAim(Aim):
         return self._threshold_words(level)
 
     def absent(self, land: Landscape) -> bool:
-        return _one_sided(land, self.line)
+        """Also true when the only crossings lie in a gap between permitted stretches."""
+        places = np.arange(len(self.line.points))
+        parts = [(first <= places) & (places <= last) for first, last in runs(self.line.testable)]
+        return bool(parts) and all(_one_sided(land, self.line.only(part)) for part in parts)
 
 
 class ContourAim(Aim):
@@ -186,8 +189,11 @@ class ContourAim(Aim):
         height, half = (values.reshape(-1, count) for values in land.heights(self._lines))
         testable = self._lines.testable.reshape(-1, count)
         if self.scale.axis.numeric and count > 1:
+            steps = testable[:, 1:] & testable[:, :-1]
             inside = _share_above(height + half) - _share_above(height - half)
-            lengths = (inside * (testable[:, 1:] & testable[:, :-1])).mean(axis=1) * self.scale.span
+            lengths = (inside * steps).mean(axis=1) * self.scale.span
+            if not (np.diff(height > 0) & steps).any():  # a sliver of band is not yet a contour
+                lengths[lengths > 0] = math.inf
         else:
             lengths = ((np.abs(height) < half) & testable).sum(axis=1)
         met = lengths[lengths > 0]

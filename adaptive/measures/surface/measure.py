@@ -82,13 +82,12 @@ class SurfaceMeasure(Measure):
         if self._decision(stop) in ("above", "below"):
             return "decided"
         land = self._beliefs.settled(stop.confidence)
-        if self._aim.absent(_strict(land)):
-            return "out_of_range"
-        if stop.width is None:
-            return None
-        land = self._awaiting(land) if pending else land
-        narrow = self._aim.estimate(land).width <= stop.width and not self._aim.absent(land)
-        return "precision" if narrow else None
+        if stop.width is not None:
+            estimate = self._aim.estimate(self._awaiting(land) if pending else land)
+            found = estimate.threshold is not None and estimate.width > 0
+            if estimate.width <= stop.width and (found or not self._aim.absent(land)):
+                return "precision"
+        return "out_of_range" if self._aim.absent(_strict(land)) else None
 
     def _check(self, stop: Stop) -> None:
         aim, on_line = self._aim, isinstance(self._aim, ThresholdAim)
