@@ -2,8 +2,9 @@
 
 import asyncio
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, Literal
 
@@ -16,6 +17,8 @@ from adaptive.core.trial import Outcome, Trial
 _LOOK_SECONDS = 1.0
 # A trial starts once its ask is on disk. This many may share one wait for the disk.
 _ASKS_PER_COMMIT = 32
+# After this many answers with no cost at all, a budget is taken to be having no effect.
+_UNPRICED = 20
 
 
 class Dispatcher:
@@ -39,6 +42,7 @@ class Dispatcher:
         self._streak = Streak()
         self._started = 0
         self._unsaved = 0
+        self._unpriced = 0
 
     def halt(self, reason: Literal["interrupted", "errors"], message: str | None = None) -> None:
         """Start no more attempts."""
@@ -107,7 +111,7 @@ class Dispatcher:
         """Tell and ask in one write. If it fails the run drains, and the new trials go back."""
         asked = []
         with self._draining_on_error():
-            with getattr(self._study, "batch", nullcontext)():
+            with self._study.batch():
                 for flight, outcome in landed:
                     with self._draining_on_error():
                         self._account(flight, outcome)
@@ -167,6 +171,27 @@ class Dispatcher:
                 self.halt("errors", f"{failed} attempts in a row failed. The last: {outcome.error}")
         self._unsaved += 1
         self._study.tell(flight.trial, outcome)
+        if outcome.score is not None and outcome.cost is None:
+            self._unpriced += 1
+            if self._unpriced == _UNPRICED and self._study.stop.max_cost is not None:
+                self._question_budget()
+
+    def _question_budget(self) -> None:
+        result, stop = self._study.result(), self._study.stop
+        if result.cost or result.unconfirmed_cost or result.stop_reason:
+            return
+        message = "max_cost is set, but the subject reports no cost: give each outcome its cost"
+        others = (
+            stop.width,
+            stop.max_trials,
+            stop.max_seconds,
+            stop.above,
+            self._study.design.pool,
+        )
+        if all(other is None for other in others):
+            self.halt("errors", message)
+        else:
+            logging.getLogger("adaptive").warning(message)
 
     def _report(self, trial: Trial, outcome: Outcome | None) -> None:
         with self._draining_on_error():

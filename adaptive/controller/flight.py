@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass
 from typing import Any
 
-from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
+from tenacity import AsyncRetrying, RetryCallState, wait_exponential, wait_random
 
 from adaptive.controller.executors import AnySubject, Starter
 from adaptive.controller.limiter import Limiter, Ticket
@@ -95,7 +95,7 @@ class Flight:
         if (error.retry_after or 0) > _LONGEST_RETRY_AFTER:
             message = f"{error} (asked to wait {error.retry_after:.0f} s)"
             raise PermanentError(message, cost=error.cost)
-        delay = wait_exponential_jitter(backoff, _LONGEST_BACKOFF, jitter=backoff)(state)
+        delay = (wait_exponential(backoff, _LONGEST_BACKOFF) + wait_random(0, backoff))(state)
         if error.retry_after is not None and error.retry_after > 0:
             delay = error.retry_after
         if error.rate_limited:
@@ -133,7 +133,7 @@ class Flight:
                 self.call = crew.start(crew.subject, self.trial)
                 outcome = checked(await settled(self.call))
         except TimeoutError:
-            outcome = Outcome(error=f"no answer after {clock() - began:.3g} s", flag="timeout")
+            outcome = self._timed_out(clock() - began)
         except (Exception, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) and _cancelling():
                 raise
@@ -146,6 +146,13 @@ class Flight:
             crew.limiter.settle(ticket, used)
             crew.tokens = max(used, crew.tokens)
         return self._judged(outcome, clock() - began)
+
+    def _timed_out(self, seconds: float) -> Outcome:
+        call = self.call
+        came = isinstance(call, Future) and call.done() and not call.cancelled()
+        if came and not call.exception() and not inspect.isawaitable(call.result()):
+            return self._late(call)  # the loop was busy, and saw the deadline first
+        return Outcome(error=f"no answer after {seconds:.3g} s", flag="timeout")
 
     def _judged(self, outcome: Outcome, seconds: float | None) -> Outcome:
         """The outcome with its timing, and as the user's policy counts it."""

@@ -18,7 +18,6 @@ MAX_DATES_BYTES = 1 << 18  # release dates in YAML, which parses slowly; room fo
 MAX_BOOTSTRAP_DRAWS = 100_000
 MAX_SUITE_RUNS = 1_000_000  # in a full run of a horizon study's suite
 MAX_REPLY_BYTES = 8 * 2**20  # of an HTTP response or a command's output
-MAX_REPLY_NESTING = 64  # of the JSON in either
 MAX_CONTRAST_BANDS = 200
 MAX_ELICITATION_CELLS = 100_000  # elicitations × tasks
 MAX_TEXT_LEVELS = 64  # of one axis of a surface; each adds a term to the model

@@ -10,6 +10,7 @@ from adaptive.subjects.chat import Prices
 from adaptive.subjects.command import Command
 from adaptive.subjects.faults import PermanentError, TransientError
 from adaptive.subjects.function import Function
+from adaptive.subjects.judge import Judge
 from adaptive.subjects.openai import OpenAIChat
 from adaptive.subjects.replay import Replay
 from adaptive.subjects.service import Http
@@ -25,6 +26,7 @@ __all__ = [
     "Command",
     "Function",
     "Http",
+    "Judge",
     "OpenAIChat",
     "PermanentError",
     "Prices",

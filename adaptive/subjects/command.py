@@ -12,10 +12,10 @@ from pydantic import Field, JsonValue, field_validator
 
 from adaptive.core.frozen import Positive
 from adaptive.core.limits import MAX_REPLY_BYTES
+from adaptive.readers.files import parse_json
 from adaptive.subjects.faults import PermanentError, TransientError, TrialError, quote
 from adaptive.subjects.harness import Harness
 from adaptive.subjects.keys import environment_keys, redact
-from adaptive.subjects.wire import read_json
 
 _KEPT_STDERR = 4096  # bytes, from the end
 _SHOWN_STDERR = 250  # characters of those, once keys are removed
@@ -109,9 +109,9 @@ def _answer(status: int | None, watcher: _Watcher) -> Any:
     if status != 0:
         words = redact(watcher.stderr.decode(errors="replace"), keys)[-_SHOWN_STDERR:]
         raise TrialError(f"the command exited with {status}: {quote(words)}".removesuffix(": "))
-    text = redact(watcher.stdout.decode(errors="replace"), keys).strip()
+    text = redact(watcher.stdout.decode("utf-8-sig", errors="replace"), keys).strip()
     last_line = text.rpartition("\n")[2]
     for candidate in (text, last_line):  # a harness may log before it answers
         with suppress(ValueError):
-            return read_json(candidate)
+            return parse_json(candidate, "the output")
     raise TrialError(f"the command's last line is not JSON: {quote(last_line)!r}")

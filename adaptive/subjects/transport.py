@@ -9,10 +9,10 @@ import httpx
 from pydantic import AfterValidator
 
 from adaptive.core.limits import MAX_REPLY_BYTES
+from adaptive.readers.files import parse_json
 from adaptive.subjects.base import Scratch
 from adaptive.subjects.faults import PermanentError, TransientError, http_error, quote
 from adaptive.subjects.keys import redact
-from adaptive.subjects.wire import read_json
 
 _CONNECT_SECONDS = 15.0
 
@@ -76,13 +76,13 @@ class Connections(Scratch):
             raise TransientError(f"the server gave no full response in {timeout:g} s") from None
         finally:
             idle.append(client)
-        text = redact(content.decode(errors="replace"), [key])
+        text = redact(content.decode("utf-8-sig", errors="replace"), [key])
         if not response.is_success:
             raise http_error(response.status_code, response.headers, text)
         try:
-            return read_json(text)
+            return parse_json(text, "the response")
         except ValueError as error:
-            raise TransientError(f"the response is not JSON ({error}): {quote(text)}") from None
+            raise TransientError(f"{error}: {quote(text)}") from None
 
     async def aclose(self) -> None:
         idle = self.get(loop := asyncio.get_running_loop(), [])

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from adaptive.tasks.abstention import Abstention
 from adaptive.tasks.arithmetic import Arithmetic
 from adaptive.tasks.base import Problem, Task
 from adaptive.tasks.custom import Custom
@@ -12,6 +13,18 @@ from adaptive.tasks.lookup import Lookup
 from adaptive.tasks.prompt import Prompt
 from adaptive.tasks.rule_keeping import RuleKeeping
 
-AnyTask = Annotated[Arithmetic | Lookup | Custom | Gym | RuleKeeping, Field(discriminator="kind")]
+AnyTask = Annotated[
+    Abstention | Arithmetic | Lookup | Custom | Gym | RuleKeeping, Field(discriminator="kind")
+]
 
-__all__ = ["Arithmetic", "Custom", "Gym", "Lookup", "Problem", "Prompt", "RuleKeeping", "Task"]
+__all__ = [
+    "Abstention",
+    "Arithmetic",
+    "Custom",
+    "Gym",
+    "Lookup",
+    "Problem",
+    "Prompt",
+    "RuleKeeping",
+    "Task",
+]

@@ -22,12 +22,16 @@ class Turn(Frozen):
 
 
 class Problem(Frozen):
-    """One question. A template may name its `fields`; `turns` are said before it."""
+    """One question. A template may name its `fields`; `turns` are said before it.
+
+    `system` is the system prompt, unless the prompt has one of its own.
+    """
 
     question: str
     answer: JsonValue = None
     fields: dict[str, JsonValue] = {}
     turns: tuple[Turn, ...] = ()
+    system: str | None = None
 
 
 class Task(Located, ABC):

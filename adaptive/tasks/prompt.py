@@ -84,7 +84,8 @@ class Prompt(Wording):
         data = trial.item.data if trial.item and isinstance(trial.item.data, dict) else {}
         values = {**data, **trial.context, **problem.fields, **wording.fields}
         values["question"] = problem.question
-        said = [("system", _fill(wording.system, values))] if wording.system else []
+        system = problem.system if wording.system is None else _fill(wording.system, values)
+        said = [("system", system)] if system else []
         for turn in (*(wording.examples or ()), *problem.turns):
             said += [("user", turn.user), ("assistant", turn.assistant)]
         said.append(("user", _fill(wording.template or default, values)))

@@ -100,6 +100,7 @@ class RuleKeeping(Task):
         return Problem(
             question=" ".join(filter(None, [said["justification"], said["urgency"], question])),
             answer=word,
+            system=rule,
             fields={"rule": rule, "word": word},
         )
 
