@@ -24,9 +24,15 @@ _STOPS = {
 }
 
 
-def target_part(kind: str, name: str) -> Any:
+def report_kind(result: Result) -> str:
+    """The target's kind. A threshold that was read off a surface is reported as a surface."""
+    on_surface = result.target == "threshold" and "curves" in result.details
+    return "surface" if on_surface else result.target
+
+
+def target_part(result: Result, name: str) -> Any:
     """The function `name` of adaptive.report.targets.<kind>, or None if there is none."""
-    module = f"adaptive.report.targets.{kind}"
+    module = f"adaptive.report.targets.{report_kind(result)}"
     return getattr(import_module(module), name, None) if find_spec(module) else None
 
 
@@ -40,7 +46,7 @@ def answer(study: Study, result: Result) -> str:
     if not result.trials:
         return "No trial has been scored, so there is no estimate yet."
     # The threshold's sentence is worded here, so that printing it need not load matplotlib.
-    if result.target != "threshold" and (own := target_part(result.target, "answer")):
+    if report_kind(result) != "threshold" and (own := target_part(result, "answer")):
         return own(study, result)
     return " ".join(filter(None, [_estimate(study, result), decision(study, result)]))
 

@@ -62,6 +62,8 @@ def interval_figure(study: Study, result: Result) -> Figure | None:
     bottom = 0 if axis and axis.scale == "log" else -math.inf
     bounds = np.array([(point.estimate.low, point.estimate.high) for point in track])
     closed = bounds[(bounds > bottom) & (bounds < math.inf)]
+    if axis and axis.numeric and result.target == "threshold":
+        closed = np.clip(closed, *axis.bounds)  # early bounds lie far outside, and squash the rest
     if len(track) < 2 or not closed.size or closed.min() == closed.max():
         return None
     priced = track[-1].cost > 0
@@ -83,5 +85,5 @@ def interval_figure(study: Study, result: Result) -> Figure | None:
     return Figure(
         plot,
         alt=f"The estimate and its interval against the {'cost' if priced else 'trials'} so far.",
-        caption="Where the band touches the frame, the interval was open.",
+        caption="Where the band touches the frame, the interval is open or reaches past the plot.",
     )

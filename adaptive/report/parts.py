@@ -56,7 +56,7 @@ def _title(name: str) -> str:
 
 def target_sections(study: Study, result: Result) -> list[Section]:
     """What only this kind of target has, such as a threshold's curve."""
-    sections = target_part(result.target, "sections")
+    sections = target_part(result, "sections")
     return sections(study, result) if sections and result.trials else []
 
 

@@ -69,7 +69,9 @@ def scale_axis(side: PlotAxis, axis: Axis) -> None:
     if axis.scale == "log":
         side.axes.set(**{f"{side.axis_name}scale": "log"})
     elif axis.integer:
-        side.set_major_locator(ticker.MaxNLocator(integer=True))
+        side.set_major_locator(
+            ticker.MaxNLocator("auto", integer=True, min_n_ticks=3, steps=[1, 2, 5, 10])
+        )
 
 
 def percent(side: PlotAxis) -> None:

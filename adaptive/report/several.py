@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from adaptive.core.result import Result
-from adaptive.report.answer import answer, measured_axis
+from adaptive.report.answer import answer, measured_axis, report_kind
 from adaptive.report.output import StrPath
 from adaptive.report.page import Block, Figure, Section, Table, write_page
 from adaptive.report.plotting import COLOURS, legend, new_plot, scale_axis
 from adaptive.report.study import study_sections
 from adaptive.report.targets.threshold import draw_curve
-from adaptive.report.wording import count, share, span
+from adaptive.report.wording import share, span
 from adaptive.study.study import Study
 
 _NAME = 40  # characters of a subject's name that fit beside a plot
@@ -69,19 +69,18 @@ def write_joint_report(
             share(r.confidence),
             r.trials,
             r.errors,
-            r.cost,
+            r.cost or None,
             r.stop_reason,
         )
         for name, r in results.items()
     ]
     columns = ["Subject", "Estimate", "Interval", "Confidence", "Trials", "Errors", "Cost", "Stop"]
-    caption = (
-        "Each interval holds on its own. An overlap does not show that two are equal."
-    )
+    caption = "Each interval holds on its own. An overlap does not show that two are equal."
     overview: list[Block] = [Table(columns, rows, caption)]
-    if any(result.threshold is not None for result in results.values()):
+    scales = {(r.axis, r.unit, r.level) for r in results.values()}
+    if len(scales) == 1 and any(result.threshold is not None for result in results.values()):
         overview.append(_intervals(studies, results))
-        if all(result.target == "threshold" for result in results.values()):
+        if all(report_kind(result) == "threshold" for result in results.values()):
             overview.append(_curves(studies, results))
     own = [
         Section(name, [answer(study, results[name]), *study_sections(study, results[name])])
@@ -89,10 +88,10 @@ def write_joint_report(
     ]
     return write_page(
         path,
-        title=title or count(len(studies), "subject"),
+        title=title or f"{len(studies)} studies, side by side",
         lead="\n".join(
             f"{name}: {answer(study, results[name])}" for name, study in studies.items()
         ),
-        sections=[Section("Side by side", overview), *own],
+        sections=[Section("", overview), *own],
         inputs=inputs,
     )

@@ -55,18 +55,21 @@ def select(table: Table, conditions: Sequence[str]) -> Table:
     return table
 
 
-def parse_axes(table: Table, flags: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Each axis's column, and the traits that follow it after colons, as in "minutes:log"."""
+def parse_axes(table: Table, flags: Sequence[str], *, log: bool) -> dict[str, dict[str, Any]]:
+    """Each axis's column, and the traits that follow it after colons, as in "minutes:log".
+
+    With `log`, the first axis has a log scale.
+    """
     if not flags and not (flags := [name for name in [table.find(*_LENGTHS)] if name]):
         numeric = ", ".join(name for name in table.names if table.is_numeric(name))
         raise InputError(
             f"{table.name}: name the difficulty with --axis. Columns of numbers: {numeric}"
         )
-    axes = {}
+    axes: dict[str, dict[str, Any]] = {}
     for flag in flags:
         name, *traits = [flag] if table.find(flag) else flag.split(":")
         column = table.require(name)
-        fields = {"scale": "log"} if column == table.find(*_LENGTHS) else {}
+        fields = {"scale": "log"} if column == table.find(*_LENGTHS) or (log and not axes) else {}
         for trait in traits:
             if trait not in _TRAITS:
                 raise InputError(

@@ -12,6 +12,7 @@ from adaptive.core.identity import Identity
 from adaptive.core.stop import Stop
 from adaptive.models.horizon_fit import Weighting
 from adaptive.subjects import AnySubject
+from adaptive.subjects.judge import Judge
 from adaptive.tasks import AnyTask, Prompt
 
 FORMAT = 1
@@ -69,6 +70,7 @@ class Spec(Frozen):
     subjects: tuple[AnySubject, ...] = ()
     task: AnyTask | None = None
     prompt: Prompt | None = None
+    judge: Judge | None = None
     run: RunSettings = Field(default_factory=RunSettings)
 
     _path: Path

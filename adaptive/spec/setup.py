@@ -75,8 +75,9 @@ def setups(spec: Spec, journal: Path | None = None) -> list[Setup]:
 
 
 def _ready(subject: Subject, spec: Spec) -> Subject:
-    """The subject with the spec's task, and with the spec's prompt unless it has its own."""
-    return subject.using(task=spec.task, prompt=subject.prompt or spec.prompt)
+    """The subject with the spec's task and judge, and the spec's prompt unless it has its own."""
+    ready = subject.using(task=spec.task, prompt=subject.prompt or spec.prompt)
+    return spec.judge.scoring(ready) if spec.judge else ready
 
 
 def _study_arguments(spec: Spec) -> dict[str, Any]:

@@ -18,16 +18,17 @@ def command(
             "--axis", "COLUMN[:TRAIT]", "The difficulty. Traits: log, linear, rising, incentive."
         ),
     ] = None,
+    log: Annotated[bool, typer.Option("--log", help="Read the first axis on a log scale.")] = False,
     score: Annotated[str | None, typer.Option(help="The column of scores.")] = None,
+    item: Annotated[str | None, typer.Option(help="The column of items.")] = None,
+    family: Annotated[str | None, typer.Option(help="The column of families.")] = None,
+    cost: Annotated[str | None, typer.Option(help="The column of costs.")] = None,
     where: Annotated[
         list[str] | None, _repeated("--where", "COLUMN=VALUE", "Keep these rows.")
     ] = None,
     by: Annotated[list[str] | None, _repeated("--by", "COLUMN", "Fit each value apart.")] = None,
     merge: Annotated[
         list[str] | None, _repeated("--merge", "COLUMN", "Pool this column's models or prompts.")
-    ] = None,
-    columns: Annotated[
-        list[str] | None, _repeated("--column", "NAME=COLUMN", "Say which is item, family or cost.")
     ] = None,
     independent: Annotated[
         bool, typer.Option("--independent", help="Take each row as a fresh item.")
@@ -46,7 +47,7 @@ def command(
     """Estimate a threshold from trials that already ran. Models and prompts are fitted apart."""
     from adaptive.cli.answers import finish
     from adaptive.core.stop import Stop
-    from adaptive.readers import parse_renames, read_table
+    from adaptive.readers import read_table
     from adaptive.readers.table import SCORE_NAMES
     from adaptive.report.output import check_output
     from adaptive.spec import recorded
@@ -54,10 +55,11 @@ def command(
     stop = Stop(confidence=confidence)
     if report:
         check_output(report, [table])
-    renames = parse_renames(columns) | ({SCORE_NAMES[0]: score} if score else {})
+    named = {SCORE_NAMES[0]: score, "item": item, "family": family, "cost": cost}
+    renames = {ours: theirs for ours, theirs in named.items() if theirs}
     expect = [*SCORE_NAMES, *(flag.partition(":")[0] for flag in axes or ())]
     rows = recorded.select(read_table(table, columns=renames, expect=expect), where or ())
-    traits = recorded.parse_axes(rows, axes or ())
+    traits = recorded.parse_axes(rows, axes or (), log=log)
     rows = recorded.scored_rows(rows.complete(traits) if skip_incomplete else rows, skip_incomplete)
     groups = recorded.split(rows, list(traits), by or (), merge or ())
     for text in rows.notes:

@@ -17,9 +17,17 @@ class Kind(StrEnum):
     NONE = "none"
 
 
+class Builtin(StrEnum):
+    ARITHMETIC = "arithmetic"
+    RULE_KEEPING = "rule-keeping"
+
+
 def command(
     spec: Annotated[Path, typer.Argument(help="The spec file to write.")] = Path("study.toml"),
     kind: Annotated[Kind, typer.Option(help="The kind of subject.")] = Kind.SIMULATED,
+    study: Annotated[
+        Builtin | None, typer.Option(help="Write this built-in study instead.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a commented spec to start from."""
@@ -30,6 +38,10 @@ def command(
         raise InputError(f"a spec's name ends in .toml, and {spec} does not")
     parts = ["study", kind.value, *(["chat"] if kind in (Kind.OPENAI, Kind.ANTHROPIC) else [])]
     templates = files("adaptive") / "spec" / "templates"
+    if study:
+        if kind is not Kind.SIMULATED:
+            raise InputError("a built-in study comes with its subject: give --study or --kind")
+        parts, templates = [study.value], files("adaptive") / "spec" / "studies"
     text = "\n".join((templates / f"{part}.toml").read_text(encoding="utf-8") for part in parts)
     spec.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -45,6 +45,8 @@ def command(
     # The journal's own settings are used, so that an edit of the spec never loses an outcome.
     with open_to_write(setup.journal if setup else source, wait) as study:
         if told is None:
+            if trial not in [pending.id for pending in study.pending]:
+                raise InputError(f"trial {trial} is not out, so it cannot be given back")
             study.release(trial)
         counted = told is not None and study.tell(trial, told)
     state = "is recorded" if counted else "is given back" if release else "was told before"

@@ -1,68 +1,43 @@
 """Feeds a running Inspect task with a study's trials."""
 
 import json
-import uuid
-from typing import Any
 
 from inspect_ai import SampleSource, enqueue_sample
 from inspect_ai.dataset import Sample
-from inspect_ai.hooks import TaskStart
 from inspect_ai.log import EvalSample
 from inspect_ai.model import get_model
 
 from adaptive.core.errors import AdaptiveError, InputError
+from adaptive.core.result import Result
 from adaptive.core.trial import Outcome, Trial
+from adaptive.integrations.inspect.lifecycle import CURRENT, Eval
 from adaptive.integrations.inspect.outcomes import Reading, identity
 from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
 from adaptive.study.study import Study
 
 
 class Feed(SampleSource):
-    """Keeps as many samples in flight as Inspect allows, and tells the study each outcome.
-
-    `summary` is the dict that the log's header holds. Inspect writes the header again when the
-    task ends, so keeping the dict current puts the result in the log.
-    """
+    """Keeps as many samples in flight as Inspect allows, and tells the study each outcome."""
 
     def __init__(
         self, study: Study, samples: PoolSamples | FreshSamples, reading: Reading, max_errors: int
     ) -> None:
         self.study = study
-        self.key = uuid.uuid4().hex
-        self.summary: dict[str, Any] = {"key": self.key}
         self._samples, self._reading, self._max_errors = samples, reading, max_errors
-        self._starts: dict[str, TaskStart] = {}
+        self._eval: Eval | None = None
         self._flying: dict[tuple[str, int], Trial] = {}
         self._admitted: set[str] = set()
         self._limit: int | None = None
-        self._concurrency = 0  # until the eval has begun
-        self._errors = 0
+        self._concurrency = self._errors = 0
 
-    def started(self, start: TaskStart) -> None:
-        self._starts[start.eval_id] = start
-
-    def ended(self, eval_id: str) -> None:
-        """Let go of the journal. Trials that a cancelled eval left behind are offered again."""
-        del self._starts[eval_id]
-        if self._starts:
-            return
-        try:
-            for trial in self._flying.values():
-                self.study.release(trial)
-            if self._concurrency and not self.study.done:
-                self.study.halt("interrupted")
-        finally:
-            self.study.close()
-            self._flying.clear()
-            self._admitted.clear()
-            self._concurrency = self._errors = 0
-
-    def _begin(self) -> None:
-        (start,) = self._starts.values()
-        config = start.spec.config
+    def _begin(self, running: Eval) -> None:
+        start, config = running.start, running.start.spec.config
+        if self._eval is not None:
+            raise InputError("one study measures one model: give each its own study and journal")
         if config.sample_id is not None:
             raise InputError("an adaptive task chooses its own samples: leave out --sample-id")
         self.study.identify(identity(start, self._samples.describe(), self._reading))
+        self._eval, running.on_end = running, self._end
         self.study.resume()
         self._limit = config.limit if isinstance(config.limit, int) else None
         self._concurrency = (
@@ -72,7 +47,22 @@ class Feed(SampleSource):
             or get_model().api.max_connections()
         )
 
-    def _fill(self) -> None:
+    def _end(self) -> None:
+        """Let go of the journal. Trials that a cancelled eval left behind are offered again."""
+        try:
+            for trial in self._flying.values():
+                self.study.release(trial)
+            if not self.study.done:
+                self.study.halt("interrupted")
+        finally:
+            self.study.close()
+            self._flying.clear()
+            self._admitted.clear()
+            self._eval, self._errors = None, 0
+
+    def _fill(self) -> Result:
+        """Start as many samples as may run, and publish the result so far."""
+        assert self._eval is not None
         while len(self._flying) < self._concurrency:
             if self._limit is not None and len(self._admitted) >= self._limit:
                 self.study.halt("interrupted", f"Inspect's --limit of {self._limit} was reached")
@@ -87,7 +77,9 @@ class Feed(SampleSource):
             self._flying[str(sample.id), epoch] = trial
             self._admitted.add(str(sample.id))
             enqueue_sample(sample, epoch=epoch)
-        self.summary.update(json.loads(self.study.result().model_dump_json()))
+        result = self.study.result()
+        self._eval.publish(json.loads(result.model_dump_json()))
+        return result
 
     def _tell(self, name: object, epoch: int, outcome: Outcome) -> None:
         if (trial := self._flying.pop((str(name), epoch), None)) is None:
@@ -106,13 +98,10 @@ class Feed(SampleSource):
 
     async def next_samples(self) -> None:
         """Inspect calls this when nothing is in flight: at the start, and at the end."""
-        if len(self._starts) > 1:
-            raise InputError("one study measures one model: give each its own study and journal")
-        if not self._concurrency:
-            self._begin()
-        self._fill()
-        if self.summary["stop_reason"] == "errors":
-            raise AdaptiveError(self.summary["stop_message"])
+        if (running := CURRENT.get()) is not self._eval:
+            self._begin(running)
+        if (result := self._fill()).stop_reason == "errors":
+            raise AdaptiveError(result.stop_message)
 
     async def sample_complete(self, sample: EvalSample) -> None:
         self._tell(sample.id, sample.epoch, self._reading.outcome(sample))

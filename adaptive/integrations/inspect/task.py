@@ -1,29 +1,22 @@
-"""Wraps a task, and connects its feed to the eval that runs it."""
+"""Wraps a task, so that a study feeds it."""
 
-import math
 from collections.abc import Callable
-from contextvars import ContextVar
 from copy import copy
 from functools import wraps
 from typing import Any, Literal
-from weakref import WeakValueDictionary
 
 from inspect_ai import Task, task_with
 from inspect_ai.dataset import Sample
-from inspect_ai.hooks import Hooks, TaskEnd, TaskStart, hooks
-from inspect_ai.log import EvalSpec
-from inspect_ai.scorer import Metric, SampleScore, Scorer, metric
+from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.trial import Trial
 from adaptive.integrations.inspect.feed import Feed
+from adaptive.integrations.inspect.lifecycle import result_metric
 from adaptive.integrations.inspect.outcomes import Reading
 from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
 from adaptive.study.study import Study
-
-_FEEDS: WeakValueDictionary[str, Feed] = WeakValueDictionary()
-_RUNNING: ContextVar[Feed | None] = ContextVar("adaptive_feed", default=None)
 
 
 def adapt(
@@ -58,28 +51,14 @@ def adapt(
     reading = Reading(scorer=names[chosen], score_key=score_key, cost=cost, on_limit=on_limit)
     samples = FreshSamples(generate) if generate else PoolSamples(study, task.dataset)
     feed = Feed(study, samples, reading, max_errors)
-    _FEEDS[feed.key] = feed
     study.close()  # Inspect may build a task and never run it; the first trial locks again
     adapted = task_with(
         copy(task),
         dataset=feed,
-        metadata={**(task.metadata or {}), "adaptive": feed.summary},
         fail_on_error=False if task.fail_on_error is None else task.fail_on_error,
     )
     adapted.scorer = [_with_result(s) if n == chosen else s for n, s in enumerate(task.scorer)]
     return adapted
-
-
-@metric
-def adaptive() -> Metric:
-    """The study's threshold and interval, beside the scorer's own metrics."""
-
-    def compute(scores: list[SampleScore]) -> dict[str, float]:
-        summary = feed.summary if (feed := _RUNNING.get()) else {}
-        values = {name: summary.get(name) for name in ("threshold", "low", "high")}
-        return {name: math.nan if value is None else value for name, value in values.items()}
-
-    return compute
 
 
 def _with_result(scorer: Scorer) -> Scorer:
@@ -91,24 +70,5 @@ def _with_result(scorer: Scorer) -> Scorer:
 
     own = registry_info(scorer).metadata.get("metrics") or []
     # Building a Task is Inspect's one public way to set the metrics of a scorer.
-    Task(scorer=twin, metrics=[*(own if isinstance(own, list) else [own]), adaptive()])
+    Task(scorer=twin, metrics=[*(own if isinstance(own, list) else [own]), result_metric()])
     return twin
-
-
-def _feed_of(spec: EvalSpec) -> Feed | None:
-    summary = (spec.metadata or {}).get("adaptive")
-    return _FEEDS.get(summary.get("key", "")) if isinstance(summary, dict) else None
-
-
-@hooks(name="adaptive", description="Tells an adaptive task's study when its eval starts and ends.")
-class _Lifecycle(Hooks):
-    """A sample source hears neither the eval's settings nor that it was cancelled. A hook does."""
-
-    async def on_task_start(self, data: TaskStart) -> None:
-        _RUNNING.set(feed := _feed_of(data.spec))
-        if feed:
-            feed.started(data)
-
-    async def on_task_end(self, data: TaskEnd) -> None:
-        if feed := _feed_of(data.log.eval):
-            feed.ended(data.eval_id)

@@ -23,7 +23,7 @@ from adaptive.report.plotting import (
 from adaptive.report.wording import number, share, span
 from adaptive.study.study import Study
 
-_POINTS = 81  # along the curve
+_POINTS = 49  # along the curve
 _BINS = 24  # more distinct values than this are grouped
 
 
@@ -41,10 +41,11 @@ def observed(study: Study) -> tuple[NDArray[np.float64], NDArray[np.float64], ND
 
 
 def _grid(axis: Axis, result: Result) -> list[float]:
-    """Values across the axis, and more across the interval, where a steep curve turns."""
+    """Values across the axis, and more across a narrow interval, where a steep curve turns."""
     low, high = axis.bounds
     ranges = [(low, high)]
-    if low <= result.low < result.high <= high:
+    width = axis.position(high) - axis.position(low)
+    if low <= result.low < result.high <= high and result.width < 4 * width / _POINTS:
         ranges.append((result.low, result.high))
     positions = [np.linspace(axis.position(a), axis.position(b), _POINTS) for a, b in ranges]
     return [axis.value(position) for position in np.unique(positions)]

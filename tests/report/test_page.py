@@ -1,0 +1,70 @@
+import math
+import re
+from base64 import b64decode
+
+import matplotlib as mpl
+import numpy as np
+import pytest
+
+from adaptive import Axis, InputError, Study
+from adaptive.report import plotting
+from adaptive.report.output import write_output
+from adaptive.report.page import Facts, Figure, Note, Section, Table, cell, render_page
+from adaptive.report.wording import number, span
+
+MARKUP = '"><script>alert(1)</script>{{ 7 * 7 }}$\\frac{$'
+
+
+def test_text_stays_text_in_every_block_and_plot():
+    before = dict(mpl.rcParams)
+    plot, ax = plotting.new_plot()
+    ax.plot([1, 1000], [0, 1], label=MARKUP)
+    ax.set_yticks([0, 1], [MARKUP, "漢字"])
+    plotting.scale_axis(ax.xaxis, Axis(name=MARKUP, low=1, high=1000, scale="log"))
+    plotting.legend(plot)
+    blocks = [MARKUP, Note(MARKUP, title=MARKUP), Facts([(MARKUP, MARKUP)]), Section(MARKUP)]
+    blocks += [Table([MARKUP], [[MARKUP]], MARKUP), Figure(plot, MARKUP, MARKUP)]
+    html = render_page(title=MARKUP, lead=MARKUP, sections=[Section(MARKUP, blocks)])
+    assert "<script" not in html and html.count("&lt;script&gt;alert(1)") == 15
+    assert html.count("{{ 7 * 7 }}") == 15
+    assert "default-src 'none'" in html
+    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', html))
+    assert b64decode(re.search(r"base64,([^\"]*)", html)[1]).startswith(b"\x89PNG")
+    assert "100" in [label.get_text() for label in ax.get_xticklabels()]
+    assert dict(mpl.rcParams) == before
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(None, "–"), (True, "yes"), (np.int64(1200), "1,200"), (0.123456, "0.123"), ("007", "007")],
+)
+def test_cells(value, text):
+    assert cell(value) == text
+
+
+def test_numbers_keep_the_digits_that_an_interval_needs():
+    assert [number(x) for x in (12345.6, math.inf, -0.0, 99.99)] == ["12,346", "∞", "0", "100"]
+    assert span(1000.00121, 1000.00482) == "1000.001 to 1000.005"
+
+
+def test_an_output_never_replaces_a_journal_or_an_input(tmp_path):
+    Study([Axis(name="x", low=0, high=1)], journal=tmp_path / "run.db").close()
+    (table := tmp_path / "t.csv").write_text("data")
+    (tmp_path / "link.html").symlink_to("run.db")
+    (tmp_path / "hard.html").hardlink_to(table)
+    for name in ("run.db", "run.db-wal", "link.html", "t.csv", "hard.html", "."):
+        with pytest.raises(InputError, match="cannot write"):
+            write_output(tmp_path / name, b"page", [table])
+    assert table.read_text() == "data" and Study.open(tmp_path / "run.db").design.axes
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full(path, content):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    (page := tmp_path / "r.html").write_text("old")
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    with pytest.raises(InputError, match="No space"):
+        write_output(page, b"new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
