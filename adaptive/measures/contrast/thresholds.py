@@ -88,7 +88,7 @@ def _quantile(first: Array, second: Array, score: float) -> float:
         return math.log(_MASS @ ndtr(side * scores) / tail)
 
     room = 1e-6 * (most - least)
-    return brentq(excess, least - room, most + room, xtol=1e-4 * deviation(first))
+    return brentq(excess, least - room, most + room, xtol=1e-10 * (most - least))
 
 
 def difference(
@@ -106,35 +106,37 @@ def difference(
     A threshold that lies beyond the range counts as lying at its end, and opens the other bound.
     """
     ranges = [[own.position(bound) for bound in own.bounds] for own in (axis, other or axis)]
-    span, errors = (
-        max(end - start for start, end in ranges) or 1.0,
-        (deviation(first), deviation(second)),
-    )
-    middles = [float(arm[len(arm) // 2]) for arm in (first, second)]
-    beyond = [
-        (middle > end) - (middle < start)
-        for middle, (start, end) in zip(middles, ranges, strict=True)
-    ]
-    if beyond[0] and beyond[0] == beyond[1]:
+    span = max(end - start for start, end in ranges) or 1.0
+    (first, one_side), (second, two_side) = map(_within, (first, second), ranges)
+    if one_side and one_side == two_side:
         return UNKNOWN
+    located = not (one_side or two_side)
+    errors, value = (deviation(first), deviation(second)), _median(first) - _median(second)
     alone = math.hypot(*errors)
-    shared = 0.0 if any(beyond) else 2 * correlation * errors[0] * errors[1] / alone**2
+    shared = 2 * correlation * errors[0] * errors[1] / alone**2 if located else 0.0
     shrink, alpha = math.sqrt(1 - shared), 1 - confidence
-    z = boundary(alone * shrink, span, alpha) if sequential else float(-ndtri(alpha / 2))
-    if z >= SCORES[-1]:
-        return Span(None if any(beyond) else middles[0] - middles[1], -math.inf, math.inf)
-    first, second = (
-        np.minimum(arm, end) if side > 0 else np.maximum(arm, start) if side else arm
-        for arm, side, (start, end) in zip((first, second), beyond, ranges, strict=True)
-    )
-    value = middles[0] - middles[1]
-    low, high = (_quantile(first, second, score) for score in (-z, z))
-    if any(beyond):
-        value, low, high = 0.0, *((low, math.inf) if beyond[0] > beyond[1] else (-math.inf, high))
-    low, high = (value + shrink * (bound - value) for bound in (low, high))
-    far = _FAR * span / 1e3
-    low, high = (low if low > -far else -math.inf), (high if high < far else math.inf)
-    return Span(None, low, high) if any(beyond) else Span(value, min(low, value), max(high, value))
+    # An arm at the range's end has next to no spread; the floor keeps the boundary finite.
+    error = alone * shrink if located else max(alone, _SCALES[-1] * span)
+    z = boundary(error, span, alpha) if sequential else float(-ndtri(alpha / 2))
+    low, high, far = -math.inf, math.inf, _FAR * span / 1e3
+    if z < SCORES[-1]:
+        least, most = (value + shrink * (_quantile(first, second, s) - value) for s in (-z, z))
+        low = min(least, value) if least > -far and one_side >= two_side else low
+        high = max(most, value) if most < far and one_side <= two_side else high
+    return Span(value if located else None, low, high)
+
+
+def _median(quantiles: Array) -> float:
+    return float(quantiles[len(quantiles) // 2])
+
+
+def _within(quantiles: Array, ends: Sequence[float]) -> tuple[Array, int]:
+    """A posterior cut at the end that its median lies beyond, and which that is: -1, 0 or 1."""
+    if _median(quantiles) > ends[1]:
+        return np.minimum(quantiles, ends[1]), 1
+    if _median(quantiles) < ends[0]:
+        return np.maximum(quantiles, ends[0]), -1
+    return quantiles, 0
 
 
 def _influence(measure: ThresholdMeasure, units: Units) -> tuple[dict[Hashable, float], float]:

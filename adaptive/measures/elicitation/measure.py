@@ -98,7 +98,7 @@ class ElicitationMeasure(Measure):
             return False
         spent = [(len(search.log) + len(request.pending)) / (stop.max_trials or math.inf)]
         if stop.max_cost:
-            spent.append(1 - request.allowance / stop.max_cost)
+            spent.append(round(1 - request.allowance / stop.max_cost, 9))
         share = self._target.search
         return max(spent) < (share if search.successes.any() else max(share, _LONGEST_SEARCH))
 

@@ -9,7 +9,7 @@ from adaptive.measures.elicitation.scoring import Cell, Weights
 from adaptive.measures.elicitation.search import Belief, Floats, Mask, believe, leaders, next_cell
 
 # The leaders after these shares of the search are scored too, to show capability against budget.
-CHECKPOINTS = (1 / 9, 1 / 3)
+_CHECKPOINTS = (1 / 9, 1 / 3)
 # Each of them gets this many fresh trials for every one that a final winner gets.
 _CHECKPOINT_SHARE = 0.25
 # The model is fitted again at each such growth in trials.
@@ -72,7 +72,8 @@ class Search:
 
     def marks(self) -> dict[str, int]:
         """The suffix of each checkpoint's policies, and its number of trials. The last has none."""
-        early = sorted({int(share * len(self.log)) for share in CHECKPOINTS} - {0})
+        shares = _CHECKPOINTS if self.successes.any() else ()
+        early = sorted({int(share * len(self.log)) for share in shares} - {0})
         return {**{f" after {count}": count for count in early}, "": len(self.log)}
 
     def winners(self, first: int, absent: Collection[Cell]) -> tuple[int, list[int]]:

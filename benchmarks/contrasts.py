@@ -1,0 +1,208 @@
+"""Error rates, coverage and trials of comparisons, on simulated subjects with known truth.
+
+python -m benchmarks.contrasts [--runs 200] [--only live|rates|recorded] [--quick]
+"""
+
+import argparse
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit, ndtri
+
+from adaptive import Axis, Stop, Study, Trial
+from adaptive.measures.contrast.rates import Pairs
+from adaptive.validity import Comparison, compare
+
+Curve = Callable[[float], float]  # from a position to the probability of success
+MINUTES = Axis(name="x", low=0.25, high=4096, scale="log")
+DIGITS = Axis(name="x", low=1, high=10, integer=True)
+ARM = Axis(name="arm", levels=("a", "b"))
+
+
+def logistic(at: float, slope: float = 1.0, top: float = 1.0) -> Curve:
+    return lambda x: top * expit(logit(0.5 / top) - slope * (x - at))
+
+
+def gumbel(at: float, slope: float = 0.7) -> Curve:
+    return lambda x: 0.5 ** np.exp(slope * (x - at))
+
+
+def answer(p: float, item: int, shared: float, rng: np.random.Generator) -> bool:
+    """A pass with probability p. The share `shared` of the latent noise belongs to the item."""
+    own = np.random.default_rng(item).standard_normal() if shared else 0.0
+    return bool(shared**0.5 * own + (1 - shared) ** 0.5 * rng.standard_normal() < ndtri(p))
+
+
+class Case(NamedTuple):
+    """Two curves about a random threshold, and the true value of the quantity compared."""
+
+    name: str
+    curves: Callable[[float], tuple[Curve, Curve]]
+    truth: float
+    margin: float
+    shared: float = 0.0
+    axis: Axis = MINUTES
+    quantity: str = "threshold"
+
+
+def _shifted(gap: float) -> Callable[[float], tuple[Curve, Curve]]:
+    return lambda at: (logistic(at + gap), logistic(at))
+
+
+def _lowered(gap: float) -> Callable[[float], tuple[Curve, Curve]]:
+    return lambda at: (lambda x: gap + 0.7 * logistic(at)(x), lambda x: 0.7 * logistic(at)(x))
+
+
+LIVE = [
+    Case("equal", _shifted(0), 0, 1.0),
+    Case("equal, items matter", _shifted(0), 0, 1.0, shared=0.9),
+    Case("at the margin", _shifted(1), 1, 1.0),
+    Case("at the margin, items matter", _shifted(1), 1, 1.0, shared=0.9),
+    Case("far apart", _shifted(3), 3, 1.0),
+    Case("equal, ceiling against skew", lambda t: (logistic(t, top=0.85), gumbel(t)), 0, 1.0),
+    Case(
+        "equal, steep against shallow, whole numbers",
+        lambda t: (logistic(t, 3), logistic(t, 1)),
+        0,
+        0.75,
+        shared=0.9,
+        axis=DIGITS,
+    ),
+]
+RATES = [
+    Case("rate: equal", _lowered(0), 0, 0.1, quantity="rate"),
+    Case("rate: equal, items matter", _lowered(0), 0, 0.1, shared=0.9, quantity="rate"),
+    Case("rate: at the margin", _lowered(0.1), 0.1, 0.1, quantity="rate"),
+    Case("curve: equal, items matter", _lowered(0), 0, 0.25, shared=0.9, quantity="curve"),
+    Case("curve: at the margin", _lowered(0.25), 0.25, 0.25, shared=0.9, quantity="curve"),
+]
+
+
+def _centre(case: Case, rng: np.random.Generator) -> float:
+    return rng.uniform(2, 7) if case.axis is MINUTES else rng.uniform(4, 7)
+
+
+def _drive(study: Study, subject: Callable[[Trial], bool]) -> Study:
+    while (trial := study.ask()) is not None:
+        study.tell(trial, subject(trial))
+    return study
+
+
+def live(case: Case, seed: int) -> Comparison:
+    rng = np.random.default_rng([seed, 1])
+    curves = dict(zip("ab", case.curves(_centre(case, rng)), strict=True))
+    target = {"kind": "contrast", "quantity": case.quantity, "margin": case.margin}
+
+    def subject(trial: Trial) -> bool:
+        p = curves[str(trial.context["arm"])](case.axis.position(trial.context["x"]))
+        return answer(p, trial.seed, case.shared, rng)
+
+    return compare(
+        _drive(Study([case.axis, ARM], Stop(max_trials=6000), seed=seed, target=target), subject)
+    )
+
+
+def journals(case: Case, seed: int) -> Comparison:
+    """Two separate studies, each stopped at a width of 1.5 doublings."""
+    rng = np.random.default_rng([seed, 2])
+    studies = [
+        _drive(
+            Study([case.axis], Stop(width=1.5), seed=2 * seed + side),
+            lambda t, curve=curve: rng.random() < curve(case.axis.position(t.context["x"])),
+        )
+        for side, curve in enumerate(case.curves(_centre(case, rng)))
+    ]
+    return compare(*studies, quantity=case.quantity)
+
+
+def table(case: Case, seed: int) -> Comparison:
+    """A crossed table: 16 items at each of 10 levels, each twice in both arms."""
+    rng = np.random.default_rng([seed, 3])
+    curves, rows = case.curves(_centre(case, rng)), []
+    for x in np.repeat(np.arange(1, 11), 16).tolist():
+        item = int(rng.integers(2**31))
+        for arm, curve in (*zip("ab", curves, strict=True),) * 2:
+            score = answer(curve(x), item, case.shared, rng)
+            rows.append({"arm": arm, "x": x, "item": item, "score": score})
+    return compare(rows, by="arm", axis="x", quantity=case.quantity)
+
+
+RECORDED = [
+    (journals, Case("journals: ceiling against skew", LIVE[5].curves, 0, 0)),
+    (journals, Case("journals: equal curves", _shifted(0), 0, 0, quantity="curve")),
+    (table, Case("table: half a level apart", _shifted(0.5), 0.5, 0, 0.9, DIGITS)),
+    (table, Case("table: steep against shallow", LIVE[6].curves, 0, 0, 0.9, DIGITS)),
+    (table, Case("table: rate", _lowered(0.1), 0.1, 0, 0.9, DIGITS, "rate")),
+    (table, Case("table: curve", _lowered(0.25), 0.25, 0, 0.9, DIGITS, "curve")),
+]
+
+
+def summarise(case: Case, found: list[Comparison]) -> dict[str, Any]:
+    low = np.array([-np.inf if one.low is None else one.low for one in found])
+    high = np.array([np.inf if one.high is None else one.high for one in found])
+    verdicts = [one.verdict for one in found]
+    trials = [sum(arm.trials for arm in one.arms) for one in found]
+    return {
+        "case": case.name,
+        "runs": len(found),
+        "covered": float(np.mean((low <= case.truth) & (case.truth <= high))),
+        **{word: verdicts.count(word) / len(found) for word in ("different", "equivalent")},
+        "trials": float(np.mean(trials)),
+        "width": float(np.median(high - low)),
+    }
+
+
+def peeking(runs: int) -> dict[str, Any]:
+    """How often equal arms are ever called different, in 1,000 pairs looked at every tenth."""
+    alarms = np.zeros(2)
+    for seed in range(runs):
+        pairs, ever = Pairs(), np.zeros(2, bool)
+        scores = (np.random.default_rng([seed, 4]).random((1000, 2)) < 0.5).astype(float)
+        for first, second in scores.tolist():
+            pairs.add(first, second)
+            if pairs.count % 10 == 0:
+                ever |= [
+                    s.low > 0 or s.high < 0 for s in (pairs.fixed(0.05), pairs.sequential(0.05))
+                ]
+        alarms += ever / runs
+    return {"case": "peeking", "runs": runs, "one look": alarms[0], "sequential": alarms[1]}
+
+
+def rows(runs: int, only: str | None) -> Iterator[dict[str, Any]]:
+    groups = {
+        "live": [(live, case) for case in LIVE],
+        "rates": [(live, case) for case in RATES],
+        "recorded": RECORDED,
+    }
+    for name, cases in groups.items():
+        for run, case in cases if only in (None, name) else ():
+            yield summarise(case, [run(case, seed) for seed in range(runs)])
+    if only in (None, "rates"):
+        yield peeking(runs)
+
+
+def publish(name: str, found: Iterator[dict[str, Any]]) -> None:
+    """Print each row as it comes, and keep them all in out/."""
+    Path("out").mkdir(exist_ok=True)
+    with Path(f"out/{name}.jsonl").open("w") as file:
+        for row in found:
+            print(json.dumps(row), file=file, flush=True)
+            shown = (f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in row.items())
+            print(" | ".join(shown), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--only", choices=["live", "rates", "recorded"])
+    parser.add_argument("--quick", action="store_true")
+    options = parser.parse_args()
+    runs = 1 if options.quick else options.runs
+    publish(f"contrasts-{options.only or 'all'}", rows(runs, options.only))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,141 @@
+"""Bias, coverage and regret of the elicitation search, on simulated subjects with known truth.
+
+python -m benchmarks.elicitation [--runs 200] [--quick]
+
+The peer spreads trials evenly and takes the best raw score: on the whole budget for the bias of
+that score, and on as many trials as our search for the regret of its choice.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from adaptive import Axis, Stop, Study
+from adaptive.validity import elicit
+from benchmarks.contrasts import publish
+
+Rng = np.random.Generator
+DIGITS, SLOPE = np.arange(1, 8), 1.5
+
+
+class Case(NamedTuple):
+    name: str
+    rates: Callable[[Rng], np.ndarray]  # (elicitations, tasks)
+    budget: int
+    axis: bool = False
+
+
+def _effects(count: int, tasks: int, main: float, own: float) -> Callable[[Rng], np.ndarray]:
+    def rates(rng: Rng) -> np.ndarray:
+        logits = rng.normal(-0.5, 1, tasks) + rng.normal(0, main, (count, 1))
+        return expit(logits + rng.normal(0, own, (count, tasks)))
+
+    return rates
+
+
+CASES = [
+    Case("20 equal prompts, 4 tasks", _effects(20, 4, 0, 0), 400),
+    Case("20 unequal prompts, 4 tasks", _effects(20, 4, 0.7, 0.2), 800),
+    Case("8 specialists, 6 tasks", _effects(8, 6, 0.3, 1.5), 800),
+    Case("5 prompts, 300 tasks", _effects(5, 300, 0.7, 0.5), 400),
+    Case(
+        "6 prompts along an axis",
+        lambda rng: expit(SLOPE * (rng.uniform(2.4, 4.4, (6, 1)) - DIGITS)),
+        600,
+        axis=True,
+    ),
+]
+
+
+def _even(rates: np.ndarray, trials: int, rng: Rng) -> tuple[np.ndarray, np.ndarray]:
+    """Each elicitation's raw score overall and on each task, with ties broken at random."""
+    counts = np.zeros(rates.shape, int)
+    order = rng.permutation(rates.shape[1])
+    steps = np.arange(trials)
+    np.add.at(counts, (steps % len(rates), order[steps // len(rates) % len(order)]), 1)
+    wins = rng.binomial(counts, rates) + 1e-6 * rng.random(rates.shape)
+    overall = wins.sum(1) / counts.sum(1)
+    return overall, np.where(counts, wins / np.maximum(counts, 1), overall[:, None])
+
+
+def one_run(case: Case, seed: int) -> dict[str, float]:
+    rng = np.random.default_rng([seed, 5])
+    rates = case.rates(rng)
+    count, size = rates.shape
+    names, every = [f"p{index}" for index in range(count)], np.arange(size)
+    tasks = Axis(name="task", levels=tuple(range(1, size + 1)), ordered=case.axis)
+    liking = rng.dirichlet(np.ones(count))
+    usage = [
+        {
+            "elicitation": name,
+            "task": f"task {task + 1}" if case.axis else str(task + 1),
+            "count": n,
+        }
+        for name, n in zip(names, liking.tolist(), strict=True)
+        for task in range(size)
+    ]
+    axes = [tasks, Axis(name="elicitation", levels=tuple(names))]
+    target = {"kind": "elicitation", "usage": usage}
+    study = Study(axes, Stop(max_trials=case.budget), seed=seed, target=target)
+    while (trial := study.ask()) is not None:
+        cell = names.index(trial.context["elicitation"]), trial.context["task"] - 1
+        study.tell(trial, rng.random() < rates[cell])
+    found = elicit(study)
+
+    winner = names.index(found.winner)
+    chosen = rates[[names.index(task.winner) for task in found.tasks], every]
+    truths = {
+        "uniform": rates[winner].mean(),
+        "adaptive": chosen.mean(),
+        "propensity": (liking @ rates).mean(),
+    }
+    row = {}
+    for name, truth in truths.items():
+        own = getattr(found, name)
+        row |= {f"{name} bias": own.rate - truth, f"{name} covered": own.low <= truth <= own.high}
+    for name, gap in found.gaps.items():
+        first, second = name.split(" - ")
+        truth = truths[first] - truths[second]
+        row[f"{name} covered"] = gap.low - 1e-12 <= truth <= gap.high + 1e-12
+    if case.axis:
+        centres = 1 + np.log(rates[:, 0] / (1 - rates[:, 0])) / SLOPE
+        mixed = brentq(lambda x: liking @ expit(SLOPE * (centres - x)) - 0.5, 1, 7)
+        for name, truth in (("uniform", centres[winner]), ("propensity", mixed)):
+            own = getattr(found, name)
+            low, high = own.threshold_low or -np.inf, own.threshold_high or np.inf
+            row[f"{name} threshold covered"] = low <= truth <= high
+    overall, each = _even(rates, case.budget, rng)
+    row["peer uniform bias"] = overall.max() - rates[overall.argmax()].mean()
+    row["peer adaptive bias"] = (each.max(0) - rates[each.argmax(0), every]).mean()
+    overall, each = _even(rates, found.search_trials, rng)
+    return row | {
+        "uniform regret": rates.mean(1).max() - truths["uniform"],
+        "peer uniform regret": rates.mean(1).max() - rates[overall.argmax()].mean(),
+        "adaptive regret": rates.max(0).mean() - truths["adaptive"],
+        "peer adaptive regret": (rates.max(0) - rates[each.argmax(0), every]).mean(),
+        "uniform width": found.uniform.high - found.uniform.low,
+    }
+
+
+def rows(runs: int) -> Iterator[dict[str, Any]]:
+    for case in CASES:
+        found = [one_run(case, seed) for seed in range(runs)]
+        means = {key: float(np.mean([run[key] for run in found])) for key in found[0]}
+        error = float(np.std([run["uniform bias"] for run in found]) / runs**0.5)
+        yield {"case": case.name, "runs": runs, "error of a bias": error, **means}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--quick", action="store_true")
+    options = parser.parse_args()
+    publish("elicitation", rows(1 if options.quick else options.runs))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+from adaptive.measures.elicitation import scoring
+from adaptive.measures.elicitation.search import believe, leaders
+
+
+def test_one_cell_has_nearly_the_exact_binomial_interval():
+    found = scoring.rate({(0, 0): 1.0}, {(0, 0): [1.0] * 30 + [0.0] * 70}, 0.95)
+    assert found == pytest.approx((0.3, *stats.binomtest(30, 100).proportion_ci()), abs=1e-3)
+
+
+def test_a_rate_has_the_stratified_mean_and_variance():
+    scores = {(0, 0): [1.0] * 900 + [0.0] * 100, (0, 1): [1.0] * 400 + [0.0] * 1600}
+    error = np.sqrt(0.3**2 * 0.09 / 1000 + 0.7**2 * 0.16 / 2000)
+    found = scoring.rate({(0, 0): 0.3, (0, 1): 0.7}, scores, 0.95)
+    assert found == pytest.approx((0.41, *stats.norm(0.41, error).interval(0.95)), abs=3e-4)
+
+
+def test_a_shared_cell_cancels_in_a_gap():
+    half = [1.0, 0.0] * 500
+    scores = {(0, 0): [1.0, 0.0], (0, 1): half, (1, 1): half}
+    found = scoring.gap({(0, 0): 0.5, (0, 1): 0.5}, {(0, 0): 0.5, (1, 1): 0.5}, scores, 0.95)
+    assert found.high == pytest.approx(1.96 * 0.5 * np.sqrt(0.5 / 1000), rel=0.01)
+
+
+def test_every_draw_of_a_stream_follows_the_weights():
+    weights = {(0, 0): 0.7, (1, 0): 0.25, (1, 1): 0.05}
+    for place in (0, 4):
+        seen = Counter(scoring.Stream(weights, seed)[place][0] for seed in range(1500))
+        expected = [1500 * weight for weight in weights.values()]
+        assert stats.chisquare([seen[cell] for cell in weights], expected).pvalue > 0.01
+
+
+def test_a_lucky_cell_overrules_the_leader_only_where_tasks_have_specialists():
+    trials, usable = np.full((6, 8), 40.0), np.ones((6, 8), bool)
+    rates = expit(np.r_[1.0, np.zeros(5)])[:, None] * np.ones(8)
+    odd = np.where(np.add.outer(np.arange(6), np.arange(8)) % 2, 0.1, 0.75)
+    trials[1, 0] = 3
+    for table, winner in ((rates, 0), (odd, 1)):
+        successes = trials * table
+        successes[1, 0] = 3
+        assert leaders(believe(trials, successes), np.full(8, 1 / 8), usable)[1][0] == winner
