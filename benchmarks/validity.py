@@ -161,6 +161,11 @@ def cells() -> Iterator[tuple[str, str, Run]]:
     yield "invariance", "1 against 1, 20 runs, 6 odd", invariance(1, 20, 20, 0.0, 6)
     yield "invariance", "8 with quirks against 3 runs, none odd", invariance(8, 8, 3, 1.0, 0)
     yield "invariance", "8 with quirks against 20 runs, 6 odd", invariance(8, 8, 20, 1.0, 6)
+    yield (
+        "invariance",
+        "4 with strong quirks against 30 runs, none odd",
+        invariance(4, 30, 30, 1.5, 0),
+    )
 
 
 def simulate(run: Run, runs: int, seed: int) -> dict[str, float]:

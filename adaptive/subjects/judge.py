@@ -24,7 +24,7 @@ from adaptive.tasks.base import Problem, Task
 from adaptive.tasks.parsing import after_thinking, marked
 from adaptive.tasks.prompt import Prompt
 
-_VERDICT = re.compile(r"\W*(?:verdict\W+)?(?:(yes|correct|pass)|no|incorrect|fail)(?![\w' ])")
+_VERDICT = re.compile(r"\W*(?:verdict\W+)?(?:(yes|correct|pass)|no|incorrect|fail)\W*")
 _OPENING = re.compile(r"\W*(?:(yes)|no)[,.:!]")
 # Seconds before each further try of a judge that turned a call away without a bill.
 _WAITS = (1.0, 2.0, 4.0, 8.0, 16.0)
@@ -53,7 +53,7 @@ class _Grading(Task):
         """The verdict that stands alone on the last line, or else that opens the reply."""
         text = after_thinking(reply).casefold()
         last = (marked(text) or text.rpartition("\n")[2]).strip()
-        found = _VERDICT.match(last) or _OPENING.match(text)
+        found = _VERDICT.fullmatch(last) or _OPENING.match(text)
         return None if found is None else float(bool(found[1]))
 
 

@@ -152,7 +152,7 @@ def check_judge(
             corrected = Bounds(threshold=None, low=None, high=None)
         both = {"trials": study.result().trials, "judged": judged, "corrected": corrected}
         found = found.model_copy(update=both)
-    return found.model_copy(update={"checks": _checks(found)})
+    return found.model_copy(update={"checks": _checks(found, edge)})
 
 
 def _judge(identity: Identity) -> dict[str, JsonValue] | None:
@@ -258,7 +258,7 @@ def _informative(found: JudgeCheck) -> bool:
     return weighted_sum((1, (r.value, r.low or 0.0, r.high or 0.0)) for r in both)[2] < 1
 
 
-def _checks(found: JudgeCheck) -> tuple[Check, ...]:
+def _checks(found: JudgeCheck, edge: float) -> tuple[Check, ...]:
     informative = _informative(found)
     checks = [
         Check(
@@ -271,10 +271,14 @@ def _checks(found: JudgeCheck) -> tuple[Check, ...]:
     ]
     slopes = {"passes": found.false_pass.slope, "fails": found.false_fail.slope}
     if any(slopes.values()):
+        # Two slopes are looked at, so each is held to half the chance of a false alarm.
+        stretch = special.ndtri(edge / 2) / special.ndtri(edge)
         trends = [
             f"False {name} {'rise' if slope.value > 0 else 'fall'} with {found.axis}."
             for name, slope in slopes.items()
-            if slope and slope.excludes(0)
+            if slope
+            and slope.high is not None
+            and abs(slope.value) > stretch * (slope.high - slope.value)
         ]
         message = " ".join(trends) or f"The judge's errors show no trend with {found.axis}."
         checks.append(Check(name="judge_difficulty", ok=not trends, message=message))

@@ -24,18 +24,10 @@ _FAR = 40.0
 
 
 class Null(NamedTuple):
-    """The distribution of the focal group's successes, if the groups do not differ.
-
-    `spread` is the variance that it would have if no subject had quirks of its own.
-    """
+    """The distribution of the focal group's successes if the groups do not differ, and theirs."""
 
     chances: Floats  # of 0, 1, 2, ... successes
     seen: int
-    spread: float
-
-    @property
-    def mean(self) -> float:
-        return float(self.chances @ np.arange(len(self.chances)))
 
 
 def abilities(wins: Counts, trials: Counts, features: Floats, anchors: NDArray[np.bool_]) -> Floats:
@@ -67,7 +59,7 @@ def abilities(wins: Counts, trials: Counts, features: Floats, anchors: NDArray[n
     return features @ beta.T
 
 
-def expected(wins: Counts, trials: Counts, eta: Floats) -> Floats:
+def expected(wins: Counts | Floats, trials: Counts, eta: Floats) -> Floats:
     """Success rates with each item's effect set, by bisection, so as to match its total."""
     low, high = np.full(len(eta), -_FAR), np.full(len(eta), _FAR)
     for _ in range(40):
@@ -97,56 +89,35 @@ def likeness(wins: Counts, trials: Counts, eta: Floats) -> float:
     return float(np.clip((((wins - trials * p) ** 2).sum() - left(binomial)) / room, 0.0, 0.99))
 
 
-def _cells(trials: Counts, p: Floats, rho: Floats) -> Floats:
-    """(subjects, most trials + 1) beta-binomial chances for one item; binomial where ρ is 0."""
-    k, n = np.arange(trials.max() + 1), trials[:, None]
-    spread = (rho / (1 - rho))[:, None] * k[:-1]
-    start = np.zeros((len(trials), 1))
-    up, down = (
-        np.hstack([start, np.log(rate[:, None] + spread).cumsum(axis=1)]) for rate in (p, 1 - p)
-    )
-    lost = np.maximum(n - k, 0)
-    logs = (
-        up + np.take_along_axis(down, lost, 1) - special.gammaln(k + 1) - special.gammaln(lost + 1)
-    )
-    logs = np.where(k <= n, logs, -np.inf)
-    return np.exp(logs - logs.max(axis=1, keepdims=True))
+def worth(trials: Counts, rho: Floats) -> Counts:
+    """The independent runs that each cell is worth: n / (1 + (n − 1) ρ), for (subjects,) ρ."""
+    # Rounding leans downwards, since too many runs would make a test too eager.
+    return np.floor(trials / (1 + np.maximum(trials - 1, 0) * rho) + 0.25).astype(np.intp)
 
 
-def _given_total(cells: Floats, trials: Counts, focal: NDArray[np.bool_], total: int) -> Floats:
-    def added(group: NDArray[np.bool_]) -> Floats:
-        chances = np.ones(1)
-        for subject in np.flatnonzero(group & (trials > 0)):
-            chances = np.convolve(chances, cells[subject, : trials[subject] + 1])
-            chances /= chances.max()
-        return np.maximum(chances, 1e-150)  # what is possible must not round to 0
+def _total(trials: Counts, p: Floats) -> Floats:
+    """The chances, up to a factor, of each total of several subjects' successes."""
+    chances = np.ones(1)
+    for n, odds in zip(trials, special.logit(p), strict=True):
+        k = np.arange(n + 1)
+        logs = odds * k - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+        chances = np.convolve(chances / chances.max(), np.exp(logs - logs.max()))
+    return np.maximum(chances, 1e-150)  # what is possible must not round to 0
 
-    ours, theirs = added(focal), added(~focal)
-    rest = total - np.arange(len(ours))
+
+def item_null(wins: Floats, trials: Counts, p: Floats, focal: NDArray[np.bool_]) -> Null:
+    """The null distribution for one item, from (subjects,) successes, runs and expected rates."""
+    ours, theirs = (_total(trials[side], p[side]) for side in (focal, ~focal))
+    seen, others = (round(wins[side].sum()) for side in (focal, ~focal))
+    rest = seen + others - np.arange(len(ours))
     joint = np.where((rest >= 0) & (rest < len(theirs)), ours * theirs.take(rest, mode="clip"), 0)
-    return joint / joint.sum()
-
-
-def _variance(chances: Floats) -> float:
-    k = np.arange(len(chances))
-    return float(chances @ (k - chances @ k) ** 2)
-
-
-def item_null(
-    wins: Counts, trials: Counts, p: Floats, rho: Floats, focal: NDArray[np.bool_]
-) -> Null:
-    """The null distribution for one item. The arrays are (subjects,)."""
-    total = int(wins.sum())
-    chances = plain = _given_total(_cells(trials, p, rho), trials, focal, total)
-    if rho.any():
-        plain = _given_total(_cells(trials, p, 0 * rho), trials, focal, total)
-    return Null(chances, int(wins[focal].sum()), _variance(plain))
+    return Null(joint / joint.sum(), seen)
 
 
 def pooled(nulls: list[Null]) -> Null:
     """The null distribution of the sum over a family's items."""
     chances = reduce(np.convolve, (null.chances for null in nulls))
-    return Null(chances, sum(null.seen for null in nulls), sum(null.spread for null in nulls))
+    return Null(chances, sum(null.seen for null in nulls))
 
 
 def _upper_tail(chances: Floats, seen: int) -> float:
@@ -162,12 +133,13 @@ def p_value(null: Null) -> float:
 def effect(null: Null, edge: float) -> Bounded:
     """The focal group's extra log odds: the median-unbiased estimate and its mid-p interval.
 
-    A shift δ tilts the distribution by exp(δ × successes). Subjects' quirks widen it, so that the
-    same move of the mean takes less tilt, by the ratio of the variances. At the most or the
-    fewest successes possible one bound is infinite, and the estimate is the shift that makes
-    that outcome as likely as not.
+    A shift δ tilts the distribution by exp(δ × successes). At the most or the fewest successes
+    possible, one bound is infinite, and the estimate is the shift that makes that outcome as
+    likely as not. If only one outcome is possible, nothing is known.
     """
     possible = np.flatnonzero(null.chances)
+    if len(possible) == 1:
+        return 0.0, -math.inf, math.inf
     seen = int(np.abs(possible - null.seen).argmin())
     logs = np.log(null.chances[possible])
 
@@ -181,8 +153,7 @@ def effect(null: Null, edge: float) -> Bounded:
             return -math.inf
         if excess(_FAR, share) <= 0:
             return math.inf
-        shift = optimize.brentq(excess, -_FAR, _FAR, args=(share,), xtol=1e-6)
-        return float(shift) * _variance(null.chances) / null.spread
+        return float(optimize.brentq(excess, -_FAR, _FAR, args=(share,), xtol=1e-6))
 
     middle = 0.75 if seen == 0 else 0.25 if seen == len(possible) - 1 else 0.5
     return float(np.clip(solve(middle), -_FAR, _FAR)), solve(edge), solve(1 - edge)

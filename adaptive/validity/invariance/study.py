@@ -27,15 +27,13 @@ _MIN_ITEMS = 5
 class Difference(Frozen):
     """An item or family. `effect` is the extra log odds of success of those not in the reference.
 
-    `rate` is their success rate, and `expected_rate` what their abilities and the total of both
-    groups predict. `q` is the p-value adjusted by Benjamini and Hochberg's method.
+    `rate` is their success rate. `q` is the p-value adjusted by Benjamini and Hochberg's method.
     """
 
     name: str
     runs: int
     reference_runs: int
     rate: float
-    expected_rate: float
     reference_rate: float
     effect: Interval
     p: float
@@ -133,9 +131,8 @@ def check_invariance(
             name=name,
             runs=runs,
             reference_runs=reference_runs,
-            rate=null.seen / runs,
-            expected_rate=null.mean / runs,
-            reference_rate=(totals[rows].sum() - null.seen) / reference_runs,
+            rate=wins[rows][:, focal].sum() / runs,
+            reference_rate=wins[rows][:, ~focal].sum() / reference_runs,
             effect=as_interval(conditional.effect(null, edge)),
             p=p,
             q=q,
@@ -205,14 +202,15 @@ def _nulls(
     testable: NDArray[np.bool_],
 ) -> tuple[dict[int, Null], dict[str, float]]:
     eta = conditional.abilities(wins, trials, features, anchors)
-    p = conditional.expected(wins, trials, eta)
     likeness = {
         name: conditional.likeness(wins[:, side], trials[:, side], eta[:, side])
         for name, side in (("reference", ~focal), ("others", focal))
     }
-    rho = np.where(focal, likeness["others"], likeness["reference"])
+    runs = conditional.worth(trials, np.where(focal, likeness["others"], likeness["reference"]))
+    won = wins * runs / np.maximum(trials, 1)
+    p = conditional.expected(won, runs, eta)
     return {
-        int(index): conditional.item_null(wins[index], trials[index], p[index], rho, focal)
+        int(index): conditional.item_null(won[index], runs[index], p[index], focal)
         for index in np.flatnonzero(testable)
     }, likeness
 
