@@ -83,6 +83,16 @@ class Curve:
         means = self.success(knots).reshape(len(knots), -1) @ self.mass.ravel()
         return np.interp(positions, knots, means)
 
+    def predict(self, position: float, tail: float) -> tuple[float, float, float]:
+        """The probability of success at a position: its mean, and bounds that cut off `tail`."""
+        p, mass = self.success(np.array([position])).ravel(), self.mass.ravel().astype(float)
+        order = np.argsort(p)
+        below = (np.cumsum(mass[order]) - mass[order] / 2) / mass.sum()
+        # The mean of nearby quantiles smooths out the steps of the grid.
+        near = tail * np.linspace(0.5, 1.5, 9)
+        low, high = (np.interp(cut, below, p[order]).mean() for cut in (near, 1 - near))
+        return float(p @ mass / mass.sum()), float(low), float(high)
+
     def imagine(self, pending: Sequence[float], rng: np.random.Generator) -> Array:
         """The posterior mass after the pending trials end as one plausible curve says."""
         if not pending:

@@ -138,22 +138,20 @@ class ThresholdMeasure(Measure):
             extrapolated=extrapolated,
             decision=self._decision(stop),
             reversal_mean=self._chooser.reversal_mean(),
-            health=health.checks(line, evidence, positions, scores, extrapolated) if told else (),
+            health=health.checks(line, evidence, positions, scores, extrapolated) if evidence.trials else (),
             details=details,
         )
 
     def predict(self, context: Context, confidence: float) -> Prediction:
-        position, curve, tail = self._position(context), self.curve, (1 - confidence) / 2
-        p, mass = curve.success(np.array([position])).ravel(), curve.mass.ravel().astype(float)
-        order = np.argsort(p)
-        below = (np.cumsum(mass[order]) - mass[order] / 2) / mass.sum()
-        low, middle, high = logit(np.interp([tail, 0.5, 1 - tail], below, p[order]))
+        position, tail = self._position(context), (1 - confidence) / 2
+        mean, low, high = self.curve.predict(position, tail)
+        middle, low, high = logit([mean, min(low, mean), max(high, mean)])
         doubt = -ndtri(tail) * _SHAPE_DOUBT * (middle - logit(self._design.level))
         least = float(expit(middle - math.hypot(middle - low, doubt)))
         most = float(expit(middle + math.hypot(high - middle, doubt)))
         # Every curve of the family slips now and then, but the subject may never do so.
         return Prediction(
-            p=float(expit(middle)),
+            p=mean,
             low=self._design.guess if least < self._design.guess + 0.005 else least,
             high=1.0 if most > 0.995 else most,
             extrapolated=not self._tested[0] <= position <= self._tested[1],
