@@ -110,7 +110,7 @@ def heat_maps(study: Study, result: Result) -> Iterator[Figure]:
     yield Figure(
         plot,
         alt=f"Heat maps of the probability over {', '.join(chosen)}.",
-        caption=f"Between numeric axes, the solid line is the {share(result.level)} contour and the "
+        caption=f"Between numeric axes, the solid line is the {share(result.level)} contour and "
         f"dotted lines bound its {share(confidence)} band. Hatched cells are extrapolated, and "
         "blank ones are ruled out. With two axes, white dots are successes and dark ones failures.",
     )

@@ -43,7 +43,8 @@ def answer(study: Study, result: Result) -> str:
         if bound["region"] == "everywhere":
             return (
                 f"Never seen in {count(bound['trials'], 'trial')}: over the contexts tried, the "
-                f"probability is below {bound['below']:.1%} ({share(result.confidence)} confidence)."
+                f"probability is below {bound['below']:.1%} "
+                f"({share(result.confidence)} confidence)."
             )
     if "peak" in details:
         sentences = [_peak(result)]

@@ -43,6 +43,7 @@ def main(quick, python):
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
     print(
         f"six axes, up to trial {len(study.records):,}: mean {1000 * seconds.mean():.0f} ms, first "
-        f"{1000 * seconds[0]:.0f} ms (as after a resume), slowest later {1000 * seconds[1:].max():.0f} ms; "
+        f"{1000 * seconds[0]:.0f} ms (as after a resume), slowest later "
+        f"{1000 * seconds[1:].max():.0f} ms; "
         f"peak memory {megabytes:.0f} MB"
     )

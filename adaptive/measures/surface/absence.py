@@ -15,7 +15,7 @@ _CUTS = (0.25, 0.5, 0.75)  # of a numeric axis's range
 
 
 class NeverSeen(Frozen):
-    """No trial in `region` succeeded. Over the contexts tried there, the mean p is under `below`."""
+    """No trial in `region` succeeded. The mean p of the contexts tried there is under `below`."""
 
     region: str
     trials: int

@@ -61,7 +61,7 @@ class Beliefs:
     @cached_property
     def _directed_slopes(self) -> Array:
         """Rows whose product with a monotone surface's weights is never negative."""
-        rows = [np.zeros((0, len(self._basis.terms)))]
+        rows: list[Array] = [np.zeros((0, len(self._basis.terms)))]
         points = self._space.encode(self._space.outline(_CHECKED_POINTS))
         for axis, dimension in enumerate(self._basis.dimensions):
             if dimension.sign and dimension.size != 1:

@@ -97,7 +97,7 @@ class Chooser:
     def _candidates(self, request: Request) -> tuple[Array, NDArray[np.intp] | None]:
         """Permitted values to choose among, and with a pool the index of each one's item."""
         space, rng = self._space, request.rng
-        if request.available is not None:
+        if request.available is not None and space.item_values is not None:
             items = np.flatnonzero(request.available & space.permitted_items)
             items = rng.choice(items, min(len(items), 2 * _CANDIDATES), replace=False)
             return space.item_values[items], items
@@ -139,6 +139,7 @@ class Chooser:
 
     def _cost(self, values: Array, points: Array, items: NDArray[np.intp] | None) -> Array | None:
         """An item's own cost, else the declared one, else the learned one."""
+        cost: Array | None
         if declared := self._design.cost:
             contexts = (
                 map(self._space.context, values)

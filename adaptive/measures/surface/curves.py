@@ -189,7 +189,7 @@ class Line:
                 for side in (slice(first, top), slice(top + 1, last + 1))
             ):
                 first += int(height[first:top].argmin())
-                last = top + int(height[top : last + 1].argmin())
+                last = int(top + height[top : last + 1].argmin())
                 places = self.places[first + draws[:, first : last + 1].argmax(axis=1)]
                 low, high = self.land.interval(places)
                 p, p_low, p_high = (float(band[top]) for band in bands)
@@ -206,7 +206,7 @@ class Line:
             if self.places[end] - self.places[start] >= least:
                 ends = self.label(self.places[start]), self.label(self.places[end])
                 yield Plateau(start=ends[0], end=ends[1], p=float(p[start : end + 1].mean()))
-                # A slow drift is not a second plateau: go on from where the curve has left this one.
+                # A slow drift is not a second plateau: go on once the curve has left this one.
                 start = end + int((_swing(p[end:]) < _FLAT).sum()) - 1
             start += 1
 

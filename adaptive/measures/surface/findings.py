@@ -82,7 +82,7 @@ def health(learner: Learner, strain: float) -> Iterator[Check]:
         if chance < _ALARM:
             message = (
                 f"Held-out predictions do not match how often trials succeeded (p = {chance:.1g}). "
-                'The surface may have a step or a narrow feature: narrow the axes, or try model="gp".'
+                'There may be a step or a narrow feature: narrow the axes, or try model="gp".'
             )
         yield Check(name="fit", ok=chance >= _ALARM, message=message)
 

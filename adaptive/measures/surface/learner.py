@@ -108,7 +108,7 @@ class Learner:
     def trials(self, basis: Basis, count: int, weights: Gaussian | None) -> Trials:
         """The first `count` trials, with the blur that the slopes under `weights` imply."""
         points, members = self.points(0, count), np.array(self.clusters[:count], np.intp)
-        sizes = np.bincount(members)[members]
+        sizes = np.bincount(members)[members].astype(float)
         shares = clusters.effective(sizes, self.correlation) / sizes
         blur = np.zeros(count) if weights is None else self._blur(points, weights)
         return Trials(basis(points), np.array(self.scores[:count]), shares, blur)

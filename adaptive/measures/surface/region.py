@@ -120,7 +120,8 @@ class Region:
                 raise self._error(f"the levels of {axis.name!r} have no order: use ==, != or in")
             if isinstance(other, ast.Name):
                 raise self._error(f"compare {axis.name!r} with one of its levels, in quotes")
-            return lambda values: values[:, self._axes[axis.name][0]]
+            column = self._axes[axis.name][0]
+            return lambda values: values[:, column]
         if axis := self._levelled(other):
             levels = axis.levels or ()
             for index, level in enumerate(levels):

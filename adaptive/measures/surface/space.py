@@ -26,7 +26,7 @@ _EDGE = 0.2  # the cube is stretched by this at both ends and clipped, to reach 
 
 def quasi_random(count: int, dimensions: int) -> Array:
     """An evenly spread sequence in the unit cube: multiples of square roots of primes, mod 1."""
-    return np.arange(1, count + 1)[:, None] * np.sqrt([2, 3, 7, 13, 23, 41][:dimensions]) % 1
+    return np.arange(1.0, count + 1)[:, None] * np.sqrt([2, 3, 7, 13, 23, 41][:dimensions]) % 1
 
 
 def distinct(points: Array) -> Array:

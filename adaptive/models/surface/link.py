@@ -97,6 +97,5 @@ class Asymptotes(NamedTuple):
 
     def quantile(self, share: float) -> Link:
         """The link with each asymptote at this quantile of its gap from 0 or 1."""
-        floor, ceiling = (np.searchsorted(self.weights.sum(k).cumsum(), share) for k in (1, 0))
-        last = len(_GAPS) - 1
-        return Link(self.floors[min(floor, last)], self.ceilings[min(ceiling, last)])
+        floor, ceiling = (np.searchsorted(self.weights.sum(k).cumsum()[:-1], share) for k in (1, 0))
+        return Link(self.floors[floor], self.ceilings[ceiling])

@@ -184,7 +184,7 @@ def fit(
     members = [sites.posterior(*prior.moments(state)) for state in states]
     means = np.array([member.mean for member in members])
     spread = np.atleast_2d(np.cov(means, rowvar=False, bias=True))
-    within = sum(member.covariance for member in members) / len(members)
+    within = np.mean([member.covariance for member in members], axis=0)
     mean, variance = sites.cavities(Gaussian(means.mean(0), within))
     held_out = asymptotes.link.moments(mean, variance + trials.blur)[0]
     return Fit(Gaussian(means.mean(0), within + spread), asymptotes, held_out)
