@@ -26,6 +26,7 @@ from adaptive.models.resampling import percentiles
 from adaptive.readers import Runs, Source, read_release_dates, read_runs
 
 LEVELS = (0.5, 0.8)
+_FEW_FAMILIES = 5  # in simulation, 95% intervals fall short with 3 families and hold with 7
 
 
 def fit_horizons(
@@ -72,6 +73,11 @@ def fit_horizons(
         seed=seed,
     )
     fits, notes = [], list(table.notes)
+    if draws and (count := families.max() + 1) < _FEW_FAMILIES:
+        notes.append(
+            f"with {count} task famil{'ies' if count > 1 else 'y'}, the intervals say little "
+            f"about tasks of other families, and are too narrow for them"
+        )
     for agent, own, curve, logs in zip(agents, weights, curves, drawn, strict=True):
         rate = float(np.clip(own @ agent.mean, 0, 1))
         horizons = [

@@ -87,8 +87,8 @@ def as_text(file: IO[bytes], place: object) -> IO[str]:
 
 def read_text(path: Path | str, *, limit: int = limits.MAX_DOCUMENT_BYTES) -> str:
     """The whole of a text file of at most `limit` bytes, in any encoding, with \\n ending lines."""
-    with open_bytes(Path(path), limit) as file:
-        return as_text(file, path).read().replace("\r\n", "\n").replace("\r", "\n")
+    with open_bytes(Path(path), limit) as file, as_text(file, path) as text:
+        return text.read().replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lines(text: IO[str], place: object) -> Iterator[str]:

@@ -67,7 +67,8 @@ def from_grid(name: str, rows: Iterable[Row], expect: Collection[str], *, ragged
         if len(cells) != width:
             if not all(map(is_empty, cells[width:])) or (len(cells) < width and not ragged):
                 raise InputError(
-                    f"{name}, row {number}: {len(cells)} value{'s' * (len(cells) > 1)}, but the header in row {top} has "
+                    f"{name}, row {number}: {len(cells)} value{'s' * (len(cells) > 1)}, "
+                    f"but the header in row {top} has "
                     f"{width}. Quote a value that holds the separator, and remove totals and notes"
                 )
             cells = [*cells[:width], *[None] * (width - len(cells))]

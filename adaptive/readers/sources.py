@@ -67,11 +67,11 @@ def _read_file(path: Path, expect: Collection[str]) -> Table | logs.Log:
         if magic == _OLD_EXCEL:
             raise InputError(f"{path}: an old or encrypted Excel file; save it as xlsx or CSV")
         size = file.seek(0, os.SEEK_END)
-        text = as_text(file, path)
-        head = text.read(4096)
-        if _JSON_START.match(head) or (kind(path) in _JSON_SUFFIXES and head.strip()):
-            return _read_json(text, path, size)
-        return read_delimited(text, str(path), expect)
+        with as_text(file, path) as text:
+            head = text.read(4096)
+            if _JSON_START.match(head) or (kind(path) in _JSON_SUFFIXES and head.strip()):
+                return _read_json(text, path, size)
+            return read_delimited(text, str(path), expect)
 
 
 def _read_json(text: IO[str], path: Path, size: int) -> Table | logs.Log:

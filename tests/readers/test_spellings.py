@@ -26,12 +26,9 @@ DATES += ["%Y/%m/%d 14:30", "%Y-%m-%dT00:00:00Z", "%A, %d %B %Y"]
 
 
 def assert_clean(runs):
-    assert (
-        list(zip(runs.agent, runs.task, runs.family, runs.minutes, runs.score))
-        == [  # noqa: B905
-            tuple(row[:5]) for row in ROWS
-        ]
-    )
+    assert list(zip(runs.agent, runs.task, runs.family, runs.minutes, runs.score, strict=True)) == [
+        tuple(row[:5]) for row in ROWS
+    ]
     assert runs.released == {row[0]: row[5] for row in ROWS}
 
 
