@@ -16,7 +16,7 @@ from adaptive.measures.suite.target import History, Suite
 from adaptive.models.horizon_fit import REGULARIZATION, Weighting
 from adaptive.models.suite.history import digest
 from adaptive.models.suite.layout import Observed
-from adaptive.readers import Runs, Source, Table, read_runs, read_table, read_tasks
+from adaptive.readers import EmptyTable, Runs, Source, Table, read_runs, read_table, read_tasks
 from adaptive.readers.runs import ROLES, column
 from adaptive.study.study import Study
 
@@ -107,7 +107,10 @@ def _earlier_runs(pool: Pool, source: Source | Runs, columns: Mapping[str, str])
     if isinstance(source, Runs):
         rows = [row for row, task in enumerate(source.task) if task in names]
         return source.take(np.array(rows)) if rows else None
-    table = _open(source, columns)
+    try:
+        table = _open(source, columns)
+    except EmptyTable:
+        return None
     if names.isdisjoint(table.text(column(table, "task"))):
         return None
     lengths = [{"task_id": item.id, "minutes": item.context[AXIS]} for item in pool.items]

@@ -9,6 +9,7 @@ from adaptive.core.limits import MAX_ITEM_ERRORS
 from adaptive.core.result import Check, Estimate, Findings
 from adaptive.core.stop import Stop
 from adaptive.measures.suite.state import SuiteState
+from adaptive.models.horizon_fit import one_sided_bound
 from adaptive.models.resampling import task_counts
 from adaptive.models.suite.forecast import Fits, Forecast
 from adaptive.models.suite.interval import quantiles
@@ -17,13 +18,13 @@ _RESAMPLES = 1000
 _DISTRUSTED = 0.05  # below this weight, the report says that history predicted badly
 
 
-def in_minutes(state: SuiteState, low: float, middle: float, high: float) -> Estimate:
-    """From log2 minutes. Where all draws lie beyond the tasks, the last task is the bound."""
-    x, value = state.layout.x, state.axis.value
-    if low == math.inf:
-        low = x.max()
-    if high == -math.inf:
-        high = x.min()
+def in_minutes(
+    state: SuiteState, interval: tuple[float, float, float], confidence: float
+) -> Estimate:
+    """From log2 minutes. Where all draws lie beyond the tasks, there is only a bound."""
+    (low, middle, high), value = interval, state.axis.value
+    if low == high and math.isinf(low):
+        low, high = one_sided_bound(state.layout.x, low > 0, state.level, confidence)
     threshold = value(middle)
     return Estimate(
         threshold=threshold if 0 < threshold < math.inf else None,
@@ -50,8 +51,8 @@ def similar_tasks(state: SuiteState, forecast: Forecast, seed: int) -> Fits:
 def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed: int) -> Findings:
     forecast = state.forecast(len(state.runs))
     seen, errors = state.observed(len(state.runs))
-    low, _, high = quantiles(similar_tasks(state, forecast, seed).horizon, stop.confidence)
-    similar = in_minutes(state, low, math.nan, high)
+    resampled = quantiles(similar_tasks(state, forecast, seed).horizon, stop.confidence)
+    similar = in_minutes(state, resampled, stop.confidence)
     aside = [state.items[task].id for task in np.flatnonzero(errors >= MAX_ITEM_ERRORS)]
     shortest, longest = state.axis.bounds
     return Findings(
@@ -68,7 +69,7 @@ def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed
             "tasks_run": len(np.unique(seen.task)),
             "runs_left": int(forecast.left.sum()),
             "full_run_cost": _full_cost(state, forecast),
-            "history_weight": float(forecast.weights[1:].sum()) if state.target.history else None,
+            "history_weight": forecast.history_weight if state.target.history else None,
             "set_aside": aside,
         },
     )
@@ -101,7 +102,7 @@ def _health(
             "errors and were set aside. The horizon is that of the suite without their unrun runs.",
         )
     if past := state.target.history:
-        yield _history_check(past.tasks, len(state.items), float(forecast.weights[1:].sum()))
+        yield _history_check(past.tasks, len(state.items), forecast.history_weight)
 
 
 def _history_check(known: int, tasks: int, weight: float) -> Check:

@@ -100,7 +100,7 @@ class SuiteMeasure(Measure):
     def estimate(self, stop: Stop) -> Estimate:
         if not any(run.score >= 0 for run in self.state.runs):
             return Estimate(threshold=None, low=0.0, high=math.inf, width=math.inf)
-        return findings.in_minutes(self.state, *self._interval(stop.confidence))
+        return findings.in_minutes(self.state, self._interval(stop.confidence), stop.confidence)
 
     def findings(self, stop: Stop) -> Findings:
         fits = self._fits(len(self.state.runs))

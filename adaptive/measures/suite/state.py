@@ -47,10 +47,10 @@ class SuiteState:
         self.runs: list[Run] = []
         self.priced = False  # whether a scored run has come with a cost
         self._index = {item.id: index for index, item in enumerate(pool.items)}
-        self._priors = [priors.plain_prior(self.layout)]
+        self._priors = [priors.usual_prior(self.layout), priors.unusual_prior(self.layout)]
         self._cost_priors = [costs.plain_prior(self.layout)]
         if (past := target.history) and past.tasks:
-            guide = priors.Guide(*np.array([past.trend, past.oddity, past.noise]))
+            guide = priors.Guide(*np.array([past.trend, past.oddity, past.noise, past.effort]))
             self._priors.append(priors.guided_prior(self.layout, guide))
             if past.log_costs:
                 self._cost_priors.append(costs.guided_prior(self.layout, np.array(past.log_costs)))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_ndtr, ndtr
 
 from adaptive.models.horizon_fit import Floats
 from adaptive.models.suite.latent import covariance_given
@@ -22,7 +23,9 @@ _UNGUIDED_GAP = Doubt(level=0.8, slope=0.15, within=0.15, bend=0.4, family=0.7)
 _GUIDED = Doubt(level=100.0, slope=0.08, within=0.05, bend=0.3, family=0.4)
 _GUIDED_GAP = Doubt(level=0.4, slope=0.05, within=0.05, bend=0.2, family=0.3)
 _NOISE_RUNS = 4.0  # runs' worth of belief that the noise has variance 1
-_CAUTION = 1.0
+# A cap shows as two failures this near the dearest run, if costs span at least this range.
+_AT_CAP = 0.03
+_CAP_RANGE = 3.0
 
 
 class CostPrior(NamedTuple):
@@ -63,7 +66,9 @@ def priced_runs(seen: Observed) -> tuple[Indices, Indices, Floats]:
 
 
 def fit(prior: CostPrior, seen: Observed) -> CostFit:
-    """The posterior with noise of variance 1. Expected costs use the noise that was seen."""
+    """The posterior after one or more priced runs, with noise of variance 1.
+
+    Expected costs use the noise that was seen."""
     task, passed, log_cost = priced_runs(seen)
     rows, offset = prior.features[passed, task], log_cost - prior.mean[passed, task]
     covariance = covariance_given(rows, np.ones(len(rows)))
@@ -73,12 +78,27 @@ def fit(prior: CostPrior, seen: Observed) -> CostFit:
     noise = (np.bincount(passed, residual**2, 2) + _NOISE_RUNS) / (
         np.bincount(passed, minlength=2) + _NOISE_RUNS
     )
-    doubt = ((prior.features @ covariance) * prior.features).sum(axis=2) if len(rows) else 0.0
+    variance = noise[:, None] + ((prior.features @ covariance) * prior.features).sum(axis=2)
     return CostFit(
         fitted,
-        np.exp(fitted + (noise[:, None] + _CAUTION * doubt) / 2),
+        _capped_mean(fitted, variance, _log_cap(passed, log_cost)),
         (np.linalg.slogdet(covariance)[1] - offset @ residual) / 2,
     )
+
+
+def _log_cap(passed: Indices, log_cost: Floats) -> float | None:
+    """The log of the limit at which runs are cut off, if they appear to be."""
+    at_top = log_cost[passed == 0] > log_cost.max() - _AT_CAP
+    return log_cost.max() if at_top.sum() > 1 and np.ptp(log_cost) > _CAP_RANGE else None
+
+
+def _capped_mean(mean: Floats, variance: Floats, log_cap: float | None) -> Floats:
+    """E min(C, cap), where log C is normal."""
+    if log_cap is None:
+        return np.exp(mean + variance / 2)
+    deviation = np.sqrt(variance)
+    room = (log_cap - mean) / deviation
+    return np.exp(mean + variance / 2 + log_ndtr(room - deviation)) + np.exp(log_cap) * ndtr(-room)
 
 
 def expected_costs(priors: Sequence[CostPrior], seen: Observed) -> Floats:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, ndtr, softmax
 
-from adaptive.models.horizon_fit import Curves, Floats, fit_curves
+from adaptive.models.horizon_fit import Curves, Floats, fit_curves, log_horizons
+from adaptive.models.suite import latent
 from adaptive.models.suite.latent import Posterior, Prior, covariance_given, fit, spread
 
-# The weight that the model without history keeps, however well history has predicted so far: it
+# The weight that the models without history keep, however well history has predicted so far: it
 # may be right about the cheap tasks and wrong about the dear ones.
 _DISTRUST = 0.15
+_NEGLIGIBLE = 0.01  # a model with less weight does not steer
 _CELLS = 1 << 20  # draws × tasks held at once
 # Steering needs a falling curve and a crossing near the tasks, even when the runs give neither.
 _FLATTEST = -0.1
@@ -48,10 +50,10 @@ class FullRun:
         return passes / np.maximum(self.runs, 1)
 
     def fit(self, scores: Floats, weight: Floats, start: Curves | None = None) -> Fits:
-        """METR's fit of each row. A curve that does not fall has a horizon of ±inf, by its mean."""
+        """METR's fit of each row."""
         curves = fit_curves(self.x, scores, weight, self.regularization, start=start)
-        beyond = np.where(((scores - self.level) * weight).sum(axis=-1) >= 0, np.inf, -np.inf)
-        return Fits(*curves, np.where(curves.slope < -1e-9, curves.crossing(self.level), beyond))
+        rate = (scores * weight).sum(axis=-1) / weight.sum(axis=-1)
+        return Fits(*curves, log_horizons(curves, rate, self.level))
 
     def influence(self, curve: Curves) -> Floats:
         """The change of the horizon (n,) when one run turns from a failure to a pass.
@@ -69,13 +71,16 @@ class FullRun:
 
 
 class Forecast:
-    """A mixture of latent models, the first without history, after the runs seen so far."""
+    """A mixture of latent models, weighed by their evidence, after the runs seen so far."""
 
     def __init__(self, full: FullRun, priors: Sequence[Prior], passes: Floats, runs: Floats):
         self.full, self.passes, self.left = full, passes, full.runs - runs
         self.posteriors = [fit(prior, passes, runs) for prior in priors]
-        self.weights = (1 - _DISTRUST) * softmax([p.log_evidence for p in self.posteriors])
-        self.weights[0] += _DISTRUST
+        merit = np.array([p.log_evidence + np.log(p.prior.odds) for p in self.posteriors])
+        guided = np.array([prior.guided for prior in priors])
+        unguided = softmax(np.where(guided, -np.inf, merit))
+        self.weights = (1 - _DISTRUST) * softmax(merit) + _DISTRUST * unguided
+        self.history_weight = float(self.weights @ guided)
 
     @cached_property
     def _runs_ahead(self) -> list["_RunAhead"]:
@@ -104,6 +109,8 @@ class Forecast:
         left = np.maximum(self.left - coming, 0)
         variance, gain = 0.0, np.zeros(len(left))
         for weight, ahead in zip(self.weights, self._runs_ahead, strict=True):
+            if weight < _NEGLIGIBLE:
+                continue
             own_variance, own_gain = ahead.outlook(self._influence, left, coming)
             variance, gain = variance + weight * own_variance, gain + weight * own_gain
         return variance, gain
@@ -139,8 +146,9 @@ class _RunAhead:
         variance = following**2 * shared + share * following
         scale = np.sqrt(variance + 1 - share)
         standard = np.clip(posterior.ease / scale, -_SUREST, _SUREST)
-        self.chance = ndtr(standard)
-        self._rate = np.exp(-(standard**2) / 2) / (np.sqrt(2 * np.pi) * scale)
+        span = 1 - latent.FLUKE - latent.SLIP
+        self.chance = latent.FLUKE + span * ndtr(standard)
+        self._rate = span * np.exp(-(standard**2) / 2) / (np.sqrt(2 * np.pi) * scale)
         self._noise = self.chance * (1 - self.chance) - self._rate**2 * variance
 
     def outlook(self, influence: Floats, left: Floats, coming: Floats) -> tuple[float, Floats]:

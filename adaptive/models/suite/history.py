@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_expit, softmax
+from scipy.special import softmax
 
 from adaptive.models.horizon_fit import Floats
 from adaptive.models.suite import costs
-from adaptive.models.suite.latent import LOGIT_PER_PROBIT, Posterior, fit, spread
+from adaptive.models.suite.latent import Posterior, chance, fit, spread
 from adaptive.models.suite.layout import Layout, Observed
-from adaptive.models.suite.priors import Guide, plain_prior
+from adaptive.models.suite.priors import Guide, usual_prior
 
 _COMMON = 0.7  # the share of the noise between tasks that all agents have in common
 _ODDITIES = np.linspace(-3, 3, 31)  # the grid of a task's oddity
 _REPEAT = 0.4  # the correlation of one agent's runs of a task, once its oddity is known
-_LIKENESS = 1.0  # an agent this many probits below the best has 61% of its weight
+_LIKENESS = 0.7  # an agent this many probits below the best has 61% of its weight
 _COST_SHRINKAGE = 1.5  # agents' worth of belief that a task costs what is usual for its kind
 
 
@@ -29,7 +29,7 @@ class Digest(NamedTuple):
 def digest(layout: Layout, agents: Sequence[Observed]) -> Digest:
     """What one or more agents' runs say of the tasks. Those nearest the best count most."""
     totals = [agent.totals(len(layout.x)) for agent in agents]
-    prior = plain_prior(layout)
+    prior = usual_prior(layout)
     fits = [fit(prior, *total) for total in totals]
     trends = np.array([posterior.trend for posterior in fits])
     levels = trends.mean(axis=1)
@@ -38,8 +38,8 @@ def digest(layout: Layout, agents: Sequence[Observed]) -> Digest:
     log_likeness += np.log([np.count_nonzero(runs) for _, runs in totals])
     trend = best + softmax(log_likeness) @ (trends - levels[:, None])
     oddity, variance = _oddities(trends, totals)
-    guide = Guide(trend, oddity, np.sqrt(1 - _COMMON + variance))
-    return Digest(guide, _log_costs(layout, agents, log_likeness))
+    log_costs, effort = _costs(layout, agents, log_likeness)
+    return Digest(Guide(trend, oddity, np.sqrt(1 - _COMMON + variance), effort), log_costs)
 
 
 def _assured_level(posterior: Posterior) -> float:
@@ -52,20 +52,22 @@ def _oddities(trends: Floats, totals: Sequence[tuple[Floats, Floats]]) -> tuple[
     """The posterior mean and variance (n,) of the effect that a task has on every agent."""
     logs = np.tile(-(_ODDITIES**2) / (2 * _COMMON), (trends.shape[1], 1))
     for trend, (passes, runs) in zip(trends, totals, strict=True):
-        log_odds = LOGIT_PER_PROBIT * (trend[:, None] + _ODDITIES) / np.sqrt(1 - _COMMON)
+        chances = chance(trend[:, None] + _ODDITIES, _COMMON)
         worth = 1 / (1 + _REPEAT * (runs - 1))  # Kish's design effect
-        logs += (worth * passes)[:, None] * log_odds
-        logs += (worth * runs)[:, None] * log_expit(-log_odds)
+        logs += (worth * passes)[:, None] * np.log(chances)
+        logs += (worth * (runs - passes))[:, None] * np.log1p(-chances)
     mass = softmax(logs, axis=1)
     mean = mass @ _ODDITIES
     return mean, mass @ _ODDITIES**2 - mean**2
 
 
-def _log_costs(layout: Layout, agents: Sequence[Observed], log_likeness: Floats) -> Floats | None:
-    """The agents' mean smooth log costs, plus each task's shrunken residual."""
+def _costs(
+    layout: Layout, agents: Sequence[Observed], log_likeness: Floats
+) -> tuple[Floats | None, Floats]:
+    """The agents' mean smooth log costs, plus each task's shrunken residual, and that of passes."""
     priced = [number for number, agent in enumerate(agents) if (agent.cost > 0).any()]
     if not priced:
-        return None
+        return None, np.zeros(len(layout.x))
     prior, tasks = costs.plain_prior(layout), len(layout.x)
     smooth, residual, count = np.zeros((3, 2, tasks))
     for number, weight in zip(priced, softmax(log_likeness[priced]), strict=True):
@@ -75,4 +77,5 @@ def _log_costs(layout: Layout, agents: Sequence[Observed], log_likeness: Floats)
         share = 1 / np.bincount(task)[task]
         np.add.at(residual, (passed, task), share * (log_cost - fitted[passed, task]))
         np.add.at(count, (passed, task), share)
-    return smooth + residual / (count + _COST_SHRINKAGE)
+    residual /= count + _COST_SHRINKAGE
+    return smooth + residual, residual[1]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from adaptive.models.horizon_fit import Floats
+from adaptive.models.resampling import percentiles
 
 # Real agents stray from any model, so each arm of the interval is this much longer than the
 # draws say. docs/benchmarks/suite.md gives the coverage that results.
@@ -12,10 +13,10 @@ _MARGIN = 1.1
 
 
 def quantiles(draws: Floats, confidence: float) -> tuple[float, float, float]:
-    """The low end, median and high end of the equal-tailed interval. Each is one of the draws."""
-    ordered = np.sort(draws)
-    outside = int((1 - confidence) / 2 * len(ordered))
-    return float(ordered[outside]), float(ordered[len(ordered) // 2]), float(ordered[-1 - outside])
+    """The low end, median and high end of the equal-tailed interval."""
+    middle = float(np.sort(draws)[len(draws) // 2])
+    low, high = percentiles(draws, confidence) if np.any(draws != middle) else (middle, middle)
+    return low, middle, high
 
 
 def widened(draws: Floats, confidence: float) -> tuple[float, float, float]:

@@ -13,12 +13,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from adaptive.models.horizon_fit import Floats
 from adaptive.models.suite.layout import Indices
 
-LOGIT_PER_PROBIT = 1.7
+_LOGIT_PER_PROBIT = 1.7
+SLIP = 2e-3
+FLUKE = 2e-3
 # The values that ρ may take. The middle one serves until some task has run twice.
 _SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _SHARE_DOUBT = 0.25  # the prior's standard deviation about the middle
@@ -31,10 +33,15 @@ _SETTLED = 0.02  # the largest move of a trend, in units of the noise
 
 
 class Prior(NamedTuple):
-    """The trend before any run: `mean` is (n,) and `features` is (n, d)."""
+    """The trend before any run: `mean` is (n,) and `features` is (n, d).
+
+    `odds` is its weight in a mixture, and `guided` marks one that relies on history.
+    """
 
     mean: Floats
     features: Floats
+    odds: float = 1.0
+    guided: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +77,7 @@ class Posterior:
         loadings = self.prior.features[tasks] @ np.linalg.cholesky(self.covariance)
         shared = rng.standard_normal((draws, len(self.centre))) @ loadings.T
         own = rng.standard_normal(shared.shape) * np.sqrt(self.share * following)
-        return expit(_sharpness(self.share) * (self.ease[tasks] + following * shared + own))
+        return chance(self.ease[tasks] + following * shared + own, self.share)
 
 
 def spread(features: Floats, covariance: Floats) -> Floats:
@@ -121,14 +128,15 @@ class _Sites(NamedTuple):
     log_evidence: float
 
 
-def _sharpness(share: float) -> float:
-    return LOGIT_PER_PROBIT / np.sqrt(1 - share)
+def chance(ease: Floats, share: float) -> Floats:
+    """The chance that a run passes, when `share` of the noise is already in `ease`."""
+    return FLUKE + (1 - FLUKE - SLIP) * expit(_LOGIT_PER_PROBIT * ease / np.sqrt(1 - share))
 
 
 def _log_likelihood(passes: Floats, fails: Floats, share: float) -> Floats:
     """(tasks, grid)."""
-    log_chance = log_expit(_sharpness(share) * _GRID)
-    return np.outer(passes, log_chance) + np.outer(fails, log_chance[::-1])
+    chances = chance(_GRID, share)
+    return np.outer(passes, np.log(chances)) + np.outer(fails, np.log1p(-chances))
 
 
 def _tilt(log_likelihood: Floats, mean: Floats, variance: Floats) -> tuple[Floats, Floats, Floats]:
@@ -149,7 +157,7 @@ def _tilt(log_likelihood: Floats, mean: Floats, variance: Floats) -> tuple[Float
 
 
 def _propagate(rows: Prior, log_likelihood: Floats, share: float) -> _Sites:
-    mean, features = rows
+    mean, features = rows.mean, rows.features
     precision, shift = np.zeros((2, len(mean)))
     before = np.full(len(mean), np.inf)
     for sweep in range(_MAX_SWEEPS + 1):

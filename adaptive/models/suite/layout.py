@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.models.horizon_fit import Floats
+from adaptive.models.horizon_fit import Floats, run_weights
 
 Indices = NDArray[np.intp]
 
@@ -22,12 +22,15 @@ _MAX_FAMILIES = 150
 class Layout:
     """Arrays over n tasks. `x` is log2(minutes), and `family` holds integer codes.
 
+    `weight` sums to 1, and keeps a large family from standing for the whole suite.
+
     `bends` (n, knots) are smooth bumps along x. `members` (n, families) marks each task's family.
     With standard normal coefficients, each of the two has variance 1 at a task.
     """
 
     x: Floats
     family: Indices
+    weight: Floats
     bends: Floats
     members: Floats
 
@@ -36,12 +39,13 @@ class Layout:
         x = np.log2(minutes)
         _, family, size = np.unique(families, return_inverse=True, return_counts=True)
         largest = np.argsort(-size, kind="stable")[:_MAX_FAMILIES]
-        return cls(x, family, _bumps(x), (family[:, None] == largest).astype(float))
+        weight = run_weights(np.arange(len(x)), family)
+        return cls(x, family, weight, _bumps(x), (family[:, None] == largest).astype(float))
 
     @property
     def centred(self) -> Floats:
         """Doublings from the suite's mean length."""
-        return self.x - self.x.mean()
+        return self.x - self.weight @ self.x
 
     @property
     def within(self) -> Floats:

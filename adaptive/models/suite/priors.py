@@ -11,7 +11,8 @@ from adaptive.models.horizon_fit import Floats
 from adaptive.models.suite.latent import Prior
 from adaptive.models.suite.layout import Layout
 
-_SLOPE = -0.35  # a doubling; 0.6 in log odds, which is usual in METR's fits
+# For each doubling. With the families' spread it gives METR's fit its usual 0.6 in log odds.
+_SLOPE = -0.46
 
 
 class Doubt(NamedTuple):
@@ -24,41 +25,56 @@ class Doubt(NamedTuple):
     family: float
 
     def features(self, layout: Layout) -> Floats:
-        """(n, d), for coefficients that are standard normal."""
-        return np.column_stack(
-            [
-                np.full(len(layout.x), self.level),
-                self.slope * layout.centred,
-                self.within * layout.within,
-                self.bend * layout.bends,
-                self.family * layout.members,
-            ]
+        """(n, d), for coefficients that are standard normal.
+
+        Only `slope` tilts the suite as a whole: the other parts have their own tilt taken out.
+        A flat stretch among the short tasks then foretells a steeper one, not a far horizon.
+        """
+        x, weight = layout.centred, layout.weight
+        parts = np.column_stack(
+            [self.within * layout.within, self.bend * layout.bends, self.family * layout.members]
         )
+        parts -= np.outer(x, (weight * x) @ parts / (weight @ x**2))
+        return np.column_stack([np.full(len(x), self.level), self.slope * x, parts])
 
 
 class Guide(NamedTuple):
     """What earlier agents say of each task (n,).
 
     `trend` is that of the best of them. `oddity` is how much easier the task was than its length
-    and family suggest, and `noise` is the spread that remains once that is known.
+    and family suggest, and `noise` is the spread that remains once that is known. `effort` is the
+    log of how much more its passes cost than those of tasks like it.
     """
 
     trend: Floats
     oddity: Floats
     noise: Floats
+    effort: Floats
 
 
-_STRANGER = Doubt(level=1.5, slope=0.12, within=0.1, bend=0.4, family=0.55)
-_SUCCESSOR = Doubt(level=0.55, slope=0.05, within=0.03, bend=0.2, family=0.25)
-_ODDITY_DOUBT = 0.25  # of the share of a task's oddity that carries over, whose mean is 1
+_USUAL = Doubt(level=1.3, slope=0.07, within=0.15, bend=0.5, family=0.55)
+_UNUSUAL = Doubt(level=2.5, slope=0.3, within=0.2, bend=0.8, family=1.0)
+_UNUSUAL_ODDS = 0.15
+_SUCCESSOR = Doubt(level=0.6, slope=0.07, within=0.03, bend=0.3, family=0.35)
+_SUCCESSOR_ODDS = 3.0
+# The mean and standard deviation of the coefficients of a guide's oddity and effort.
+_ODDITY = (1.1, 0.2)
+_EFFORT = (-0.15, 0.2)
 
 
-def plain_prior(layout: Layout) -> Prior:
-    """An agent of which nothing is known."""
-    return Prior(_SLOPE * layout.centred, _STRANGER.features(layout))
+def usual_prior(layout: Layout) -> Prior:
+    """An unknown agent, on a suite that is like the published ones."""
+    return Prior(_SLOPE * layout.centred, _USUAL.features(layout))
+
+
+def unusual_prior(layout: Layout) -> Prior:
+    """An agent whose curve may be flat, a cliff, or mostly a matter of families."""
+    return Prior(_SLOPE * layout.centred, _UNUSUAL.features(layout), _UNUSUAL_ODDS)
 
 
 def guided_prior(layout: Layout, guide: Guide) -> Prior:
     """An agent that is like the best earlier one."""
-    features = np.column_stack([_SUCCESSOR.features(layout), _ODDITY_DOUBT * guide.oddity])
-    return Prior((guide.trend + guide.oddity) / guide.noise, features / guide.noise[:, None])
+    marks = np.column_stack([guide.oddity, guide.effort])
+    mean, doubt = np.transpose([_ODDITY, _EFFORT])
+    features = np.hstack([_SUCCESSOR.features(layout), marks * doubt]) / guide.noise[:, None]
+    return Prior((guide.trend + marks @ mean) / guide.noise, features, _SUCCESSOR_ODDS, guided=True)

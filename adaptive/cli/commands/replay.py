@@ -1,0 +1,76 @@
+"""`adaptive replay`: what horizon studies would have saved on existing runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, Confidence, Level, ReportPath, Seed, emit, note
+
+
+def command(
+    runs: Annotated[Path, typer.Argument(help="A table of full runs, with each run's cost.")],
+    tasks: Annotated[
+        Path | None, typer.Option(help="A table of tasks' lengths, to join on the task id.")
+    ] = None,
+    release_dates: Annotated[
+        Path | None, typer.Option(help="Agents' release dates, for history: YAML or a table.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=COLUMN",
+            help="Your column for agent, task, family, minutes, score, cost or release_date.",
+        ),
+    ] = None,
+    skip_incomplete: Annotated[
+        bool, typer.Option("--skip-incomplete", help="Leave out runs with no score or length.")
+    ] = False,
+    agent: Annotated[list[str] | None, typer.Option(help="Replay only this agent.")] = None,
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(help="What to set against a random subset: history, information or uniform."),
+    ] = None,
+    budget: Annotated[
+        list[float] | None, typer.Option(help="A share of a full run's cost, such as 0.1.")
+    ] = None,
+    repeats: Annotated[int, typer.Option(min=1, help="Studies of each agent at each budget.")] = 2,
+    level: Level = 0.5,
+    confidence: Confidence = 0.95,
+    seed: Seed = 0,
+    plot: Annotated[Path | None, typer.Option(help="Write the plot here, as a PNG image.")] = None,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what horizon studies would have saved on runs that you already have."""
+    from adaptive.horizon.replay import BUDGETS, replay
+    from adaptive.readers import parse_renames, read_release_dates, read_runs
+    from adaptive.report import replay as pages
+    from adaptive.report.output import check_output, write_output
+    from adaptive.report.plotting import png
+
+    inputs = (runs, tasks, release_dates)
+    outputs = [check_output(path, inputs) for path in (plot, report) if path]
+    columns = parse_renames(column)
+    table = read_runs(runs, tasks=tasks, columns=columns, skip_incomplete=skip_incomplete)
+    found = replay(
+        table,
+        table.released | (read_release_dates(release_dates) if release_dates else {}),
+        agents=agent or (),
+        strategies=strategy or (),
+        budgets=budget or BUDGETS,
+        repeats=repeats,
+        level=level,
+        confidence=confidence,
+        seed=seed,
+        progress=note,
+    )
+    if plot:
+        write_output(plot, png(pages.replay_plot(found)), inputs)
+    if report:
+        pages.write_replay(report, found, (*inputs, plot))
+    for line in found.notes:
+        note(f"note: {line}")
+    emit(found, pages.describe(found), as_json=as_json)
+    for path in outputs:
+        note(f"wrote {path}")
