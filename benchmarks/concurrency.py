@@ -74,7 +74,7 @@ def real_clock(runs, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=150)
     options = parser.parse_args()
     statistics(2 if options.quick else options.runs)
     real_clock(*((1, 0.005) if options.quick else (10, 0.2)))

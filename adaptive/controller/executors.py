@@ -5,14 +5,14 @@ import inspect
 import uuid
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
 from adaptive.core.errors import AdaptiveError, InputError, import_extra
 from adaptive.core.trial import Trial
 from adaptive.subjects import calling
-from adaptive.subjects.faults import PermanentError, TransientError, classify
+from adaptive.subjects.faults import PermanentError, TransientError, TrialError, classify
 
 AnySubject = Callable[[Trial], Any]
 # Begins one attempt. It returns an awaitable, or a concurrent future if it cannot be cancelled.
@@ -64,28 +64,31 @@ async def _on_dask(client: Any, subject: AnySubject, trial: Trial) -> Any:
     except Exception as error:
         raise PermanentError(f"cannot send the trial to Dask: {error}", cost=0.0) from None
     try:
-        return await future
+        answer = await future
     except distributed.KilledWorker:
         raise TransientError("the worker died") from None
     finally:
         future.release()
-        asyncio.ensure_future(_forget(distributed.Event(attempt, client)))  # noqa: RUF006
-
-
-async def _forget(started: Any) -> None:
-    try:
-        await started.clear()
-    except (OSError, RuntimeError):  # the client has closed; the mark is a few bytes
-        return
+    with suppress(OSError):  # the answer is paid for; the mark is a few bytes on the scheduler
+        await distributed.Event(attempt, client).clear()
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
 
 
 def _work_once(subject: AnySubject, trial: Trial, attempt: str) -> Any:
-    """Dask silently reruns a dead worker's task. The budget must hear of the lost attempt first."""
+    """Dask silently reruns a dead worker's task. The budget must hear of the lost attempt first.
+
+    Errors are returned: Dask would log each one that is raised, with the task's arguments.
+    """
     started = import_extra("distributed", "dask").Event(attempt)
     if started.is_set():
-        raise TransientError("the worker died")
+        return TransientError("the worker died")
     started.set()
-    return _work(subject, trial, attempt)
+    try:
+        return _work(subject, trial, attempt)
+    except (TrialError, TimeoutError) as error:
+        return error
 
 
 def _work(subject: AnySubject, trial: Trial, attempt: str) -> Any:

@@ -61,7 +61,7 @@ class Replay(Subject):
         path = shipped.get(str(self.table), self._folder / self.table)
         if not path.exists() and not path.suffix:
             raise InputError(f"there is no table {path}; {suggest(str(self.table), shipped)}")
-        table = read_table(path)
+        table = read_table(path, expect=[*self.where, *self.cost, *filter(None, [self.score])])
         for column, value in self.where.items():
             labels, wanted = _labels(table, column), level_name(value)
             if wanted not in labels:
@@ -118,7 +118,9 @@ class _Recording:
         self.digest = hashlib.sha256(repr(self.scores).encode()).hexdigest()[:12]
         found = {"prompt": table.find("prompt", "item"), "reply": table.find("reply")}
         self.texts: dict[str, Any] = {
-            field: table.text(column, optional=True) for field, column in found.items() if column
+            field: table.text(column, optional=True, verbatim=True)
+            for field, column in found.items()
+            if column
         }
         self._item_column = table.find("task_id", "item", "id")
         self._indexes: dict[tuple[str, ...], dict[tuple[str, ...], list[int]]] = {}

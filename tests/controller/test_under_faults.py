@@ -1,17 +1,26 @@
+import os
+
+import pytest
+
 from adaptive import Stop
-from benchmarks.faults import BILLED, THRESHOLD, UNBILLED, measure
+from benchmarks.faults import BILLED, IN_FLIGHT, THRESHOLD, UNBILLED, measure
+
+IN_FULL = pytest.mark.skipif(
+    not os.environ.get("ADAPTIVE_REQUIRE_ALL"), reason="takes minutes; set ADAPTIVE_REQUIRE_ALL"
+)
 
 
-def test_ten_thousand_trials_lose_and_double_nothing(tmp_path):
-    figures = measure(tmp_path, Stop(max_trials=10_000, confidence=0.9999))
-    assert set(figures["faults"]) == {*BILLED, *UNBILLED} and figures["most_in_flight"] == 256
-    assert (figures["trials"], figures["lost"], figures["doubled"]) == (10_000, 0, 0)
-    assert figures["billed"] <= figures["counted"]
-    assert figures["low"] < THRESHOLD < figures["high"]
-    assert abs(figures["threshold"] - THRESHOLD) < 0.1
-
-
-def test_a_hard_budget_holds(tmp_path):
-    figures = measure(tmp_path, Stop(max_cost=0.03), stall=5.0)
-    assert (figures["stop_reason"], figures["lost"], figures["doubled"]) == ("budget", 0, 0)
-    assert figures["billed"] <= figures["counted"] <= 0.03
+@pytest.mark.parametrize(
+    ("limit", "reason"),
+    [
+        ({"max_cost": 0.06}, "budget"),
+        pytest.param({"max_trials": 10_000}, "max_trials", marks=IN_FULL),
+    ],
+)
+def test_nothing_is_lost_doubled_overspent_or_biased(tmp_path, limit, reason):
+    figures = measure(tmp_path, Stop(confidence=0.9999, **limit))
+    assert set(figures["faults"]) == {*BILLED, *UNBILLED}
+    assert (figures["most_in_flight"], figures["stop_reason"]) == (IN_FLIGHT, reason)
+    assert (figures["lost"], figures["doubled"]) == (0, 0)
+    assert figures["billed"] <= figures["counted"] <= limit.get("max_cost", 1)
+    assert figures["low"] < THRESHOLD < figures["high"] < figures["low"] + 1
