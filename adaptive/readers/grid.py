@@ -131,6 +131,6 @@ def read_delimited(text: IO[str], name: str, expect: Collection[str]) -> Table:
 
 def with_decimal_mark(table: Table, default: str) -> Table:
     """Give the table the decimal mark that its columns of numbers prove, or else `default`."""
-    numeric = [*chain.from_iterable(filter(all_numbers, table.columns.values()))]
+    numeric = [cell for cells in table.columns.values() if all_numbers(cells) for cell in cells]
     marks = proven_marks(numeric, ",") | proven_marks(numeric, ".") or {default}
     return replace(table, decimal=marks.pop() if len(marks) == 1 else "")

@@ -146,14 +146,7 @@ def _agents(table: Table, notes: list[str]) -> list[str]:
     if (name := table.find(*ROLES["agent"])) is None:
         notes.append(f"{table.name}: no agent or alias column, so all runs count as one agent's")
         return ["agent"] * len(table)
-    agents = table.text(name)
-    spellings: dict[str, str] = {}
-    notes += [
-        f"{table.name}: {other!r} and {agent!r} look alike, and count as two agents"
-        for agent in dict.fromkeys(agents)
-        if (other := spellings.setdefault(key(agent), agent)) != agent
-    ]
-    return agents
+    return table.text(name)
 
 
 def release_dates(table: Table, name: str, agents: Sequence[str]) -> dict[str, date]:
@@ -235,7 +228,8 @@ def read_runs(
     lengths = table
     if joined:
         table, lengths = _join(table, joined[0], skip_incomplete)
-    notes = [*table.notes, *(lengths.notes if joined else ())]
+    table = replace(table, notes=[*table.notes, *(lengths.notes if joined else ())])
+    notes = table.notes
     if joined and table.find(*ROLES["minutes"]):
         notes.append(f"{table.name}: its own lengths give way to those of {lengths.name}")
     ids = table.text(column(table, "task"))
@@ -258,7 +252,7 @@ def read_runs(
 def read_tasks(source: Source, *, columns: Mapping[str, str] | None = None) -> Tasks:
     """Read a task table. Rows that repeat a task are merged, so a run table will do."""
     (table,) = _open([source], columns)
-    notes = list(table.notes)
+    notes = table.notes
     ids = table.text(column(table, "task"))
     _, first = encode(ids)
     counts = np.ones(len(table))

@@ -106,6 +106,7 @@ class Table:
             columns={**self.columns, **{ours: self.values(old) for ours, old in added.items()}},
             renames={**self.renames, **added},
             doubled=self.doubled - set(added),
+            notes=list(self.notes),
         )
 
     def place(self, row: int) -> str:
@@ -157,6 +158,8 @@ class Table:
         values = self._read(column, partial(cells.texts, verbatim=verbatim))
         if not optional and "" in values:
             raise self.error(values.index(""), column, "the value is missing")
+        if not verbatim:
+            self._note_lookalikes(column, values)
         return values
 
     def numbers(
@@ -186,6 +189,18 @@ class Table:
     def is_numeric(self, column: str) -> bool:
         """Whether the column has values, and all are numbers. An ambiguous one counts as such."""
         return cells.all_numbers(self.values(column))
+
+    def _note_lookalikes(self, column: str, values: list[str]) -> None:
+        """In a column of repeated labels, one typed another way would be a new label unnoticed."""
+        labels = dict.fromkeys(values)
+        spellings: dict[str, str] = {}
+        for label in labels if 2 * len(labels) <= len(values) else ():
+            plain = re.sub(r"[\s_-]+", " ", normalize("NFKC", label)).casefold().rstrip(".")
+            if (other := spellings.setdefault(plain, label)) != label:
+                cause = f"{label!r:.60} and {other!r:.60} look alike, and count as two"
+                if (note := str(self.error(values.index(label), column, cause))) not in self.notes:
+                    self.notes.append(note)
+                return
 
     def _read(self, column: str, read: Callable[[Sequence[Any]], list[T]]) -> list[T]:
         try:

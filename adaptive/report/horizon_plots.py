@@ -24,7 +24,8 @@ _TICKS = [1 / 240, 1 / 60, 1 / 15, 0.25, 1, 4, 15, *(60 * 4**power for power in 
 
 def time_axis(side: PlotAxis, low: float, high: float, most: int = 8) -> None:
     """Make an axis run from `low` to `high` minutes on a log scale, with at most `most` ticks."""
-    side.axes.set(**{f"{side.axis_name}scale": "log", f"{side.axis_name}lim": (low, high)})
+    name = "x" if side is side.axes.xaxis else "y"
+    side.axes.set(**{f"{name}scale": "log", f"{name}lim": (low, high)})
     ticks = [tick for tick in _TICKS if low <= tick <= high]
     if len(ticks) < 2:
         ticks = list(np.geomspace(low, high, 5)[1::2])
@@ -130,7 +131,8 @@ def trend_plot(trend: Trend, fit: HorizonFit | None = None) -> Plot:
             annotation_clip=False,
         )
     ax.margins(x=0.14)
-    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    locator = ax.xaxis.get_major_locator()
+    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     ax.set(xlabel="release date", ylabel="p50 time horizon")
     time_axis(ax.yaxis, low, high, most=10)
     legend(plot)

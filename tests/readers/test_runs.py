@@ -54,7 +54,9 @@ def test_metr_s_columns_come_first_and_a_rename_before_them():
 
 def test_what_is_assumed_gets_a_note():
     assert len(read_runs(without("alias", "task_family")).notes) == 2
-    assert "look alike" in read_runs(RUNS | {"alias": ["GPT-4", "gpt 4", "b"]}).notes[0]
+    twice = {name: cells * 2 for name, cells in RUNS.items()}
+    (note,) = read_runs(twice | {"alias": ["GPT-4"] * 5 + ["gpt 4."]}).notes
+    assert "row 6, column 'alias': 'gpt 4.' and 'GPT-4' look alike" in note
 
 
 def test_a_task_table_is_joined():
