@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-from rich.table import Column
+from rich.text import Text
 
 from adaptive.cli.common import note, printable
 from adaptive.core.result import Result
@@ -23,15 +23,19 @@ _PLAIN_SECONDS = (1.0, 30.0)  # plain lines start this often, and slow to this, 
 _TIME_SHARE = 0.05  # of the run's time, at most, goes to working out what to show
 
 
-def line(result: Result, stop: Stop) -> str:
-    """The interval, the spend and what is still to come."""
-    parts = []
+def lines(result: Result, stop: Stop) -> list[str]:
+    """The interval, then the spend and what is still to come."""
+    interval = []
     if result.threshold is not None:
         estimate = number(result.threshold, digits_for(result.low, result.high))
-        parts.append(f"{estimate} ({span(result.low, result.high)})")
+        unit = result.unit or result.axis or ""
+        interval.append(
+            " ".join(filter(None, [estimate, unit, f"({span(result.low, result.high)})"]))
+        )
     if stop.width is not None and math.isfinite(result.width):
-        parts.append(f"width {number(result.width)}, want {stop.width:g}")
-    return " | ".join(filter(None, [*parts, spending(result), outlook(result)]))
+        interval.append(f"width {number(result.width)}, aiming for {stop.width:g}")
+    spend = "; ".join(filter(None, [spending(result), outlook(result)]))
+    return [printable(", ".join(interval)) or "no estimate yet", spend]
 
 
 def share_done(result: Result, stop: Stop) -> float:
@@ -46,30 +50,33 @@ def share_done(result: Result, stop: Stop) -> float:
     return min(1.0, max((used / limit for used, limit in pairs if limit), default=0.0))
 
 
+class _Bars(Progress):
+    """A bar for each study, with its lines beneath it."""
+
+    def get_renderables(self) -> Iterator[RenderableType]:
+        for task in self.tasks:
+            yield self.make_tasks_table([task])
+            yield from (Text(f"  {line}") for line in task.fields["lines"])
+
+
 class _Display:
     def __init__(self, studies: Mapping[str, Study]) -> None:
         self._studies = studies
         self._seen: dict[str, tuple[int, int]] = {}
         console = Console(stderr=True)
         self.live = sys.stderr.isatty() and not console.is_dumb_terminal
-        self.bars = Progress(
+        self.bars = _Bars(
             SpinnerColumn(),
-            TextColumn(
-                "{task.description}",
-                "bold",
-                markup=False,
-                table_column=Column(max_width=24, no_wrap=True),
-            ),
-            BarColumn(10),
+            BarColumn(24),
             TimeElapsedColumn(),
-            TextColumn("{task.fields[line]}", markup=False, table_column=Column(ratio=1)),
+            TextColumn("{task.description}", "bold", markup=False),
             console=console,
             transient=True,
-            expand=True,
             redirect_stdout=False,
         )
         self._rows = {
-            name: self.bars.add_task(printable(name), total=1, line="") for name in studies
+            name: self.bars.add_task(printable(name), total=1, lines=["starting"])
+            for name in studies
         }
 
     def _refresh(self) -> None:
@@ -78,12 +85,12 @@ class _Display:
             if state == self._seen.get(name, (0, 0)):
                 continue
             self._seen[name], result = state, study.result()
-            text = line(result, study.stop)
+            parts = lines(result, study.stop)
             if self.live:
                 done = 1.0 if result.stop_reason else share_done(result, study.stop)
-                self.bars.update(self._rows[name], completed=done, line=text)
+                self.bars.update(self._rows[name], completed=done, lines=parts)
             else:
-                note(f"{name}: {text}")
+                note(f"{name}: {'; '.join(parts)}")
 
     def watch(self, ended: threading.Event) -> None:
         pause, longest = (_LIVE_SECONDS, _LIVE_SECONDS) if self.live else _PLAIN_SECONDS

@@ -33,7 +33,7 @@ def run_setups(setups: Sequence[Setup], **changes: Any) -> dict[str, Study]:
         for name, study in studies.items():
             if study.records:
                 note(f"{name}: resuming {study.journal} after {spending(study.result())}")
-        pairs = [(studies[setup.name], setup.subject) for setup in setups]
+        pairs = [(studies[setup.name], setup.subject) for setup in setups if setup.subject]
         with watching(studies), redirect_stdout(sys.stderr):  # the display has its own stderr
             asyncio.run(adaptive.run_many(pairs, **dict(spec.run)))
     return studies

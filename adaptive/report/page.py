@@ -77,7 +77,7 @@ def cell(value: object) -> str:
 def _numeric_columns(table: Table) -> list[bool]:
     return [
         all(
-            value is None or (isinstance(value, Real) and type(value) is not bool)
+            value is None or (not isinstance(value, bool) and isinstance(value, Real))
             for value in column
         )
         for column in zip(*table.rows, strict=True)

@@ -12,14 +12,15 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib import ticker
+from matplotlib import figure, ticker
 from matplotlib.axis import Axis as PlotAxis
-from matplotlib.figure import Figure as Plot
 from matplotlib.text import Text
 
 from adaptive.core.axis import Axis
 from adaptive.report.output import StrPath, write_output
 from adaptive.report.wording import number
+
+Plot = figure.Figure
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
@@ -67,7 +68,7 @@ def scale_axis(side: PlotAxis, axis: Axis) -> None:
     """Give `ax.xaxis` or `ax.yaxis` the scale and label of a study's axis."""
     side.set_label_text(axis_label(axis))
     if axis.scale == "log":
-        side.axes.set(**{f"{side.axis_name}scale": "log"})
+        (side.axes.set_xscale if side is side.axes.xaxis else side.axes.set_yscale)("log")
     elif axis.integer:
         side.set_major_locator(
             ticker.MaxNLocator("auto", integer=True, min_n_ticks=3, steps=[1, 2, 5, 10])

@@ -1,6 +1,7 @@
 """Reads a spec file, with any overrides from the command line."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,11 +12,17 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from adaptive.core.errors import InputError
-from adaptive.core.limits import MAX_SPEC_BYTES
+from adaptive.core.limits import MAX_NESTING, MAX_SPEC_BYTES
 from adaptive.measures.targets import TARGETS, read_target
 from adaptive.readers.files import read_text
 from adaptive.spec.mistakes import explain
 from adaptive.spec.schema import FORMAT, Spec
+
+# The TOML parser takes quadratic time and memory in the number of parts of a dotted key.
+_DEEP_KEY = re.compile(
+    rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_NESTING}}}""",
+    re.MULTILINE,
+)
 
 
 @contextmanager
@@ -36,6 +43,8 @@ def load_spec(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Sp
     path = Path(path)
     text = read_text(path, limit=MAX_SPEC_BYTES)
     with blamed_on(path):
+        if _DEEP_KEY.search(text):
+            raise InputError(f"a key is nested too deeply, past the limit of {MAX_NESTING}")
         try:
             document = tomllib.loads(text)
         except ValueError as error:

@@ -26,9 +26,9 @@ def _values(table: Table, axis: Axis) -> list[Value]:
     if axis.numeric:
         numbers = table.numbers(axis.name, positive=axis.scale == "log")
         low, high = axis.bounds
-        for row in np.flatnonzero((numbers < low) | (numbers > high)):
+        for row in np.flatnonzero((numbers < low) | (numbers > high)).tolist():
             cause = f"{numbers[row]:g} is outside the axis's range of {low:g} to {high:g}"
-            raise table.error(int(row), axis.name, cause)
+            raise table.error(row, axis.name, cause)
         return [int(n) if n.is_integer() else n for n in numbers.tolist()]
     levels, texts = {str(level): level for level in axis.levels or ()}, table.text(axis.name)
     for row, text in enumerate(texts):
@@ -68,7 +68,7 @@ def read_pool(path: Path, settings: "PoolTable", axes: Sequence[Axis]) -> Pool:
     if uses and (odd := [row for row, limit in enumerate(limits) if limit and limit % 1]):
         raise table.error(odd[0], uses, "must be a whole number")
     blank: list[Any] = [None] * len(table)
-    fields = {
+    fields: dict[str, Sequence[Any]] = {
         "id": ids,
         "context": read_contexts(table, axes),
         "family": [text or None for text in table.text(family, optional=True)] if family else blank,

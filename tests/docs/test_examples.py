@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,6 +16,11 @@ from adaptive.spec import load_spec, setups
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+SPECS = [  # other TOML files hold prompts
+    path
+    for path in sorted(ROOT.glob("examples/**/*.toml"))
+    if {"axes", "horizon"} & tomllib.loads(path.read_text(encoding="utf-8")).keys()
+]
 EXTRAS = ("inspect_ai", "distributed", "dask", "reasoning_gym", "openpyxl", "pyarrow")
 
 
@@ -53,7 +59,7 @@ def test_an_example_runs(run, example):
     assert ran.returncode == 0, ran.stdout + ran.stderr
 
 
-@pytest.mark.parametrize("spec", named(sorted(ROOT.glob("examples/**/*.toml"))))
+@pytest.mark.parametrize("spec", named(SPECS))
 def test_an_example_spec_sets_up_a_study(spec):
     assert all(setup.study(journal=None).ask() for setup in setups(load_spec(spec)))
 

@@ -132,19 +132,20 @@ def breaking():
 
 
 @task
-def retried():
+def retried(journal):
     plain = base(breaking(), fail_on_error=True)
-    return adapt(plain, study_of(plain, journal="run.db", max_trials=8))
+    return adapt(plain, study_of(plain, journal=journal, max_trials=8))
 
 
-def test_inspects_retry_of_a_failed_eval_counts_each_sample_once(run):
+def test_inspects_retry_of_a_failed_eval_counts_each_sample_once(run, tmp_path):
     BROKEN.update({"from": 4, "calls": 0})
-    failed = run(retried(), max_samples=2, model="mockllm/model")
+    failed = run(retried(str(tmp_path / "run.db")), max_samples=2, model="mockllm/model")
     assert failed.status == "error"
     BROKEN["from"] = 10**6
     (log,) = eval_retry(failed.location, display="none", ctl_server=False)
     study = Study.open("run.db")
     assert (log.status, study.result().trials, study.result().pending) == ("success", 8, 0)
+    assert read_eval_log(log.location).eval.metadata["adaptive"]["trials"] == 8
     assert len({r.trial.item.id for r in study.records if r.outcome.error is None}) == 8
 
 

@@ -66,6 +66,7 @@ def test_the_keys_reach_the_study(load):
         ("format = 2\nnew_key = 1", "format 2, newer than this release"),
         ("seed = ", "not valid TOML"),
         ("seed = " + "[" * 5000, "nested too deeply"),
+        ("a." * 100_000 + "b = 1", "nested too deeply"),
         ("", "give at least one [[axes]]"),
         (AXIS + "[horizon]\ntasks = 't.csv'", "axes cannot be given with [horizon]"),
         (AXIS + 2 * ("[[subjects]]\n" + CHAT), "two subjects are called 'm'"),

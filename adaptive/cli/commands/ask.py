@@ -34,7 +34,7 @@ def command(
 
     if ceiling is not None and not math.isfinite(ceiling):
         raise InputError(f"--ceiling must be a finite number, not {ceiling}")
-    trials = []
+    trials: list[object] = []
     with open_to_write(one_setup(source, subject) or source, wait) as study:
         while len(trials) < count and (trial := study.ask(lease=lease, ceiling=lambda _: ceiling)):
             trials.append(trial.model_dump(mode="json"))
