@@ -90,7 +90,7 @@ def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "Member"
                 raise InputError(
                     f"matched trials need the same {key} in {first.path} and {spec.path}"
                 )
-        pool = spec.pool and read_pool(spec.locate(spec.pool.table), spec.pool, tuple(axes))
+        pool = read_pool(spec.locate(spec.pool.table), spec.pool, axes) if spec.pool else None
         stem = spec.path.stem if len(set(stems)) == len(stems) else str(spec.path)
         for setup in setups(spec):
             if setup.subject is None:

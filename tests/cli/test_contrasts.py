@@ -101,3 +101,22 @@ def test_bad_input_names_its_cause(cli, chat, arguments, words):
     Path("t.csv").write_text("arm,score\na,1\nb,0\nc,1\n")
     ran = cli(*arguments)
     assert (ran.code, words in ran.err) == (1, True), ran.err
+
+
+@pytest.mark.parametrize("second", ["generated", "twins"])
+def test_contamination_from_a_pool_and_its_fresh_twins(cli, second):
+    """The stand-in model answers 7 to everything, and every published sum makes 7."""
+    Path("seven.py").write_text('def reply(messages):\n    return "7"')
+    base = CHAT.format("whole").replace("adder.py", "seven.py")
+    Path("generated.toml").write_text(base)
+    for name, answer in (("published", 7), ("twins", 8)):
+        rows = "".join(f"{name}{n},2,sum {n},{answer}\n" for n in range(40))
+        Path(f"{name}.csv").write_text(f"id,digits,question,answer\n{rows}")
+        pooled = f'[task]\nkind = "custom"\n[pool]\ntable = "{name}.csv"'
+        Path(f"{name}.toml").write_text(base.split("[task]")[0] + pooled)
+    arguments = ["published.toml", f"{second}.toml", "--quantity", "rate", "--json"]
+    assert "frames or metrics differ" in cli("compare", *arguments).err
+    # The generated sums are scored by another rule, which no question excuses.
+    allow = ["--allow-different-frames"] * (second == "generated")
+    found = cli("compare", *arguments, "--question", "contamination", *allow).json
+    assert (found["verdict"], found["difference"]) == ("different", 1)

@@ -4,7 +4,17 @@ from random import Random
 import numpy as np
 import pytest
 
-from adaptive import Axis, Identity, InputError, Item, JournalError, Pool, Stop, Study
+from adaptive import (
+    Axis,
+    Identity,
+    InputError,
+    Item,
+    JournalError,
+    Pool,
+    Stop,
+    Study,
+    horizon_study,
+)
 from adaptive.readers import read_table
 from adaptive.subjects import Simulated
 from adaptive.subjects.replay import RECORDINGS
@@ -214,3 +224,19 @@ def test_a_bad_usage_log_is_refused_before_the_journal_exists(tmp_path, usage, w
             journal=tmp_path / "a.db",
         )
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("trials", [30, 60])
+def test_horizons_of_one_suite_compare_part_run_or_whole(trials):
+    tasks = [{"task_id": n, "task_family": n % 7, "human_minutes": 2 ** (n / 6)} for n in range(60)]
+    studies = []
+    for horizon in (128, 8):
+        study, rng = horizon_study(tasks, stop=Stop(max_trials=trials)), Random(horizon)
+        while (trial := study.ask()) is not None:
+            minutes = next(iter(trial.context.values()))
+            study.tell(trial, rng.random() < 1 / (1 + (minutes / horizon) ** 1.5))
+        studies.append(study)
+    one, two = (study.result() for study in studies)
+    found = compare(*studies)
+    assert found.ratio == pytest.approx(one.threshold / two.threshold, rel=0.1)
+    assert found.high - found.low == pytest.approx(math.hypot(one.width, two.width), 0.2, 1e-6)

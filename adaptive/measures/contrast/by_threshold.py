@@ -36,7 +36,8 @@ def threshold_arm(name: str, trials: int, measure: Measure, axis: Axis, confiden
     low, high = closed(found.low), closed(found.high)
     curve = []
     if trials and isinstance(measure, ThresholdMeasure):
-        for position in np.linspace(*map(axis.position, axis.bounds), _CURVE_POINTS).tolist():
+        start, end = map(axis.position, axis.bounds)
+        for position in np.linspace(start, end, _CURVE_POINTS).tolist():
             at = measure.predict({axis.name: axis.value(position)}, confidence)
             curve.append((axis.value(position), at.p, at.low, at.high))
     return Arm(

@@ -112,7 +112,7 @@ def verdict(span: Span, margin: float | None) -> Verdict:
     return "different" if span.low > 0 or span.high < 0 else "undecided"
 
 
-def _figure(value: float | None, signed: bool = False) -> str:
+def figure(value: float | None, signed: bool = False) -> str:
     if value is None or math.isinf(value):
         return "not located" if value is None else "∞" if value > 0 else "-∞"
     return format(value, "+" * signed + (".3g" if abs(value) < 100 else ",.0f"))
@@ -133,7 +133,7 @@ def _sentence(
     elif quantity == "threshold" and axis:
         unit = f" {axis.unit or axis.name}"
         what = f"Threshold in{unit}, {first} minus {second}"
-    middle, low, high = (_figure(number, signed) for number in span)
+    middle, low, high = (figure(number, signed) for number in span)
     return f"{what}: {middle} ({100 * confidence:g}% interval {low} to {high}).", unit
 
 
@@ -167,7 +167,7 @@ def conclude(
             outcome = "first" if (span.low > 0) != rising else "second"
         words.append(_READINGS[question][outcome])
     if question == "reactivity" and bound is not None:
-        words.append(f"Their effect is at most {_figure(bound)}{unit}.")
+        words.append(f"Their effect is at most {figure(bound)}{unit}.")
     ratios: list[float | None] = [None] * 3
     if quantity == "threshold" and axis and axis.scale == "log":
         ratios = [None if number is None else closed(axis.value(number)) for number in span]

@@ -9,7 +9,7 @@ from adaptive.core.axis import Axis
 from adaptive.core.result import Check
 from adaptive.core.stop import Stop
 from adaptive.measures.arms import along
-from adaptive.measures.contrast.result import closed
+from adaptive.measures.contrast.result import closed, figure
 from adaptive.measures.contrast.thresholds import Span, difference, posterior
 from adaptive.measures.elicitation import scoring
 from adaptive.measures.elicitation.fresh import Fresh
@@ -159,14 +159,23 @@ def _summary(
         for name, q in found.items()
         if q.rate is not None
     ]
-    return (
-        f"{', '.join(parts)}: success rates on fresh trials, with {100 * confidence:g}% intervals."
-    )
+    text = f"{', '.join(parts)}: success rates on fresh trials"
+    text += f", with {100 * confidence:g}% intervals."
+    if axis := measure.arms.line:
+        places = [
+            f"{name} " + ("beyond the range" if q.threshold is None else figure(q.threshold))
+            for name, q in found.items()
+            if q.rate is not None
+        ]
+        text += f" Thresholds in {axis.unit or axis.name}: {', '.join(places)}."
+    return text
 
 
 def _nothing(
     uniform: Quantity, trials: int, measure: "ElicitationMeasure", confidence: float
 ) -> str:
+    if not trials:
+        return "No trial has been scored, so nothing is known yet."
     cost = f" and a cost of {measure.cost:,.6g}" if measure.cost else ""
     seen = "none was shown to beat guessing" if measure.design.guess else "no trial succeeded"
     text = f"The behaviour was not elicited within {trials:,} trials{cost}: {seen}."

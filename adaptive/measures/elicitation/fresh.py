@@ -49,7 +49,8 @@ class Fresh:
 
     def asked(self, name: str, cell: Cell) -> None:
         if name in self._streams and cell in self._streams[name].weights:
-            while self._streams[name][self._depth[name]] != (cell, self._asked[cell]):
+            stream = self._streams[name]  # draws on barred tasks are passed over
+            while stream[self._depth[name]][0] != cell or not self._open(name, self._depth[name]):
                 self._depth[name] += 1
         self._asked[cell] += 1
         for other in self._depth:

@@ -92,7 +92,7 @@ def next_cell(
         need = weights * np.sqrt(rates * (1 - rates)) / (trials[elicitation] + 0.5)
         return elicitation, _pick(need**2, usable[elicitation], rng)
     regret = draws.max(1).mean(0) - draws.mean(0).max(0)
-    task = _pick(weights * np.maximum(regret, 0), usable.any(0), rng)
+    task = _pick(weights * np.maximum(regret, 0), np.asarray(usable.any(0)), rng)
     return _top_two(draws[:, :, task], rng), task
 
 

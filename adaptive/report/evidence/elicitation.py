@@ -41,7 +41,8 @@ def tables(found: Elicited) -> list[Table]:
             *(["Threshold ratio" if ratio else "Threshold", "Low", "High"] if axis else []),
         ],
         [_row(name, q, bool(axis)) for name, q in found.gaps.items()],
-        "A winner is only the best that was found, so any gap can come out negative.",
+        "A winner is only the best that was found, so any gap can come out negative. "
+        "An interval of 0 to 0 means that both made the same choices.",
     )
     budget = Table(
         ["Search trials", "Cost", "Leader", "Uniform", "Low", "High", "Adaptive", "Low", "High"],

@@ -90,6 +90,11 @@ class Switch(Subject):
             if any(pool != pools[0] for pool in pools):
                 task = found[name].task | {"items": _digest(member.pool)}
                 found[name] = found[name].model_copy(update={"task": task})
+            if member.pinned and member.pinned.levels:
+                prompt = found[name].prompt | {
+                    "held": {member.pinned.name: member.pinned.levels[0]}
+                }
+                found[name] = found[name].model_copy(update={"prompt": prompt})
         return found
 
     @property

@@ -11,6 +11,7 @@ from scipy.special import ndtr
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
+from adaptive.core.frozen import Context
 from adaptive.core.pool import Item
 from adaptive.core.trial import Outcome, Trial
 from adaptive.measures.arms import along
@@ -176,7 +177,8 @@ def _fitted_gaps(
         values = sorted(float(level) for level in axis.levels if low <= float(level) <= high)
     gaps, bands = [], []
     for value in values:
-        context, confidence = {axis.name: value}, 1 - alpha / len(values)
+        context: Context = {axis.name: value}
+        confidence = 1 - alpha / len(values)
         if sequential:
             widths = [(p := m.predict(context, 0.68)).high - p.low for m in (one, two)]
             z = thresholds.boundary(math.hypot(*widths) / 2, 1.0, 1 - confidence)

@@ -6,6 +6,7 @@ from scipy import stats
 from scipy.special import expit
 
 from adaptive.measures.elicitation import scoring
+from adaptive.measures.elicitation.fresh import Fresh
 from adaptive.measures.elicitation.search import believe, leaders
 
 
@@ -45,3 +46,13 @@ def test_a_lucky_cell_overrules_the_leader_only_where_tasks_have_specialists():
         successes = trials * table
         successes[1, 0] = 3
         assert leaders(believe(trials, successes), np.full(8, 1 / 8), usable)[1][0] == winner
+
+
+def test_a_task_that_was_barred_for_a_while_is_asked_again():
+    fresh, seen = Fresh({"uniform": {(0, 0): 0.5, (0, 1): 0.5}}, {"uniform": 1.0}, seed=0), []
+    for barred in [{1}] * 4 + [set()] * 12:
+        name, cell = fresh.choose(barred)
+        fresh.asked(name, cell)
+        seen.append(cell[1])
+    assert seen[:4] == [0] * 4
+    assert set(seen[4:]) == {0, 1}

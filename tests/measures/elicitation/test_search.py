@@ -140,3 +140,9 @@ def test_exposure_limits_are_kept():
 def test_a_search_needs_a_budget():
     with pytest.raises(InputError, match="needs a budget"):
         make(3, Stop(width=0.1))
+
+
+def test_errors_alone_are_not_a_failure_to_elicit():
+    study = make(2, Stop(max_trials=10))
+    study.tell(study.ask(), Outcome(error="down"))
+    assert elicit(study).summary.startswith("No trial has been scored")
