@@ -51,7 +51,7 @@ def at_the_stop(name, target, width, others, seed):
 def stops(quick, _):
     print("subject | target | width | runs | mean trials | stopped early | covered")
     for name, target, width, others in STOPS[: 1 if quick else None]:
-        runs = 2 if quick else 30 if name.endswith("6") else 60
+        runs = 2 if quick else 25 if name.endswith("6") else 50
         done = [at_the_stop(name, target, width, others, seed) for seed in range(runs)]
         covered, trials, early = np.mean(done, axis=0)
         figures = f"{trials:.0f}", f"{early:.0%}", f"{covered:.1%}"

@@ -19,9 +19,6 @@ from adaptive.models.surface.basis import Basis
 LINE_POINTS = 129
 _AREA_POINTS = 768  # stand for the whole permitted space
 _BAND_LINES, _BAND_POINTS = 24, 33  # the lines over which a contour's band is averaged
-# The doubt about a point's side of the contour is taken as this much wider than the model says,
-# so that a part of the contour that the model has misplaced is still tested.
-_CURIOSITY = 1.5
 
 
 def main_axis(space: Space, name: str | None, at: Mapping[str, Value], role: str) -> int:
@@ -59,7 +56,7 @@ def others(space: Space, anchor: Array, *axes: int) -> Context:
 def _side_doubt(land: Landscape, features: Array) -> tuple[Array, Array]:
     """Each point matters by the density of its height at 0, over its variance."""
     mean, variance = land.weights.at(features)
-    log = -0.5 * (mean - land.offset) ** 2 / (_CURIOSITY**2 * variance) - np.log(variance)
+    log = -0.5 * (mean - land.offset) ** 2 / variance - np.log(variance)
     return features, np.exp(log - log.max())
 
 

@@ -17,7 +17,7 @@ from adaptive.models.surface.posterior import Gaussian
 
 # Standard deviations are widened by this, for the approximations in the fit and for stopping
 # when an interval happens to be narrow. It was set by simulation.
-_WIDENING = 1.12
+_WIDENING = 1.05
 # Where no trial can go, the surface may bend. Its slope there is taken to be off by this share of
 # its usual slope, and by at least the least, in log odds over an axis's range.
 _BEND, _LEAST_BEND = 0.6, 4.0
