@@ -72,7 +72,7 @@ def gap(first: Weights, second: Weights, scores: Scores, confidence: float) -> S
     variance = 0.0
     for cell in {**first, **second}:
         weight = first.get(cell, 0.0) - second.get(cell, 0.0)
-        overall = smooth[weight < 0]
+        overall = smooth[0 if weight > 0 else 1]
         variance += weight**2 * _noise(scores[cell], overall * (1 - overall))
     value, half = means[0] - means[1], float(ndtri(0.5 + confidence / 2)) * math.sqrt(variance)
     return Span(value, max(value - half, -1.0), min(value + half, 1.0))
