@@ -1,5 +1,6 @@
 """Plays one agent's recorded runs again, through a study or as a random subset."""
 
+import heapq
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from adaptive.models.horizon_fit import Floats, fit_curves, log_horizons, run_we
 from adaptive.readers import Runs
 from adaptive.readers.runs import Indices, encode
 
-# A failed fit is infinitely wrong. So that means exist, no error counts as more doublings than this.
+# A failed fit is infinitely wrong. So that means exist, errors count up to these doublings.
 WORST_ERROR = 4.0
 _BOOTSTRAP_DRAWS = 200
 
@@ -80,24 +81,41 @@ class Recording:
     def study(
         self, budget: float, seed: int, history: Runs | None, strategy: str = "information"
     ) -> Attempt:
-        """A horizon study with that share of the cost. It learns of a run only by asking for it."""
+        """A horizon study with that share of the full run's cost."""
+        stop = Stop(max_cost=budget * self.cost if budget < 1 else None, confidence=self.confidence)
+        return self.until(stop, seed, history, strategy)
+
+    def until(
+        self,
+        stop: Stop,
+        seed: int,
+        history: Runs | None,
+        strategy: str = "information",
+        *,
+        pending: int = 1,
+    ) -> Attempt:
+        """A study that learns of a run only by asking for it.
+
+        Up to `pending` runs are in flight, and each takes as long as it costs.
+        """
         runs, unplayed = self.runs, defaultdict(list)
         for row in np.random.default_rng(seed).permutation(len(runs)):
             unplayed[runs.task[row]].append(row)
         items = [
-            Item(
-                name, {AXIS: float(runs.minutes[row])}, runs.family[row], None, len(unplayed[name])
-            )
+            Item(name, {AXIS: runs.minutes[row]}, runs.family[row], max_uses=len(unplayed[name]))
             for name, row in sorted(zip(runs.task[self._first], self._first, strict=True))
         ]
-        stop = Stop(max_cost=budget * self.cost if budget < 1 else None, confidence=self.confidence)
         study = horizon_study(
             Pool(items=tuple(items)), history, stop, seed, level=self.level, strategy=strategy
         )
-        cost = 0.0
-        while (trial := study.ask()) and trial.item:
-            row = unplayed[trial.item.id].pop()
-            study.tell(trial, runs.score[row], cost=runs.cost[row])
+        flying: list[tuple[float, int, int]] = []
+        now = cost = 0.0
+        while not study.done:
+            while len(flying) < pending and (trial := study.ask()) and trial.item:
+                row = unplayed[trial.item.id].pop()
+                heapq.heappush(flying, (now + runs.cost[row], trial.id, row))
+            now, number, row = heapq.heappop(flying)
+            study.tell(number, runs.score[row], cost=runs.cost[row])
             cost += runs.cost[row]
         found = study.measure.estimate(stop)
         return self._attempt(cost, found.threshold, found.low, found.high)

@@ -40,10 +40,14 @@ class SuiteMeasure(Measure):
         self._fits = lru_cache(1)(self._draw)
 
     def asked(self, trial: Trial) -> None:
-        self._pending[trial.id] = self.state.index(trial)
+        if trial.item:
+            self._pending[trial.id] = self.state.index[trial.item.id]
 
     def told(self, trial: Trial, outcome: Outcome) -> None:
-        self.state.record(self._pending.pop(trial.id), outcome)
+        if trial.item:
+            self.state.record(self._pending.pop(trial.id), outcome)
+        else:
+            self.state.strays += 1
 
     def choose(self, request: Request) -> Choice:
         uniform, cost_aware = self._design.strategy == "uniform", self._design.cost_aware

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_ITEM_ERRORS
 from adaptive.core.pool import Pool
-from adaptive.core.trial import Outcome, Trial
+from adaptive.core.trial import Outcome
 from adaptive.models.horizon_fit import Floats, run_weights
 from adaptive.models.suite import costs, priors
 from adaptive.models.suite.forecast import Forecast, FullRun
@@ -46,26 +45,19 @@ class SuiteState:
         self.planned = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
         self.runs: list[Run] = []
         self.priced = False  # whether a scored run has come with a cost
-        self._index = {item.id: index for index, item in enumerate(pool.items)}
-        self._priors = [priors.usual_prior(self.layout), priors.unusual_prior(self.layout)]
-        self._cost_priors = [costs.plain_prior(self.layout)]
+        self.strays = 0  # trials that were added without a task, and so are no part of the suite
+        self.index = {item.id: index for index, item in enumerate(pool.items)}
+        self._cost_priors, guide = [costs.plain_prior(self.layout)], None
         if (past := target.history) and past.tasks:
             guide = priors.Guide(*np.array([past.trend, past.oddity, past.noise, past.effort]))
-            self._priors.append(priors.guided_prior(self.layout, guide))
             if past.log_costs:
                 self._cost_priors.append(costs.guided_prior(self.layout, np.array(past.log_costs)))
+        self._priors = priors.priors(self.layout, guide)
         self.declared = np.array([item.cost or math.nan for item in pool.items])
         if not np.isnan(self.declared).all():
             self._cost_priors.append(costs.declared_prior(self.layout, self.declared))
         self.forecast = lru_cache(2)(self._forecast)
         self.costs = lru_cache(1)(self._costs)
-
-    def index(self, trial: Trial) -> int:
-        if trial.item is None:
-            raise InputError(
-                "a horizon study counts only its own tasks: give the task's id as item"
-            )
-        return self._index[trial.item.id]
 
     def record(self, task: int, outcome: Outcome) -> None:
         score, cost = (math.nan if v is None else v for v in (outcome.score, outcome.cost))

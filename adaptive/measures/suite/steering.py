@@ -13,8 +13,8 @@ STRATEGIES = ("information", "uniform")
 
 # The models are refitted when the runs have grown by this factor, or have cost this share of the
 # budget, since the last fit. Runs told in between count as pending ones do.
-_GROWTH = 1.25
-_SPEND = 0.01
+_GROWTH = 1.3
+_SPEND = 0.02
 # Merits are blurred by this many natural logs, so that seeds differ where tasks are nearly tied.
 _BLUR = 0.15
 _OVERSHOOT = (
@@ -52,7 +52,8 @@ def choose(state: SuiteState, request: Request, *, uniform: bool, cost_aware: bo
     """The best task that fits the budget; if none does, the cheapest, which stops the study."""
     assert request.available is not None
     stop = request.stop
-    ahead = outlook(state, stop, [state.index(trial) for trial in request.pending])
+    pending = [state.index[trial.item.id] for trial in request.pending if trial.item]
+    ahead = outlook(state, stop, pending)
     by_outcome, price, priced = state.costs(ahead.fitted), state.prices(ahead.fitted), state.priced
     reserve = price if priced else state.declared
     fits = request.available & ~(reserve > request.allowance)

@@ -9,18 +9,16 @@ import numpy as np
 from scipy.special import expit, ndtr, softmax
 
 from adaptive.models.horizon_fit import Curves, Floats, fit_curves, log_horizons
-from adaptive.models.suite import latent
-from adaptive.models.suite.latent import Posterior, Prior, covariance_given, fit, spread
+from adaptive.models.suite.latent import LAPSE, Posterior, Prior, covariance_given, fit, spread
 
-# The weight that the models without history keep, however well history has predicted so far: it
-# may be right about the cheap tasks and wrong about the dear ones.
+# The weight that the models which do not trust history keep, however well it has predicted so
+# far: it may be right about the cheap tasks and wrong about the dear ones.
 _DISTRUST = 0.15
 _NEGLIGIBLE = 0.01  # a model with less weight does not steer
 _CELLS = 1 << 20  # draws × tasks held at once
 # Steering needs a falling curve and a crossing near the tasks, even when the runs give neither.
 _FLATTEST = -0.1
 _REACH = 2.0
-_SUREST = 3.0  # probits: steering takes no run as surer than 99.9%
 
 
 class Fits(NamedTuple):
@@ -77,10 +75,10 @@ class Forecast:
         self.full, self.passes, self.left = full, passes, full.runs - runs
         self.posteriors = [fit(prior, passes, runs) for prior in priors]
         merit = np.array([p.log_evidence + np.log(p.prior.odds) for p in self.posteriors])
-        guided = np.array([prior.guided for prior in priors])
-        unguided = softmax(np.where(guided, -np.inf, merit))
-        self.weights = (1 - _DISTRUST) * softmax(merit) + _DISTRUST * unguided
-        self.history_weight = float(self.weights @ guided)
+        use = np.array([prior.history for prior in priors])
+        wary = softmax(np.where(use == "trusted", -np.inf, merit))
+        self.weights = (1 - _DISTRUST) * softmax(merit) + _DISTRUST * wary
+        self.history_weight = float(self.weights @ (use != "unused"))
 
     @cached_property
     def _runs_ahead(self) -> list["_RunAhead"]:
@@ -116,7 +114,7 @@ class Forecast:
         return variance, gain
 
     def completions(self, rng: np.random.Generator, draws: int) -> Iterator[Floats]:
-        """Mean scores of about `draws` full runs that go on from the runs seen, in blocks (_, n)."""
+        """Mean scores of about `draws` full runs that go on from here, in blocks (_, n)."""
         unrun = np.flatnonzero(self.left)
         left, block = self.left[unrun].astype(int), max(1, _CELLS // len(self.left))
         for weight, posterior in zip(self.weights, self.posteriors, strict=True):
@@ -137,7 +135,7 @@ class Forecast:
 
 
 class _RunAhead:
-    """One more run of each task, as a linear reading of its ease: y ≈ chance + rate · δz + noise."""
+    """One more run of each task, as a reading of its ease: y ≈ chance + rate · δz + noise."""
 
     def __init__(self, posterior: Posterior) -> None:
         self._posterior = posterior
@@ -145,9 +143,9 @@ class _RunAhead:
         shared = spread(posterior.prior.features, posterior.covariance)
         variance = following**2 * shared + share * following
         scale = np.sqrt(variance + 1 - share)
-        standard = np.clip(posterior.ease / scale, -_SUREST, _SUREST)
-        span = 1 - latent.FLUKE - latent.SLIP
-        self.chance = latent.FLUKE + span * ndtr(standard)
+        standard = posterior.ease / scale
+        span = 1 - 2 * LAPSE
+        self.chance = LAPSE + span * ndtr(standard)
         self._rate = span * np.exp(-(standard**2) / 2) / (np.sqrt(2 * np.pi) * scale)
         self._noise = self.chance * (1 - self.chance) - self._rate**2 * variance
 

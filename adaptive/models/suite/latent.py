@@ -2,7 +2,7 @@
 
     trend    f = mean + features · β,   β ~ N(0, I)
     ease     z = f + √ρ · ε,            ε ~ N(0, 1), one for each task
-    a run    P(pass) = sigmoid(1.7 · z / √(1 − ρ))
+    a run    P(pass) = sigmoid(1.7 · z / √(1 − ρ)), but for a small lapse at each end
 
 ρ is the share of the noise that a task's runs have in common. Whatever it is, P(pass | f) is
 near Φ(f). Each task that has run is summed up by a Gaussian site exp(shift·z − precision·z²/2)
@@ -10,7 +10,7 @@ near Φ(f). Each task that has run is summed up by a Gaussian site exp(shift·z 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -19,8 +19,7 @@ from adaptive.models.horizon_fit import Floats
 from adaptive.models.suite.layout import Indices
 
 _LOGIT_PER_PROBIT = 1.7
-SLIP = 2e-3
-FLUKE = 2e-3
+LAPSE = 0.002  # no run is surer than this to pass or to fail
 # The values that ρ may take. The middle one serves until some task has run twice.
 _SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 _SHARE_DOUBT = 0.25  # the prior's standard deviation about the middle
@@ -35,13 +34,13 @@ _SETTLED = 0.02  # the largest move of a trend, in units of the noise
 class Prior(NamedTuple):
     """The trend before any run: `mean` is (n,) and `features` is (n, d).
 
-    `odds` is its weight in a mixture, and `guided` marks one that relies on history.
+    `odds` is its weight in a mixture, and `history` says how far it relies on earlier agents.
     """
 
     mean: Floats
     features: Floats
     odds: float = 1.0
-    guided: bool = False
+    history: Literal["unused", "doubted", "trusted"] = "unused"
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +129,7 @@ class _Sites(NamedTuple):
 
 def chance(ease: Floats, share: float) -> Floats:
     """The chance that a run passes, when `share` of the noise is already in `ease`."""
-    return FLUKE + (1 - FLUKE - SLIP) * expit(_LOGIT_PER_PROBIT * ease / np.sqrt(1 - share))
+    return LAPSE + (1 - 2 * LAPSE) * expit(_LOGIT_PER_PROBIT * ease / np.sqrt(1 - share))
 
 
 def _log_likelihood(passes: Floats, fails: Floats, share: float) -> Floats:

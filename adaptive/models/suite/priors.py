@@ -56,10 +56,10 @@ _USUAL = Doubt(level=1.3, slope=0.07, within=0.15, bend=0.5, family=0.55)
 _UNUSUAL = Doubt(level=2.5, slope=0.3, within=0.2, bend=0.8, family=1.0)
 _UNUSUAL_ODDS = 0.15
 _SUCCESSOR = Doubt(level=0.6, slope=0.07, within=0.03, bend=0.3, family=0.35)
-_SUCCESSOR_ODDS = 3.0
-# The mean and standard deviation of the coefficients of a guide's oddity and effort.
-_ODDITY = (1.1, 0.2)
-_EFFORT = (-0.15, 0.2)
+_SUCCESSOR_ODDS = 4.0
+# The coefficients of a guide's oddity and effort: their means, then their standard deviations.
+_TRUSTED = np.array([[1.1, -0.15], [0.2, 0.2]])
+_DOUBTED = np.array([[0.8, 0.0], [0.6, 0.2]])
 
 
 def usual_prior(layout: Layout) -> Prior:
@@ -67,14 +67,24 @@ def usual_prior(layout: Layout) -> Prior:
     return Prior(_SLOPE * layout.centred, _USUAL.features(layout))
 
 
-def unusual_prior(layout: Layout) -> Prior:
-    """An agent whose curve may be flat, a cliff, or mostly a matter of families."""
-    return Prior(_SLOPE * layout.centred, _UNUSUAL.features(layout), _UNUSUAL_ODDS)
+def priors(layout: Layout, guide: Guide | None) -> list[Prior]:
+    """The kinds of agent that a new one may be.
+
+    A usual one. An unusual one, whose curve may be flat, a cliff, or mostly a matter of families.
+    With history, also one of any strength that may find the same tasks odd, and a successor to
+    the best earlier one.
+    """
+    usual = usual_prior(layout)
+    kinds = [usual, Prior(usual.mean, _UNUSUAL.features(layout), _UNUSUAL_ODDS)]
+    if guide is not None:
+        successor = Prior(guide.trend, _SUCCESSOR.features(layout), _SUCCESSOR_ODDS)
+        kinds.append(_guided(usual, guide, _DOUBTED)._replace(history="doubted"))
+        kinds.append(_guided(successor, guide, _TRUSTED)._replace(history="trusted"))
+    return kinds
 
 
-def guided_prior(layout: Layout, guide: Guide) -> Prior:
-    """An agent that is like the best earlier one."""
+def _guided(prior: Prior, guide: Guide, coefficients: Floats) -> Prior:
     marks = np.column_stack([guide.oddity, guide.effort])
-    mean, doubt = np.transpose([_ODDITY, _EFFORT])
-    features = np.hstack([_SUCCESSOR.features(layout), marks * doubt]) / guide.noise[:, None]
-    return Prior((guide.trend + marks @ mean) / guide.noise, features, _SUCCESSOR_ODDS, guided=True)
+    mean = prior.mean + marks @ coefficients[0]
+    features = np.hstack([prior.features, marks * coefficients[1]])
+    return Prior(mean / guide.noise, features / guide.noise[:, None], prior.odds)

@@ -1,0 +1,1 @@
+"""The saving and coverage of horizon studies."""

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from scipy.special import expit, logsumexp
+
+from adaptive.models.suite import costs, latent
+from adaptive.models.suite.forecast import Forecast, FullRun
+from adaptive.models.suite.history import digest
+from adaptive.models.suite.layout import Layout, Observed
+from adaptive.models.suite.priors import priors
+
+
+def layout(tasks=200, seed=0):
+    rng = np.random.default_rng(seed)
+    return Layout.of(2 ** rng.uniform(0, 10, tasks), rng.integers(4, size=tasks).astype(str))
+
+
+def test_the_posterior_and_evidence_match_importance_sampling():
+    rng = np.random.default_rng(0)
+    x = np.linspace(-2, 2, 12)
+    prior = latent.Prior(-0.5 * x, np.column_stack([np.ones(12), 0.3 * x]))
+    passes = np.array([1, 1, 1, 0, 1, 1, 1, 0, 1, 0, 0, 0.0])
+    posterior = latent.fit(prior, passes, np.ones(12))
+
+    betas = rng.standard_normal((20_000, 2))
+    nodes, masses = np.polynomial.hermite_e.hermegauss(15)
+    ease = (prior.mean + betas @ prior.features.T)[..., None] + np.sqrt(0.5) * nodes
+    chance = latent.chance(ease, 0.5) @ masses / masses.sum()
+    logs = np.log(np.where(passes, chance, 1 - chance)).sum(axis=1)
+    weights = np.exp(logs - logsumexp(logs))
+    assert posterior.centre == pytest.approx(weights @ betas, abs=0.03)
+    assert posterior.covariance == pytest.approx(np.cov(betas.T, aweights=weights), abs=0.04)
+    assert posterior.log_evidence == pytest.approx(logsumexp(logs) - np.log(len(logs)), abs=0.06)
+
+
+@pytest.mark.parametrize(("spread", "low", "high"), [(0.0, 0.1, 0.3), (8.0, 0.7, 0.9)])
+def test_repeats_show_how_much_noise_a_tasks_runs_share(spread, low, high):
+    rng, tasks = np.random.default_rng(1), layout(80)
+    passes = rng.binomial(6, expit(-0.6 * tasks.centred + spread * rng.standard_normal(80)))
+    assert low <= latent.fit(priors(tasks, None)[0], passes * 1.0, np.full(80, 6.0)).share <= high
+
+
+def test_influence_is_the_derivative_of_metrs_fit():
+    tasks = layout()
+    full = FullRun(tasks.x, np.ones(200), tasks.weight, 0.8, 0.0)
+    scores = expit(-0.6 * (tasks.x - 6))
+    nudged = full.fit(scores + 1e-4 * np.eye(200), tasks.weight).horizon
+    slopes = (nudged - full.fit(scores, tasks.weight).horizon) / 1e-4
+    curve = Forecast(full, priors(tasks, None), scores, np.ones(200)).curve
+    assert full.influence(curve) == pytest.approx(slopes, abs=1e-3)
+
+
+def test_the_first_order_variance_is_that_of_the_draws():
+    rng, tasks = np.random.default_rng(2), layout()
+    runs = (rng.random(200) < 0.5) * 1.0
+    passes = runs * (rng.random(200) < expit(-0.7 * (tasks.x - 5)))
+    full = FullRun(tasks.x, np.ones(200), tasks.weight, 0.5, 1e-5)
+    forecast = Forecast(full, priors(tasks, None), passes, runs)
+    variance, gain = forecast.outlook(np.zeros(200))
+    assert variance == pytest.approx(forecast.draw(rng, 3000).horizon.var(), rel=0.2)
+    best = np.argmax(gain * (1 - runs))
+    assert variance - forecast.outlook(np.eye(200)[best])[0] == pytest.approx(gain[best])
+
+
+def test_history_finds_the_tasks_that_are_odd_for_their_length():
+    rng, tasks = np.random.default_rng(3), layout()
+    oddity = rng.normal(0, 2, 200)
+    agents = [
+        Observed(
+            np.arange(200),
+            1.0 * (rng.random(200) < expit(horizon - tasks.x + oddity)),
+            np.full(200, np.nan),
+        )
+        for horizon in (3, 4, 5, 6, 7)
+    ]
+    guide, log_costs = digest(tasks, agents)
+    assert np.corrcoef(guide.oddity, oddity)[0, 1] > 0.65
+    assert np.polyval(np.polyfit(guide.trend, tasks.x, 1), 0) == pytest.approx(7, abs=0.8)
+    assert log_costs is None
+
+
+def test_costs_learn_the_unit_the_outcome_and_the_cap():
+    rng, tasks = np.random.default_rng(4), layout()
+    passed = rng.random(200) < 0.5
+    usual = 1e3 * 2**tasks.x * np.array([[1], [0.2]])
+    paid = np.minimum(np.where(passed, *usual[::-1]) * rng.lognormal(0, 0.3, 200), 3e5)
+    paid[:20] = 0  # unknown, not free
+    expected = costs.expected_costs(
+        [costs.plain_prior(tasks)], Observed(np.arange(200), passed * 1.0, paid)
+    )
+    assert expected.max() <= 3e5
+    assert np.abs(np.log(expected / np.minimum(usual, 3e5))).mean() < 0.25
