@@ -102,6 +102,12 @@ def fit_horizons(
             p50 = {fit.agent: fit.p50.minutes for fit in fits}
             trend = trend_through(p50, released, confidence, p50_draws)
             notes += trend.notes
+            leaders = {point.agent for point in trend.points if point.frontier}
+            notes += [
+                f"the trend rests in part on the extrapolated p50 of {fit.agent}"
+                for fit in fits
+                if fit.agent in leaders and fit.p50.extrapolated
+            ]
         except NoTrendError as error:
             notes.append(str(error))
     return HorizonFit(

@@ -45,8 +45,11 @@ def alternatives(
     """For each level, the horizon in minutes under each alternative, changing one thing a time."""
     weights = agent.weights(weighting)
     found: dict[str, list[float]] = {}
-    changes = {f"{w} weighting": (agent.weights(w), regularization) for w in WEIGHTINGS}
-    del changes[f"{weighting} weighting"]
+    changes = {
+        f"weighting {other}": (agent.weights(other), regularization)
+        for other in WEIGHTINGS
+        if other != weighting
+    }
     if regularization != _OLD_PENALTY:
         changes[f"penalty {_OLD_PENALTY}"] = weights, _OLD_PENALTY
     for name, (other, penalty) in changes.items():

@@ -130,7 +130,7 @@ def trend_plot(trend: Trend, fit: HorizonFit | None = None) -> Plot:
             fontsize=8,
             annotation_clip=False,
         )
-    ax.margins(x=0.14)
+    ax.margins(x=0.2)
     locator = ax.xaxis.get_major_locator()
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     ax.set(xlabel="release date", ylabel="p50 time horizon")

@@ -84,6 +84,7 @@ def test_metr_s_file_gives_metr_s_weights(shared_data):
     fit = fit_horizons(runs, release_dates=shared_data / "metr" / "release_dates.yaml", draws=100)
     assert [agent.agent for agent in fit.agents if agent.p50.reason] == ["davinci-002"]
     assert "the trend leaves out human, which has no release date" in fit.notes
+    assert "extrapolated p50 of gpt-3.5-turbo-instruct" in fit.notes[-1]
 
 
 def test_agents_with_no_crossing_get_a_bound_and_a_reason_and_spoil_nothing():
@@ -145,7 +146,7 @@ def test_each_shape_recovers_its_own_curve(name, curve):
 def test_other_weightings_equal_fits_made_with_them():
     others = fit_horizons(EXAMPLE, draws=0, sensitivity=True)["sim-4"].p50.sensitivity
     equal = fit_horizons(EXAMPLE, draws=0, weighting="equal")["sim-4"].p50.minutes
-    assert others["equal weighting"] == pytest.approx(equal)
+    assert others["weighting equal"] == pytest.approx(equal)
 
 
 def test_the_trend_is_least_squares_through_the_leaders():
