@@ -36,22 +36,24 @@ async def one_run(seed, concurrency, *, success=1.0, failure=1.0):
     return result.trials, error, result.low <= 2**truth <= result.high
 
 
+def cell(runs, concurrency, failure):
+    """Print one row. Returns its mean trials and virtual seconds."""
+    done = [run_virtually(one_run(seed, concurrency, failure=failure)) for seed in range(runs)]
+    trials, errors, covered = np.array([figures for figures, _ in done], float).T
+    print(
+        f"{concurrency} in flight, failures take {failure:g}x: {trials.mean():.0f} trials, "
+        f"bias {np.nanmean(errors):+.3f} (s.e. {np.nanstd(errors) / math.sqrt(runs):.3f}), "
+        f"coverage {covered.mean():.1%}",
+        flush=True,
+    )
+    return trials.mean(), np.mean([seconds for _, seconds in done])
+
+
 def statistics(runs):
-    print("failures take | in flight | trials | x trials | x faster | bias (s.e.) | coverage")
-    for failure in (1.0, 5.0):
-        for concurrency in (1, 16):
-            done = [run_virtually(one_run(s, concurrency, failure=failure)) for s in range(runs)]
-            trials, errors, covered = np.array([figures for figures, _ in done], float).T
-            seconds = np.mean([seconds for _, seconds in done])
-            if concurrency == 1:
-                alone = trials.mean(), seconds
-            print(
-                f"{failure:g}x | {concurrency} | {trials.mean():.0f} | "
-                f"{trials.mean() / alone[0]:.2f} | {alone[1] / seconds:.1f} | "
-                f"{np.nanmean(errors):+.3f} ({np.nanstd(errors) / math.sqrt(runs):.3f}) | "
-                f"{covered.mean():.1%}",
-                flush=True,
-            )
+    (trials, seconds), (trials_16, seconds_16) = cell(runs, 1, 1), cell(runs, 16, 1)
+    print(f"{seconds / seconds_16:.1f}x faster, for {trials_16 / trials:.2f}x the trials")
+    # One at a time, how long a trial takes cannot change the next.
+    print(f"{cell(runs, 16, 5)[0] / trials:.2f}x the trials")
 
 
 def real_clock(runs, seconds):

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from dataclasses import dataclass
 
-from asyncio_throttle import Throttler
+from asyncio_throttle.throttler import Throttler
 
 _MINUTE = 60.0
 _POLL_SECONDS = 0.05  # how often the first in line looks for tokens that were given back
@@ -68,7 +68,7 @@ class Limiter:
                 while seconds := self._wait(tokens):
                     await asyncio.sleep(seconds)
                 if self._requests:
-                    await self._requests.acquire()
+                    await self._requests.acquire()  # type: ignore[no-untyped-call]
                 if not self._wait(tokens):
                     return
 

@@ -125,10 +125,17 @@ def _prepare(study: Study, subject: AnySubject, settings: RunSettings) -> None:
     if isinstance(subject, Subject):
         subject.check(study.design, study.stop)
     if isinstance(identity := getattr(subject, "identity", None), Identity):
-        # The policy is part of scoring. It is stated even when empty, as blanks are not compared.
-        policy = {"count_as_wrong": sorted(set(settings.count_as_wrong))}
-        study.identify(identity.model_copy(update={"scorer": identity.scorer | policy}))
+        study.identify(_with_policy(identity, settings))
     study.resume()
+
+
+def _with_policy(identity: Identity, settings: RunSettings) -> Identity:
+    """What counts as wrong is part of the measurement, so a resume must keep it."""
+    if not settings.count_as_wrong:
+        return identity
+    part = "scorer" if identity.scorer else "subject"  # a blank part is not compared on resume
+    policy = {"count_as_wrong": sorted(set(settings.count_as_wrong))}
+    return identity.model_copy(update={part: getattr(identity, part) | policy})
 
 
 async def _drive(dispatchers: list[Dispatcher]) -> None:
@@ -142,11 +149,15 @@ async def _drive(dispatchers: list[Dispatcher]) -> None:
         loop.call_soon_threadsafe(drain)
         loop.call_soon_threadsafe(announce)
 
+    async def dispatch(dispatcher: Dispatcher) -> None:
+        await dispatcher.run()
+        if dispatcher.failure:
+            drain()
+
     with INTERRUPTS.heard_by(interrupt):
         async with asyncio.TaskGroup() as group:
             for dispatcher in dispatchers:
-                task = group.create_task(dispatcher.run())
-                task.add_done_callback(lambda _: any(d.failure for d in dispatchers) and drain())
+                group.create_task(dispatch(dispatcher))
     for dispatcher in dispatchers:
         if dispatcher.failure:
             raise dispatcher.failure

@@ -129,6 +129,7 @@ class Subject(Located, ABC):
         task = self.task
         assert task is not None
         facts = {"prompt": posed.messages, "data": {"answer": posed.problem.answer}} | facts
+        verdict: dict[str, Any]
         try:
             if task.quick:
                 score = task.score(posed.problem, reply)

@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.trial import Outcome, as_outcome
+from adaptive.subjects.keys import environment_keys, redact
 
 # Words in an error's body that no retry can mend, whatever the status says.
 _FINAL = (
@@ -111,11 +112,12 @@ def classify(error: BaseException) -> TrialError:
         return error
     if isinstance(error, AdaptiveError | ImportError):
         return PermanentError(str(error))
+    keys = environment_keys()  # removed before the text is cut, which could leave part of one
     with suppress(AttributeError, TypeError, RuntimeError):
         response = error.response  # type: ignore[attr-defined]
         if response.status_code >= 300:
-            return http_error(response.status_code, response.headers, response.text)
-    message = quote(f"{type(error).__name__}: {error}").removesuffix(":")
+            return http_error(response.status_code, response.headers, redact(response.text, keys))
+    message = quote(redact(f"{type(error).__name__}: {error}", keys)).removesuffix(":")
     lineage = {kind.__name__ for kind in type(error).__mro__}
     if lineage & {"ConnectionError", "APIConnectionError", "TransportError"}:
         return TransientError(message)

@@ -16,6 +16,7 @@ from adaptive.core.frozen import Context, Value
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
 from adaptive.measures.design import Design
+from adaptive.measures.elicitation.measure import STAGE
 from adaptive.readers import Table, read_table
 from adaptive.subjects.base import Scratch, Subject
 from adaptive.tasks.base import level_name
@@ -128,6 +129,7 @@ class _Recording:
     def rows(self, context: Context, item: str | None) -> list[int]:
         by_item = item is not None and self._item_column is not None
         wanted = {str(self._item_column): str(item)} if by_item else context
+        wanted = {name: value for name, value in wanted.items() if name != STAGE}  # it is no axis
         columns = tuple(wanted)
         if columns not in self._indexes:
             index = self._indexes[columns] = defaultdict(list)

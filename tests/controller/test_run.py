@@ -280,6 +280,8 @@ def test_only_a_subject_with_an_identity_is_identified():
     study = new_study(max_trials=2)
     assert run(study, slow).identity == adaptive.Identity()
     assert run(study, Simulated(threshold=4)).identity.subject["threshold"] == 4
+    with pytest.raises(adaptive.JournalError, match="count_as_wrong"):
+        run(study, Simulated(threshold=4), count_as_wrong=["timeout"])
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,11 @@ def test_any_failed_response_gives_one_short_printable_line(status, wait, body):
     assert (getattr(error, "retry_after", 0) or 0) >= 0
 
 
+def test_no_part_of_a_key_survives_in_an_exceptions_message(monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", key := "not-a-real-key-" * 30)
+    assert str(classify(ValueError(f"bad {key}"))) == "ValueError: bad [key]"
+
+
 def test_errors_of_the_users_own_client_are_understood():
     request = httpx.Request("POST", "http://127.0.0.1/")
     response = httpx.Response(429, headers={"Retry-After": "7"}, request=request)

@@ -21,6 +21,7 @@ REPLIES = st.text() | st.lists(st.sampled_from(PIECES)).map("".join)
         ("10-3", "3", None),
         ("it is −3", "-3", None),
         ("1,2345", "2345", None),
+        ("1,000,2345", "2345", None),
         ("\\boxed{1{,}200} as 2 + 2", "1200", None),
         ("<answer>5</answer> of 9", "5", None),
         ("<think>3?</think>4", "4", "4"),
@@ -54,4 +55,4 @@ def test_any_reply_gives_a_plain_number_or_none(reply):
 
 @pytest.mark.parametrize("unit", ["9", ",000", "1,000,0001", "\\boxed{", "<answer>", "-"])
 def test_a_long_reply_is_read(unit):
-    assert number(f"1{unit * 50_000} 7", "last") == "7"
+    assert number(f"1{unit * 50_000}1 7", "last") == "7"
