@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from adaptive.measures.surface.targets import Contour as Contour
     from adaptive.measures.surface.targets import Peak as Peak
     from adaptive.measures.surface.targets import Surface as Surface
+    from adaptive.study.planning import plan as plan
     from adaptive.study.study import Study as Study
 
 __version__ = "0.1.0"
@@ -45,6 +46,7 @@ _HOMES = {
     "Stop": "core.stop",
     "Study": "study.study",
     "Trial": "core.trial",
+    "plan": "study.planning",
     "horizon_study": "horizon.study",
     "run": "controller.run",
     "run_blocking": "controller.run",

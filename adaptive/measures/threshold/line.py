@@ -13,13 +13,15 @@ from adaptive.models.arrays import Array
 
 
 class Line:
-    """Converts values to positions and back, and knows which positions may be asked."""
+    """Converts values to positions and back, and knows which positions may be asked.
+
+    With a pool, the range is that of its items.
+    """
 
     def __init__(self, axis: Axis, pool: Pool | None = None) -> None:
         self.axis = axis
         self.sign = 1 if axis.direction == "falling" else -1
         self.low, self.high = sorted(self.position(end) for end in axis.bounds)
-        self.span = (self.high - self.low) or 1.0
         self._levels = {self.position(level): level for level in axis.levels or ()}
         self._allowed = np.array(sorted(self._levels)) if self._levels else None
         self.item_positions = np.array(
@@ -34,6 +36,8 @@ class Line:
                     f"item {item.id!r} has {axis.name} = {item.context[axis.name]}, outside the "
                     "axis's range of {:g} to {:g}".format(*axis.bounds)
                 )
+            self.low, self.high = float(self._allowed[0]), float(self._allowed[-1])
+        self.span = (self.high - self.low) or 1.0
 
     def position(self, value: Value) -> float:
         return self.sign * self.axis.position(value)

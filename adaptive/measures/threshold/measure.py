@@ -82,7 +82,7 @@ class ThresholdMeasure(Measure):
             return None
         far = min(1 - stop.confidence, 0.05) / 2 / _OUT_OF_RANGE_MARGIN
         least, most = self.curve.threshold((far, 1 - far)).tolist()
-        low, middle, high = self.curve.interval(stop.confidence)
+        low, middle, high = self._interval(stop)
         if least > line.high or most < line.low:
             return "out_of_range"
         if stop.width is None or line.low == line.high:
@@ -92,6 +92,14 @@ class ThresholdMeasure(Measure):
             return "precision" if width <= stop.width else None
         # A threshold at the very edge would never be shown to lie on either side of it.
         return "out_of_range" if width <= stop.width / 2 else None
+
+    def _interval(self, stop: Stop) -> tuple[float, float, float]:
+        """The curve's interval, widened so that no bound rests on extrapolation alone.
+
+        No trial shows that the threshold lies beyond the hardest one run, or short of the easiest.
+        """
+        low, middle, high = self.curve.interval(stop.confidence)
+        return min(low, self._tested[1]), middle, max(high, self._tested[0])
 
     def _decision(self, stop: Stop) -> Literal["above", "below", "undecided"] | None:
         if stop.above is None:
@@ -114,7 +122,7 @@ class ThresholdMeasure(Measure):
         if not self._evidence.trials:
             least = self.line.axis.value(-math.inf)
             return Estimate(threshold=None, low=least, high=math.inf, width=math.inf)
-        return self.line.estimate(*self.curve.interval(stop.confidence))
+        return self.line.estimate(*self._interval(stop))
 
     def findings(self, stop: Stop) -> Findings:
         line, axis, evidence = self.line, self.line.axis, self._evidence
@@ -138,7 +146,9 @@ class ThresholdMeasure(Measure):
             extrapolated=extrapolated,
             decision=self._decision(stop),
             reversal_mean=self._chooser.reversal_mean(),
-            health=health.checks(line, evidence, positions, scores, extrapolated) if evidence.trials else (),
+            health=health.checks(line, evidence, positions, scores, extrapolated)
+            if evidence.trials
+            else (),
             details=details,
         )
 

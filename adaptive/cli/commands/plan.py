@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from adaptive.cli.common import AsJson, Overrides, emit
+
+if TYPE_CHECKING:
+    from adaptive.study.planning import Likely, Scenario
+    from adaptive.study.study import Study
+
+
+def command(
+    spec: Annotated[Path, typer.Argument(help="The spec to plan. Its subject is never called.")],
+    threshold: Annotated[float | None, typer.Option(help="A guess at the threshold.")] = None,
+    slope: Annotated[
+        float | None, typer.Option(help="A guess: log odds for each unit or doubling.")
+    ] = None,
+    cost: Annotated[float | None, typer.Option(min=0, help="The cost of one trial.")] = None,
+    runs: Annotated[int, typer.Option(min=1, help="Simulated studies for each slope.")] = 20,
+    overrides: Overrides = None,
+    as_json: AsJson = False,
+) -> None:
+    """Forecast the trials, cost and width of a study, before any spend."""
+    from adaptive.spec import load_spec, setups
+    from adaptive.study.planning import Cost, plan
+    from adaptive.study.study import Study
+
+    plans, lines = [], []
+    for setup in setups(load_spec(spec, overrides=overrides or [])):
+        study, basis = setup.study(journal=None), "as declared"
+        if setup.journal.exists():
+            for trial, outcome, _ in Study.open(setup.journal).records:
+                study.add(trial.context, outcome, item=trial.item.id if trial.item else None)
+                basis = basis if outcome.cost is None else "as in the journal"
+        price: float | Cost | None = cost
+        if cost is not None:
+            basis = "as given"
+        elif basis == "as declared" and setup.subject and not _declares_cost(study):
+            price, basis = setup.subject.ceiling, "each trial at its ceiling"
+        scenarios = plan(study, threshold=threshold, slope=slope, cost=price, runs=runs)
+        plans.append({"name": setup.name, "cost_basis": basis, "scenarios": scenarios})
+        lines += [f"{setup.name}: the whole study, simulated. Medians, with 80% ranges."]
+        lines += [_line(scenario) for scenario in scenarios]
+        priced = any(scenario.cost for scenario in scenarios)
+        lines += [f"  Costs: {basis}." if priced else "  No cost is known: give --cost."]
+    emit({"plans": plans}, "\n".join(lines), as_json=as_json)
+
+
+def _declares_cost(study: "Study") -> bool:
+    pool = study.design.pool
+    return bool(study.design.cost or (pool and any(item.cost for item in pool.items)))
+
+
+def _line(scenario: "Scenario") -> str:
+    from adaptive.report.wording import number
+
+    def likely(figure: "Likely") -> str:
+        return f"{number(figure.median)} ({number(figure.low)} to {number(figure.high)})"
+
+    cost = f", cost {likely(scenario.cost)}" if scenario.cost else ""
+    ends = ", ".join(f"{reason} {n}" for reason, n in scenario.stop_reasons.items())
+    return (
+        f"  threshold {number(scenario.threshold)}, slope {number(scenario.slope)}: "
+        f"trials {likely(scenario.trials)}{cost}, width {likely(scenario.width)}; stops: {ends}"
+    )

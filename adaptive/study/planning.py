@@ -1,0 +1,162 @@
+"""What a study is likely to need, found by running it on simulated subjects."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit, logit
+
+from adaptive.core.errors import InputError
+from adaptive.core.frozen import Frozen
+from adaptive.core.result import Result
+from adaptive.core.trial import Trial
+from adaptive.measures.steering import make_strategy
+from adaptive.models.cost import CostModel
+from adaptive.study.study import Study
+
+# With no slope given, a shallow, a middling and a steep one are tried. On a log axis they are the
+# change in log odds for each doubling; published time-horizon curves mostly lie among them.
+_LOG_SLOPES = (0.4, 0.7, 1.2)
+_LINEAR_STEEPNESS = (5.0, 10.0, 20.0)  # the same across the whole range of a linear axis
+_PILOT_TRIALS = 30  # a study with this many trials supplies its own threshold and slope
+_MOST_TRIALS = 5000  # of one simulated study; past it, the square-root law takes over
+_FEWEST_RUNS, _TRIALS_IN_ALL = 3, 10_000  # long studies vary little, so fewer are run
+
+Cost = Callable[[Trial], float | None]
+
+
+class Likely(Frozen):
+    """The median of the simulated studies, and the range that holds four in five of them."""
+
+    median: float
+    low: float
+    high: float
+
+
+class Scenario(Frozen):
+    """How the whole study goes if the subject is a logistic with this threshold and slope."""
+
+    threshold: float
+    slope: float
+    runs: int
+    trials: Likely
+    cost: Likely | None
+    width: Likely
+    stop_reasons: dict[str, int]
+
+
+def plan(
+    study: Study,
+    *,
+    threshold: float | None = None,
+    slope: float | None = None,
+    cost: float | Cost | None = None,
+    runs: int = 20,
+) -> list[Scenario]:
+    """The trials, cost and width that a study of one axis is likely to end with. Nothing is spent.
+
+    `threshold` and `slope` (its size, in log odds for each unit or doubling) are guesses. Without
+    them, a study with 30 trials uses its estimates; a new one, the middle of the range and three
+    slopes. `cost` is one trial's, or a function of the trial; without it, costs come from the
+    study's declared or told ones.
+    """
+    design, stop, result = study.design, study.stop, study.result()
+    axis = design.axes[0]
+    if len(design.axes) > 1 or not axis.numeric or axis.role != "demand":
+        raise InputError("a plan needs a study of one numeric demand axis")
+    if stop.width is stop.max_cost is stop.max_trials is stop.above is None:
+        raise InputError("a plan needs a stop: width, above, max_cost or max_trials")
+    for name, value in (("slope", slope), ("runs", runs)):
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"{name} must be above 0, not {value}")
+    if result.trials >= _PILOT_TRIALS and result.threshold is not None:
+        threshold = result.threshold if threshold is None else threshold
+        slope = slope or (abs(result.slope) if result.slope else None)
+    low, high = (axis.position(end) for end in axis.bounds)
+    centre = (low + high) / 2 if threshold is None else axis.position(axis.checked(threshold))
+    linear = tuple(steepness / ((high - low) or 1) for steepness in _LINEAR_STEEPNESS)
+    slopes = (slope,) if slope else _LOG_SLOPES if axis.scale == "log" else linear
+    price = cost if callable(cost) else _known_costs(study, cost)
+    return [_scenario(study, centre, each, price, runs) for each in slopes]
+
+
+def _known_costs(study: Study, flat: float | None) -> Cost:
+    design, learned = study.design, CostModel(1)
+    axis = design.axes[0]
+    low, high = (axis.position(end) for end in axis.bounds)
+
+    def coordinates(trial: Trial) -> list[float]:
+        return [(axis.position(trial.context[axis.name]) - low) / ((high - low) or 1)]
+
+    for trial, outcome, _ in study.records:
+        if outcome.cost is not None and outcome.score is not None:
+            learned.update(np.array(coordinates(trial)), outcome.cost)
+
+    def price(trial: Trial) -> float | None:
+        if flat is not None:
+            return flat
+        if trial.item and trial.item.cost is not None:
+            return trial.item.cost
+        if design.cost:
+            return design.cost(trial.context)
+        expected = learned.expected(np.array([coordinates(trial)]))
+        return None if expected is None else float(expected[0])
+
+    return price
+
+
+def _scenario(study: Study, centre: float, slope: float, price: Cost, runs: int) -> Scenario:
+    results: list[Result] = []
+    while len(results) < runs and (
+        len(results) < _FEWEST_RUNS or sum(result.trials for result in results) < _TRIALS_IN_ALL
+    ):
+        results.append(_simulate(study, centre, slope, price, len(results)))
+    return Scenario(
+        threshold=study.design.axes[0].value(centre),
+        slope=slope,
+        runs=len(results),
+        trials=_likely([result.trials for result in results]),
+        cost=_likely([r.cost for r in results]) if any(r.cost for r in results) else None,
+        width=_likely([result.width for result in results]),
+        stop_reasons=dict(Counter(str(result.stop_reason) for result in results)),
+    )
+
+
+def _simulate(real: Study, centre: float, slope: float, price: Cost, seed: int) -> Result:
+    design, stop = real.design, real.stop
+    settings = {k: v for k, v in design if k not in ("strategy_options", "own_strategy")}
+    strategy = make_strategy(design) if design.own_strategy or design.strategy_options else None
+    study = Study(stop=stop, **settings | {"seed": seed, "strategy": strategy or design.strategy})
+    axis, rng = design.axes[0], np.random.default_rng(seed)
+    sign = 1 if axis.direction == "falling" else -1
+    inner = (design.level - design.guess) / (1 - design.guess)
+    gain = design.level / (design.level - design.guess)  # so that `slope` holds at the threshold
+    while (trial := study.ask()) and trial.id < _MOST_TRIALS:
+        past = sign * (axis.position(trial.context[axis.name]) - centre)
+        p = design.guess + (1 - design.guess) * expit(logit(inner) - gain * slope * past)
+        if (cost := price(trial)) is None and stop.max_cost is not None:
+            raise InputError("to plan for a budget, give the cost of a trial")
+        study.tell(trial, rng.random() < p, cost)
+    return _extended(study) if trial else study.result()
+
+
+def _extended(study: Study) -> Result:
+    """The end of a long study, by the square-root law."""
+    result, stop = study.result(), study.stop
+    growth = {
+        "precision": stop.width and (result.width / stop.width) ** 2,
+        "max_trials": stop.max_trials and stop.max_trials / result.trials,
+        "budget": stop.max_cost and result.cost and stop.max_cost / result.cost,
+    }
+    ends = [(factor, reason) for reason, factor in growth.items() if factor and factor < math.inf]
+    factor, reason = min(ends, default=(1.0, "max_trials"))
+    grown = {"trials": round(result.trials * factor), "cost": result.cost * factor}
+    return result.model_copy(
+        update={**grown, "width": result.width / math.sqrt(factor), "stop_reason": reason}
+    )
+
+
+def _likely(values: list[float]) -> Likely:
+    low, median, high = np.quantile(values, [0.1, 0.5, 0.9], method="nearest").tolist()
+    return Likely(median=median, low=low, high=high)

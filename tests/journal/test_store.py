@@ -1,0 +1,150 @@
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from adaptive import Axis, Identity, JournalError, Outcome, Stop, Study
+
+X = [Axis(name="x", low=0, high=10)]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a run?#%.db"
+
+
+def fill(path, trials=3, **options):
+    with Study(X, journal=path, **options) as study:
+        for _ in range(trials):
+            trial = study.ask()
+            study.tell(trial, Outcome(score=trial.context["x"] < 4, reply="'); DROP TABLE"), 1.0)
+    return study
+
+
+def sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.execute(statement)
+
+
+def test_spend_three_resume_spend_one(path):
+    fill(path, 3)
+    result = fill(path, 1).result()
+    assert (result.cost, result.trials) == (4, 4)
+
+
+def test_a_reader_sees_all_that_was_told_while_the_writer_works(path):
+    before = fill(path).records
+    with Study(X, journal=path) as writer:
+        writer.ask()
+        reader = Study.open(path)
+        assert (reader.records, reader.result().pending) == (before, 1)
+        with pytest.raises(JournalError, match="read-only"):
+            reader.tell(3, True)
+        with pytest.raises(JournalError, match="already has a writer"):
+            Study(X, journal=path)
+
+
+def test_a_dropped_or_finished_study_frees_its_journal(path):
+    Study(X, journal=path).ask()
+    done = Study(X, Stop(max_trials=1), journal=path)
+    done.tell(done.ask(), True)
+    assert done.done
+    assert fill(path, 1).result().trials == 2
+    with pytest.raises(JournalError, match="another run has written"):
+        done.add({"x": 1}, True)
+
+
+def test_kill_9_loses_nothing_told(path):
+    script = """
+import os, signal, sys
+from adaptive import Axis, Study
+study = Study([Axis(name="x", low=0, high=10)], journal=sys.argv[1])
+trials = [study.ask(ceiling=lambda _: 2.0) for _ in range(5)]
+for trial in trials[:1] + trials[3:]:
+    study.tell(trial, True, cost=1.5)
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == -signal.SIGKILL
+    with Study(X, journal=path) as study:
+        result = study.result()
+        assert (result.trials, result.cost, result.unconfirmed_cost) == (3, 4.5, 4.0)
+        assert [study.ask().id for _ in range(3)] == [1, 2, 5]
+
+
+@pytest.mark.parametrize("part", ["subject", "prompt", "task", "scorer"])
+def test_a_changed_identity_is_refused_by_name(path, part):
+    fill(path, identity=Identity(**{part: {"name": "old"}}))
+    before = path.read_bytes()
+    with pytest.raises(JournalError, match=f"{part}.name was 'old' and is now 'new'"):
+        Study(X, Stop(width=2), journal=path, identity=Identity(**{part: {"name": "new"}}))
+    assert path.read_bytes() == before
+
+
+def test_a_wrong_model_name_can_be_mended_before_any_score(path):
+    with Study(X, journal=path, identity=Identity(subject={"model": "tpyo"})) as study:
+        study.tell(study.ask(), Outcome(error="unknown model"))
+    study = fill(path, identity=Identity(subject={"model": "typo"}))
+    assert study.result().identity.subject == {"model": "typo"}
+
+
+def test_the_stop_and_strategy_may_change_but_the_axis_may_not(path):
+    fill(path)
+    fill(path, stop=Stop(max_cost=50), strategy="staircase")
+    stored = Study.open(path)
+    assert (stored.stop.max_cost, stored.design.strategy) == (50, "staircase")
+    with pytest.raises(JournalError, match=r"axes\[0\].high was 10.0 and is now 11.0"):
+        Study([Axis(name="x", low=0, high=11)], journal=path)
+
+
+def foreign(path):
+    path.unlink()
+    sql(path, "CREATE TABLE accounts (name)")
+
+
+DAMAGE = {
+    "text": (lambda path: path.write_text("a,b\n1,2\n" * 99), "not an adaptive journal"),
+    "foreign": (foreign, "not an adaptive journal"),
+    "newer": (lambda path: sql(path, "PRAGMA user_version = 99"), "format 99, newer"),
+    "cut off": (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
+    "lost row": (lambda path: sql(path, "DELETE FROM events WHERE seq = 3"), "event 3 is missing"),
+    "flipped": (
+        lambda path: path.write_bytes(path.read_bytes().replace(b'"score":1', b'"score":0')),
+        "altered",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+def test_a_bad_file_is_refused_and_left_untouched(path, kind):
+    fill(path, 40)
+    spoil, cause = DAMAGE[kind]
+    spoil(path)
+    before = path.read_bytes()
+    for opener in (lambda: Study(X, journal=path), lambda: Study.open(path)):
+        with pytest.raises(JournalError, match=cause):
+            opener()
+    assert path.read_bytes() == before
+
+
+def test_opening_a_missing_journal_creates_nothing(path):
+    with pytest.raises(JournalError, match="no journal"):
+        Study.open(path, write=True)
+    assert not list(path.parent.iterdir())
+
+
+def test_a_finished_journal_is_one_whole_file(path, tmp_path):
+    fill(path, 5)
+    copy = tmp_path / "copy.db"
+    copy.write_bytes(path.read_bytes())
+    assert Study.open(copy).result().trials == 5
+
+
+def test_a_batch_is_durable_on_leaving(path):
+    with Study(X, journal=path) as study:
+        with study.batch():
+            study.tell(study.ask(), True)
+            assert Study.open(path).result().trials == 0
+        assert Study.open(path).result().trials == 1

@@ -1,0 +1,98 @@
+"""Subjects on which other tools give a wrong answer."""
+
+import math
+import random
+from itertools import pairwise
+
+import pytest
+
+from adaptive import Axis, Stop, Study
+
+MINUTES = Axis(name="x", low=0.25, high=4096, scale="log")
+LINEAR = Axis(name="x", low=0, high=10)
+
+
+def drive(subject, axis=MINUTES, stop=Stop(width=1, max_trials=400), **options):  # noqa: B008
+    study = Study([axis], stop, **options)
+    while trial := study.ask():
+        study.tell(trial, subject(trial.context["x"]))
+    return study
+
+
+def told(rows):
+    study = Study([MINUTES])
+    for x, score in rows:
+        study.add({"x": x}, score)
+    return study.result()
+
+
+@pytest.mark.parametrize("strategy", ["information", "quest_plus", "staircase"])
+@pytest.mark.parametrize("level", [0.5, 0.8])
+@pytest.mark.parametrize(
+    ("axis", "score", "bounds"),
+    [
+        (MINUTES, 1, (4096, math.inf)),
+        (MINUTES, 0, (0, 0.25)),
+        (LINEAR, 0, (-math.inf, 0)),
+        (Axis(name="x", low=1, high=9, integer=True, direction="rising"), 0, (9, math.inf)),
+    ],
+)
+def test_always_right_or_wrong_is_out_of_range(axis, score, bounds, level, strategy):
+    result = drive(lambda _: score, axis, level=level, strategy=strategy).result()
+    assert (result.stop_reason, result.threshold) == ("out_of_range", None)
+    assert (result.low, result.high) == bounds
+    assert result.trials <= 100
+
+
+def test_a_coin_seldom_claims_precision():
+    rng = random.Random(0)
+    results = [drive(lambda _: rng.random() < 0.5, seed=seed).result() for seed in range(20)]
+    assert sum(result.stop_reason == "precision" for result in results) <= 1
+
+
+@pytest.mark.parametrize("slip", [False, True])
+@pytest.mark.parametrize("edge", [0.4, 10, 32, 3000])
+def test_a_perfect_step_is_found(edge, slip):
+    study = Study([MINUTES], Stop(width=1, max_trials=200))
+    if slip:
+        study.add({"x": 0.25}, False)
+    while trial := study.ask():
+        study.tell(trial, trial.context["x"] < edge)
+    result = study.result()
+    assert result.stop_reason == "precision"
+    assert result.low <= min(edge, result.threshold) <= max(edge, result.threshold) <= result.high
+
+
+@pytest.mark.parametrize("successes", [0, 1, 3])
+@pytest.mark.parametrize("axis", [MINUTES, LINEAR])
+def test_failures_only_lower_the_upper_bound(axis, successes):
+    study, highs = Study([axis]), []
+    while (trial := study.ask()) and trial.id < 60:
+        study.tell(trial, trial.id < successes)
+        highs.append(study.result().high)
+    assert all(later <= earlier for earlier, later in pairwise(highs[successes:]))
+
+
+@pytest.mark.parametrize("top", [3, 8, 12])
+def test_twenty_of_twenty_is_no_worse_than_nineteen(top):
+    items = [2 ** (-2 + (top + 2) * n / 19) for n in range(20)]
+    perfect = told((x, 1) for x in items).low
+    assert all(told((x, x != missed) for x in items).low <= perfect for missed in items)
+
+
+def test_a_slip_on_a_trivial_task_barely_moves_the_estimate():
+    rows = [(2.0**n, n < 6) for n in (-1, 0, 1, 2, 3, 4, 4, 5, 5, 5, 6, 6, 6, 7, 7, 8, 9)]
+    assert abs(math.log2(told([*rows, (0.25, 0)]).threshold / told(rows).threshold)) < 0.4
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_no_grid_caps_the_precision(offset):
+    rng, truth = random.Random(3), offset + 123_456.789
+    result = drive(
+        lambda x: rng.random() < 0.5 - math.tanh(50 * (x - truth)) / 2,
+        Axis(name="x", low=offset, high=offset + 1e6),
+        Stop(width=0.01, max_trials=1000),
+    ).result()
+    assert result.stop_reason == "precision"
+    assert result.high - result.low <= 0.01
+    assert result.threshold == pytest.approx(truth, abs=0.01)

@@ -1,0 +1,72 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from adaptive import Axis, InputError, Stop, Study, plan
+from adaptive.cli.main import build
+from adaptive.study import planning
+
+MINUTES = [Axis(name="minutes", low=0.25, high=4096, scale="log")]
+SPEC = """
+[[axes]]
+name = "x"
+low = 0
+high = 10
+[stop]
+width = 1.5
+[subject]
+kind = "simulated"
+threshold = 2
+slope = 2
+cost = 0.5
+"""
+
+
+def test_trials_for_a_width_lie_a_little_above_the_limit():
+    (scenario,) = plan(Study(MINUTES, Stop(width=1)), slope=1, cost=2, runs=9)
+    assert 61 < scenario.trials.median < 2.2 * 61
+    assert scenario.cost.median == 2 * scenario.trials.median
+    assert scenario.stop_reasons == {"precision": 9}
+
+
+def test_a_budget_gives_a_width_for_each_slope():
+    scenarios = plan(Study(MINUTES, Stop(max_cost=30)), cost=0.5, runs=5)
+    assert [scenario.trials.median for scenario in scenarios] == [60] * 3
+    assert scenarios[0].width.median > scenarios[2].width.median > 0
+
+
+def test_a_long_study_is_extended_by_the_square_root_law(monkeypatch):
+    monkeypatch.setattr(planning, "_MOST_TRIALS", 300)
+    (scenario,) = plan(Study(MINUTES, Stop(width=0.1)), slope=1, runs=3)
+    assert 6100 < scenario.trials.median < 2 * 6100
+    assert scenario.width.median == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("stop", "options", "cause"),
+    [
+        (Stop(), {}, "needs a stop"),
+        (Stop(max_cost=5), {}, "give the cost"),
+        (Stop(width=1), {"slope": -1}, "slope must be above 0"),
+    ],
+)
+def test_what_cannot_be_planned_says_why(stop, options, cause):
+    with pytest.raises(InputError, match=cause):
+        plan(Study(MINUTES, stop), **options)
+
+
+def test_the_command_spends_nothing_and_learns_from_a_pilot(tmp_path):
+    spec = tmp_path / "study.toml"
+    spec.write_text(SPEC)
+
+    def call(*words):
+        return CliRunner().invoke(build(), [words[0], str(spec), *words[1:]]).stdout
+
+    assert "each trial at its ceiling" in call("plan", "--runs", "2")
+    assert [path.name for path in tmp_path.iterdir()] == ["study.toml"]
+    call("run", "--set", "stop.width=0.7")
+    (planned,) = json.loads(call("plan", "--runs", "2", "--json"))["plans"]
+    (scenario,) = planned["scenarios"]
+    assert scenario["threshold"] == pytest.approx(2, abs=0.6)
+    assert scenario["cost"]["median"] == pytest.approx(scenario["trials"]["median"] / 2)

@@ -1,0 +1,152 @@
+import json
+import math
+import time
+from collections import Counter
+from datetime import date
+
+import pytest
+
+from adaptive import Axis, InputError, Item, Outcome, Pool, Stop, Study
+
+X = [Axis(name="x", low=0, high=10)]
+
+
+def drive(study, cost=None, **ask):
+    while trial := study.ask(**ask):
+        study.tell(trial, trial.context["x"] < 4.3, cost)
+    assert study.done
+    return study.result()
+
+
+def test_a_result_exists_before_any_score():
+    study = Study(X)
+    study.tell(study.ask(), Outcome(error="down"))
+    result = study.result()
+    assert (result.threshold, result.low, result.high) == (None, -math.inf, math.inf)
+    assert (result.trials, result.errors, result.stop_reason) == (0, 1, None)
+    assert json.loads(result.model_dump_json())["high"] is None
+
+
+def test_a_trial_told_twice_counts_once():
+    study = Study(X)
+    trial = study.ask()
+    assert [study.tell(trial, score, cost=2) for score in (True, True, False)] == [1, 0, 0]
+    assert (study.result().trials, study.result().cost) == (1, 2)
+
+
+@pytest.mark.parametrize(("score", "cost"), [(math.nan, 1), (True, -1), (True, math.inf)])
+def test_a_bad_tell_leaves_the_trial_pending(score, cost):
+    study = Study(X)
+    trial = study.ask()
+    with pytest.raises(InputError):
+        study.tell(trial, score, cost)
+    assert study.pending == (trial,)
+
+
+def test_a_strange_trial_is_refused():
+    study = Study(X)
+    study.ask()
+    with pytest.raises(InputError, match="another study"):
+        study.tell(Study(X, seed=1).ask(), True)
+    with pytest.raises(InputError, match="never asked"):
+        study.tell(7, True)
+
+
+@pytest.mark.parametrize(("cost", "budget", "trials"), [(1, 10, 10), (0.1, 0.3, 3), (3, 10, 3)])
+def test_a_steady_cost_never_passes_the_budget(cost, budget, trials):
+    result = drive(Study(X, Stop(max_cost=budget)), cost)
+    assert (result.stop_reason, result.trials) == ("budget", trials)
+
+
+def test_pending_trials_reserve_their_ceilings():
+    study = Study(X, Stop(max_cost=10))
+    trials = [study.ask(ceiling=lambda _: 4) for _ in range(3)]
+    assert trials[2] is None and not study.done
+    assert study.charge(trials[0], 1) and not study.charge(trials[0], None)
+    assert (study.result().cost, study.result().unconfirmed_cost) == (1, 4)
+
+
+def test_one_trial_goes_first_to_learn_the_cost():
+    study = Study(X, Stop(max_cost=10))
+    first = study.ask()
+    assert study.ask() is None
+    study.tell(first, True, 2)
+    assert len(list(iter(study.ask, None))) == 4
+
+
+def test_the_stop_waits_for_trials_in_flight():
+    study = Study(X, Stop(max_trials=3))
+    trials = list(iter(study.ask, None))
+    for trial in reversed(trials):
+        assert study.result().stop_reason is None
+        study.tell(trial, True)
+    assert (study.result().stop_reason, study.result().trials) == ("max_trials", 3)
+
+
+def test_wall_time_adds_up_over_resumes(tmp_path, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    for expected in (None, "max_seconds"):
+        with Study(X, Stop(max_seconds=100), journal=tmp_path / "run.db") as study:
+            trial = study.ask()
+            now[0] += 60
+            study.tell(trial, True)
+            assert study.result().stop_reason == expected
+        now[0] += 1000
+    assert Study.open(tmp_path / "run.db").result().seconds == 120
+
+
+def test_a_lease_outlasts_a_resume_and_then_ends(tmp_path, monkeypatch):
+    with Study(X, journal=tmp_path / "run.db") as study:
+        leased = study.ask(lease=60)
+    with Study.open(tmp_path / "run.db", write=True) as study:
+        assert study.ask().id == 1
+        later = time.time() + 61
+        monkeypatch.setattr(time, "time", lambda: later)
+        assert study.ask() == leased
+
+
+def test_a_halt_holds_until_resume():
+    study = Study(X)
+    study.release(trial := study.ask())
+    study.halt("errors", "bad key")
+    assert study.ask() is None and study.result().stop_message == "bad key"
+    study.resume()
+    assert study.ask() == trial
+
+
+@pytest.mark.parametrize("strategy", ["information", "staircase", "constant"])
+def test_a_pool_runs_out_at_its_exposure_limits(strategy):
+    items = [Item(str(n), {"x": n}) for n in range(6)] + [
+        Item("once", {"x": 6}, max_uses=1),
+        Item("retired", {"x": 4}, retire_on=date(2020, 1, 1)),
+    ]
+    study = Study(X, strategy=strategy, pool=Pool(items=items, max_uses=2))
+    assert drive(study).stop_reason == "exhausted"
+    uses = Counter(record.trial.item.id for record in study.records)
+    assert uses == {**dict.fromkeys("012345", 2), "once": 1}
+
+
+def test_an_item_that_keeps_failing_is_set_aside():
+    study = Study(X, pool=Pool(items=[Item("broken", {"x": 1})]))
+    while trial := study.ask():
+        study.tell(trial, Outcome(error="sandbox"))
+    assert (study.result().stop_reason, study.result().errors) == ("exhausted", 3)
+
+
+def test_added_trials_give_the_answer_of_told_ones():
+    live, table = Study(X, Stop(max_trials=30)), Study(X)
+    while trial := live.ask():
+        live.tell(trial, trial.seed / 2**31 < 1 / (1 + math.exp(trial.context["x"] - 4)), 1)
+    result = live.result()
+    for trial, outcome, _ in live.records:
+        table.add(trial.context, outcome)
+    assert table.result().threshold == pytest.approx(result.threshold, abs=result.width / 50)
+    assert [(step.trials, step.cost) for step in live.track()][-1] == (30, 30)
+
+
+def test_a_change_of_served_model_is_flagged():
+    study = Study(X)
+    for model, ok in (("a", True), ("a", True), ("b", False)):
+        study.tell(study.ask(), Outcome(score=1, model=model))
+        assert {check.name: check.ok for check in study.result().health}["served_drift"] == ok
