@@ -20,7 +20,7 @@ def tables(found: Contrasted) -> list[Table]:
             caption = f"The rates are those of the fitted curves. The intervals hold {looks}."
         columns = ["Where", "Pairs", first, second, "Gap", "Low", "High"]
         return [Table(columns, rows, f"{caption} They hold for all rows at once.")]
-    rate = found.quantity == "rate"
+    rate, caption = found.quantity == "rate", f"{caption} Those here are each arm's alone."
     columns = [
         "Arm",
         *(("Items", "Success rate") if rate else ("Trials", "Threshold")),
