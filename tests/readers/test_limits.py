@@ -21,12 +21,12 @@ MIB = 1 << 20
 CAPPED = """
 import resource, sys
 from adaptive import InputError
-from adaptive.readers import read_release_dates
+from adaptive.readers import read_release_dates, read_table
 mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (mapped + (400 << 20),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 try:
-    read_release_dates(sys.argv[1])
+    (read_release_dates if sys.argv[1].endswith(".yaml") else read_table)(sys.argv[1])
 except InputError as error:
     print(error)
 """
