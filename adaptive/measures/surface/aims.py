@@ -11,13 +11,15 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Value
 from adaptive.core.result import Estimate
 from adaptive.measures.surface.curves import Line, runs
-from adaptive.measures.surface.landscape import Landscape, Sheet
+from adaptive.measures.surface.landscape import LINE_POINTS, Landscape, Sheet
+from adaptive.measures.surface.region import Mask
 from adaptive.measures.surface.space import Space, distinct
 from adaptive.models.arrays import Array
 from adaptive.models.surface.basis import Basis
 
-LINE_POINTS = 129
 _AREA_POINTS = 768  # stand for the whole permitted space
+_WITNESSES = 128  # of those, about this many vouch for the side of harder and easier ones
+_NEAR = 0.25  # in log odds
 _BAND_LINES, _BAND_POINTS = 24, 33  # the lines over which a contour's band is averaged
 
 
@@ -38,10 +40,9 @@ def main_axis(space: Space, name: str | None, at: Mapping[str, Value], role: str
 
 def line_through(space: Space, basis: Basis, anchor: Array, axis: int) -> Sheet:
     """The possible contexts along `axis`."""
-    sheet = Sheet.lines(space, basis, anchor[None], axis, LINE_POINTS)
-    if not sheet.possible.any():
+    if (sheet := Sheet.line(space, basis, anchor, axis)) is None:
         raise InputError(f"no value of {space.axes[axis].name!r} meets the constraints there")
-    return sheet.only(sheet.possible)
+    return sheet
 
 
 def others(space: Space, anchor: Array, *axes: int) -> Context:
@@ -51,13 +52,6 @@ def others(space: Space, anchor: Array, *axes: int) -> Context:
         for index, (scale, value) in enumerate(zip(space.scales, anchor, strict=True))
         if index not in axes
     }
-
-
-def _side_doubt(land: Landscape, features: Array) -> tuple[Array, Array]:
-    """Each point matters by the density of its height at 0, over its variance."""
-    mean, variance = land.weights.at(features)
-    log = -0.5 * (mean - land.offset) ** 2 / variance - np.log(variance)
-    return features, np.exp(log - log.max())
 
 
 class Aim(ABC):
@@ -98,6 +92,27 @@ class Aim(ABC):
     def follow(self, land: Landscape) -> Line:
         return Line(land, self.line, self.scale, self.axis)
 
+    @cached_property
+    def _order(self) -> tuple[slice, Mask, Mask]:
+        """Some of the area's points, and which are easier, and harder, than each point of it."""
+        points, signs = self.area.points, np.array([d.sign for d in self.basis.dimensions])
+        some = slice(None, None, max(len(points) // _WITNESSES, 1))
+        gaps = points[None, some] - points[:, None]  # points, witnesses, axes
+        easier, harder = (np.where(signs, s * gaps >= 0, gaps == 0).all(2) for s in (signs, -signs))
+        return some, easier, harder
+
+    def sides(self, land: Landscape) -> tuple[Array, Array]:
+        """Each point matters by the density of its height at 0, over its standard deviation.
+
+        A point is at least as surely below the level as any easier one, and the reverse. Without
+        this, far corners, where the fit is loose, would draw trials whose outcome is known.
+        """
+        mean, variance = land.weights.at(self.area.features)
+        z, (some, easier, harder) = (mean - land.offset) / np.sqrt(variance), self._order
+        implied = np.where(z < 0, (easier * -z[some]).max(axis=1), (harder * z[some]).max(axis=1))
+        log = -0.5 * np.maximum(np.abs(z), implied) ** 2 - np.log(variance)
+        return self.area.features, np.exp(log - log.max())
+
     def whole(self, land: Landscape) -> tuple[Array, Array]:
         """Each point matters by how much its probability moves with its log odds."""
         mean, variance = land.weights.at(self.area.features)
@@ -113,6 +128,17 @@ class Aim(ABC):
 
     @abstractmethod
     def estimand(self, level: float) -> str: ...
+
+    def view(self, land: Landscape) -> Array:
+        """The values that slices go through: the anchor, or if its line misses the contour, the
+        nearest context that is close to the level."""
+        if not self.area.testable.any() or self.follow(land).first().crossings:
+            return self.anchor
+        area = self.area.only(self.area.testable)
+        miss = np.abs(land.heights(area)[0])
+        near = area.points[miss <= miss.min() + _NEAR]
+        gaps = np.abs(near - self.space.encode(self.anchor[None])).sum(axis=1)
+        return self.space.decode(near[[gaps.argmin()]])[0]
 
     def absent(self, land: Landscape) -> bool:
         """Whether what is sought is clearly nowhere that a trial can go."""
@@ -152,10 +178,13 @@ class ThresholdAim(Aim):
         self.area = self.line
 
     def quantities(self, land: Landscape, rng: np.random.Generator) -> tuple[Array, Array]:
-        return _side_doubt(land, self.line.features)
+        return self.sides(land)
 
     def estimate(self, land: Landscape) -> Estimate:
         return self.follow(land).estimate()
+
+    def view(self, land: Landscape) -> Array:
+        return self.anchor
 
     def estimand(self, level: float) -> str:
         return self._threshold_words(level)
@@ -175,13 +204,15 @@ class ContourAim(Aim):
         through = self.spread.copy()
         through[:, self.axis] = self.anchor[self.axis]
         through = distinct(through)[:_BAND_LINES]
-        return Sheet.lines(self.space, self.basis, through, self.axis, _BAND_POINTS)
+        return Sheet.lines(
+            self.space, self.basis, through, self.axis, self.scale.line(_BAND_POINTS)
+        )
 
     def quantities(self, land: Landscape, rng: np.random.Generator) -> tuple[Array, Array]:
-        return _side_doubt(land, self.area.features)
+        return self.sides(land)
 
     def estimate(self, land: Landscape) -> Estimate:
-        """The width is the band's mean length along the axis, over the lines that meet it."""
+        """The width is the band's length over many lines, for each one that the contour crosses."""
         line, count = self.follow(land), len(self.scale.line(_BAND_POINTS))
         height, half = (values.reshape(-1, count) for values in land.heights(self._lines))
         testable = self._lines.testable.reshape(-1, count)
@@ -189,12 +220,12 @@ class ContourAim(Aim):
             steps = testable[:, 1:] & testable[:, :-1]
             inside = _share_above(height + half) - _share_above(height - half)
             lengths = (inside * steps).mean(axis=1) * self.scale.span
-            if not (np.diff(height > 0) & steps).any():  # a sliver of band is not yet a contour
-                lengths[lengths > 0] = math.inf
+            crossed = (np.diff(height > 0) & steps).any(axis=1).sum()
         else:
             lengths = ((np.abs(height) < half) & testable).sum(axis=1)
-        met = lengths[lengths > 0]
-        width = float(met.mean()) if len(met) else 0.0
+            crossed = np.count_nonzero(lengths)
+        # With no crossing, a sliver of band is not yet a contour.
+        width = float(lengths.sum() / crossed) if crossed else math.inf if lengths.any() else 0.0
         estimate = line.estimate()
         if not self.scale.axis.ordered:
             return Estimate(threshold=None, low=-math.inf, high=math.inf, width=width)

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from adaptive.core.frozen import Frozen, Value
 from adaptive.measures.surface.landscape import Landscape, Sheet
-from adaptive.measures.surface.space import Space, distinct
+from adaptive.measures.surface.space import Scale, Space, distinct
 from adaptive.models.arrays import Array
 
 _LINES, _PLACES = 48, 9  # an effect is averaged over this many lines, each with this many places
@@ -27,14 +27,15 @@ class Amount(Frozen):
 class Effect(Frozen):
     """One axis's effect on the probability, averaged over the permitted values of the others.
 
-    `swing` is the highest minus the lowest probability along the axis. `change` is that from its
-    first value to its last, if it has an order. `levels` gives the mean probability at each text
-    level, over the permitted contexts that have it.
+    `swing` is the highest minus the lowest probability along the axis. `most` bounds it where
+    the other axes make it largest. `change` is from the first value to the last, if they have an
+    order. `levels` gives the mean probability at each text level, over the contexts that have it.
     """
 
     axis: str
     hypothesis: str
     swing: Amount
+    most: float
     change: Amount | None
     levels: dict[Value, Amount]
 
@@ -58,6 +59,10 @@ def amount(land: Landscape, draws: Array) -> Amount:
     return Amount(value=float(np.median(draws)), low=low, high=high)
 
 
+def _places(scale: Scale) -> Array:
+    return scale.encode(np.unique(scale.decode(scale.line(_PLACES))))
+
+
 def _swing(land: Landscape, lines: list[Array]) -> Amount:
     """From each line's probabilities, (draws, places).
 
@@ -76,7 +81,7 @@ def effects(space: Space, land: Landscape) -> Iterator[Effect]:
         through = space.decode(space.spread)
         through[:, index] = scale.low
         through = distinct(through)[:_LINES]
-        sheet = Sheet.lines(space, land.basis, through, index, _PLACES)
+        sheet = Sheet.lines(space, land.basis, through, index, _places(scale))
         testable = sheet.testable.reshape(len(through), -1)
         p = land.probability(land.draws(sheet)).reshape(-1, *testable.shape)  # draws, lines, places
         lines = [p[:, line, mask] for line, mask in enumerate(testable) if mask.sum() > 1]
@@ -86,6 +91,7 @@ def effects(space: Space, land: Landscape) -> Iterator[Effect]:
             axis=scale.axis.name,
             hypothesis=scale.axis.hypothesis,
             swing=_swing(land, lines),
+            most=max(land.interval(np.ptp(line, axis=1))[1] for line in lines),
             change=amount(land, change) if scale.axis.ordered else None,
             levels={
                 level: amount(land, p[:, mask, place].mean(axis=1))

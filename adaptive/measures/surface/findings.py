@@ -30,7 +30,7 @@ def verdict(effect: Effect, without: Score | None) -> str:
     Trials gather where the probability is near the level, and there a model without an axis can
     predict nearly as well. So the held-out score is not the only evidence that counts.
     """
-    if effect.swing.high < NEGLIGIBLE:
+    if effect.most < NEGLIGIBLE:
         return "no effect"
     needed = without is not None and without.difference < -max(2 * without.error, 2)
     return "matters" if needed or effect.swing.low > NEGLIGIBLE / 2 else "not seen"

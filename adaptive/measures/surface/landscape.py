@@ -22,6 +22,7 @@ _WIDENING = 1.05
 # its usual slope, and by at least the least, in log odds over an axis's range.
 _BEND, _LEAST_BEND = 0.6, 4.0
 _DRAWS = 400
+LINE_POINTS = 129
 
 
 class Sheet(NamedTuple):
@@ -43,15 +44,27 @@ class Sheet(NamedTuple):
         return cls(points, basis(points), space.possible(values), testable, distance)
 
     @classmethod
-    def lines(cls, space: Space, basis: Basis, through: Array, axis: int, count: int) -> "Sheet":
-        """A line along `axis` through each row of values, one line after another."""
+    def lines(cls, space: Space, basis: Basis, through: Array, axis: int, line: Array) -> "Sheet":
+        """The coordinates `line` on `axis`, through each row of values, one row after another."""
         scale = space.scales[axis]
-        line = scale.line(count)
         values = np.repeat(through, len(line), axis=0)
         values[:, axis] = np.tile(scale.decode(line), len(through))
         points = space.encode(values)
         points[:, axis] = np.tile(line, len(through))
         return cls.of(space, basis, values, points)
+
+    @classmethod
+    def line(cls, space: Space, basis: Basis, through: Array, axis: int) -> "Sheet | None":
+        """From the first possible value on `axis` to the last, or None if there is none."""
+        scale = space.scales[axis]
+        values = np.tile(through, (len(line := scale.line(LINE_POINTS)), 1))
+        values[:, axis] = scale.decode(line)
+        if not len(ends := scale.encode(values[space.possible(values), axis])):
+            return None
+        if scale.axis.numeric:
+            line = np.unique(np.linspace(ends[0], ends[-1], LINE_POINTS))
+        sheet = cls.lines(space, basis, through[None], axis, line)
+        return sheet.only(sheet.possible) if sheet.possible.any() else None
 
     def only(self, mask: Mask) -> "Sheet":
         return Sheet(*(field[mask] for field in self))  # type: ignore[arg-type]

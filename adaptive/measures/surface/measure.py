@@ -118,13 +118,14 @@ class SurfaceMeasure(Measure):
         return self._beliefs.settled(confidence).predictions(sheet)[0]
 
     def findings(self, stop: Stop) -> Findings:
-        aim, land, anchor = self._aim, self._land(stop.confidence), self._aim.anchor
+        aim, land = self._aim, self._land(stop.confidence)
+        anchor = aim.anchor
         slope, extrapolated, more = None, False, {}
         if isinstance(aim, PeakAim):
             more["peak"] = peak = slices.summit(aim, land)
             anchor, extrapolated = self._space.values([peak.at])[0], peak.probability.extrapolated
         elif aim.scale.axis.numeric:
-            slope, extrapolated = aim.follow(land).at_first()
+            anchor, (slope, extrapolated) = aim.view(land), aim.follow(land).at_first()
         through = others(self._space, anchor)
         details = findings.details(self, self._learner, aim.axis, through, stop.confidence)
         return Findings(

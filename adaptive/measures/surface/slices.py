@@ -58,7 +58,7 @@ def cut(space: Space, land: Landscape, anchor: Array, x: int, y: int, count: int
         np.where(sheet.possible, band, None).reshape(len(ys), -1).tolist()  # type: ignore[call-overload]
         for band in land.predict(sheet)
     )
-    lines = (Sheet.lines(space, land.basis, row[None], x, 65) for row in through)
+    lines = (Sheet.line(space, land.basis, row, x) for row in through)
     return Slice(
         x=along.axis.name,
         y=across.axis.name,
@@ -70,8 +70,8 @@ def cut(space: Space, land: Landscape, anchor: Array, x: int, y: int, count: int
         high=high,
         extrapolated=(~sheet.testable).reshape(len(ys), -1).tolist(),
         contour=tuple(
-            tuple(Line(land, line.only(line.possible), along, x).crossings())
-            if along.axis.ordered and line.possible.any()
+            tuple(Line(land, line, along, x).crossings())
+            if along.axis.ordered and line is not None
             else ()
             for line in lines
         ),

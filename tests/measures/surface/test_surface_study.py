@@ -302,3 +302,19 @@ def test_six_mixed_axes_answer_from_the_start(play, target):
 def test_a_bad_design_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         Study([A, B], **options)
+
+
+def test_slices_go_through_the_contour_when_it_lies_in_a_corner():
+    study = Study([A, B])
+    for context in grid(12):
+        study.add(context, expit(4 - 12 * context["a"] - 12 * context["b"]))
+    result = study.result()
+    assert result.threshold is None
+    assert sum(result.details["through"].values()) == pytest.approx(1 / 3, abs=0.08)
+
+
+def test_a_curve_starts_at_the_first_possible_whole_number():
+    axes = [Axis(name=name, low=0, high=6, integer=True) for name in ("digits", "carries")]
+    measure = Study(axes, constraints=["carries <= digits"]).measure
+    assert measure.curve("digits", {"carries": 2}).values[0] == pytest.approx(2)
+    assert measure.curve("digits", {"carries": 6}).values == (6,)
