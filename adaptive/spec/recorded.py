@@ -69,7 +69,9 @@ def parse_axes(table: Table, flags: Sequence[str], *, log: bool) -> dict[str, di
     for flag in flags:
         name, *traits = [flag] if table.find(flag) else flag.split(":")
         column = table.require(name)
-        fields = {"scale": "log"} if column == table.find(*_LENGTHS) or (log and not axes) else {}
+        fields = {"scale": "log"} if log and not axes else {}
+        if column == table.find(*_LENGTHS):
+            fields = {"scale": "log", "unit": "minutes"}
         for trait in traits:
             if trait not in _TRAITS:
                 raise InputError(

@@ -191,6 +191,20 @@ def test_a_budget_in_dollars_stops_when_inspect_knows_no_price(run):
     assert "no price" in log.error.message and study.result().trials == 1
 
 
+def test_the_identity_has_the_settings_but_no_key(run):
+    @solver
+    def keyed(api_key, style):
+        return generate()
+
+    plain = base(keyed("sk-secret", "terse"))
+    adapted = adapt(plain, study := study_of(plain, max_trials=1), score_key="part")
+    run(adapted, extra_headers={"x-auth": "sk-secret"}, max_tokens=9)
+    identity = study.result().identity
+    assert "sk-secret" not in identity.model_dump_json()
+    assert identity.prompt["sampling"] == {"max_tokens": 9}
+    assert identity.scorer["score_key"] == "part"
+
+
 def test_two_models_never_share_a_study(run):
     plain = base()
     models = [get_model(f"mockllm/{name}", custom_outputs=reply) for name in "ab"]

@@ -80,5 +80,8 @@ def command(
         )
         for about, own in groups
     }
+    checks = (check for study in studies.values() for check in study.result().health)
+    if any(check.name == "drift" and not check.ok for check in checks):
+        note("note: the warning of drift holds only if the rows are in the order in which they ran")
     shown = studies if apart else studies[""]
     finish(shown, report=report, as_json=as_json, inputs=[table], code=Exit.OK)

@@ -118,17 +118,12 @@ def identity(start: TaskStart, samples: str, reading: Reading) -> Identity:
         **spec.model_generate_config.model_dump(exclude_none=True, exclude=_TRANSPORT),
         **plan.config.model_dump(exclude_none=True, exclude=_TRANSPORT),
     }
-    parts = {
-        "subject": {"model": spec.model},
-        "prompt": {
-            "solver": [{"name": step.solver, "params": step.params} for step in plan.steps],
-            "sampling": sampling,
-            "limits": spec.config.model_dump(include=_LIMITS, exclude_none=True),
-        },
-        "task": {"version": spec.task_version, "samples": samples},
-        "scorer": {
-            "scorers": [{"name": s.name, "params": s.options} for s in spec.scorers or ()],
-            **reading.model_dump(exclude_none=True),
-        },
-    }
-    return Identity(**_public(parts))
+    steps = [{"name": step.solver, "params": step.params} for step in plan.steps]
+    scorers = [{"name": scorer.name, "params": scorer.options} for scorer in spec.scorers or ()]
+    limits = spec.config.model_dump(include=_LIMITS, exclude_none=True)
+    return Identity(
+        subject={"model": spec.model},
+        prompt=_public({"solver": steps, "sampling": sampling, "limits": limits}),
+        task={"version": spec.task_version, "samples": samples},
+        scorer={"scorers": _public(scorers), **reading.model_dump(exclude_none=True)},
+    )
