@@ -49,7 +49,7 @@ class SuiteState:
         self.index = {item.id: index for index, item in enumerate(pool.items)}
         self._cost_priors, guide = [costs.plain_prior(self.layout)], None
         if (past := target.history) and past.tasks:
-            guide = priors.Guide(*np.array([past.trend, past.oddity, past.noise, past.effort]))
+            guide = priors.Guide(*np.array(past.guide))
             if past.log_costs:
                 self._cost_priors.append(costs.guided_prior(self.layout, np.array(past.log_costs)))
         self._priors = priors.priors(self.layout, guide)

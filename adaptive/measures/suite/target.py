@@ -28,7 +28,13 @@ class History(Frozen):
     oddity: tuple[Finite, ...] = Field((), repr=False)
     noise: tuple[Positive, ...] = Field((), repr=False)
     effort: tuple[Finite, ...] = Field((), repr=False)
+    expense: tuple[Finite, ...] = Field((), repr=False)
     log_costs: tuple[tuple[Finite, ...], tuple[Finite, ...]] | None = Field(None, repr=False)
+
+    @property
+    def guide(self) -> tuple[tuple[float, ...], ...]:
+        """The columns of a `Guide`."""
+        return self.trend, self.oddity, self.noise, self.effort, self.expense
 
 
 class Suite(Target):
@@ -61,7 +67,7 @@ class Suite(Target):
             hint = suggest(design.strategy, STRATEGIES)
             raise InputError(f"a horizon study has no strategy {design.strategy!r}: {hint}")
         if (past := self.history) and past.tasks:
-            columns = (past.trend, past.oddity, past.noise, past.effort, *(past.log_costs or ()))
+            columns = (*past.guide, *(past.log_costs or ()))
             if any(len(column) != len(pool.items) for column in columns):
                 raise InputError("the history was digested for another pool")
         return SuiteMeasure(self, design, pool)

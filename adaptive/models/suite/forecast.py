@@ -13,7 +13,7 @@ from adaptive.models.suite.latent import LAPSE, Posterior, Prior, covariance_giv
 
 # The weight that the models which do not trust history keep, however well it has predicted so
 # far: it may be right about the cheap tasks and wrong about the dear ones.
-_DISTRUST = 0.15
+_DISTRUST = 0.25
 _NEGLIGIBLE = 0.01  # a model with less weight does not steer
 _CELLS = 1 << 20  # draws × tasks held at once
 # Steering needs a falling curve and a crossing near the tasks, even when the runs give neither.

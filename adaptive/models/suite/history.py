@@ -39,7 +39,9 @@ def digest(layout: Layout, agents: Sequence[Observed]) -> Digest:
     trend = best + softmax(log_likeness) @ (trends - levels[:, None])
     oddity, variance = _oddities(trends, totals)
     log_costs, effort = _costs(layout, agents, log_likeness)
-    return Digest(Guide(trend, oddity, np.sqrt(1 - _COMMON + variance), effort), log_costs)
+    as_passes = [agent._replace(score=np.ones(len(agent.task))) for agent in agents]
+    _, expense = _costs(layout, as_passes, log_likeness)
+    return Digest(Guide(trend, oddity, np.sqrt(1 - _COMMON + variance), effort, expense), log_costs)
 
 
 def _assured_level(posterior: Posterior) -> float:

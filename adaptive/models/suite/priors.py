@@ -43,13 +43,15 @@ class Guide(NamedTuple):
 
     `trend` is that of the best of them. `oddity` is how much easier the task was than its length
     and family suggest, and `noise` is the spread that remains once that is known. `effort` is the
-    log of how much more its passes cost than those of tasks like it.
+    log of how much more its passes cost than those of tasks like it, and `expense` the same for
+    all its runs. Tasks are chosen by these, so a model that left them out could be biased.
     """
 
     trend: Floats
     oddity: Floats
     noise: Floats
     effort: Floats
+    expense: Floats
 
 
 _USUAL = Doubt(level=1.3, slope=0.07, within=0.15, bend=0.5, family=0.55)
@@ -57,9 +59,10 @@ _UNUSUAL = Doubt(level=2.5, slope=0.3, within=0.2, bend=0.8, family=1.0)
 _UNUSUAL_ODDS = 0.15
 _SUCCESSOR = Doubt(level=0.6, slope=0.07, within=0.03, bend=0.3, family=0.35)
 _SUCCESSOR_ODDS = 4.0
-# The coefficients of a guide's oddity and effort: their means, then their standard deviations.
-_TRUSTED = np.array([[1.1, -0.15], [0.2, 0.2]])
-_DOUBTED = np.array([[0.8, 0.0], [0.6, 0.2]])
+# The coefficients of a guide's oddity, effort and expense. The rows are their means, their standard
+# deviations, and those of their change from the middle of the suite to either end.
+_TRUSTED = np.array([[1.1, -0.15, 0.0], [0.2, 0.2, 0.1], [0.1, 0.0, 0.0]])
+_DOUBTED = np.array([[0.6, 0.0, -0.15], [0.6, 0.2, 0.3], [0.6, 0.1, 0.15]])
 
 
 def usual_prior(layout: Layout) -> Prior:
@@ -78,13 +81,14 @@ def priors(layout: Layout, guide: Guide | None) -> list[Prior]:
     kinds = [usual, Prior(usual.mean, _UNUSUAL.features(layout), _UNUSUAL_ODDS)]
     if guide is not None:
         successor = Prior(guide.trend, _SUCCESSOR.features(layout), _SUCCESSOR_ODDS)
-        kinds.append(_guided(usual, guide, _DOUBTED)._replace(history="doubted"))
-        kinds.append(_guided(successor, guide, _TRUSTED)._replace(history="trusted"))
+        kinds.append(_guided(layout, usual, guide, _DOUBTED)._replace(history="doubted"))
+        kinds.append(_guided(layout, successor, guide, _TRUSTED)._replace(history="trusted"))
     return kinds
 
 
-def _guided(prior: Prior, guide: Guide, coefficients: Floats) -> Prior:
-    marks = np.column_stack([guide.oddity, guide.effort])
+def _guided(layout: Layout, prior: Prior, guide: Guide, coefficients: Floats) -> Prior:
+    marks = np.column_stack([guide.oddity, guide.effort, guide.expense])
     mean = prior.mean + marks @ coefficients[0]
-    features = np.hstack([prior.features, marks * coefficients[1]])
+    side = np.tanh(layout.centred)[:, None]
+    features = np.hstack([prior.features, marks * coefficients[1], side * marks * coefficients[2]])
     return Prior(mean / guide.noise, features / guide.noise[:, None], prior.odds)
