@@ -15,13 +15,14 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.measures.base import Choice, Measure, Request
 from adaptive.measures.design import Design
 from adaptive.measures.surface import absence, findings, hypotheses, slices
-from adaptive.measures.surface.aims import Aim, PeakAim, ThresholdAim, line_through, others
+from adaptive.measures.surface.aims import Aim, ThresholdAim, line_through, others
 from adaptive.measures.surface.beliefs import Beliefs
 from adaptive.measures.surface.chooser import Chooser, cluster_of
 from adaptive.measures.surface.curves import Curve, Line
 from adaptive.measures.surface.effects import Effect, Interaction, effects, interactions
 from adaptive.measures.surface.landscape import Landscape, Sheet
 from adaptive.measures.surface.learner import Learner
+from adaptive.measures.surface.peaks import PeakAim, Summit
 from adaptive.measures.surface.region import Region
 from adaptive.measures.surface.space import Space
 from adaptive.models.arrays import Array
@@ -122,7 +123,7 @@ class SurfaceMeasure(Measure):
         anchor = aim.anchor
         slope, extrapolated, more = None, False, {}
         if isinstance(aim, PeakAim):
-            more["peak"] = peak = slices.summit(aim, land)
+            more["peak"] = peak = aim.summit(land)
             anchor, extrapolated = self._space.values([peak.at])[0], peak.probability.extrapolated
         elif aim.scale.axis.numeric:
             anchor, (slope, extrapolated) = aim.view(land), aim.follow(land).at_first()
@@ -181,10 +182,10 @@ class SurfaceMeasure(Measure):
         anchor = self._anchor(at, *pair)
         return slices.cut(self._space, self._land(confidence), anchor, *pair, points)
 
-    def peak(self, at: At = None, *, confidence: float = 0.95) -> slices.Summit:
+    def peak(self, at: At = None, *, confidence: float = 0.95) -> Summit:
         """The permitted context with the highest probability. Here only `at` fixes an axis."""
         aim = PeakAim(self._space, self._basis, None, dict(at or {}))
-        return slices.summit(aim, self._land(confidence))
+        return aim.summit(self._land(confidence))
 
     def effects(self, *, confidence: float = 0.95) -> list[Effect]:
         """How far each axis moves the probability."""

@@ -1,10 +1,9 @@
-"""The surface over two axes, and its peak."""
+"""The surface over two axes."""
 
 import numpy as np
 
 from adaptive.core.frozen import Context, Frozen, Value
-from adaptive.core.result import Prediction
-from adaptive.measures.surface.aims import PeakAim, contenders, others
+from adaptive.measures.surface.aims import others
 from adaptive.measures.surface.curves import Crossing, Line
 from adaptive.measures.surface.landscape import Landscape, Sheet
 from adaptive.measures.surface.space import Space
@@ -31,18 +30,6 @@ class Slice(Frozen):
     high: Grid
     extrapolated: tuple[tuple[bool, ...], ...]
     contour: tuple[tuple[Crossing, ...], ...]
-
-
-class Summit(Frozen):
-    """The context with the highest probability.
-
-    `ranges` holds the interval of its place on each numeric axis, and the levels that may be the
-    best on each other axis.
-    """
-
-    at: Context
-    probability: Prediction
-    ranges: dict[str, tuple[Value, ...]]
 
 
 def cut(space: Space, land: Landscape, anchor: Array, x: int, y: int, count: int) -> Slice:
@@ -76,17 +63,3 @@ def cut(space: Space, land: Landscape, anchor: Array, x: int, y: int, count: int
             for line in lines
         ),
     )
-
-
-def summit(aim: PeakAim, land: Landscape) -> Summit:
-    best, places = aim.locate(land)
-    sheet, ranges = aim.summits.only(np.arange(len(aim.summits.points)) == best), {}
-    for scale, place, drawn in zip(aim.space.scales, sheet.points[0], places.T, strict=True):
-        if scale.axis.numeric:
-            low, high = land.interval(drawn)
-            ends = scale.decode(np.array([min(low, place), max(high, place)]))
-            ranges[scale.axis.name] = tuple(map(scale.plain, ends))
-        else:
-            ranges[scale.axis.name] = tuple(map(scale.plain, contenders(drawn, land.confidence)))
-    at = others(aim.space, aim.space.decode(sheet.points)[0])
-    return Summit(at=at, probability=land.predictions(sheet)[0], ranges=ranges)

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
@@ -105,6 +106,7 @@ class Space:
         self._constraints = [Region(text, self.axes, "constraint") for text in design.constraints]
         self._forbidden = [Region(text, self.axes, "forbidden region") for text in design.forbidden]
         self._ends = np.array([[scale.low, scale.high] for scale in self.scales]).T
+        self._lengths = np.array([1.0 if s.axis.numeric else max(s.high, 1) for s in self.scales])
         self.restricted = bool(self._constraints or self._forbidden)
         self.item_values = None
         if design.pool:
@@ -189,15 +191,17 @@ class Space:
         mask = self.permitted(values)
         return mask if self.item_values is None else mask & _within(values, self._reached)
 
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.spread / self._lengths)
+
     def distance(self, points: Array) -> Array:
         """How far each point is from the nearest testable one, where each axis spans 1."""
-        lengths = np.array([1.0 if s.axis.numeric else max(s.high, 1) for s in self.scales])
+        lengths = self._lengths
         if not self.restricted:
             ends = self.encode(self._reached)
             return np.linalg.norm((points - np.clip(points, *ends)) / lengths, axis=1)
-        known = self.spread / lengths
-        squares = (known**2).sum(1) - 2 * (points / lengths) @ known.T
-        return np.sqrt(np.maximum(squares.min(1) + ((points / lengths) ** 2).sum(1), 0))
+        return self._tree.query(points / lengths)[0]
 
     def anchor(self, at: Mapping[str, object]) -> Array:
         """One row of values: `at`, and the other axes as near their middles as is permitted."""

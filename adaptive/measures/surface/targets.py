@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 from adaptive.core.frozen import Context
 from adaptive.measures.base import Measure, Target
 from adaptive.measures.design import Design
-from adaptive.measures.surface.aims import Aim, ContourAim, PeakAim, SurfaceAim, ThresholdAim
+from adaptive.measures.surface.aims import Aim, ContourAim, SurfaceAim, ThresholdAim
 from adaptive.measures.surface.measure import SurfaceMeasure
+from adaptive.measures.surface.peaks import PeakAim
 
 if TYPE_CHECKING:
     from adaptive.measures.threshold.target import Threshold

@@ -318,3 +318,15 @@ def test_a_curve_starts_at_the_first_possible_whole_number():
     measure = Study(axes, constraints=["carries <= digits"]).measure
     assert measure.curve("digits", {"carries": 2}).values[0] == pytest.approx(2)
     assert measure.curve("digits", {"carries": 6}).values == (6,)
+
+
+def test_a_peak_among_many_axes_is_placed_more_finely_than_the_points_searched():
+    study, rng = (
+        Study([PRESSURE.model_copy(update={"name": n}) for n in "wxyz"]),
+        np.random.default_rng(0),
+    )
+    for point in rng.uniform(0, 10, (1500, 4)):
+        study.add(dict(zip("wxyz", point, strict=True)), expit(2 - ((point - 4) ** 2).sum() / 10))
+    peak = study.measure.peak()
+    assert list(peak.at.values()) == pytest.approx([4] * 4, abs=0.45)
+    assert all(low <= 4 <= high for low, high in peak.ranges.values())
