@@ -64,7 +64,7 @@ def observed_rate(
     if clusters is not None and share in (0, 1):
         count = float(len(np.unique(clusters)))
     else:
-        count = len(events) / design_effect(events - share, clusters)
+        count = len(events) / design_effect(events.astype(float) - share, clusters)
     return share * count, count
 
 

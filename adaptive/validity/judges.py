@@ -130,7 +130,7 @@ def check_judge(
     failed = ~yes_or_no(table, subject_score) if subject_score else ~right
     if failed.all() or not failed.any():
         raise InputError(f"column {subject_score!r} is the same in every row: leave it out")
-    matched = [] if places is None else [places]
+    matched: list[Floats | Mask] = [] if places is None else [places]
     matched += [right] if subject_score and len(np.unique(failed ^ right)) > 1 else []
     effects, covariance = rates.regress(
         np.column_stack([failed, *matched]).astype(float), wrong_verdict, "logit"
@@ -217,7 +217,8 @@ def _correct(
         ]
         return weighted_sum((sign * weight, part) for weight, part in parts)
 
-    grid = np.linspace(*(axis.position(end) for end in axis.bounds), _GRID)
+    bottom, top = map(axis.position, axis.bounds)
+    grid = np.linspace(bottom, top, _GRID)
     middle, low, high = (_crossings(lambda x, k=k: gap(x)[k], grid) for k in range(3))  # type: ignore[misc]
     own = study.measure.estimate(study.stop.model_copy(update={"confidence": confidence}))
     start, end = low[0], high[-1]
@@ -231,7 +232,7 @@ def _correct(
 
     # With both crossings past one end, that end is the bound that the data give.
     corrected = Bounds(
-        threshold=value(centre), low=value(min(start, grid[-1])), high=value(max(end, grid[0]))
+        threshold=value(centre), low=value(min(start, top)), high=value(max(end, bottom))
     )
     closed = math.isfinite(own.low) and (axis.scale == "linear" or own.low > 0)
     judged = Bounds(

@@ -34,14 +34,18 @@ def reference_study(
     right = yes_or_no(table, truth)
     if right.all() or not right.any():
         raise InputError(f"{table.name}: a reference set needs both right and wrong replies")
-    texts = {"question": table.text("question"), "reply": table.text("reply", optional=True)}
-    extras = {n: table.text(n, optional=True) for n in ("answer", *keep) if table.find(n)}
+    columns: dict[str, Sequence[str | None]] = {
+        name: [text or None for text in table.text(name, optional=True, verbatim=True)]
+        for name in ("answer", *keep)
+        if table.find(name)
+    }
+    columns["question"] = table.text("question", verbatim=True)
+    columns["reply"] = table.text("reply", optional=True, verbatim=True)
     items = [
         Item(
             id=str(row + 1),
             context={TRUTH.name: int(right[row])},
-            data={name: column[row] or None for name, column in extras.items()}
-            | {name: column[row] for name, column in texts.items()},
+            data={name: column[row] for name, column in columns.items()},
         )
         for row in range(len(table))
     ]

@@ -94,5 +94,6 @@ def test_metrs_models_against_its_human_baseliners(shared_data):
     path = shared_data / "metr" / "all_runs.jsonl"
     found = check_invariance(path, reference="human", axis="human_minutes", scale="log")
     assert (len(found.others), len(found.items) + found.untested) == (10, 83)
-    (family,) = (entry for entry in found.families if entry.flagged)
+    family = found.families[0]  # people, who are stronger overall, fail all of its runs
     assert (family.name, family.reference_runs, family.reference_rate) == ("avoid_shutdown", 7, 0)
+    assert family.effect.low > 0 and family.runs == 432

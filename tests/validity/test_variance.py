@@ -150,7 +150,7 @@ def test_each_gain_is_the_slope_of_the_error_against_the_spend():
         return np.array([np.log(error), 2 * i + 30 * p + 0.5 * i * p * s])
 
     for name, step in zip(("item", "prompt", "sample"), 1e-6 * np.eye(3), strict=True):
-        fall, spend = error_and_cost(*((12, 4, 3) + step)) - error_and_cost(12, 4, 3)
+        fall, spend = error_and_cost(*np.add((12, 4, 3), step)) - error_and_cost(12, 4, 3)
         (purchase,) = (each for each in study.purchases if each.buy == name)
         assert purchase.gain.value == pytest.approx(-fall / spend, rel=1e-4)
     assert sum(each.chance_best for each in study.purchases) == pytest.approx(1)

@@ -12,8 +12,8 @@ from adaptive.core.result import Check, Result
 from adaptive.study.study import Study
 from adaptive.validity.argument import provenance
 from adaptive.validity.argument.provenance import AnyEvidence, Weights
-from adaptive.validity.contrasts.comparison import Comparison
-from adaptive.validity.contrasts.elicitation import Elicitation
+from adaptive.validity.contrasts.comparison import Comparison, compare
+from adaptive.validity.contrasts.elicitation import Elicitation, elicit
 from adaptive.validity.evidence import Evidence, Interval
 from adaptive.validity.judges import Bounds, JudgeCheck
 
@@ -111,7 +111,9 @@ def build_argument(
     """
     result = study.result()
     checks = defaultdict(list, _own_checks(study, result))
-    cited, caveats, corrected = defaultdict(list), defaultdict(list), None
+    cited: defaultdict[str, list[AnyEvidence]] = defaultdict(list)
+    caveats: defaultdict[str, list[str]] = defaultdict(list)
+    corrected = None
     for entry in evidence:
         given = isinstance(entry, Evidence)
         found: AnyEvidence = entry if given else provenance.read_evidence(entry)  # type: ignore[assignment, arg-type]
@@ -182,6 +184,12 @@ def _own_checks(study: Study, result: Result) -> dict[str, list[Check]]:
         )
         advice = "" if ok else " The result depends on how these are counted: read them."
         checks["replies"] = [Check(name="replies", ok=ok, message=message + advice)]
+    if result.trials and result.target == "contrast":
+        comparison = compare(study)
+        checks[comparison.question] = list(comparison.checks)
+    if result.trials and result.target == "elicitation":
+        search = elicit(study)
+        checks |= {"elicitation": list(search.checks), "usage": _usage(search)}
     if study.stop.width is not None:
         ok = result.width <= study.stop.width
         message = f"The interval is {'as narrow as' if ok else 'wider than'} the width asked for."
