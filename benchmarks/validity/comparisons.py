@@ -1,13 +1,7 @@
-"""Error rates, coverage and trials of comparisons, on simulated subjects with known truth.
+"""Error rates, coverage and trials of comparisons, on simulated subjects with known truth."""
 
-python -m benchmarks.contrasts [--runs 200] [--only live|rates|recorded] [--quick]
-"""
-
-import argparse
-import json
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit, ndtri
@@ -15,6 +9,7 @@ from scipy.special import expit, logit, ndtri
 from adaptive import Axis, Stop, Study, Trial
 from adaptive.measures.contrast.rates import Pairs
 from adaptive.validity import Comparison, compare
+from benchmarks.validity.cells import Cell, covers, drive
 
 Curve = Callable[[float], float]  # from a position to the probability of success
 MINUTES = Axis(name="x", low=0.25, high=4096, scale="log")
@@ -56,7 +51,7 @@ def _lowered(gap: float) -> Callable[[float], tuple[Curve, Curve]]:
     return lambda at: (lambda x: gap + 0.7 * logistic(at)(x), lambda x: 0.7 * logistic(at)(x))
 
 
-LIVE = [
+_THRESHOLDS = [
     Case("equal", _shifted(0), 0, 1.0),
     Case("equal, items matter", _shifted(0), 0, 1.0, shared=0.9),
     Case("at the margin", _shifted(1), 1, 1.0),
@@ -72,7 +67,7 @@ LIVE = [
         axis=DIGITS,
     ),
 ]
-RATES = [
+_RATES = [
     Case("rate: equal", _lowered(0), 0, 0.1, quantity="rate"),
     Case("rate: equal, items matter", _lowered(0), 0, 0.1, shared=0.9, quantity="rate"),
     Case("rate: at the margin", _lowered(0.1), 0.1, 0.1, quantity="rate"),
@@ -85,12 +80,6 @@ def _centre(case: Case, rng: np.random.Generator) -> float:
     return rng.uniform(2, 7) if case.axis is MINUTES else rng.uniform(4, 7)
 
 
-def _drive(study: Study, subject: Callable[[Trial], bool]) -> Study:
-    while (trial := study.ask()) is not None:
-        study.tell(trial, subject(trial))
-    return study
-
-
 def live(case: Case, seed: int) -> Comparison:
     rng = np.random.default_rng([seed, 1])
     curves = dict(zip("ab", case.curves(_centre(case, rng)), strict=True))
@@ -101,7 +90,7 @@ def live(case: Case, seed: int) -> Comparison:
         return answer(p, trial.seed, case.shared, rng)
 
     return compare(
-        _drive(Study([case.axis, ARM], Stop(max_trials=6000), seed=seed, target=target), subject)
+        drive(Study([case.axis, ARM], Stop(max_trials=6000), seed=seed, target=target), subject)
     )
 
 
@@ -109,7 +98,7 @@ def journals(case: Case, seed: int) -> Comparison:
     """Two separate studies, each stopped at a width of 1.5 doublings."""
     rng = np.random.default_rng([seed, 2])
     studies = [
-        _drive(
+        drive(
             Study([case.axis], Stop(width=1.5), seed=2 * seed + side),
             lambda t, curve=curve: rng.random() < curve(case.axis.position(t.context["x"])),
         )
@@ -130,79 +119,52 @@ def table(case: Case, seed: int) -> Comparison:
     return compare(rows, by="arm", axis="x", quantity=case.quantity)
 
 
-RECORDED = [
-    (journals, Case("journals: ceiling against skew", LIVE[5].curves, 0, 0)),
+def families(case: Case, seed: int) -> Comparison:
+    """A table of 15 families of 10 items. Each family favours one arm or the other."""
+    rng = np.random.default_rng([seed, 6])
+    rows = [
+        {"arm": arm, "family": family, "item": f"{family}-{item}", "score": rng.random() < p}
+        for family, gap in enumerate(case.truth + rng.uniform(-0.6, 0.6, 15))
+        for arm, p in (("a", 0.5 + gap / 2), ("b", 0.5 - gap / 2))
+        for item in range(10)
+    ]
+    return compare(rows, by="arm")
+
+
+_RECORDED = [
+    (journals, Case("journals: ceiling against skew", _THRESHOLDS[5].curves, 0, 0)),
     (journals, Case("journals: equal curves", _shifted(0), 0, 0, quantity="curve")),
     (table, Case("table: half a level apart", _shifted(0.5), 0.5, 0, 0.9, DIGITS)),
-    (table, Case("table: steep against shallow", LIVE[6].curves, 0, 0, 0.9, DIGITS)),
+    (table, Case("table: steep against shallow", _THRESHOLDS[6].curves, 0, 0, 0.9, DIGITS)),
     (table, Case("table: rate", _lowered(0.1), 0.1, 0, 0.9, DIGITS, "rate")),
     (table, Case("table: curve", _lowered(0.25), 0.25, 0, 0.9, DIGITS, "curve")),
+    (families, Case("table: rate, families differ", _shifted(0), 0.1, 0)),
 ]
 
 
-def summarise(case: Case, found: list[Comparison]) -> dict[str, Any]:
-    low = np.array([-np.inf if one.low is None else one.low for one in found])
-    high = np.array([np.inf if one.high is None else one.high for one in found])
-    verdicts = [one.verdict for one in found]
-    trials = [sum(arm.trials for arm in one.arms) for one in found]
-    return {
-        "case": case.name,
-        "runs": len(found),
-        "covered": float(np.mean((low <= case.truth) & (case.truth <= high))),
-        **{word: verdicts.count(word) / len(found) for word in ("different", "equivalent")},
-        "trials": float(np.mean(trials)),
-        "width": float(np.median(high - low)),
-    }
+def _cell(run: Callable[[Case, int], Comparison], case: Case) -> Cell:
+    def figures(seed: int) -> dict[str, float]:
+        found = run(case, seed)
+        return {
+            "covered": covers(found, case.truth),
+            "different": found.verdict == "different",
+            "equivalent": found.verdict == "equivalent",
+            "trials": sum(arm.trials for arm in found.arms),
+        }
+
+    return figures
 
 
-def peeking(runs: int) -> dict[str, Any]:
-    """How often equal arms are ever called different, in 1,000 pairs looked at every tenth."""
-    alarms = np.zeros(2)
-    for seed in range(runs):
-        pairs, ever = Pairs(), np.zeros(2, bool)
-        scores = (np.random.default_rng([seed, 4]).random((1000, 2)) < 0.5).astype(float)
-        for first, second in scores.tolist():
-            pairs.add(first, second)
-            if pairs.count % 10 == 0:
-                ever |= [
-                    s.low > 0 or s.high < 0 for s in (pairs.fixed(0.05), pairs.sequential(0.05))
-                ]
-        alarms += ever / runs
-    return {"case": "peeking", "runs": runs, "one look": alarms[0], "sequential": alarms[1]}
+def peeking(seed: int) -> dict[str, float]:
+    """Whether equal arms are ever called different, in 1,000 pairs looked at every tenth."""
+    pairs, ever = Pairs(), np.zeros(2, bool)
+    for first, second in (np.random.default_rng([seed, 4]).random((1000, 2)) < 0.5).tolist():
+        pairs.add(first, second)
+        if pairs.count % 10 == 0:
+            ever |= [s.low > 0 or s.high < 0 for s in (pairs.fixed(0.05), pairs.sequential(0.05))]
+    return {"one look": ever[0], "sequential": ever[1]}
 
 
-def rows(runs: int, only: str | None) -> Iterator[dict[str, Any]]:
-    groups = {
-        "live": [(live, case) for case in LIVE],
-        "rates": [(live, case) for case in RATES],
-        "recorded": RECORDED,
-    }
-    for name, cases in groups.items():
-        for run, case in cases if only in (None, name) else ():
-            yield summarise(case, [run(case, seed) for seed in range(runs)])
-    if only in (None, "rates"):
-        yield peeking(runs)
-
-
-def publish(name: str, found: Iterator[dict[str, Any]]) -> None:
-    """Print each row as it comes, and keep them all in out/."""
-    Path("out").mkdir(exist_ok=True)
-    with Path(f"out/{name}.jsonl").open("w") as file:
-        for row in found:
-            print(json.dumps(row), file=file, flush=True)
-            shown = (f"{k} {v:.4g}" if isinstance(v, float) else f"{k} {v}" for k, v in row.items())
-            print(" | ".join(shown), flush=True)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
-    parser.add_argument("--only", choices=["live", "rates", "recorded"])
-    parser.add_argument("--quick", action="store_true")
-    options = parser.parse_args()
-    runs = 1 if options.quick else options.runs
-    publish(f"contrasts-{options.only or 'all'}", rows(runs, options.only))
-
-
-if __name__ == "__main__":
-    main()
+THRESHOLDS = {case.name: _cell(live, case) for case in _THRESHOLDS}
+RATES = {case.name: _cell(live, case) for case in _RATES} | {"peeking": peeking}
+RECORDED = {case.name: _cell(run, case) for run, case in _RECORDED}

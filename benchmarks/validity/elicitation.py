@@ -1,14 +1,12 @@
 """Bias, coverage and regret of the elicitation search, on simulated subjects with known truth.
 
-python -m benchmarks.elicitation [--runs 200] [--quick]
-
 The peer spreads trials evenly and takes the best raw score: on the whole budget for the bias of
 that score, and on as many trials as our search for the regret of its choice.
 """
 
-import argparse
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -16,7 +14,6 @@ from scipy.special import expit
 
 from adaptive import Axis, Stop, Study
 from adaptive.validity import elicit
-from benchmarks.contrasts import publish
 
 Rng = np.random.Generator
 DIGITS, SLOPE = np.arange(1, 8), 1.5
@@ -121,21 +118,4 @@ def one_run(case: Case, seed: int) -> dict[str, float]:
     }
 
 
-def rows(runs: int) -> Iterator[dict[str, Any]]:
-    for case in CASES:
-        found = [one_run(case, seed) for seed in range(runs)]
-        means = {key: float(np.mean([run[key] for run in found])) for key in found[0]}
-        error = float(np.std([run["uniform bias"] for run in found]) / runs**0.5)
-        yield {"case": case.name, "runs": runs, "error of a bias": error, **means}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
-    parser.add_argument("--quick", action="store_true")
-    options = parser.parse_args()
-    publish("elicitation", rows(1 if options.quick else options.runs))
-
-
-if __name__ == "__main__":
-    main()
+CELLS = {case.name: partial(one_run, case) for case in CASES}

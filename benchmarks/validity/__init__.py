@@ -1,0 +1,1 @@
+"""Benchmarks of comparisons, elicitation and the other validity tools."""

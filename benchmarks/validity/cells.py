@@ -1,0 +1,26 @@
+"""A cell is a function from a seed to one run's figures."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from adaptive import Study, Trial
+
+Cell = Callable[[int], dict[str, float]]
+
+
+def covers(bounds: Any, truth: float) -> bool:
+    low = -math.inf if bounds.low is None else bounds.low
+    return bool(low <= truth <= (math.inf if bounds.high is None else bounds.high))
+
+
+def table(**columns: Any) -> dict[str, list[Any]]:
+    return {name: np.asarray(column).tolist() for name, column in columns.items()}
+
+
+def drive(study: Study, subject: Callable[[Trial], bool]) -> Study:
+    while (trial := study.ask()) is not None:
+        study.tell(trial, subject(trial))
+    return study
