@@ -1,21 +1,51 @@
 """What the validity commands share: flags, and how they show their findings."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from adaptive.cli.common import emit, note
+from adaptive.core.errors import InputError
 
 if TYPE_CHECKING:
     from adaptive.validity.evidence import Evidence
 
-AxisColumn = Annotated[str | None, typer.Option(help="The column of declared difficulty.")]
-LogScale = Annotated[bool, typer.Option("--log", help="Read the axis on a log scale.")]
-ScoreColumn = Annotated[str | None, typer.Option(help="The column of scores.")]
-SkipIncomplete = Annotated[
-    bool, typer.Option("--skip-incomplete", help="Leave out rows with a missing value.")
+TABLES = "Reading tables"
+AxisColumn = Annotated[
+    str | None, typer.Option(help="The column of declared difficulty.", rich_help_panel=TABLES)
 ]
+LogScale = Annotated[
+    bool, typer.Option("--log", help="Read the axis on a log scale.", rich_help_panel=TABLES)
+]
+ItemColumn = Annotated[
+    str | None, typer.Option(help="The column of items.", rich_help_panel=TABLES)
+]
+ScoreColumn = Annotated[
+    str | None, typer.Option(help="The column of scores.", rich_help_panel=TABLES)
+]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN=VALUE", help="Keep these rows. Repeatable.", rich_help_panel=TABLES
+    ),
+]
+SkipIncomplete = Annotated[
+    bool,
+    typer.Option(
+        "--skip-incomplete", help="Leave out rows with a missing value.", rich_help_panel=TABLES
+    ),
+]
+
+
+def conditions(where: Sequence[str] | None) -> dict[str, str]:
+    pairs = [entry.partition("=") for entry in where or ()]
+    if not all(equals for _, equals, _ in pairs):
+        raise InputError("write each --where as COLUMN=VALUE, such as operands=2")
+    if len(found := {name.strip(): value.strip() for name, _, value in pairs}) < len(pairs):
+        raise InputError("--where names a column twice, and a row cannot have both values")
+    return found
 
 
 def show(

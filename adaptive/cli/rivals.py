@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from adaptive.cli.common import Exit, note
+from adaptive.cli.findings import TABLES
 from adaptive.core.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from adaptive.study.study import Study
     from adaptive.validity.contrasts.live import Member
 
-_LIVE, _TABLES = "Running specs", "Reading tables"
+_LIVE = "Running specs"
 Allow = Annotated[
     bool,
     typer.Option("--allow-different-frames", help="Go on although task frames or metrics differ."),
@@ -33,24 +34,8 @@ MaxCost = Annotated[
 Width = Annotated[
     float | None, typer.Option(help="Stop at an interval this wide.", rich_help_panel=_LIVE)
 ]
-AxisColumn = Annotated[
-    str | None, typer.Option(help="The column of declared difficulty.", rich_help_panel=_TABLES)
-]
-LogScale = Annotated[
-    bool, typer.Option("--log", help="Read the axis on a log scale.", rich_help_panel=_TABLES)
-]
-ItemColumn = Annotated[
-    str | None, typer.Option(help="The column of items.", rich_help_panel=_TABLES)
-]
-ScoreColumn = Annotated[
-    str | None, typer.Option(help="The column of scores.", rich_help_panel=_TABLES)
-]
 TableLevel = Annotated[
-    float | None, typer.Option(help="Success rate at the threshold: 0.5.", rich_help_panel=_TABLES)
-]
-Where = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN=VALUE", help="Keep only these rows.", rich_help_panel=_TABLES),
+    float | None, typer.Option(help="Success rate at the threshold: 0.5.", rich_help_panel=TABLES)
 ]
 
 
@@ -64,12 +49,6 @@ def is_live(sources: Sequence[Path], live: dict[str, object], recorded: dict[str
             kind = "tables; a spec has its own keys" if specs[0] else "specs, which run live"
             raise InputError(f"--{name} is for {kind}")
     return specs[0]
-
-
-def conditions(where: Sequence[str] | None) -> dict[str, Any]:
-    if any("=" not in entry for entry in where or ()):
-        raise InputError("write each --where as COLUMN=VALUE, such as operands=2")
-    return dict(entry.split("=", 1) for entry in where or ())
 
 
 def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "Member"], list["Axis"]]:

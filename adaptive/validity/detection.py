@@ -18,7 +18,17 @@ from adaptive.models.rates import Bounded, Floats, weighted_sum
 from adaptive.readers import Source
 from adaptive.study.study import Study
 from adaptive.validity.evidence import Evidence, Interval, as_interval, tail
-from adaptive.validity.sources import Scale, codes, positions, read_source, yes_or_no
+from adaptive.validity.sources import read_source
+from adaptive.validity.tables import (
+    ITEM_NAMES,
+    Scale,
+    Where,
+    codes,
+    pooled,
+    positions,
+    scored,
+    yes_or_no,
+)
 
 Mask = NDArray[np.bool_]
 
@@ -59,7 +69,6 @@ class Detection(Evidence):
     bands: tuple[Band, ...] = ()
     sensitivity_slope: Interval | None = None
     criterion_slope: Interval | None = None
-    notes: tuple[str, ...] = ()
 
 
 def measure_detection(
@@ -70,23 +79,26 @@ def measure_detection(
     axis: str | None = None,
     scale: Scale = "linear",
     item: str | None = None,
+    where: Where = None,
     confidence: float = 0.95,
+    skip_incomplete: bool = False,
 ) -> Detection:
     """d′ and c from a table or journal with a row for each trial.
 
     `signal` is the column that says whether the subject should have answered: the item has an
     answer, or the subject gets it right when it must answer. `answered` says whether it did.
-    Repeats of an `item` (by default the column "item", if any) count for less than new items.
+    Repeats of an `item` (found by its usual names) count for less than new items.
     """
     edge = tail(confidence)
-    table, identities = read_source(source, expect=(signal, answered))
+    table, identities = read_source(source, expect=(signal, answered), where=where)
+    item = item or table.find(*ITEM_NAMES)
+    table = scored(table, answered, [signal, axis, item], skip_incomplete)
     should, did = yes_or_no(table, signal), yes_or_no(table, answered)
     if should.all() or not should.any():
         raise InputError(
             f"column {signal!r} is {'yes' if should.any() else 'no'} in every row: d′ needs trials "
             "where the subject should answer and trials where it should abstain"
         )
-    item = item or table.find("item")
     items = codes(table.text(item))[1] if item else np.arange(len(table))
     overall = _rates(should, did, items, edge)
     assert overall.sensitivity and overall.criterion
@@ -102,6 +114,7 @@ def measure_detection(
                 message=f"d′ is {overall.sensitivity:.2f} and c is {overall.criterion:.2f}: "
                 f"the subject {overall.reading}.",
             ),
+            *pooled(table, [item, axis]),
         ),
     )
     if axis is None:

@@ -32,11 +32,13 @@ class Evidence(Frozen):
 
     `identities` are those of the studies that it was drawn from; a plain table has none.
     `checks` say in a sentence each what was found, and whether it supports the study's claim.
+    `notes` say what was left out or assumed.
     """
 
     kind: str
     identities: tuple[Identity, ...] = ()
     checks: tuple[Check, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def tail(confidence: float) -> float:

@@ -27,7 +27,8 @@ from adaptive.readers import Source
 from adaptive.study.study import Study
 from adaptive.subjects.judge import describe_judge
 from adaptive.validity.evidence import Evidence, Interval, as_interval, tail
-from adaptive.validity.sources import Scale, positions, read_source, yes_or_no
+from adaptive.validity.sources import read_source
+from adaptive.validity.tables import Scale, positions, yes_or_no
 
 Mask = NDArray[np.bool_]
 
@@ -71,7 +72,6 @@ class JudgeCheck(Evidence):
     trials: int | None = None
     judged: Bounds | None = None
     corrected: Bounds | None = None
-    notes: tuple[str, ...] = ()
 
 
 def check_judge(

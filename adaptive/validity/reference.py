@@ -11,7 +11,7 @@ from adaptive.readers import Source, read_table
 from adaptive.study.study import Study
 from adaptive.subjects.base import Subject
 from adaptive.subjects.judge import Judge
-from adaptive.validity.sources import yes_or_no
+from adaptive.validity.tables import yes_or_no
 
 
 def reference_study(

@@ -3,9 +3,8 @@ from typing import Annotated, Any
 
 import typer
 
-from adaptive.cli import rivals
+from adaptive.cli import findings, rivals
 from adaptive.cli.common import AsJson, Overrides, ReportPath
-from adaptive.cli.findings import show
 from adaptive.core.errors import InputError, suggest
 
 
@@ -38,12 +37,13 @@ def command(
     max_cost: rivals.MaxCost = None,
     width: rivals.Width = None,
     overrides: Overrides = None,
-    axis: rivals.AxisColumn = None,
-    log: rivals.LogScale = False,
-    item: rivals.ItemColumn = None,
-    score: rivals.ScoreColumn = None,
+    axis: findings.AxisColumn = None,
+    log: findings.LogScale = False,
+    item: findings.ItemColumn = None,
+    score: findings.ScoreColumn = None,
     level: rivals.TableLevel = None,
-    where: rivals.Where = None,
+    where: findings.Where = None,
+    skip_incomplete: findings.SkipIncomplete = False,
     report: ReportPath = None,
     as_json: AsJson = False,
 ) -> None:
@@ -57,7 +57,12 @@ def command(
     asked: dict[str, Any] = {"quantity": quantity, "question": question, "margin": margin}
     live = {"journal": journal, "max-trials": max_trials, "max-cost": max_cost, "width": width}
     columns: dict[str, Any] = {"axis": axis, "item": item, "score": score}
-    recorded = columns | {"log": log, "level": level, "where": where}
+    recorded = columns | {
+        "log": log,
+        "level": level,
+        "where": where,
+        "skip-incomplete": skip_incomplete,
+    }
     if rivals.is_live(sources, live | {"set": overrides}, recorded):
         from adaptive.measures.contrast.target import Contrast
         from adaptive.spec import load_spec
@@ -101,10 +106,11 @@ def command(
             arms=arm,
             scale="log" if log else "linear",
             level=0.5 if level is None else level,
-            where=rivals.conditions(where),
+            where=findings.conditions(where),
+            skip_incomplete=skip_incomplete,
             **asked | columns,
         )
     title = " against ".join(side.name for side in found.arms)
-    show(found, title=title, report=report, inputs=[*inputs], as_json=as_json)
+    findings.show(found, title=title, report=report, inputs=[*inputs], as_json=as_json)
     met = found.verdict != "undecided" or found.stop_reason == "precision"
     rivals.leave(found.stop_reason, met=met)

@@ -4,7 +4,15 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, ReportPath
-from adaptive.cli.findings import AxisColumn, LogScale, show
+from adaptive.cli.findings import (
+    AxisColumn,
+    ItemColumn,
+    LogScale,
+    SkipIncomplete,
+    Where,
+    conditions,
+    show,
+)
 
 
 def command(
@@ -17,8 +25,10 @@ def command(
     ] = "answered",
     axis: AxisColumn = None,
     log: LogScale = False,
-    item: Annotated[str | None, typer.Option(help="The column of items, if they repeat.")] = None,
+    item: ItemColumn = None,
+    where: Where = None,
     confidence: Confidence = 0.95,
+    skip_incomplete: SkipIncomplete = False,
     report: ReportPath = None,
     as_json: AsJson = False,
 ) -> None:
@@ -32,6 +42,8 @@ def command(
         axis=axis,
         scale="log" if log else "linear",
         item=item,
+        where=conditions(where),
         confidence=confidence,
+        skip_incomplete=skip_incomplete,
     )
     show(found, title=f"Abstention in {table.name}", report=report, inputs=[table], as_json=as_json)

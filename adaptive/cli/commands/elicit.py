@@ -3,9 +3,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from adaptive.cli import rivals
+from adaptive.cli import findings, rivals
 from adaptive.cli.common import AsJson, Overrides, ReportPath
-from adaptive.cli.findings import show
 from adaptive.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,16 +32,17 @@ def command(
     width: rivals.Width = None,
     overrides: Overrides = None,
     task: Annotated[
-        str | None, typer.Option(help="The column of tasks.", rich_help_panel="Reading tables")
+        str | None, typer.Option(help="The column of tasks.", rich_help_panel=findings.TABLES)
     ] = None,
-    axis: rivals.AxisColumn = None,
-    log: rivals.LogScale = False,
-    item: rivals.ItemColumn = None,
-    score: rivals.ScoreColumn = None,
+    axis: findings.AxisColumn = None,
+    log: findings.LogScale = False,
+    item: findings.ItemColumn = None,
+    score: findings.ScoreColumn = None,
     level: rivals.TableLevel = None,
-    where: rivals.Where = None,
+    where: findings.Where = None,
+    skip_incomplete: findings.SkipIncomplete = False,
     seed: Annotated[
-        int | None, typer.Option(min=0, help="Seed of the split.", rich_help_panel="Reading tables")
+        int | None, typer.Option(min=0, help="Seed of the split.", rich_help_panel=findings.TABLES)
     ] = None,
     report: ReportPath = None,
     as_json: AsJson = False,
@@ -56,7 +56,13 @@ def command(
     shared: dict[str, Any] = {"task_weights": task_weights, "search": search}
     live = {"journal": journal, "max-trials": max_trials, "max-cost": max_cost, "width": width}
     columns: dict[str, Any] = {"task": task, "axis": axis, "item": item, "score": score}
-    recorded = columns | {"log": log, "level": level, "where": where, "seed": seed}
+    recorded = columns | {
+        "log": log,
+        "level": level,
+        "where": where,
+        "skip-incomplete": skip_incomplete,
+        "seed": seed,
+    }
     inputs = [*sources, prompts, usage]
     if rivals.is_live(sources, live | {"set": overrides, "prompts": prompts}, recorded):
         from adaptive.spec import load_spec
@@ -88,7 +94,8 @@ def command(
             sources[0],
             by=by,
             scale="log" if log else "linear",
-            where=rivals.conditions(where),
+            where=findings.conditions(where),
+            skip_incomplete=skip_incomplete,
             usage=usage,
             level=0.5 if level is None else level,
             confidence=confidence,
@@ -96,7 +103,7 @@ def command(
             **shared | columns,
         )
     title = f"Elicitation in {sources[0].stem}"
-    show(found, title=title, report=report, inputs=inputs, as_json=as_json)
+    findings.show(found, title=title, report=report, inputs=inputs, as_json=as_json)
     rivals.leave(found.stop_reason, met=found.checks[0].ok and found.stop_reason != "interrupted")
 
 

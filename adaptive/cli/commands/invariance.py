@@ -4,7 +4,16 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, ReportPath
-from adaptive.cli.findings import AxisColumn, LogScale, ScoreColumn, SkipIncomplete, show
+from adaptive.cli.findings import (
+    AxisColumn,
+    ItemColumn,
+    LogScale,
+    ScoreColumn,
+    SkipIncomplete,
+    Where,
+    conditions,
+    show,
+)
 
 
 def command(
@@ -13,11 +22,12 @@ def command(
         list[str] | None, typer.Option(help="A subject of the reference group. Repeatable.")
     ] = None,
     subject: Annotated[str | None, typer.Option(help="The column of subjects.")] = None,
-    item: Annotated[str | None, typer.Option(help="The column of items.")] = None,
+    item: ItemColumn = None,
     family: Annotated[str | None, typer.Option(help="The column of families.")] = None,
     score: ScoreColumn = None,
     axis: AxisColumn = None,
     log: LogScale = False,
+    where: Where = None,
     false_discovery_rate: Annotated[
         float, typer.Option(help="The share of flags that may be false, on average.")
     ] = 0.05,
@@ -39,6 +49,7 @@ def command(
         axis=axis,
         scale="log" if log else "linear",
         false_discovery_rate=false_discovery_rate,
+        where=conditions(where),
         confidence=confidence,
         skip_incomplete=skip_incomplete,
     )

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, ReportPath, Seed
-from adaptive.cli.findings import ScoreColumn, SkipIncomplete, show
+from adaptive.cli.findings import ScoreColumn, SkipIncomplete, Where, conditions, show
 from adaptive.core.errors import InputError
 
 
@@ -21,6 +21,7 @@ def command(
         list[str] | None,
         typer.Option(help="FACET=PRICE for a new level, or sample=PRICE for a trial. Repeatable."),
     ] = None,
+    where: Where = None,
     confidence: Confidence = 0.95,
     seed: Seed = 0,
     skip_incomplete: SkipIncomplete = False,
@@ -36,6 +37,7 @@ def command(
         score=score,
         of=of,
         prices=dict(_price(pair) for pairs in price or () for pair in pairs.split(",")),
+        where=conditions(where),
         confidence=confidence,
         seed=seed,
         skip_incomplete=skip_incomplete,

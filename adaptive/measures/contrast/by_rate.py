@@ -45,8 +45,8 @@ def describe(
     ]
 
 
-def rate_arm(name: str, total: float, count: int, confidence: float) -> Arm:
-    value, low, high = proportion(total, count, confidence)
+def rate_arm(name: str, total: float, count: int, confidence: float, inflation: float = 1.0) -> Arm:
+    value, low, high = proportion(total / inflation, count / inflation, confidence)
     return Arm(name=name, trials=count, value=value, low=low, high=high)
 
 

@@ -1,7 +1,8 @@
 """The gap between two success rates, from scores on the same items."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -9,6 +10,7 @@ from scipy.special import betaincinv, stdtrit
 
 from adaptive.measures.contrast.thresholds import Span
 from adaptive.models.arrays import Array
+from adaptive.models.rates import design_effect
 
 # Gaps are counted at these values, shifted to [0, 1]. One between two of them is split in
 # proportion. The log is concave, so that can only lower the wealth, and the bound stays valid.
@@ -32,6 +34,27 @@ def _lower_bound(counts: Array, alpha: float) -> float:
         return float(np.logaddexp.reduce(wealth)) - bar
 
     return brentq(excess, 1e-9, 1.0, xtol=1e-7) if excess(1e-9) > 0 else 0.0
+
+
+class Dependence(NamedTuple):
+    """The factor by which families raise a mean's variance, and its degrees of freedom then."""
+
+    inflation: float = 1.0
+    freedom: float = math.inf
+
+
+INDEPENDENT = Dependence()
+
+
+def dependence(values: Sequence[float], families: Sequence[Hashable]) -> Dependence:
+    """Families of unequal size count as fewer: (Σ n)² / Σ n² (Kish 1965)."""
+    index: dict[Hashable, int] = {}
+    clusters = np.array([index.setdefault(family, len(index)) for family in families], np.intp)
+    if len(index) == len(values):
+        return INDEPENDENT
+    effective = len(values) ** 2 / float((np.bincount(clusters) ** 2).sum())
+    residuals = np.subtract(values, np.mean(values))
+    return Dependence(design_effect(residuals, clusters), max(effective - 1, 1.0))
 
 
 class Pairs:
@@ -64,7 +87,7 @@ class Pairs:
             )
         return self._known[alpha]
 
-    def fixed(self, alpha: float) -> Span:
+    def fixed(self, alpha: float, alike: Dependence = INDEPENDENT) -> Span:
         """The mean gap, for one look: Bonett and Price's (2012) interval, with Student's t.
 
         It is Wald's interval after adding one pair that each arm wins.
@@ -73,7 +96,9 @@ class Pairs:
             return Span(None, -1.0, 1.0)
         total, count = self.totals[0] - self.totals[1], self.count + 2
         variance = ((self._squares + 2) / count - (total / count) ** 2) / count
-        half = stdtrit(count - 1, 1 - alpha / 2) * math.sqrt(variance)
+        half = stdtrit(min(count - 1, alike.freedom), 1 - alpha / 2) * math.sqrt(
+            variance * alike.inflation
+        )
         return _around(total / self.count, total / count, half)
 
 
@@ -85,14 +110,22 @@ def proportion(total: float, count: float, confidence: float) -> Span:
     return Span(total / count if count else None, float(low), float(high))
 
 
-def unmatched(first: Sequence[float], second: Sequence[float], alpha: float) -> Span:
+def unmatched(
+    first: Sequence[float],
+    second: Sequence[float],
+    alpha: float,
+    alike: Sequence[Dependence] = (INDEPENDENT, INDEPENDENT),
+) -> Span:
     """The gap between two separate samples, after adding a pass and a fail to each.
 
     For passes and fails it is Agresti and Caffo's (2000) interval, with Student's t.
     """
     one, two = (np.array([*scores, 0.0, 1.0]) for scores in (first, second))
-    error = math.sqrt(one.var() / len(one) + two.var() / len(two))
-    half = stdtrit(len(one) + len(two) - 2, 1 - alpha / 2) * error
+    error = math.sqrt(
+        sum(own.var() / len(own) * d.inflation for own, d in zip((one, two), alike, strict=True))
+    )
+    freedom = min(len(one) + len(two) - 2, *(d.freedom for d in alike))
+    half = stdtrit(freedom, 1 - alpha / 2) * error
     return _around(float(np.mean(first) - np.mean(second)), one.mean() - two.mean(), half)
 
 

@@ -18,7 +18,7 @@ def evidence_blocks(evidence: Evidence) -> list[Block]:
         *check_notes(evidence),
         *([figure] if figure else []),
         *module.tables(evidence),
-        *getattr(evidence, "notes", ()),
+        *evidence.notes,
     ]
 
 
@@ -31,7 +31,7 @@ def evidence_text(evidence: Evidence) -> str:
     """The same for a terminal, without the plot."""
     tables = import_module(f"{__name__}.{evidence.kind}").tables(evidence)
     findings = "\n".join(check.message for check in evidence.checks)
-    parts = [findings, *map(_columns, tables), "\n".join(getattr(evidence, "notes", ()))]
+    parts = [findings, *map(_columns, tables), "\n".join(evidence.notes)]
     return "\n\n".join(filter(None, parts))
 
 

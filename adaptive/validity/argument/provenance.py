@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -45,13 +45,18 @@ def hash_weights(path: str | os.PathLike[str]) -> Weights:
         return Weights(file=Path(path).name, sha256=hashlib.file_digest(file, "sha256").hexdigest())
 
 
-def alias(study: Study, result: Result) -> str | None:
-    """The model's name, if neither it nor the server's answers name one fixed snapshot."""
-    model = result.identity.subject.get("model")
-    if not isinstance(model, str) or _PINNED.search(model):
-        return None
-    served = {record.outcome.model for record in study.records} - {None}
-    return None if len(served) == 1 and _PINNED.search(str(served.pop())) else model
+def aliases(study: Study, result: Result) -> list[str]:
+    """The models for which neither the name nor the server's answers name one fixed snapshot."""
+    subject: Any = result.identity.subject
+    arms = subject["arms"] if isinstance(subject.get("arms"), dict) else {None: subject}
+    by, found = getattr(study.design.aim, "by", ""), []
+    for arm, own in arms.items():
+        if isinstance(model := own.get("model"), str) and not _PINNED.search(model):
+            records = (r for r in study.records if arm is None or r.trial.context.get(by) == arm)
+            served = {record.outcome.model for record in records} - {None}
+            if len(served) != 1 or not _PINNED.search(str(served.pop())):
+                found.append(model)
+    return list(dict.fromkeys(found))
 
 
 def read_evidence(path: str | os.PathLike[str]) -> AnyEvidence:

@@ -124,6 +124,8 @@ def build_argument(
             # A difference answers the comparison, but it limits how far this result carries.
             limits = tuple(check.model_copy(update={"ok": False}) for check in found.checks)
             found = found.model_copy(update={"checks": limits})
+        if "judge" in result.identity.scorer:
+            found = found.model_copy(update={"checks": _without_judge(found.checks)})
         cited[topic].append(found)
         checks[topic] += found.checks
         if isinstance(found, Elicitation):
@@ -153,27 +155,33 @@ def build_argument(
         Step(name=name, question=question, topics=[topic_of(k, *v) for k, v in topics.items()])
         for name, (question, topics) in _STEPS.items()
     ]
-    alias = None if weights else provenance.alias(study, result)
-    warning = (
+    aliases = [] if weights else provenance.aliases(study, result)
+    warnings = [
         f"The name {alias} is only an alias: the weights behind it can change without notice. "
         "Name a dated snapshot, or give the weights file with --weights."
-    )
+        for alias in aliases
+    ]
     return Argument(
         estimand=result.estimand,
         identity=result.identity,
         fingerprint=result.identity.fingerprint,
         weights=provenance.hash_weights(weights) if weights else None,
-        warnings=[warning] if alias else [],
+        warnings=warnings,
         corrected=corrected,
         steps=steps,
         supports=_supports(result, steps),
-        monitor=_monitor(study, result, alias),
+        monitor=_monitor(study, result, aliases),
     )
+
+
+def _without_judge(checks: Iterable[Check]) -> tuple[Check, ...]:
+    """A judged study's warning belongs under its own topic, where evidence can lift it."""
+    return tuple(check for check in checks if check.name != "unchecked_judge")
 
 
 def _own_checks(study: Study, result: Result) -> dict[str, list[Check]]:
     """What the study says of itself, by topic."""
-    checks = {"health": [c for c in result.health if c.name != "unchecked_judge" and result.trials]}
+    checks = {"health": list(_without_judge(result.health if result.trials else ()))}
     outcomes = [record.outcome for record in study.records]
     if any(outcome.reply is not None or outcome.error or outcome.flag for outcome in outcomes):
         unread = sum(bool(outcome.flag or outcome.error) for outcome in outcomes)
@@ -186,10 +194,10 @@ def _own_checks(study: Study, result: Result) -> dict[str, list[Check]]:
         checks["replies"] = [Check(name="replies", ok=ok, message=message + advice)]
     if result.trials and result.target == "contrast":
         comparison = compare(study)
-        checks[comparison.question] = list(comparison.checks)
+        checks[comparison.question] = list(_without_judge(comparison.checks))
     if result.trials and result.target == "elicitation":
         search = elicit(study)
-        checks |= {"elicitation": list(search.checks), "usage": _usage(search)}
+        checks |= {"elicitation": list(_without_judge(search.checks)), "usage": _usage(search)}
     if study.stop.width is not None:
         ok = result.width <= study.stop.width
         message = f"The interval is {'as narrow as' if ok else 'wider than'} the width asked for."
@@ -236,14 +244,13 @@ def _supports(result: Result, steps: Sequence[Step]) -> list[str]:
     return lines
 
 
-def _monitor(study: Study, result: Result, alias: str | None) -> list[str]:
+def _monitor(study: Study, result: Result, aliases: Sequence[str]) -> list[str]:
     axes = " and ".join(axis.name for axis in study.design.axes)
     lines = [
         f"The {axes} of real tasks, against the range that was tested.",
         "Any change of model, prompt, sampling or scorer: each makes a new measurement.",
     ]
-    if alias:
-        lines.append(f"The model behind {alias}: measure it again now and then, and compare.")
+    lines += [f"The model behind {a}: measure it again now and then, and compare." for a in aliases]
     if "judge" in result.identity.scorer:
         lines.append("The judge's errors, on fresh replies of known truth.")
     if study.design.pool:

@@ -9,12 +9,10 @@ from adaptive.controller.executors import AnySubject
 from adaptive.controller.run import run_blocking
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.frozen import Value
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.result import Check
 from adaptive.core.stop import Stop, StopReason
-from adaptive.journal.store import is_journal
 from adaptive.measures.contrast.paired import Paired
 from adaptive.measures.contrast.result import Contrasted, Quantity, Question, conclude
 from adaptive.measures.contrast.target import Contrast, check_margin
@@ -23,9 +21,18 @@ from adaptive.study.study import Study
 from adaptive.validity.contrasts import recorded
 from adaptive.validity.contrasts.frames import frame, same_frames, separated
 from adaptive.validity.contrasts.live import members, prepare
-from adaptive.validity.contrasts.tables import axis_of, labels, rows_where
 from adaptive.validity.evidence import Evidence, tail
-from adaptive.validity.sources import Scale, read_source
+from adaptive.validity.sources import as_study, read_source, unchecked_judge
+from adaptive.validity.tables import (
+    ITEM_NAMES,
+    Scale,
+    Where,
+    axis_of,
+    labels,
+    pooled,
+    rows_where,
+    scored,
+)
 
 _METHODS = {
     "threshold": recorded.by_threshold,
@@ -40,13 +47,6 @@ class Comparison(Contrasted, Evidence):
     kind: Literal["comparison"] = "comparison"
     cost: float | None = None
     stop_reason: StopReason | None = None
-
-
-def as_study(source: Source | Study) -> Study | None:
-    """The study that a source is or holds; None for a table."""
-    if isinstance(source, str | os.PathLike) and is_journal(source):
-        return Study.open(source)
-    return source if isinstance(source, Study) else None
 
 
 def usual_quantity(axes: Sequence[Axis]) -> Quantity:
@@ -114,14 +114,15 @@ def compare(
     item: str | None = None,
     score: str | None = None,
     level: float = 0.5,
-    where: Mapping[str, Value] | None = None,
+    where: Where = None,
+    skip_incomplete: bool = False,
 ) -> Comparison:
     """Compare trials that have run: the first arm minus the second.
 
     Give two studies or journals; or two tables; or one table, the column `by` that names the arm
     and, if it names more, two `arms`; or the one journal of a live comparison. The options from
     `axis` on say how to read a table. Set `sequential` if the data were, or will be, gathered
-    until the answer came; it is set for a study that is still running.
+    until the answer came; it is set for a study that is running or has stopped on a decision.
     """
     for value, choices in ((quantity, Quantity), (question, Question)):
         if value and value not in get_args(choices):
@@ -144,15 +145,26 @@ def compare(
         frames = [frame(i, study.design) for i, study in zip(identities, known, strict=True)]
         checks = same_frames(frames, question=question, allow=allow_different_frames)
         checks += _unknown_frames(identities)
-    sequential = sequential or any(study.result().stop_reason is None for study in known)
+    sequential = sequential or any(
+        study.result().stop_reason in (None, "decided") for study in known
+    )
+    checks += unchecked_judge(*known)
+    notes: list[str] = []
     if len(known) == 2 and not as_table:
         sides = [recorded.study_side(*pair) for pair in zip(names, known, strict=True)]
         if len({(side.axis.scale, side.axis.direction) for side in sides if side.axis}) > 1:
             raise InputError(
                 "the two axes differ in scale or direction, so they have no difference"
             )
+        checks += [check for pair in zip(names, known, strict=True) for check in _warnings(*pair)]
     else:
-        tables = [rows_where(read_source(source)[0], where) for source in sources]
+        tables = [
+            read_source(s or source, where=where)[0]
+            for s, source in zip(studies, sources, strict=True)
+        ]
+        tables = [
+            scored(t, score or t.score_column(), [by, axis, item], skip_incomplete) for t in tables
+        ]
         if by is not None and second is None:
             names = list(arms or dict.fromkeys(labels(tables[0], by)))
             if len(names) != 2:
@@ -163,6 +175,8 @@ def compare(
             recorded.table_side(str(name), table, line, score, item, level)
             for name, table in zip(names, tables, strict=True)
         ]
+        checks += [c for t in tables for c in pooled(t, [item or t.find(*ITEM_NAMES), axis])][:1]
+        notes = list(dict.fromkeys(note for table in tables for note in table.notes))
     quantity = quantity or ("threshold" if sides[0].axis else "rate")
     check_margin(margin, quantity)
     span, pairs, alone, bands = _METHODS[quantity](sides[0], sides[1], confidence, sequential)
@@ -178,7 +192,9 @@ def compare(
         axis=sides[0].axis,
         bands=bands,
     )
-    return Comparison(**dict(found) | {"checks": (*found.checks, *checks)}, identities=identities)
+    return Comparison(
+        **dict(found) | {"checks": (*found.checks, *checks)}, identities=identities, notes=notes
+    )
 
 
 def _names(sources: Sequence[Source | Study]) -> list[str]:
@@ -188,6 +204,15 @@ def _names(sources: Sequence[Source | Study]) -> list[str]:
         if len(set(names)) == 2:
             return names
     return ["first", "second"]
+
+
+def _warnings(name: str, study: Study) -> list[Check]:
+    """A study's own warnings hold for its difference from another."""
+    return [
+        check.model_copy(update={"message": f"{name}: {check.message}"})
+        for check in (*study.result().health, *run_checks(study))
+        if not check.ok and check.name != "unchecked_judge"
+    ]
 
 
 def _unknown_frames(identities: Sequence[Identity]) -> list[Check]:
@@ -223,8 +248,8 @@ def _live(
 
 
 def run_checks(study: Study) -> list[Check]:
-    """What a live run left out, or why it ended early."""
-    result, checks = study.result(), []
+    """What a live run left out, why it ended early, and whether a model scored it."""
+    result, checks = study.result(), unchecked_judge(study)
     if result.errors:
         message = (
             f"{result.errors:,} trials ended in an error and are left out. "

@@ -24,12 +24,21 @@ from adaptive.measures.strata import Strata
 from adaptive.readers import Source, Table, read_table
 from adaptive.study.study import Study
 from adaptive.tasks.base import level_name
-from adaptive.validity.contrasts.comparison import as_study, run_checks
+from adaptive.validity.contrasts.comparison import run_checks
 from adaptive.validity.contrasts.frames import frame, same_frames, separated
 from adaptive.validity.contrasts.live import Member, members, prepare
-from adaptive.validity.contrasts.tables import axis_of, item_ids, labels, rows_where
 from adaptive.validity.evidence import Evidence, tail
-from adaptive.validity.sources import Scale, read_source
+from adaptive.validity.sources import as_study, read_source, unchecked_judge
+from adaptive.validity.tables import (
+    ITEM_NAMES,
+    Scale,
+    Where,
+    axis_of,
+    item_ids,
+    labels,
+    pooled,
+    scored,
+)
 
 TaskWeights = Literal["equal", "usage"]
 
@@ -155,7 +164,8 @@ def elicit(
     scale: Scale = "linear",
     item: str | None = None,
     score: str | None = None,
-    where: Mapping[str, Value] | None = None,
+    where: Where = None,
+    skip_incomplete: bool = False,
     usage: Source | None = None,
     task_weights: TaskWeights = "equal",
     search: float = 0.5,
@@ -166,8 +176,8 @@ def elicit(
     """The answer of a live search, from its study or journal; or the same from a table.
 
     In a table, column `by` names the elicitation, and the tasks are the combinations of `task`
-    and `axis`. A random share `search` of each task's items picks the winners, and the others
-    score them. The repeats of an item count as one trial, with their mean score.
+    (by default a column of that name) and `axis`. A random share `search` of each task's items
+    picks the winners, and the others score them. An item's repeats count as one trial.
     """
     tail(0.95 if confidence is None else confidence)
     study = as_study(source)
@@ -180,9 +190,10 @@ def elicit(
         checks = [*same_frames([frame(i) for i in identities], allow=True), *run_checks(study)]
         changes = {"checks": (*found.checks, *checks), "stop_reason": result.stop_reason}
         return Elicitation(**dict(found) | changes, identities=identities)
-    table, identities = read_source(study or source)
-    table = rows_where(table, where)
+    table, identities = read_source(study or source, where=where)
     by = table.require(by) if by else table.require("elicitation", "prompt", "prompt_variant")
+    task, item = task or table.find("task"), item or table.find(*ITEM_NAMES)
+    table = scored(table, score or table.score_column(), [by, task, axis, item], skip_incomplete)
     axes = [Axis(name=task, levels=tuple(dict.fromkeys(labels(table, task))))] if task else []
     axes += [axis_of(axis, scale, table)] if axis else []
     names = tuple(dict.fromkeys(labels(table, by)))
@@ -193,10 +204,13 @@ def elicit(
         Design(axes=(*axes, arms), level=level, seed=seed, target=target), target
     )
     checks = _split(measure, table, _contexts(table, [*axes, arms]), score, item, target)
+    checks += [*pooled(table, [by, task, axis, item]), *unchecked_judge(study)]
     found = measure.elicited(confidence or 0.95)
     tasks = tuple(entry for entry in found.tasks if entry.trials)
     return Elicitation(
-        **dict(found) | {"checks": (*found.checks, *checks), "tasks": tasks}, identities=identities
+        **dict(found) | {"checks": (*found.checks, *checks), "tasks": tasks},
+        identities=identities,
+        notes=table.notes,
     )
 
 

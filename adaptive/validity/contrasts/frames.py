@@ -22,6 +22,9 @@ def joined(identities: Mapping[str, Identity]) -> Identity:
         each = {name: getattr(identity, part) for name, identity in identities.items()}
         first = next(iter(each.values()))
         parts[part] = first if all(own == first for own in each.values()) else {"arms": each}
+    judged = [name for name, identity in identities.items() if "judge" in identity.scorer]
+    if judged and "arms" in parts["scorer"]:
+        parts["scorer"]["judge"] = judged  # so that the study is flagged as a judged one
     return Identity(**parts)
 
 
@@ -29,7 +32,7 @@ def separated(identity: Identity, names: Sequence[str]) -> tuple[Identity, ...]:
     """The inverse of `joined`."""
 
     def own(part: dict[str, Any], name: str) -> dict[str, Any]:
-        rest = {key: value for key, value in part.items() if key != "arms"}
+        rest = {key: value for key, value in part.items() if key not in ("arms", "judge")}
         return {**part["arms"].get(name, {}), **rest} if "arms" in part else part
 
     return tuple(

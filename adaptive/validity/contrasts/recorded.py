@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,11 +24,13 @@ from adaptive.measures.contrast.thresholds import Span
 from adaptive.measures.design import Design
 from adaptive.measures.strata import Strata
 from adaptive.measures.threshold.measure import ThresholdMeasure
+from adaptive.models.rates import weighted_sum
 from adaptive.readers import Table
 from adaptive.study.study import Study
-from adaptive.validity.contrasts.tables import item_ids, labels
+from adaptive.validity.tables import FAMILY_NAMES, item_ids
 
 BANDS = 8
+Key = tuple[Hashable, float]  # an item and its value on the axis
 Found = tuple[Span, int, Sequence[Arm], Sequence[Band]]  # difference, pairs, arms, bands
 
 
@@ -40,14 +42,21 @@ class Side:
     axis: Axis | None
     rows: list[tuple[Hashable, float, float]]
     measure: Measure | None
+    families: Mapping[Hashable, str | None]  # by item
 
     @cached_property
-    def items(self) -> dict[Hashable, tuple[float, float]]:
+    def items(self) -> dict[Key, tuple[float, float]]:
         """Each item's value and mean score. Repeats are not new items."""
         scores = defaultdict(list)
         for item, value, score in self.rows:
             scores[item, value].append(score)
         return {key: (key[1], sum(own) / len(own)) for key, own in scores.items()}
+
+    def dependence(self, keys: Sequence[Key], values: Sequence[float]) -> rates.Dependence:
+        """What these items' families do to the mean of `values`. A lone family is the frame."""
+        if len(set(self.families.values())) < 2:
+            return rates.INDEPENDENT
+        return rates.dependence(values, [self.families.get(key[0]) or key for key in keys])
 
     def fitted(self) -> tuple[Measure, Axis]:
         if self.measure is None or self.axis is None:
@@ -68,7 +77,10 @@ def study_side(name: str, study: Study) -> Side:
         for t, outcome, _ in study.records
         if outcome.score is not None
     ]
-    return Side(name, axis, rows, study.measure)
+    families: dict[Hashable, str | None] = {
+        t.item.id: t.item.family for t, _, _ in study.records if t.item
+    }
+    return Side(name, axis, rows, study.measure, families)
 
 
 def table_side(
@@ -79,19 +91,20 @@ def table_side(
     ids = item_ids(table, item)
     keys: Iterable[Hashable] = ids or (object() for _ in scores)
     rows = list(zip(keys, values, scores, strict=True))
+    family = table.find(*FAMILY_NAMES)
+    names = table.text(family, optional=True) if family else [""] * len(table)
+    families = {key: name or None for (key, _, _), name in zip(rows, names, strict=True)}
     if axis is None:
-        return Side(name, None, rows, None)
-    family = table.find("family", "task_family")
-    families = labels(table, family) if family and ids else [None] * len(table)
+        return Side(name, None, rows, None, families)
     trials = []
     for row, (_, value, result) in enumerate(rows):
-        own = Item(ids[row], {axis.name: value}, families[row]) if ids else None
+        own = Item(ids[row], {axis.name: value}, families[ids[row]]) if ids else None
         trial = Trial(id=row, context={axis.name: value}, seed=0, item=own)
         trials.append((trial, Outcome(score=result)))
-    return Side(name, axis, rows, along(Design(axes=(axis,), level=level), axis, trials))
+    return Side(name, axis, rows, along(Design(axes=(axis,), level=level), axis, trials), families)
 
 
-def _shared(first: Side, second: Side) -> list[Hashable]:
+def _shared(first: Side, second: Side) -> list[Key]:
     return [key for key in first.items if key in second.items]
 
 
@@ -115,30 +128,46 @@ def by_threshold(first: Side, second: Side, confidence: float, sequential: bool)
     return span, len(_shared(first, second)), arms, ()
 
 
-def _matched(first: Side, second: Side) -> list[Hashable]:
+def _matched(first: Side, second: Side) -> list[Key]:
     """The shared items, if they are most of the smaller side's."""
     shared = _shared(first, second)
     return shared if 2 * len(shared) > min(len(first.items), len(second.items)) else []
 
 
+def _paired(
+    first: Side, second: Side, keys: Sequence[Key], alpha: float, sequential: bool
+) -> tuple[rates.Pairs, Span]:
+    pairs, scores = rates.Pairs(), [(first.items[key][1], second.items[key][1]) for key in keys]
+    for one, two in scores:
+        pairs.add(one, two)
+    fixed = pairs.fixed(alpha, alike := first.dependence(keys, [one - two for one, two in scores]))
+    if not sequential:
+        return pairs, fixed
+    # The bets know no families, so their bounds are stretched as families stretch one look.
+    value, low, high = pairs.sequential(alpha)
+    assert value is not None
+    stretch = math.sqrt(alike.inflation)
+    low, high = (value + stretch * (bound - value) for bound in (low, high))
+    return pairs, Span(value, max(min(low, fixed.low), -1.0), min(max(high, fixed.high), 1.0))
+
+
 def by_rate(first: Side, second: Side, confidence: float, sequential: bool) -> Found:
     sides, shared, alpha = (first, second), _matched(first, second), 1 - confidence
-    scores = [[side.items[key][1] for key in shared or side.items] for side in sides]
+    keys = [shared or list(side.items) for side in sides]
+    scores = [[side.items[key][1] for key in own] for side, own in zip(sides, keys, strict=True)]
+    alike = list(map(Side.dependence, sides, keys, scores))
     if shared:
-        pairs = rates.Pairs()
-        for one, two in zip(*scores, strict=True):
-            pairs.add(one, two)
-        span = pairs.sequential(alpha) if sequential else pairs.fixed(alpha)
+        span = _paired(first, second, shared, alpha, sequential)[1]
     elif first.axis or sequential:
         raise InputError(
             f"{first.name} and {second.name} did not meet the same items, so a gap in rate may "
             "only show which were harder: compare their thresholds or curves"
         )
     else:
-        span = rates.unmatched(scores[0], scores[1], alpha)
+        span = rates.unmatched(scores[0], scores[1], alpha, alike)
     arms = [
-        rate_arm(s.name, sum(own), len(own), confidence)
-        for s, own in zip(sides, scores, strict=True)
+        rate_arm(s.name, sum(own), len(own), confidence, d.inflation)
+        for s, own, d in zip(sides, scores, alike, strict=True)
     ]
     return span, len(shared), arms, ()
 
@@ -150,12 +179,14 @@ def by_curve(first: Side, second: Side, confidence: float, sequential: bool) -> 
     if not (shared := _matched(first, second)):
         gaps, bands = _fitted_gaps(first, second, alpha, sequential)
         return rates.largest(gaps), 0, arms, bands
-    strata, found = Strata([axis], BANDS), defaultdict[int, rates.Pairs](rates.Pairs)
+    strata, bands_of = Strata([axis], BANDS), defaultdict[int, list[Key]](list)
     for key in shared:
-        (value, one), (_, two) = first.items[key], second.items[key]
-        found[strata.index({axis.name: value})].add(one, two)
-    pairs, alpha = dict(sorted(found.items())), alpha / len(found)
-    gaps = [band.sequential(alpha) if sequential else band.fixed(alpha) for band in pairs.values()]
+        bands_of[strata.index({axis.name: key[1]})].append(key)
+    found = {
+        band: _paired(first, second, keys, alpha / len(bands_of), sequential)
+        for band, keys in sorted(bands_of.items())
+    }
+    pairs, gaps = {band: own for band, (own, _) in found.items()}, [g for _, g in found.values()]
     return rates.largest(gaps), len(shared), arms, describe(strata, [axis], pairs, gaps)
 
 
@@ -184,9 +215,8 @@ def _fitted_gaps(
             z = thresholds.boundary(math.hypot(*widths) / 2, 1.0, 1 - confidence)
             confidence = 2 * float(ndtr(min(z, 6.0))) - 1
         a, b = one.predict(context, confidence), two.predict(context, confidence)
-        gap = a.p - b.p
-        least = max(gap - math.hypot(a.p - a.low, b.high - b.p), -1.0)
-        most = min(gap + math.hypot(a.high - a.p, b.p - b.low), 1.0)
+        gap, least, most = weighted_sum([(1, (a.p, a.low, a.high)), (-1, (b.p, b.low, b.high))])
+        least, most = max(least, -1.0), min(most, 1.0)
         gaps.append(Span(gap, least, most))
         label = f"{axis.name} {value:.4g}"
         bands.append(

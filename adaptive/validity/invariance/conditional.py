@@ -130,6 +130,12 @@ def p_value(null: Null) -> float:
     return min(1.0, 2 * min(_upper_tail(null.chances, null.seen), mirrored))
 
 
+def least_p(null: Null) -> float:
+    """The smallest p-value that any outcome could give."""
+    ends = np.flatnonzero(null.chances)[[0, -1]]
+    return min(p_value(Null(null.chances, int(end))) for end in ends)
+
+
 def effect(null: Null, edge: float) -> Bounded:
     """The focal group's extra log odds: the median-unbiased estimate and its mid-p interval.
 

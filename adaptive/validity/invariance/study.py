@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
@@ -16,7 +15,8 @@ from adaptive.readers import Source, Table
 from adaptive.validity.evidence import Evidence, Interval, as_interval, tail
 from adaptive.validity.invariance import conditional
 from adaptive.validity.invariance.conditional import Counts, Null
-from adaptive.validity.sources import Scale, codes, positions, read_source, yes_or_no
+from adaptive.validity.sources import read_source
+from adaptive.validity.tables import FAMILY_NAMES, Scale, Where, codes, positions, scored, yes_or_no
 
 # Abilities are fitted again without the flagged items, at most this many times in all.
 _ROUNDS = 4
@@ -45,6 +45,7 @@ class Invariance(Evidence):
     """Items and families, the clearest differences first.
 
     `untested` counts items that say nothing: one group never ran them, or all runs agree.
+    `powerless` counts tested items with too few runs to be flagged, however those had gone.
     `likeness` is the correlation of a subject's runs on an item, in each group.
     """
 
@@ -58,7 +59,7 @@ class Invariance(Evidence):
     items: tuple[Difference, ...]
     families: tuple[Difference, ...]
     untested: int
-    notes: tuple[str, ...] = ()
+    powerless: int
 
 
 def check_invariance(
@@ -71,6 +72,7 @@ def check_invariance(
     score: str | None = None,
     axis: str | None = None,
     scale: Scale = "linear",
+    where: Where = None,
     false_discovery_rate: float = 0.05,
     confidence: float = 0.95,
     skip_incomplete: bool = False,
@@ -84,13 +86,12 @@ def check_invariance(
     edge = tail(confidence)
     if not 0 < false_discovery_rate < 1:
         raise InputError(f"the false discovery rate must be in (0, 1), not {false_discovery_rate}")
-    table, _ = read_source(source)
+    table, _ = read_source(source, where=where)
     subject = table.require(*([subject] if subject else ["agent", "alias", "subject", "model"]))
-    item = table.require(*([item] if item else ["task_id", "item", "task"]))
-    family = table.require(family) if family else table.find("task_family", "family")
+    item = table.require(*([item] if item else ["task_id", "item", "item_id", "task"]))
+    family = table.require(family) if family else table.find(*FAMILY_NAMES)
     score = table.require(score) if score else table.score_column()
-    if skip_incomplete:
-        table = table.complete([name for name in (subject, item, family, score, axis) if name])
+    table = scored(table, score, [subject, item, family, axis], skip_incomplete)
     (subjects, who), (items, what) = codes(table.text(subject)), codes(table.text(item))
     focal = _focal(subjects, [reference] if isinstance(reference, str) else list(reference))
     if len(items) * len(subjects) ** 2 > MAX_INVARIANCE_PAIRS:
@@ -143,6 +144,7 @@ def check_invariance(
         tuple(difference(name, sets[name], *test) for name, test in found.items())
         for sets, found in zip((singles, groups), tests, strict=True)
     )
+    powerless = sum(conditional.least_p(null) > false_discovery_rate for null in nulls.values())
     return Invariance(
         confidence=confidence,
         false_discovery_rate=false_discovery_rate,
@@ -153,8 +155,9 @@ def check_invariance(
         items=by_item,
         families=by_family,
         untested=int((~testable).sum()),
+        powerless=powerless,
         notes=tuple(table.notes),
-        checks=(_check(by_item, by_family, false_discovery_rate),),
+        checks=(_check(by_item, by_family, false_discovery_rate, powerless),),
     )
 
 
@@ -219,6 +222,8 @@ def _test(
     nulls: Mapping[int, Null], sets: Mapping[str, list[int]]
 ) -> dict[str, tuple[Null, float, float]]:
     """For each set of items its null distribution, p and q, in order of p."""
+    from scipy import stats  # half a second that the other tools need not pay
+
     joint = [conditional.pooled([nulls[index] for index in rows]) for rows in sets.values()]
     p = [conditional.p_value(null) for null in joint]
     q = stats.false_discovery_control(p).tolist() if len(p) > 1 else p
@@ -226,7 +231,9 @@ def _test(
     return dict(sorted(found, key=lambda entry: entry[1][1]))
 
 
-def _check(items: Sequence[Difference], families: Sequence[Difference], rate: float) -> Check:
+def _check(
+    items: Sequence[Difference], families: Sequence[Difference], rate: float, powerless: int
+) -> Check:
     counts = [
         f"{sum(entry.flagged for entry in entries)} of {len(entries)} {noun}"
         for entries, noun in ((items, "items"), (families, "families"))
@@ -236,5 +243,10 @@ def _check(items: Sequence[Difference], families: Sequence[Difference], rate: fl
         name="invariance",
         ok=not any(entry.flagged for entry in (*items, *families)),
         message=f"At matched ability, {' and '.join(counts)} differ between the groups, at a false "
-        f"discovery rate of {rate * 100:g}%.",
+        f"discovery rate of {rate * 100:g}%."
+        + (
+            f" {powerless:,} of the items have too few runs to show any difference."
+            if powerless
+            else ""
+        ),
     )

@@ -13,7 +13,8 @@ from adaptive.core.result import Check
 from adaptive.readers import Source, Table
 from adaptive.study.study import Study
 from adaptive.validity.evidence import Evidence, Interval, tail
-from adaptive.validity.sources import codes, read_source
+from adaptive.validity.sources import as_study, read_source, unchecked_judge
+from adaptive.validity.tables import Where, codes, pooled, scored
 from adaptive.validity.variance.components import anova, pivots, reml
 from adaptive.validity.variance.layout import RESIDUAL, Codes, Floats, Layout, crossed, lay_out
 
@@ -72,7 +73,6 @@ class Variance(Evidence):
     standard_error: Interval
     prices: dict[str, float]
     purchases: tuple[Purchase, ...]
-    notes: tuple[str, ...]
 
 
 def split_variance(
@@ -82,6 +82,7 @@ def split_variance(
     score: str | None = None,
     of: str | None = None,
     prices: Mapping[str, float] | None = None,
+    where: Where = None,
     confidence: float = 0.95,
     seed: int = 0,
     skip_incomplete: bool = False,
@@ -101,13 +102,13 @@ def split_variance(
         if name not in names and (name != SAMPLE or name == of):
             raise InputError(f"{name!r} is not a facet: {suggest(name, names)}")
     prices = _prices(prices or {})
-    table, identities = read_source(source, expect=names)
+    run = as_study(source)
+    table, identities = read_source(run or source, expect=names, where=where)
     score = table.require(score) if score else table.score_column()
     columns = [table.require(name) for name in names]
     if len({*columns, score}) <= len(columns):
         raise InputError("the facets and the score must be different columns")
-    if skip_incomplete:
-        table = table.complete([*columns, score])
+    table = scored(table, score, columns, skip_incomplete)
     scores = table.numbers(score) if table.is_numeric(score) else table.scores(score)
     if np.abs(scores).max() > 1e100:
         raise InputError(f"column {score!r} has values too large to square: rescale it")
@@ -144,9 +145,9 @@ def split_variance(
             levels=term.size,
             confounded_with=None if own else term.name,
         )
-    scored = layout.homes[of or names[0]]
-    universe = layout.within[:, scored].astype(float)
-    absolute = _error_weights(layout, layout.terms[scored].codes) * (1 - universe)
+    ranked = layout.homes[of or names[0]]
+    universe = layout.within[:, ranked].astype(float)
+    absolute = _error_weights(layout, layout.terms[ranked].codes) * (1 - universe)
     relative = absolute * [(of or names[0]) in term.facets for term in layout.terms]
     error = absolute if of else _error_weights(layout, np.zeros(layout.rows, np.intp))
     unstable = np.array([bool({SAMPLE, RESIDUAL} & t.facets) for t in layout.terms], float)
@@ -169,7 +170,10 @@ def split_variance(
         purchases=_purchases(_margins(layout, names, of, error, prices), error, draws, summary),
         notes=(*table.notes, *_notes(components, layout)),
     )
-    return study.model_copy(update={"checks": _checks(study, names, layout, best * error)})
+    checks = _checks(study, names, layout, best * error)
+    return study.model_copy(
+        update={"checks": (*checks, *pooled(table, columns), *unchecked_judge(run))}
+    )
 
 
 def _chains(facets: Sequence[str]) -> list[list[str]]:

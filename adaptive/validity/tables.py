@@ -1,0 +1,117 @@
+"""Reads the rows and columns that the tools need from a table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from adaptive.core.axis import Axis
+from adaptive.core.errors import InputError, suggest
+from adaptive.core.frozen import Value
+from adaptive.core.result import Check
+from adaptive.readers import Table
+from adaptive.readers.cells import is_missing
+from adaptive.tasks.base import level_name
+
+Scale = Literal["linear", "log"]
+Where = Mapping[str, Value] | None
+
+ITEM_NAMES = ("item", "item_id", "task_id")
+FAMILY_NAMES = ("task_family", "family")
+# Rows that differ in one of these columns are different measurements.
+_CONDITIONS = (
+    "subject", "agent", "alias", "model", "model_name", "model_id", "prompt", "prompt_variant",
+    "wording", "scaffold", "temperature", "judge",
+)  # fmt: skip
+# An axis with up to this many different values keeps them as its levels.
+_FEW_VALUES = 12
+
+
+def labels(table: Table, column: str) -> list[str]:
+    """A column as names, in which 2 and 2.0 are the same."""
+    if table.is_numeric(column := table.require(column)):
+        return [level_name(value) for value in table.numbers(column).tolist()]
+    return table.text(column)
+
+
+def rows_where(table: Table, where: Where) -> Table:
+    """The rows that have all of these values."""
+    for column, value in (where or {}).items():
+        cells, wanted = table.text(column, optional=True), level_name(value)
+        if table.is_numeric(column):
+            numbers = map(level_name, table.numbers(column, optional=True).tolist())
+            cells = [text if text == wanted else n for text, n in zip(cells, numbers, strict=True)]
+        if wanted not in cells:
+            hint = suggest(wanted, sorted(set(cells))[:20])
+            raise InputError(f"{table.name} has no row with {column} = {wanted}: {hint}")
+        table = table.take([row for row, cell in enumerate(cells) if cell == wanted])
+    return table
+
+
+def scored(table: Table, score: str, others: Iterable[str | None], skip_incomplete: bool) -> Table:
+    """The rows to use. One with no score is left out if it names an error, or if so asked."""
+    if skip_incomplete:
+        return table.complete([*filter(None, others), score])
+    if not (missing := [row for row, cell in enumerate(table.values(score)) if is_missing(cell)]):
+        return table
+    errors = table.text(name, optional=True) if (name := table.find("error")) else [""] * len(table)
+    for row in (row for row in missing if not errors[row]):
+        raise table.error(row, score, "the value is missing (--skip-incomplete leaves it out)")
+    return table.complete([score])
+
+
+def pooled(table: Table, apart: Iterable[str | None]) -> list[Check]:
+    """A warning if the rows mix models, prompts or judges that no column in `apart` parts."""
+    mixed, kept = [], [table.require(name) for name in apart if name]
+    for name in filter(None, map(table.find, _CONDITIONS)):
+        if name in kept:
+            continue
+        values = list(map(str, table.values(name)))
+        if 1 < (count := len(set(values))) <= len(values) / 2 and not any(
+            len(set(zip(own, values, strict=True))) == len(set(own))
+            for own in (list(map(str, table.values(column))) for column in kept)
+        ):
+            mixed.append(f"{count:,} values of {name}")
+    message = f"The rows mix {' and '.join(mixed)}, which are pooled. --where picks one."
+    return [Check(name="pooled", ok=False, message=message)] if mixed else []
+
+
+def codes(labels: Sequence[str]) -> tuple[list[str], NDArray[np.intp]]:
+    """The different labels in order of appearance, and (rows,) each row's index among them."""
+    seen: dict[str, int] = {}
+    indices = [seen.setdefault(label, len(seen)) for label in labels]
+    return list(seen), np.array(indices, np.intp)
+
+
+def yes_or_no(table: Table, column: str) -> NDArray[np.bool_]:
+    """(rows,) a column of 1 and 0, true and false, or the like."""
+    values = table.scores(column)
+    for row in np.flatnonzero(values % 1)[:1]:
+        raise table.error(int(row), column, f"{values[row]:g} is neither yes (1) nor no (0)")
+    return values == 1
+
+
+def positions(table: Table, axis: str, scale: Scale) -> NDArray[np.float64]:
+    """(rows,) a column's values, as log2 on a log scale."""
+    if scale not in ("linear", "log"):
+        raise InputError(f"scale is 'linear' or 'log', not {scale!r}")
+    values = table.numbers(axis, positive=scale == "log")
+    return np.log2(values) if scale == "log" else values
+
+
+def item_ids(table: Table, item: str | None) -> list[str] | None:
+    """Each row's item, from the column given or one of the usual names."""
+    column = item or table.find(*ITEM_NAMES)
+    return labels(table, column) if column else None
+
+
+def axis_of(name: str, scale: Scale, *tables: Table) -> Axis:
+    """The axis that spans a column's values."""
+    for table in tables:
+        positions(table, name, scale)  # names the row of a value that the scale cannot take
+    values = np.unique(np.concatenate([table.numbers(name) for table in tables])).tolist()
+    whole = not any(value % 1 for value in values)
+    if len(values) <= _FEW_VALUES:
+        return Axis(name=name, levels=tuple(map(int, values) if whole else values), scale=scale)
+    return Axis(name=name, low=values[0], high=values[-1], scale=scale, integer=whole)
