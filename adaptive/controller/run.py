@@ -16,9 +16,8 @@ from adaptive.controller.executors import AnySubject
 from adaptive.controller.flight import Crew
 from adaptive.controller.interrupts import INTERRUPTS, announce
 from adaptive.controller.limiter import Limiter
-from adaptive.controller.settings import Options, RunSettings
+from adaptive.controller.settings import Options, RunSettings, identity_of
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.identity import Identity
 from adaptive.core.result import Result
 from adaptive.core.trial import Outcome, Trial
 from adaptive.study.study import Study
@@ -124,18 +123,9 @@ def _prepare(study: Study, subject: AnySubject, settings: RunSettings) -> None:
         raise InputError(f"a subject is called with a trial; {subject!r:.80} cannot be")
     if isinstance(subject, Subject):
         subject.check(study.design, study.stop)
-    if isinstance(identity := getattr(subject, "identity", None), Identity):
-        study.identify(_with_policy(identity, settings))
+    if identity := identity_of(subject, settings):
+        study.identify(identity)
     study.resume()
-
-
-def _with_policy(identity: Identity, settings: RunSettings) -> Identity:
-    """What counts as wrong is part of the measurement, so a resume must keep it."""
-    if not settings.count_as_wrong:
-        return identity
-    part = "scorer" if identity.scorer else "subject"  # a blank part is not compared on resume
-    policy = {"count_as_wrong": sorted(set(settings.count_as_wrong))}
-    return identity.model_copy(update={part: getattr(identity, part) | policy})
 
 
 async def _drive(dispatchers: list[Dispatcher]) -> None:

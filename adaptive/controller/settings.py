@@ -1,11 +1,13 @@
 """How a run is paced, and what it does about failures."""
 
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from pydantic import NonNegativeInt, PositiveInt
 
 from adaptive.core.frozen import Frozen, NonNegative, Positive
+from adaptive.core.identity import Identity
+from adaptive.subjects.command import Command
 
 Unfinished = Literal["timeout", "cut_off", "refused"]
 
@@ -40,3 +42,20 @@ class Options(TypedDict, total=False):
     backoff: float
     max_errors: int
     count_as_wrong: Sequence[Unfinished]
+
+
+def identity_of(subject: object, settings: RunSettings) -> Identity | None:
+    """The subject's identity, if it has one, with what the settings count as a wrong answer.
+
+    Where a time-out is a wrong answer, its length decides scores, so a resume must keep it too.
+    """
+    if not isinstance(identity := getattr(subject, "identity", None), Identity):
+        return None
+    if not settings.count_as_wrong:
+        return identity
+    policy: dict[str, Any] = {"count_as_wrong": sorted(set(settings.count_as_wrong))}
+    if "timeout" in settings.count_as_wrong:
+        own = subject.timeout if isinstance(subject, Command) else None
+        policy["timeout"] = min(filter(None, [settings.timeout, own]), default=None)
+    part = "scorer" if identity.scorer else "subject"  # a blank part is not compared on resume
+    return identity.model_copy(update={part: getattr(identity, part) | policy})

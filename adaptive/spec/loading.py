@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_NESTING, MAX_SPEC_BYTES
+from adaptive.journal.store import is_journal
 from adaptive.measures.targets import TARGETS, read_target
 from adaptive.readers.files import read_text
 from adaptive.spec.mistakes import explain
@@ -41,6 +42,8 @@ def blamed_on(path: Path, root: type[BaseModel] = Spec, prefix: str = "") -> Ite
 def load_spec(path: str | os.PathLike[str], overrides: Sequence[str] = ()) -> Spec:
     """Read and check a spec. An override such as "stop.width=0.5" replaces one of its values."""
     path = Path(path)
+    if path.is_file() and is_journal(path):
+        raise InputError(f"{path} is a journal, not a spec: give the .toml file that made it")
     text = read_text(path, limit=MAX_SPEC_BYTES)
     with blamed_on(path):
         if _DEEP_KEY.search(text):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from adaptive.controller.settings import identity_of
 from adaptive.core.errors import InputError
-from adaptive.core.identity import Identity
 from adaptive.spec.loading import blamed_on
 from adaptive.spec.pools import read_pool
 from adaptive.spec.schema import Spec
@@ -35,7 +35,7 @@ class Setup:
                 "level": spec.level,
                 "seed": spec.seed,
                 "strategy": _strategy(spec),
-                "identity": self._identity(),
+                "identity": identity_of(self.subject, spec.run) or spec.identity,
                 "journal": self.journal,
                 **(_horizon_arguments(spec) if spec.horizon else _study_arguments(spec)),
                 **changes,
@@ -45,12 +45,6 @@ class Setup:
             from adaptive.horizon.study import horizon_study
 
             return horizon_study(**arguments)
-
-    def _identity(self) -> Identity | None:
-        """The scorer's part is left to `run`, which adds its policy on errors to it."""
-        if self.subject is None:
-            return self.spec.identity
-        return self.subject.identity.model_copy(update={"scorer": {}})
 
 
 def setups(spec: Spec, journal: Path | None = None) -> list[Setup]:

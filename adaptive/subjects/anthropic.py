@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from adaptive.subjects.chat import Chat, Reply, text_of
-from adaptive.subjects.transport import Url
+from adaptive.subjects.transport import Url, joined, public
 from adaptive.tasks.prompt import Messages
 
 API_VERSION = "2026-10-21"
@@ -18,7 +18,6 @@ class AnthropicChat(Chat):
     base_url: Url = "https://api.anthropic.com/v1"
     thinking_tokens: int | None = Field(None, ge=1024)
 
-    _PATH: ClassVar[str] = "messages"
     _KEY_ENV: ClassVar[str] = "ANTHROPIC_API_KEY"
 
     @model_validator(mode="after")
@@ -26,6 +25,11 @@ class AnthropicChat(Chat):
         if (self.thinking_tokens or 0) >= self.max_tokens:
             raise ValueError("max_tokens must be above thinking_tokens, which it includes")
         return self
+
+    def _url(self) -> str:
+        # Anthropic's own client takes its base URL without the version, and OpenAI's with it.
+        versioned = public(self.base_url).endswith("/v1")
+        return joined(self.base_url, "messages" if versioned else "v1/messages")
 
     def _request(self, messages: Messages) -> dict[str, Any]:
         system = messages[0]["content"] if messages[0]["role"] == "system" else None

@@ -12,6 +12,7 @@ from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial, as_outcome
 from adaptive.measures.design import Design
 from adaptive.subjects.calling import settled, start
+from adaptive.subjects.keys import without_keys
 from adaptive.tasks.base import Problem, Task, corners
 from adaptive.tasks.code import Located
 from adaptive.tasks.prompt import Messages, Prompt
@@ -50,6 +51,7 @@ class Subject(Located, ABC):
 
     # Settings that do not change what is measured, so that a resume may change them.
     _INCIDENTAL: ClassVar[set[str]] = {"name", "timeout", "api_key_env", "prices", "max_cost"}
+    _TASK_IS_OPTIONAL: ClassVar[bool] = False
     _posed: Scratch = PrivateAttr(default_factory=Scratch)
 
     @abstractmethod
@@ -70,12 +72,15 @@ class Subject(Located, ABC):
     @property
     def identity(self) -> Identity:
         """Who answers, how it is asked, on what, and how it is scored."""
+        subject = without_keys(self._describe())
         if self.task is None:
-            return Identity(subject=self._describe())
+            return Identity(subject=subject)
+        if self._TASK_IS_OPTIONAL:  # a blank part is not compared, so this notices a task's removal
+            subject["has_task"] = True
         task, scorer = self.task.describe()
         prompt = (self.prompt or Prompt()).model_dump(mode="json", exclude_defaults=True)
         prompt.setdefault("template", self.task.template)
-        return Identity(subject=self._describe(), prompt=prompt, task=task, scorer=scorer)
+        return Identity(subject=subject, prompt=prompt, task=without_keys(task), scorer=scorer)
 
     def _describe(self) -> dict[str, JsonValue]:
         settings = self.model_dump(mode="json", exclude=self._INCIDENTAL, exclude_defaults=True)

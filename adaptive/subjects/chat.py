@@ -13,7 +13,7 @@ from adaptive.measures.design import Design
 from adaptive.subjects.base import Subject
 from adaptive.subjects.faults import TransientError, quote
 from adaptive.subjects.keys import read_key
-from adaptive.subjects.transport import Connections, Url, joined, public
+from adaptive.subjects.transport import Connections, Url, address, public
 from adaptive.tasks.prompt import Messages
 
 # A token holds at least one byte. A server adds role markers to each message, and to the whole a
@@ -24,7 +24,7 @@ _PER_MILLION = 1e-6
 # Each of these would break the ceiling or the reading of the reply.
 _RESERVED = {"model", "messages", "max_tokens", "max_completion_tokens", "n", "stream", "system"}
 _WHY = {
-    "cut_off": "the reply was cut off: raise max_tokens, or count 'cut_off' as wrong",
+    "cut_off": "the reply was cut off at max_tokens: raise it, or put 'cut_off' in count_as_wrong",
     "refused": "the model or its provider refused",
 }
 
@@ -84,7 +84,6 @@ class Chat(Subject):
     prices: Prices | None = None
     timeout: Positive = 600.0
 
-    _PATH: ClassVar[str]
     _KEY_ENV: ClassVar[str]
     _connections: Connections = PrivateAttr(default_factory=Connections)
 
@@ -94,6 +93,9 @@ class Chat(Subject):
         if taken := sorted(_RESERVED & set(extra)):
             raise ValueError(f"{taken[0]!r} cannot be set through extra")
         return extra
+
+    @abstractmethod
+    def _url(self) -> str: ...
 
     @abstractmethod
     def _request(self, messages: Messages) -> dict[str, Any]:
@@ -110,12 +112,13 @@ class Chat(Subject):
     def _reply(self, response: Any) -> Reply: ...
 
     def _key(self) -> str:
-        hosted = public(self.base_url) == type(self).model_fields["base_url"].default
+        own = type(self).model_fields["base_url"].default
+        hosted = public(self.base_url) in (own, own.removesuffix("/v1"))
         variable = self.api_key_env or (self._KEY_ENV if hosted else None)
         return read_key(variable) if variable else ""
 
     def _describe(self) -> dict[str, JsonValue]:
-        return super()._describe() | {"base_url": public(self.base_url)}
+        return super()._describe() | {"base_url": address(self.base_url)}
 
     def check(self, design: Design, stop: Stop) -> None:
         if self.task is None:
@@ -143,7 +146,7 @@ class Chat(Subject):
         posed, key = self._pose(trial), self._key()
         body = self._request(posed.messages) | self.extra
         response = await self._connections.post(
-            joined(self.base_url, self._PATH),
+            self._url(),
             {name: value for name, value in body.items() if value is not None},
             headers=self._headers(key),
             key=key,

@@ -4,8 +4,10 @@ import asyncio
 import errno
 import json
 import os
+import re
 import signal
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, JsonValue, field_validator
@@ -16,7 +18,10 @@ from adaptive.readers.files import parse_json
 from adaptive.subjects.faults import PermanentError, TransientError, TrialError, quote
 from adaptive.subjects.harness import Harness
 from adaptive.subjects.keys import environment_keys, redact
+from adaptive.tasks.code import digest
 
+# Other files that a command names may be its own logs or state, which change as it runs.
+_SCRIPT = re.compile(r"\.(py|sh|bash|[cm]?js|ts|rb|pl|php|lua|jl|R|ps1)$")
 _KEPT_STDERR = 4096  # bytes, from the end
 _SHOWN_STDERR = 250  # characters of those, once keys are removed
 _CLOSING_SECONDS = 2.0  # for the pipes to close once the group is killed
@@ -27,6 +32,7 @@ class Command(Harness):
     """Runs `command`, a program and its arguments, once for each trial and with no shell.
 
     The program and all that it started are killed when it exits, or after `timeout` seconds.
+    `version` is by default a hash of the scripts that the command names.
     """
 
     kind: Literal["command"] = "command"
@@ -43,8 +49,18 @@ class Command(Harness):
         return command
 
     def _describe(self) -> dict[str, JsonValue]:
-        keys = environment_keys()
-        return super()._describe() | {"command": [redact(word, keys) for word in self.command]}
+        version = self.version or " ".join(
+            f"{path.name}@{digest(path.read_bytes())}" for path in self._code()
+        )
+        return super()._describe() | ({"version": version} if version else {})
+
+    def _code(self) -> list[Path]:
+        """The scripts that the command names, and the program if it is given as ./NAME is."""
+        program = self.command[0]
+        local = "/" in program and not Path(program).is_absolute()
+        words = [w for w in self.command if _SCRIPT.search(w) or (local and w == program)]
+        # Unlike Path's own method, this takes a word that is too long to be a file's name.
+        return [path for word in words if os.path.isfile(path := self._folder / word)]  # noqa: PTH113
 
     async def _exchange(self, request: dict[str, Any]) -> Any:
         try:

@@ -10,25 +10,29 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.subjects.base import Subject
 from adaptive.subjects.calling import settled, start
 from adaptive.subjects.faults import TrialError, checked
-from adaptive.tasks.code import Code, describe, load
+from adaptive.tasks.code import Code, load, stamp
 
 
 class Function(Subject):
     """Calls `function(trial, **options)`, async or not, for a bool, a score or an Outcome.
 
     With a task it calls `function(messages, **options)` for the reply, as text or as (text, cost).
-    `max_cost` is the most that one call can cost.
+    `max_cost` is the most that one call can cost. `version` is by default a hash of its source.
     """
 
     kind: Literal["python"] = "python"
     function: Code
     options: dict[str, JsonValue] = {}
     max_cost: NonNegative | None = None
+    version: str | None = None
 
     _INCIDENTAL: ClassVar[set[str]] = Subject._INCIDENTAL | {"function"}
+    _TASK_IS_OPTIONAL: ClassVar[bool] = True
 
     def _describe(self) -> dict[str, JsonValue]:
-        return super()._describe() | {"function": describe(self.function, self._folder)}
+        found = stamp(self.function, self._folder)
+        about = {"function": found.partition("@")[0], "version": self.version or found}
+        return super()._describe() | about
 
     async def __call__(self, trial: Trial) -> Outcome:
         function = load(self.function, self._folder)

@@ -1,7 +1,7 @@
 """The JSON that a user's own harness is sent and answers with, as a command or as a service."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
@@ -19,6 +19,8 @@ class Harness(Subject):
 
     max_cost: NonNegative | None = None
     version: str | None = None
+
+    _TASK_IS_OPTIONAL: ClassVar[bool] = True
 
     @abstractmethod
     async def _exchange(self, request: dict[str, Any]) -> Any:

@@ -2,10 +2,14 @@
 
 import os
 import re
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from adaptive.core.errors import InputError
 
-_SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"(^|[_-])(?:(?P<sure>API[_-]?KEY|SECRET|PASSWORD|AUTHORIZATION)|KEY|TOKEN)$", re.IGNORECASE
+)
 _SHORTEST = 8  # a shorter value is a placeholder such as "ollama", and would match ordinary text
 
 
@@ -31,3 +35,34 @@ def redact(text: str, keys: list[str]) -> str:
         if len(key) >= _SHORTEST:
             text = text.replace(key, "[key]")
     return text
+
+
+def is_secret(name: str, value: object) -> bool:
+    """Whether a setting holds a key. `score_key = "accuracy"` holds none: a key has a digit."""
+    if isinstance(value, dict):
+        return name.lower().endswith("headers")
+    if not isinstance(value, str) or not (found := _SECRET_NAME.search(name)):
+        return False
+    return bool(found["sure"]) or (len(value) >= _SHORTEST and any(map(str.isdigit, value)))
+
+
+def without_keys(settings: Any) -> Any:
+    """Settings in JSON, fit for an identity: it shows no key, and a new key leaves it the same."""
+    if isinstance(settings, dict):
+        kept = (pair for pair in settings.items() if not is_secret(*pair))
+        return {name: without_keys(value) for name, value in kept}
+    if isinstance(settings, list):
+        return list(_arguments_without_keys(settings))
+    return redact(settings, environment_keys()) if isinstance(settings, str) else settings
+
+
+def _arguments_without_keys(words: Sequence[Any]) -> Iterator[Any]:
+    """A list may be a command line, with "--api-key=KEY" or with "--api-key", "KEY"."""
+    for before, word in zip(["", *words], words, strict=False):
+        name, equals, value = word.partition("=") if isinstance(word, str) else ("", "", "")
+        if equals and is_secret(name, value):
+            yield f"{name}=[key]"
+        elif isinstance(before, str) and before.startswith("-") and is_secret(before, word):
+            yield "[key]"
+        else:
+            yield without_keys(word)

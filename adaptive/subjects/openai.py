@@ -4,7 +4,7 @@ import re
 from typing import Any, ClassVar, Literal
 
 from adaptive.subjects.chat import Chat, Reply, text_of
-from adaptive.subjects.transport import Url
+from adaptive.subjects.transport import Url, joined
 from adaptive.tasks.prompt import Messages
 
 _OPENAI_HOST = re.compile(r"https://[^/]*\.(openai\.com|azure\.com)(/|$)")
@@ -25,8 +25,10 @@ class OpenAIChat(Chat):
     base_url: Url = "https://api.openai.com/v1"
     max_tokens_name: Literal["max_tokens", "max_completion_tokens"] | None = None
 
-    _PATH: ClassVar[str] = "chat/completions"
     _KEY_ENV: ClassVar[str] = "OPENAI_API_KEY"
+
+    def _url(self) -> str:
+        return joined(self.base_url, "chat/completions")
 
     def _request(self, messages: Messages) -> dict[str, Any]:
         newer = _OPENAI_HOST.match(self.base_url) or _REASONING_MODEL.match(self.model)

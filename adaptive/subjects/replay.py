@@ -1,6 +1,5 @@
 """Answers trials from a table of recorded ones."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
@@ -20,6 +19,7 @@ from adaptive.measures.elicitation.measure import STAGE
 from adaptive.readers import Table, read_table
 from adaptive.subjects.base import Scratch, Subject
 from adaptive.tasks.base import level_name
+from adaptive.tasks.code import digest
 
 RECORDINGS = Path(__file__).with_name("recordings")
 
@@ -116,7 +116,7 @@ class _Recording:
         self.scores: list[float] = table.scores(score or table.score_column()).tolist()
         parts = [table.numbers(column, nonnegative=True).tolist() for column in cost]
         self.costs = [sum(row) for row in zip(*parts, strict=True)] or [1.0] * len(table)
-        self.digest = hashlib.sha256(repr(self.scores).encode()).hexdigest()[:12]
+        self.digest = digest(repr(self.scores))
         found = {"prompt": table.find("prompt", "item"), "reply": table.find("reply")}
         self.texts: dict[str, Any] = {
             field: table.text(column, optional=True, verbatim=True)

@@ -9,7 +9,7 @@ from adaptive.core.stop import Stop
 from adaptive.measures.design import Design
 from adaptive.subjects.harness import Harness
 from adaptive.subjects.keys import read_key
-from adaptive.subjects.transport import Connections, Url, public
+from adaptive.subjects.transport import Connections, Url, address
 
 
 class Http(Harness):
@@ -30,7 +30,7 @@ class Http(Harness):
         return read_key(self.api_key_env) if self.api_key_env else ""
 
     def _describe(self) -> dict[str, JsonValue]:
-        return super()._describe() | {"url": public(self.url)}
+        return super()._describe() | {"url": address(self.url)}
 
     def check(self, design: Design, stop: Stop) -> None:
         super().check(design, stop)

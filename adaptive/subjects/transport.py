@@ -12,9 +12,11 @@ from adaptive.core.limits import MAX_REPLY_BYTES
 from adaptive.readers.files import parse_json
 from adaptive.subjects.base import Scratch
 from adaptive.subjects.faults import PermanentError, TransientError, http_error, quote
-from adaptive.subjects.keys import redact
+from adaptive.subjects.keys import is_secret, redact
+from adaptive.tasks.code import digest
 
 _CONNECT_SECONDS = 15.0
+_LOOPBACK = ("127.0.0.1", "::1", "0.0.0.0")
 
 
 def _checked(url: str) -> str:
@@ -35,6 +37,18 @@ Url = Annotated[str, AfterValidator(_checked)]
 def public(url: str) -> str:
     """A URL without its query, which can hold a key."""
     return url.partition("?")[0].rstrip("/")
+
+
+def address(url: str) -> str:
+    """A URL as an identity holds it.
+
+    A server that restarts on another port is the same subject. A query can pick another subject
+    and can hold a key under any name, so it stands as a hash.
+    """
+    parts = httpx.URL(url)
+    host = "localhost" if parts.host in _LOOPBACK else parts.host
+    query = sorted(pair for pair in parts.params.multi_items() if not is_secret(*pair))
+    return host + parts.path.rstrip("/") + (f"?{digest(repr(query))}" if query else "")
 
 
 def joined(base: str, path: str) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pydantic import JsonValue, PrivateAttr
+from pydantic import PrivateAttr
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
@@ -63,7 +63,7 @@ def _module(place: str, folder: Path) -> ModuleType:
         if path is None:
             return importlib.import_module(place)
         # Two specs may each have an agent.py, so the module is named after the whole path.
-        name = f"{path.stem}_{_digest(str(path))}"
+        name = f"{path.stem}_{digest(str(path))}"
         if name not in sys.modules:
             spec = importlib.util.spec_from_file_location(name, path)
             assert spec and spec.loader
@@ -76,18 +76,25 @@ def _module(place: str, folder: Path) -> ModuleType:
         return sys.modules[name]
 
 
-def describe(code: Code, folder: Path) -> dict[str, JsonValue]:
-    """A function's name, and a hash of its own source without comments or layout."""
-    function = load(code, folder)
+def stamp(code: Code, folder: Path = Path()) -> str:
+    """NAME@HASH: a function's name, and a hash of its own source without comments or layout.
+
+    The plain values that a `partial` binds are hashed with the source.
+    """
+    function, bound = load(code, folder), ""
     while isinstance(function, partial):
+        values = [*enumerate(function.args), *sorted(function.keywords.items())]
+        bound += repr([pair for pair in values if isinstance(pair[1], str | int | float)])
         function = function.func
     owner: Any = function if inspect.isroutine(function) else type(function)
     try:
         source = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(owner))))
     except (OSError, TypeError, SyntaxError):  # built in, or typed at a prompt
-        return {"name": owner.__qualname__}
-    return {"name": owner.__qualname__, "code": _digest(source)}
+        return owner.__qualname__
+    return f"{owner.__qualname__}@{digest(source + bound)}"
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+def digest(content: str | bytes) -> str:
+    """A short hash, which stands for the content in an identity."""
+    raw = content.encode(errors="replace") if isinstance(content, str) else content
+    return hashlib.sha256(raw).hexdigest()[:12]

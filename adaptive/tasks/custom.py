@@ -7,7 +7,7 @@ from pydantic import JsonValue, ValidationError
 from adaptive.core.errors import InputError
 from adaptive.core.trial import Trial
 from adaptive.tasks.base import Problem, Task
-from adaptive.tasks.code import Code, describe, load
+from adaptive.tasks.code import Code, load, stamp
 from adaptive.tasks.parsing import after_thinking, marked
 
 
@@ -49,8 +49,8 @@ class Custom(Task):
         return float(given == answer) if given else None
 
     def describe(self) -> tuple[dict[str, JsonValue], dict[str, JsonValue]]:
-        generator = describe(self.generator, self._folder) if self.generator else None
-        scorer = describe(self.scorer, self._folder) if self.scorer else "exact"
+        generator = stamp(self.generator, self._folder) if self.generator else None
+        scorer = stamp(self.scorer, self._folder) if self.scorer else "exact"
         return (
             {"kind": self.kind, "generator": generator, "options": dict(self.options)},
             {"scorer": scorer, "unparseable": self.unparseable},

@@ -2,16 +2,18 @@
 
 import json
 
-from inspect_ai import SampleSource, enqueue_sample
+from inspect_ai import SampleSource, Task, enqueue_sample
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalSample
 from inspect_ai.model import get_model
 
+from adaptive.controller.streak import Streak
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.result import Result
 from adaptive.core.trial import Outcome, Trial
+from adaptive.integrations.inspect.identity import identity
 from adaptive.integrations.inspect.lifecycle import CURRENT, Eval
-from adaptive.integrations.inspect.outcomes import Reading, identity
+from adaptive.integrations.inspect.outcomes import Reading
 from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
 from adaptive.study.study import Study
 
@@ -20,15 +22,21 @@ class Feed(SampleSource):
     """Keeps as many samples in flight as Inspect allows, and tells the study each outcome."""
 
     def __init__(
-        self, study: Study, samples: PoolSamples | FreshSamples, reading: Reading, max_errors: int
+        self,
+        task: Task,
+        study: Study,
+        samples: PoolSamples | FreshSamples,
+        reading: Reading,
+        max_errors: int,
     ) -> None:
-        self.study = study
+        self._task, self.study = task, study
         self._samples, self._reading, self._max_errors = samples, reading, max_errors
         self._eval: Eval | None = None
-        self._flying: dict[tuple[str, int], Trial] = {}
+        self._flying: dict[tuple[str, int], tuple[Trial, int]] = {}  # with its turn in starting
         self._admitted: set[str] = set()
         self._limit: int | None = None
-        self._concurrency = self._errors = 0
+        self._concurrency = self._started = 0
+        self._streak = Streak()
 
     def _begin(self, running: Eval) -> None:
         start, config = running.start, running.start.spec.config
@@ -36,7 +44,7 @@ class Feed(SampleSource):
             raise InputError("one study measures one model: give each its own study and journal")
         if config.sample_id is not None:
             raise InputError("an adaptive task chooses its own samples: leave out --sample-id")
-        self.study.identify(identity(start, self._samples.describe(), self._reading))
+        self.study.identify(identity(start, self._task, self._samples.describe(), self._reading))
         self._eval, running.on_end = running, self._end
         self.study.resume()
         self._limit = config.limit if isinstance(config.limit, int) else None
@@ -50,7 +58,7 @@ class Feed(SampleSource):
     def _end(self) -> None:
         """Let go of the journal. Trials that a cancelled eval left behind are offered again."""
         try:
-            for trial in self._flying.values():
+            for trial, _ in self._flying.values():
                 self.study.release(trial)
             if not self.study.done:
                 self.study.halt("interrupted")
@@ -58,7 +66,7 @@ class Feed(SampleSource):
             self.study.close()
             self._flying.clear()
             self._admitted.clear()
-            self._eval, self._errors = None, 0
+            self._eval, self._streak = None, Streak()
 
     def _fill(self) -> Result:
         """Start as many samples as may run, and publish the result so far."""
@@ -74,7 +82,8 @@ class Feed(SampleSource):
             except BaseException:
                 self.study.release(trial)
                 raise
-            self._flying[str(sample.id), epoch] = trial
+            self._flying[str(sample.id), epoch] = trial, self._started
+            self._started += 1
             self._admitted.add(str(sample.id))
             enqueue_sample(sample, epoch=epoch)
         result = self.study.result()
@@ -82,12 +91,13 @@ class Feed(SampleSource):
         return result
 
     def _tell(self, name: object, epoch: int, outcome: Outcome) -> None:
-        if (trial := self._flying.pop((str(name), epoch), None)) is None:
+        if (flight := self._flying.pop((str(name), epoch), None)) is None:
             return  # the solver's own sample, or one that an operator ran again
+        trial, turn = flight
         self.study.tell(trial, outcome)
-        self._errors = 0 if outcome.error is None else self._errors + 1
-        if self._errors >= self._max_errors:
-            self.study.halt("errors", f"{self._errors} errors in a row, the last: {outcome.error}")
+        failed = 0 if outcome.error is None else self._streak.fail(turn, 1)
+        if failed >= self._max_errors:
+            self.study.halt("errors", f"{failed} errors in a row, the last: {outcome.error}")
         elif outcome.cost is None and self.study.stop.max_cost is not None:
             self.study.halt(
                 "errors",

@@ -1,34 +1,16 @@
-"""Reads an outcome from a finished sample, and the identity from an eval's header."""
+"""Reads an outcome from a finished sample."""
 
-import re
 from typing import Any, Literal
 
-from inspect_ai.hooks import TaskStart
 from inspect_ai.log import EvalSample
-from pydantic_core import to_jsonable_python
 
 from adaptive.core.errors import suggest
 from adaptive.core.frozen import Frozen
-from adaptive.core.identity import Identity
 from adaptive.core.trial import Flag, Outcome
+from adaptive.subjects.keys import environment_keys, redact
 
 # Inspect's own reading turns every other value into 0, which would be a wrong answer.
 _SCORES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
-
-# Settings that say how requests travel, not what is asked. Headers and bodies may hold a key.
-_TRANSPORT = {
-    "adaptive_connections", "attempt_timeout", "batch", "cache_prompt", "extra_headers",
-    "max_connections", "max_retries", "stream_idle_timeout", "timeout",
-}  # fmt: skip
-_LIMITS = {
-    "message_limit",
-    "token_limit",
-    "turn_limit",
-    "time_limit",
-    "working_limit",
-    "cost_limit",
-}
-_SECRET = re.compile(r"(^|_|-)(key|token|secret|password|authorization|headers)$", re.IGNORECASE)
 
 
 class Reading(Frozen):
@@ -54,8 +36,8 @@ class Reading(Frozen):
             seconds=sample.total_time,
             model=sample.output.model or None,
             usage={
-                "input_tokens": sum(part.total_tokens - part.output_tokens for part in usage),
-                "output_tokens": sum(part.output_tokens for part in usage),
+                "input": sum(part.total_tokens - part.output_tokens for part in usage),
+                "output": sum(part.output_tokens for part in usage),
             },
             data={"sample": sample.id, "epoch": sample.epoch, "uuid": sample.uuid},
         )
@@ -70,7 +52,7 @@ class Reading(Frozen):
     def _verdict(self, sample: EvalSample) -> tuple[float | None, str | None]:
         """A score, or else an error."""
         if sample.error:
-            return None, sample.error.message
+            return None, redact(sample.error.message, environment_keys())
         if sample.limit and (self.on_limit == "error" or sample.limit.type == "operator"):
             return None, f"the sample reached its {sample.limit.type} limit"
         if not sample.scores:
@@ -100,30 +82,3 @@ def _flag(sample: EvalSample) -> Flag | None:
     if reason in ("max_tokens", "model_length"):
         return "cut_off"
     return "refused" if reason == "content_filter" else None
-
-
-def _public(value: Any) -> Any:
-    """Plain JSON without keys. Code stands as its type, since its address differs in every run."""
-    if isinstance(value, dict):
-        return {str(k): _public(v) for k, v in value.items() if not _SECRET.search(str(k))}
-    if isinstance(value, list | tuple):
-        return [_public(entry) for entry in value]
-    return to_jsonable_python(value, fallback=lambda other: type(other).__name__)
-
-
-def identity(start: TaskStart, samples: str, reading: Reading) -> Identity:
-    """What the eval measures, with the overrides of its command line."""
-    spec, plan = start.spec, start.plan
-    sampling = {
-        **spec.model_generate_config.model_dump(exclude_none=True, exclude=_TRANSPORT),
-        **plan.config.model_dump(exclude_none=True, exclude=_TRANSPORT),
-    }
-    steps = [{"name": step.solver, "params": step.params} for step in plan.steps]
-    scorers = [{"name": scorer.name, "params": scorer.options} for scorer in spec.scorers or ()]
-    limits = spec.config.model_dump(include=_LIMITS, exclude_none=True)
-    return Identity(
-        subject={"model": spec.model},
-        prompt=_public({"solver": steps, "sampling": sampling, "limits": limits}),
-        task={"version": spec.task_version, "samples": samples},
-        scorer={"scorers": _public(scorers), **reading.model_dump(exclude_none=True)},
-    )

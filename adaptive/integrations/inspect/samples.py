@@ -12,6 +12,7 @@ from adaptive.core.frozen import Value
 from adaptive.core.pool import Item, Pool
 from adaptive.core.trial import Trial
 from adaptive.study.study import Study
+from adaptive.tasks.code import stamp
 
 
 def _by_id(samples: Iterable[Sample]) -> dict[str, Sample]:
@@ -114,4 +115,4 @@ class FreshSamples:
         ), 1
 
     def describe(self) -> str:
-        return f"made by {getattr(self._generate, '__qualname__', type(self._generate).__name__)}"
+        return f"made by {stamp(self._generate)}"

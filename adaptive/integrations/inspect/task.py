@@ -50,7 +50,7 @@ def adapt(
     chosen = 0 if scorer is None else names.index(scorer)
     reading = Reading(scorer=names[chosen], score_key=score_key, cost=cost, on_limit=on_limit)
     samples = FreshSamples(generate) if generate else PoolSamples(study, task.dataset)
-    feed = Feed(study, samples, reading, max_errors)
+    feed = Feed(task, study, samples, reading, max_errors)
     study.close()  # Inspect may build a task and never run it; the first trial locks again
     adapted = task_with(
         copy(task),
