@@ -79,8 +79,9 @@ def finish(
         if report:
             write_any_report(report, studies, title=title, inputs=inputs)
             text += f"\nReport: {report}"
-    except InputError as error:  # the answer was paid for, so it is printed all the same
-        note(f"error: {error}")
-        document["error"], report, code = str(error), None, Exit.ERROR
+    except Exception as error:  # the answer was paid for, so it is printed all the same
+        cause = str(error) if isinstance(error, InputError) else f"the report failed: {error!r}"
+        note(f"error: {cause}")
+        document["error"], report, code = cause, None, Exit.ERROR
     emit({**document, "report": report}, text, as_json=as_json)
     raise typer.Exit(verdict(studies) if code is None else code)

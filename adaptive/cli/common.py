@@ -1,12 +1,13 @@
 """What every command shares: flags, exit codes and output."""
 
 import sys
-import unicodedata
 from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from adaptive.cli.streams import answer_with, printable
 
 if TYPE_CHECKING:
     from adaptive.core.result import Result
@@ -36,6 +37,7 @@ class Exit(IntEnum):
     BELOW = 4  # the decision is "below"
     WAIT = 5  # `ask` has no trial until a pending one is told
     DONE = 6  # `ask` has no trial, because the study is done
+    QUIT = 130  # a second Ctrl-C, or a request to terminate
 
 
 def exit_code(result: "Result", *, has_target: bool) -> Exit:
@@ -51,25 +53,14 @@ def exit_code(result: "Result", *, has_target: bool) -> Exit:
     return Exit.OK
 
 
-def printable(text: str) -> str:
-    """Escape control characters, so that users' and models' text cannot drive the terminal."""
-    return "".join(
-        ascii(char)[1:-1]
-        if char != "\n" and unicodedata.category(char) in ("Cc", "Cf", "Cs")
-        else char
-        for char in text
-    )
-
-
 def emit(document: object, text: str, *, as_json: bool) -> None:
-    """Print a command's answer: `document` as JSON, with `null` for infinities, or else `text`."""
+    """Give a command's answer: `document` as JSON, with `null` for infinities, or else `text`."""
     from pydantic_core import to_json
 
     if as_json:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(to_json(document, indent=2, inf_nan_mode="null") + b"\n")
+        answer_with(to_json(document, indent=2, inf_nan_mode="null") + b"\n")
     else:
-        print(printable(text))
+        answer_with(text)
 
 
 def note(text: str) -> None:

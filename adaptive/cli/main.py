@@ -1,15 +1,20 @@
 """Finds the commands, and turns errors into messages and exit codes."""
 
+import json
 import pkgutil
 import sys
+import traceback
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from adaptive import __version__
 from adaptive.cli import commands
 from adaptive.cli.common import Exit, emit, note
+from adaptive.cli.streams import answer_alone, printable
 from adaptive.core.errors import AdaptiveError
 
 
@@ -38,11 +43,37 @@ def build() -> typer.Typer:
         """Find where an AI system's capability ends, with an honest interval and few trials."""
 
     for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+        command = import_module(f"{commands.__name__}.{module.name}").command
+        app.command(module.name)(_guarded(command))
     return app
 
 
-def _explain(error: Exception) -> str | None:
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, ending in its answer or else in an error's message, and in nothing else."""
+
+    @wraps(command)
+    def guarded(**arguments: Any) -> None:
+        with answer_alone():
+            try:
+                command(**arguments)
+            except (typer.Exit, typer.BadParameter):
+                raise
+            except KeyboardInterrupt:
+                _fail("quit before the end", Exit.QUIT, arguments["as_json"])
+            except (Exception, SystemExit) as error:
+                _fail(_explain(error), Exit.ERROR, arguments["as_json"])
+
+    return guarded
+
+
+def _fail(message: str, code: Exit, as_json: bool) -> NoReturn:
+    note(f"error: {message}")
+    if as_json:
+        emit({"error": printable(message)}, "", as_json=True)
+    raise typer.Exit(code)
+
+
+def _explain(error: BaseException) -> str:
     from pydantic import ValidationError
 
     if isinstance(error, ValidationError):
@@ -52,16 +83,18 @@ def _explain(error: Exception) -> str | None:
             )
             for e in error.errors()
         )
-    return str(error) if isinstance(error, AdaptiveError | OSError) else None
+    if isinstance(error, AdaptiveError | OSError):
+        return str(error)
+    traceback.print_exception(error)  # a fault in code, the user's or ours, which this locates
+    return f"stopped by {type(error).__name__}: {error}"
 
 
 def main() -> None:
     try:
         build()(prog_name="adaptive")
-    except Exception as error:
-        if (message := _explain(error)) is None:
-            raise
-        note(f"error: {message}")
-        if "--json" in sys.argv:
-            emit({"error": message}, "", as_json=True)
-        sys.exit(Exit.ERROR)
+    except SystemExit as leaving:
+        # The parser leaves while it handles its complaint, whose class differs between releases.
+        complaint = getattr(leaving.__context__, "format_message", None)
+        if leaving.code == Exit.USAGE and complaint and "--json" in sys.argv:
+            print(json.dumps({"error": complaint()}))
+        raise

@@ -11,7 +11,8 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from adaptive.cli.common import note, printable
+from adaptive.cli.common import note
+from adaptive.cli.streams import printable
 from adaptive.core.result import Result
 from adaptive.core.stop import Stop
 from adaptive.report.answer import outlook, spending
@@ -72,7 +73,6 @@ class _Display:
             TextColumn("{task.description}", "bold", markup=False),
             console=console,
             transient=True,
-            redirect_stdout=False,
         )
         self._rows = {
             name: self.bars.add_task(printable(name), total=1, lines=["starting"])

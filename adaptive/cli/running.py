@@ -1,9 +1,9 @@
 """Runs studies from the command line."""
 
 import asyncio
-import sys
-from collections.abc import Sequence
-from contextlib import ExitStack, redirect_stdout
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import adaptive
@@ -18,24 +18,39 @@ from adaptive.study.study import Study
 
 
 def run_with_progress(study: Study, subject: Any, **options: Any) -> Result:
-    """`adaptive.run_blocking` with the progress shown. What a subject prints goes to stderr."""
-    with watching({getattr(subject, "label", "subject"): study}), redirect_stdout(sys.stderr):
-        return adaptive.run_blocking(study, subject, **options)
+    """`adaptive.run_blocking` with the progress shown."""
+    return _run({getattr(subject, "label", "subject"): study}, [subject], options)[0]
+
+
+def _run(studies: Mapping[str, Study], subjects: Sequence[Any], options: Any) -> list[Result]:
+    async def work() -> list[Result]:
+        # Dying at once would leave the subjects' commands running, and spending.
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        assert task is not None
+        with suppress(AttributeError, NotImplementedError, RuntimeError):  # Windows; a thread
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) == signal.SIG_DFL:  # nohup keeps its meaning
+                    loop.add_signal_handler(number, task.cancel)
+        return await adaptive.run_many(zip(studies.values(), subjects, strict=True), **options)
+
+    with watching(studies):
+        try:
+            return asyncio.run(work())
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt from None
 
 
 def run_setups(setups: Sequence[Setup], **changes: Any) -> dict[str, Study]:
     """Run a spec's subjects under its shared limits. `changes` are those of `Setup.study`."""
     spec = setups[0].spec
-    with ExitStack() as opened, redirect_stdout(sys.stderr):
+    with ExitStack() as opened:
         for setup in setups:
             _check(setup)
         studies = {setup.name: opened.enter_context(setup.study(**changes)) for setup in setups}
         for name, study in studies.items():
             if study.records:
                 note(f"{name}: resuming {study.journal} after {spending(study.result())}")
-        pairs = [(studies[setup.name], setup.subject) for setup in setups if setup.subject]
-        with watching(studies), redirect_stdout(sys.stderr):  # the display has its own stderr
-            asyncio.run(adaptive.run_many(pairs, **dict(spec.run)))
+        _run(studies, [setup.subject for setup in setups], dict(spec.run))
     return studies
 
 

@@ -63,7 +63,7 @@ def _estimate(study: Study, result: Result) -> str:
         return f"{number(value, digits)} {unit}".strip()
 
     if result.threshold is not None:
-        caveat = ", which is extrapolated beyond the tested range" if result.extrapolated else ""
+        caveat = ", in part extrapolated beyond the tested range" if result.extrapolated else ""
         interval = span(result.low, result.high)
         return f"{name} is {amount(result.threshold)} ({confidence} interval {interval}){caveat}."
     bottom = 0 if axis and axis.scale == "log" else -math.inf

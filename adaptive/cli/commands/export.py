@@ -1,10 +1,10 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from adaptive.cli.common import AsJson, Sources, emit, printable
+from adaptive.cli.common import AsJson, Sources, emit
+from adaptive.cli.streams import answer_with
 
 
 def command(
@@ -27,7 +27,5 @@ def command(
         emit({"output": output, "rows": len(rows)}, text, as_json=as_json)
     elif as_json:
         emit({"trials": rows}, "", as_json=True)
-    elif sys.stdout.isatty():
-        print(printable(as_csv(rows).decode().replace("\r\n", "\n")), end="")
     else:
-        sys.stdout.buffer.write(as_csv(rows))
+        answer_with(as_csv(rows))

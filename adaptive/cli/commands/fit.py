@@ -46,12 +46,19 @@ def command(
 ) -> None:
     """Estimate a threshold from trials that already ran. Models and prompts are fitted apart."""
     from adaptive.cli.answers import finish
+    from adaptive.core.errors import InputError
     from adaptive.core.stop import Stop
+    from adaptive.journal.store import is_journal
     from adaptive.readers import read_table
     from adaptive.readers.table import SCORE_NAMES
     from adaptive.report.output import check_output
     from adaptive.spec import recorded
 
+    if table.is_file() and is_journal(table):
+        raise InputError(
+            f"{table} is a journal: `adaptive status` gives its estimate, and `adaptive export` "
+            "writes its trials as a table to fit"
+        )
     stop = Stop(confidence=confidence)
     if report:
         check_output(report, [table])
