@@ -54,17 +54,18 @@ def design_effect(residuals: Floats, clusters: NDArray[np.intp] | None) -> float
 
 
 def observed_rate(
-    events: NDArray[np.bool_], clusters: NDArray[np.intp] | None
+    events: NDArray[np.bool_], clusters: NDArray[np.intp], edge: float
 ) -> tuple[float, float]:
     """The events and trials that these rows are worth, given repeats of an item.
 
-    Where all rows agree, nothing shows how alike repeats are, so each item counts once.
+    Where all rows agree, nothing shows how alike repeats are, so each item counts once. Otherwise
+    that is estimated, which costs as much as Student's t does (Korn and Graubard, 1998).
     """
-    share = float(events.mean())
-    if clusters is not None and share in (0, 1):
-        count = float(len(np.unique(clusters)))
-    else:
-        count = len(events) / design_effect(events.astype(float) - share, clusters)
+    share, items = float(events.mean()), len(np.unique(clusters))
+    count = float(items)
+    if 0 < share < 1 and 1 < items < len(events):
+        doubt = float(special.stdtrit(items - 1, edge) / special.ndtri(edge)) ** 2
+        count = max(count, len(events) / design_effect(events - share, clusters) / doubt)
     return share * count, count
 
 

@@ -159,7 +159,7 @@ def _indices(hit: Bounded, alarm: Bounded) -> tuple[Interval, Interval]:
 
 def _rates(should: Mask, did: Mask, items: NDArray[np.intp], edge: float) -> Rates:
     hit, alarm = (
-        rates.observed_rate(did[rows], items[rows]) if rows.any() else None
+        rates.observed_rate(did[rows], items[rows], edge) if rows.any() else None
         for rows in (should, ~should)
     )
     d, c = _indices(_z(*hit, edge), _z(*alarm, edge)) if hit and alarm else (None, None)

@@ -6,7 +6,7 @@ from typing import Any
 
 from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
-from adaptive.core.result import Check
+from adaptive.core.result import Check, Result
 from adaptive.core.trial import Record
 from adaptive.journal.store import is_journal
 from adaptive.readers import Source, Table, read_table
@@ -22,9 +22,9 @@ def as_study(source: Source | Study) -> Study | None:
     return source if isinstance(source, Study) else None
 
 
-def unchecked_judge(*studies: Study | None) -> list[Check]:
+def unchecked_judge(*results: Result | None) -> list[Check]:
     """The warning of a study that a model scored, which goes with whatever is drawn from it."""
-    found = (check for study in studies if study for check in study.result().health)
+    found = (check for result in results if result for check in result.health)
     return [check for check in found if check.name == "unchecked_judge"][:1]
 
 

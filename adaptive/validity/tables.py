@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,7 +68,7 @@ def pooled(table: Table, apart: Iterable[str | None]) -> list[Check]:
     for name in filter(None, map(table.find, _CONDITIONS)):
         if name in kept:
             continue
-        values = list(map(str, table.values(name)))
+        values = [normalize("NFC", str(cell)).strip() for cell in table.values(name)]
         if 1 < (count := len(set(values))) <= len(values) / 2 and not any(
             len(set(zip(own, values, strict=True))) == len(set(own))
             for own in (list(map(str, table.values(column))) for column in kept)

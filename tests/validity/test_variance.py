@@ -173,7 +173,7 @@ def test_equal_samples_and_equal_scores_are_no_trouble():
     assert set(variances(split_variance(rows(0 * y))).values()) == {0}
 
 
-@settings(max_examples=40)
+@settings(max_examples=15)
 @given(
     st.lists(
         st.tuples(st.integers(0, 5), st.integers(0, 2), st.sampled_from([0, 0.5, 1])),

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 STAGE = "elicitation_stage"
 # While nothing has succeeded there is no winner to score, and the search may take this share.
 _LONGEST_SEARCH = 0.8
+# A look at the width fits each curve anew, so far from the target it waits for this much growth.
+_REVIEW_GROWTH = 1.1
 
 
 class ElicitationMeasure(Measure):
@@ -52,6 +54,7 @@ class ElicitationMeasure(Measure):
         self.search = Search(shape[0], weights)
         self.fresh: Fresh | None = None
         self.cost = 0.0
+        self._review_at: dict[float, float] = {}  # by the width asked for
         self.absent: set[Cell] = set()  # cells that recorded data cannot score
 
     def _usage(self) -> dict[Cell, float]:
@@ -129,8 +132,14 @@ class ElicitationMeasure(Measure):
         if stop.width is None or not self.fresh:
             return None
         names = ["uniform", "adaptive", *(["propensity"] if self.usage else [])]
-        narrow = all(self._estimate(name, stop).width <= stop.width for name in names)
-        return "precision" if narrow else None
+        scored = sum(map(len, self.fresh.scores.values()))
+        if scored < self._review_at.get(stop.width, 0):
+            return None
+        widest = max(self._estimate(name, stop).width for name in names)
+        if widest <= stop.width:
+            return "precision"
+        self._review_at[stop.width] = scored * min(widest / stop.width, _REVIEW_GROWTH)
+        return None
 
     def _estimate(self, name: str, stop: Stop) -> Estimate:
         """A policy's threshold or, with no axis, its success rate."""

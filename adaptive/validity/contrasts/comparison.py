@@ -11,7 +11,7 @@ from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
-from adaptive.core.result import Check
+from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
 from adaptive.measures.contrast.paired import Paired
 from adaptive.measures.contrast.result import Contrasted, Quantity, Question, conclude
@@ -140,15 +140,14 @@ def compare(
         raise InputError(f"name two different arms, not {arms!r}")
     question, confidence, checks = question or "difference", confidence or 0.95, []
     known = [study for study in studies if study]
-    identities = tuple(study.result().identity for study in known)
+    results = [study.result() for study in known]
+    identities = tuple(result.identity for result in results)
     if len(known) == 2:
         frames = [frame(i, study.design) for i, study in zip(identities, known, strict=True)]
         checks = same_frames(frames, question=question, allow=allow_different_frames)
         checks += _unknown_frames(identities)
-    sequential = sequential or any(
-        study.result().stop_reason in (None, "decided") for study in known
-    )
-    checks += unchecked_judge(*known)
+    sequential = sequential or any(result.stop_reason in (None, "decided") for result in results)
+    checks += unchecked_judge(*results)
     notes: list[str] = []
     if len(known) == 2 and not as_table:
         sides = [recorded.study_side(*pair) for pair in zip(names, known, strict=True)]
@@ -156,7 +155,7 @@ def compare(
             raise InputError(
                 "the two axes differ in scale or direction, so they have no difference"
             )
-        checks += [check for pair in zip(names, known, strict=True) for check in _warnings(*pair)]
+        checks += [check for pair in zip(names, results, strict=True) for check in _warnings(*pair)]
     else:
         tables = [
             read_source(s or source, where=where)[0]
@@ -175,7 +174,9 @@ def compare(
             recorded.table_side(str(name), table, line, score, item, level)
             for name, table in zip(names, tables, strict=True)
         ]
-        checks += [c for t in tables for c in pooled(t, [item or t.find(*ITEM_NAMES), axis])][:1]
+        checks += [c for t in tables for c in pooled(t, [item or t.find(*ITEM_NAMES), axis, by])][
+            :1
+        ]
         notes = list(dict.fromkeys(note for table in tables for note in table.notes))
     quantity = quantity or ("threshold" if sides[0].axis else "rate")
     check_margin(margin, quantity)
@@ -206,11 +207,11 @@ def _names(sources: Sequence[Source | Study]) -> list[str]:
     return ["first", "second"]
 
 
-def _warnings(name: str, study: Study) -> list[Check]:
+def _warnings(name: str, result: Result) -> list[Check]:
     """A study's own warnings hold for its difference from another."""
     return [
         check.model_copy(update={"message": f"{name}: {check.message}"})
-        for check in (*study.result().health, *run_checks(study))
+        for check in (*result.health, *run_checks(result))
         if not check.ok and check.name != "unchecked_judge"
     ]
 
@@ -240,16 +241,16 @@ def _live(
     identities = separated(result.identity, measure.arms.names)
     checks = same_frames([frame(i) for i in identities], question=found.question, allow=True)
     return Comparison(
-        **dict(found) | {"checks": (*found.checks, *checks, *run_checks(study))},
+        **dict(found) | {"checks": (*found.checks, *checks, *run_checks(result))},
         identities=identities,
         cost=result.cost,
         stop_reason=result.stop_reason,
     )
 
 
-def run_checks(study: Study) -> list[Check]:
+def run_checks(result: Result) -> list[Check]:
     """What a live run left out, why it ended early, and whether a model scored it."""
-    result, checks = study.result(), unchecked_judge(study)
+    checks = unchecked_judge(result)
     if result.errors:
         message = (
             f"{result.errors:,} trials ended in an error and are left out. "

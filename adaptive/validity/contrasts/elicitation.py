@@ -187,7 +187,7 @@ def elicit(
         result = study.result()
         found = measure.elicited(confidence or result.confidence)
         identities = separated(result.identity, measure.arms.names)
-        checks = [*same_frames([frame(i) for i in identities], allow=True), *run_checks(study)]
+        checks = [*same_frames([frame(i) for i in identities], allow=True), *run_checks(result)]
         changes = {"checks": (*found.checks, *checks), "stop_reason": result.stop_reason}
         return Elicitation(**dict(found) | changes, identities=identities)
     table, identities = read_source(study or source, where=where)
@@ -204,7 +204,7 @@ def elicit(
         Design(axes=(*axes, arms), level=level, seed=seed, target=target), target
     )
     checks = _split(measure, table, _contexts(table, [*axes, arms]), score, item, target)
-    checks += [*pooled(table, [by, task, axis, item]), *unchecked_judge(study)]
+    checks += [*pooled(table, [by, task, axis, item]), *unchecked_judge(study and study.result())]
     found = measure.elicited(confidence or 0.95)
     tasks = tuple(entry for entry in found.tasks if entry.trials)
     return Elicitation(
@@ -242,9 +242,10 @@ def _split(
                     for own in unit.values()
                 ]
     if not complete:
+        rarest, count = Counter(context[target.by] for context in contexts).most_common()[-1]
         raise InputError(
             "no task has two or more items or repeats with every elicitation: one part must pick "
-            "the winners and another must score them"
+            f"the winners and another must score them. {rarest!r} has the fewest rows, {count:,}"
         )
     lacking = set(range(measure.tasks.count)) - complete
     measure.absent = {(arm, task) for arm in range(len(everyone)) for task in lacking}

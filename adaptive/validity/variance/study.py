@@ -172,7 +172,9 @@ def split_variance(
     )
     checks = _checks(study, names, layout, best * error)
     return study.model_copy(
-        update={"checks": (*checks, *pooled(table, columns), *unchecked_judge(run))}
+        update={
+            "checks": (*checks, *pooled(table, columns), *unchecked_judge(run and run.result()))
+        }
     )
 
 
