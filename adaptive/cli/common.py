@@ -48,7 +48,11 @@ def exit_code(result: "Result", *, has_target: bool) -> Exit:
         return {"above": Exit.OK, "below": Exit.BELOW, "undecided": Exit.SHORT}[result.decision]
     if result.stop_reason in ("precision", "decided"):
         return Exit.OK
-    if has_target or result.stop_reason in (None, "interrupted", "out_of_range"):
+    if (
+        has_target
+        or not result.trials
+        or result.stop_reason in (None, "interrupted", "out_of_range")
+    ):
         return Exit.SHORT
     return Exit.OK
 

@@ -59,7 +59,11 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
             except (typer.Exit, typer.BadParameter):
                 raise
             except KeyboardInterrupt:
-                _fail("quit before the end", Exit.QUIT, arguments["as_json"])
+                _fail(
+                    "quit before the end; a journal keeps every finished trial",
+                    Exit.QUIT,
+                    arguments["as_json"],
+                )
             except (Exception, SystemExit) as error:
                 _fail(_explain(error), Exit.ERROR, arguments["as_json"])
 

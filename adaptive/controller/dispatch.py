@@ -164,6 +164,8 @@ class Dispatcher:
             flight.abandon(self._tell_late)
             return
         if outcome.error is not None:
+            if flight.fatal is None:
+                self._crew.mention("A trial ended in an error", outcome.error)
             failed = self._streak.fail(flight.turn, flight.attempts)
             if flight.fatal is not None:
                 self.halt("errors", flight.fatal)
@@ -211,14 +213,19 @@ class Dispatcher:
 
     def _save_again(self) -> None:
         """Closing a journal folds its log, which can free the space that the outcomes need."""
-        if not self._unsaved:
-            return
         try:
-            self._study.close()
-            with self._study.batch():
-                pass
+            if self._unsaved:
+                self._study.close()
+                with self._study.batch():
+                    pass
         except JournalError as error:
             self.failure = JournalError(
                 f"{error}. What it holds is whole. {self._unsaved} finished trials could not be "
                 "added; a resume runs them again."
             )
+        else:
+            if isinstance(self.failure, JournalError):
+                self.failure = JournalError(
+                    f"{str(self.failure).removesuffix('.')}. It is whole and holds every finished "
+                    "trial. Check that its disk has room, and run again."
+                )

@@ -2,10 +2,12 @@
 
 import asyncio
 import inspect
+import logging
 import pickle
+import re
 from collections.abc import Awaitable, Callable
 from concurrent.futures import BrokenExecutor, Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from tenacity import AsyncRetrying, RetryCallState, wait_exponential, wait_random
@@ -16,11 +18,19 @@ from adaptive.controller.settings import RunSettings
 from adaptive.core.trial import Outcome, Trial
 from adaptive.study.study import Study
 from adaptive.subjects.calling import settled
-from adaptive.subjects.faults import PermanentError, TransientError, TrialError, checked, classify
+from adaptive.subjects.faults import (
+    PermanentError,
+    TransientError,
+    TrialError,
+    checked,
+    classify,
+    quote,
+)
 from adaptive.subjects.keys import environment_keys, redact
 
 _LONGEST_BACKOFF = 30.0
 _LONGEST_RETRY_AFTER = 3600.0  # past this the run ends, to be resumed, rather than seem to hang
+_MENTIONS = 5  # kinds of failure that a run speaks of; the journal has every error
 
 
 class Grounded(Exception):
@@ -38,6 +48,15 @@ class Crew:
     limiter: Limiter
     stopping: asyncio.Future[None]
     tokens: int = 0
+    mentioned: set[str] = field(default_factory=set)
+
+    def mention(self, event: str, cause: str) -> None:
+        """Warn of each kind of failure once, so that a wrong port does not look like slow work."""
+        kind = re.sub(r"\d+", "0", cause[:200])[:40]
+        if kind not in self.mentioned and len(self.mentioned) < _MENTIONS:
+            self.mentioned.add(kind)
+            shown = quote(redact(cause, environment_keys()))
+            logging.getLogger("adaptive").warning("%s: %s", event, shown)
 
     async def unless_stopping(self, waiting: Awaitable[None]) -> None:
         """Wait, or raise Grounded as soon as the run starts to stop."""
@@ -105,6 +124,7 @@ class Flight:
     def _charge(self, state: RetryCallState) -> None:
         if not self._crew.study.charge(self.trial, _error(state).cost):
             raise Grounded
+        self._crew.mention("Trying again after", str(_error(state)))
 
     async def _sleep(self, seconds: float) -> None:
         await self._crew.unless_stopping(asyncio.sleep(seconds))

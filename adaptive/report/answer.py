@@ -89,6 +89,8 @@ def decision(study: Study, result: Result) -> str:
 def ending(result: Result) -> str:
     """Why the study stopped, and what to do about it."""
     text = _STOPS[result.stop_reason]
+    if result.stop_reason == "budget" and not (result.trials or result.errors):
+        text = f"The most that one trial can cost is over the budget. {text}"
     return f"{text} Cause: {result.stop_message}" if result.stop_message else text
 
 

@@ -177,6 +177,8 @@ def _items(table: Table, contexts: Sequence[Context]) -> list[Item] | None:
     its own, and they form a family unless the table names one.
     """
     label, family = _filled(table, *ITEM_NAMES), _filled(table, *FAMILY_NAMES)
+    if family and len(set(table.text(family, optional=True))) == 1:
+        family = None  # such as one eval's name: it is what is measured, not a sample of families
     if not label and not family:
         return None
     ids = table.text(label) if label else [table.place(row) for row in range(len(table))]

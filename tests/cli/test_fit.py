@@ -111,3 +111,11 @@ def test_skipped_rows_are_counted_aloud(cli):
     rows[3]["score"] = rows[4]["size"] = ""
     ran = cli("fit", save(rows), "--axis", "size", "--skip-incomplete", "--json")
     assert ran.json["trials"] == 18 and ran.err.count("left out 1 of") == 2
+
+
+def test_one_family_is_no_family_and_a_few_are_noted(cli):
+    def fit(rows):
+        return cli("fit", save(rows), "--axis", "size", "--json")
+
+    assert fit(trials(4, family="sums")).json["high"] == fit(trials(4)).json["high"]
+    assert "only 2 families" in fit(trials(4, family="a") + trials(5, family="b")).err

@@ -164,3 +164,8 @@ def test_a_strategies_file_of_the_user_is_named_and_not_run(tmp_path, arguments)
     assert (ran.returncode, ran.stdout) == (1, "")
     assert "strategies.py hides the package `strategies`" in ran.stderr
     assert ("Traceback" in ran.stderr) == (arguments[0] == "-c")
+
+
+def test_a_budget_that_buys_no_trial_is_no_success(cli, write_spec, no_plots):
+    ran = cli("run", write_spec(), "--set", "stop={max_cost=0.5}")
+    assert ran.code == 3 and "one trial can cost is over the budget" in ran.out

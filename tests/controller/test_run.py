@@ -297,3 +297,18 @@ def test_only_a_subject_with_an_identity_is_identified():
 def test_bad_arguments_are_named(options, cause):
     with pytest.raises(InputError, match=cause):
         run(new_study(), **{"subject": slow} | options)
+
+
+def test_each_kind_of_failure_is_mentioned_once_and_without_keys(caplog, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "sk-secret-123")
+
+    async def subject(trial):
+        if trial.id % 2:
+            raise TransientError(f"port {trial.id} is closed")
+        return Outcome(error="sk-secret-123 is \x1b wrong")
+
+    run(new_study(), subject, 2, retries=1)
+    assert sorted(caplog.messages) == [
+        "A trial ended in an error: [key] is wrong",
+        "Trying again after: port 1 is closed",
+    ]

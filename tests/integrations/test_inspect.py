@@ -156,6 +156,7 @@ def test_errors_are_not_wrong_answers_and_a_run_of_them_ends_the_eval(run):
     result = study.result()
     assert (result.trials, result.errors, result.stop_reason) == (2, 3, "errors")
     assert log.status == "error" and "sandbox down" in log.error.message
+    assert {outcome.model for _, outcome, _ in study.records} == {"mock", None}  # no drift
 
 
 @pytest.mark.parametrize(("policy", "trials"), [("score", 2), ("error", 0)])
@@ -205,6 +206,20 @@ def test_the_identity_has_the_settings_but_no_key(run):
     assert identity.scorer["score_key"] == "part"
 
 
+def test_a_solver_whose_code_has_changed_is_refused(run):
+    async def before(state, generate):
+        return await generate(state)
+
+    async def after(state, generate):
+        state.user_prompt.text += " "
+        return await generate(state)
+
+    for body, trials in (before, 1), (before, 2), (after, 3):
+        plain = base(solver(name="own")(lambda body=body: body)())
+        log = run(adapt(plain, study_of(plain, journal="run.db", max_trials=trials)))
+    assert "prompt.solver_code" in log.error.message and Study.open("run.db").result().trials == 2
+
+
 def test_two_models_never_share_a_study(run):
     plain = base()
     models = [get_model(f"mockllm/{name}", custom_outputs=reply) for name in "ab"]
@@ -244,12 +259,17 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import match
 from inspect_ai.solver import solver
+import os
 from adaptive import Axis, Stop, Study
 from adaptive.integrations.inspect import adapt, sample_pool
 
 @solver
 def echo():
     async def solve(state, generate):
+        with open("calls", "a") as calls:
+            print(state.sample_id, file=calls)
+        if len(open("calls").readlines()) == 3:
+            os.kill(os.getpid(), 9)
         state.output.completion = "yes" if state.metadata["size"] < 5 else "no"
         return state
     return solve
@@ -263,10 +283,14 @@ def sized():
 """
 
 
-def test_it_runs_under_plain_inspect_eval(tmp_path):
+def test_it_runs_under_plain_inspect_eval_and_resumes_after_a_kill(tmp_path):
     (tmp_path / "sized.py").write_text(PLAIN)
     command = [sys.executable, "-m", "inspect_ai._cli.main", "eval", "sized.py"]
     options = ["--model", "mockllm/model", "--display", "plain", "--ctl-server", "false"]
+    options += ["--max-samples", "1"]
+    assert subprocess.run(command + options, cwd=tmp_path, capture_output=True).returncode == -9
     shown = subprocess.check_output(command + options, cwd=tmp_path, text=True)
     assert "threshold" in shown
     assert Study.open(tmp_path / "run.db").result().trials == 4
+    calls = (tmp_path / "calls").read_text().split()
+    assert len(calls) == 5 and calls[2] == calls[3]  # only the sample in flight ran again

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from adaptive import InputError, Item, Trial
@@ -54,3 +56,13 @@ def test_without_functions_the_item_is_asked_and_matched():
     task = Custom()
     problem = task.make(TRIAL.model_copy(update={"item": item}))
     assert [task.score(problem, reply) for reply in (" lima.", "Quito", "")] == [1, 0, None]
+
+
+def test_what_a_partial_binds_is_part_of_the_identity():
+    def make(trial, size, tool):
+        return "q", size
+
+    first, same, other = (
+        Custom(generator=partial(make, size=size, tool=object())).describe() for size in (1, 1, 2)
+    )
+    assert first == same != other

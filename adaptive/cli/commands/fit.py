@@ -5,6 +5,8 @@ import typer
 
 from adaptive.cli.common import AsJson, Confidence, Exit, Level, ReportPath, Seed, note
 
+_FEW_FAMILIES = 5  # with fewer, the spread between them sets most of the interval
+
 
 def _repeated(flag: str, metavar: str, text: str) -> Any:
     return typer.Option(flag, metavar=metavar, help=f"{text} Repeatable.")
@@ -87,6 +89,13 @@ def command(
         )
         for about, own in groups
     }
+    for name, study in studies.items():
+        items = study.design.pool.items if study.design.pool else ()
+        if 1 < (families := len({item.family for item in items})) < _FEW_FAMILIES:
+            note(
+                f"note: {name or table} has only {families} families, and the interval allows for "
+                "others that differ as much. For these rows alone, give --independent"
+            )
     checks = (check for study in studies.values() for check in study.result().health)
     if any(check.name == "drift" and not check.ok for check in checks):
         note("note: the warning of drift holds only if the rows are in the order in which they ran")

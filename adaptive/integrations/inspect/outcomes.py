@@ -34,7 +34,7 @@ class Reading(Frozen):
             else [{"role": turn.role, "content": turn.text} for turn in sample.input],
             reply=sample.output.completion,
             seconds=sample.total_time,
-            model=sample.output.model or None,
+            model=(sample.output.model or None) if sample.output.choices else None,
             usage={
                 "input": sum(part.total_tokens - part.output_tokens for part in usage),
                 "output": sum(part.output_tokens for part in usage),
