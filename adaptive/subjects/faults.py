@@ -26,6 +26,7 @@ _FINAL = (
 _FINAL_STATUSES = (401, 402, 403, 404, 405, 407)
 _BUSY_STATUSES = (408, 409, 429)
 _UNBILLED_STATUSES = (503, 529)  # other 5xx can come from a gateway, after the model has run
+_FOREVER = 1e9  # seconds; a longer wait may not fit a float
 _QUOTED = 300  # characters of a server's or command's words that an error repeats
 
 
@@ -58,7 +59,9 @@ class TransientError(TrialError):
         rate_limited: bool = False,
     ) -> None:
         super().__init__(message, cost=cost)
-        self.retry_after = retry_after
+        self.retry_after: float | None = None
+        if retry_after is not None and retry_after >= 0:  # which NaN is not
+            self.retry_after = min(retry_after, _FOREVER)
         self.rate_limited = rate_limited
 
 

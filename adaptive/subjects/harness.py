@@ -42,6 +42,8 @@ class Harness(Subject):
     async def _outcome(self, answer: Any, posed: Posed | None) -> Outcome:
         if posed and isinstance(answer, str):
             answer = {"reply": answer}
+        if isinstance(answer, int | float):
+            answer = {"score": answer}
         if not isinstance(answer, dict):
             return as_outcome(answer)
         if unknown := sorted(set(answer) - _KEYS):

@@ -7,7 +7,7 @@ Extract = Literal["last", "whole"]
 
 # Digits, in groups of three or not, with a sign that is not a binary minus, and with decimals.
 _NUMBER = re.compile(
-    r"(?P<sign>(?<![\w)])[-−])?"
+    r"(?P<sign>(?<![^\W_])(?<!\))[-−])?"
     r"(?P<whole>[0-9]{1,3}(?:(?:,|\{,\}|\\,|[\u202f\u2009])[0-9]{3}(?![0-9]))++|[0-9]+)"
     r"(?:\.(?P<fraction>[0-9]+))?"
 )

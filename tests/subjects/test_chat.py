@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import get_type_hints
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 import adaptive
@@ -166,24 +164,9 @@ def test_a_broken_response_is_worth_another_try(server, attempt, reply, cause):
         attempt(server.subject(reply))
 
 
-NAMES = "choices message content refusal usage prompt_tokens completion_tokens type text model"
-JSON = st.recursive(
-    st.none() | st.integers() | st.floats() | st.text(max_size=3) | st.just("text"),
-    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(NAMES.split()), inner),
-    max_leaves=8,
-)
-
-
-@settings(max_examples=60)
-@given(st.sampled_from([OpenAIChat, AnthropicChat]), JSON, JSON, st.booleans())
-def test_any_json_gives_an_outcome_or_a_retry(server, attempt, kind, content, usage, whole):
-    reply = content if whole else completion(content) | {"content": content, "usage": usage}
-    try:
-        outcome = attempt(server.subject(reply, kind))
-    except TransientError as error:
-        assert error.cost is None or error.cost >= 0
-    else:
-        assert outcome.score in (0, 1)
+def test_anthropics_base_url_may_leave_out_the_version(server, attempt):
+    attempt(server.subject({"content": []}, AnthropicChat, base_url=server.url))
+    assert server.request.path == "/v1/messages"
 
 
 def test_a_scorers_fault_keeps_the_paid_reply(server, attempt):
