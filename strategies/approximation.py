@@ -21,6 +21,6 @@ class Approximation(Interleaved):
     def move(self, walk: Walk, score: float, level: float) -> float:
         return score - level
 
-    def step(self, walk: Walk, view: View) -> float:
+    def _step(self, walk: Walk, view: View) -> float:
         first = self.steps[0] if isinstance(self.steps, list) else (view.high - view.low) / 2
         return first / (walk.trials if walk.trials <= 2 else 2 + len(walk.reversals))

@@ -10,8 +10,8 @@ from strategies.protocol import View
 # The interval is widened by doubt about the slope, so learning the slope has a value that one
 # step of look-ahead on the threshold does not see. It is this factor times the variance of the
 # log slope, up to the cap. Both were set by simulation.
-_SLOPE_VALUE = 4.0
-_SLOPE_VALUE_CAP = 0.4
+_SLOPE_VALUE = 2.5
+_SLOPE_VALUE_CAP = 0.25
 # The posterior leans to shallow slopes, to keep the stop honest. Trials are placed for slopes
 # reweighted by this power, which keeps them nearer the threshold, where the shape matters least.
 _STEEPER = 0.5

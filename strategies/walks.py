@@ -53,7 +53,7 @@ class Interleaved(ABC):
     def move(self, walk: Walk, score: float, level: float) -> float:
         """How many steps harder the walk goes after this score. Negative is easier."""
 
-    def step(self, walk: Walk, view: View) -> float:
+    def _step(self, walk: Walk, view: View) -> float:
         """The size of one step, now."""
         span = view.high - view.low
         steps = self.steps if isinstance(self.steps, list) else [span / 4, span / 8, span / 16]
@@ -99,5 +99,5 @@ class Interleaved(ABC):
             if direction == -walk.direction:
                 walk.reversals.append(walk.position)
             walk.direction = direction
-            target = walk.position + move * self.step(walk, view)
+            target = walk.position + move * self._step(walk, view)
             walk.position = min(max(target, view.low), view.high)

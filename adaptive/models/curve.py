@@ -11,10 +11,9 @@ from adaptive.models.curve_grid import Focus, Grid, normal_scores
 from adaptive.models.shapes import shapes, success
 
 _ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
-# The posterior's own intervals cover a little too rarely after many trials and far too often
-# after few. Their normal score is scaled by _LATE − _EARLY / (1 + (trials / _FEW)²), which
-# simulation found to even this out.
-_LATE, _EARLY, _FEW = 1.01, 0.16, 35.0
+# After few trials the posterior's own intervals cover far too often. Their normal score is scaled
+# by 1 − _EARLY / (1 + (trials / _FEW)²), which simulation found to even this out.
+_EARLY, _FEW = 0.16, 48.0
 _MAX_ZOOMS = 40  # each can narrow the grid several times over; a cycle must still end
 _MAX_CACHED = 256
 
@@ -68,10 +67,15 @@ class Curve:
         """Quantiles of the threshold."""
         return np.interp(ndtri(levels), self._scores, self.grid.edges)
 
+    def beyond(self) -> float:
+        """The probability that the threshold lies past the likelier end of the range."""
+        first, last = self.grid.inside
+        return float(max(self._by_threshold[:first].sum(), self._by_threshold[last:].sum()))
+
     def interval(self, confidence: float) -> tuple[float, float, float]:
         """The threshold's lower bound, median and upper bound, calibrated to cover as stated."""
         few = 1 / (1 + (self._weight / _FEW) ** 2)
-        z = ndtri((1 + confidence) / 2) * (_LATE - _EARLY * few)
+        z = ndtri((1 + confidence) / 2) * (1 - _EARLY * few)
         low, middle, high = np.interp((-z, 0, z), self._scores, self.grid.edges).tolist()
         return low, middle, high
 
@@ -143,7 +147,8 @@ class Curve:
             self._log_mass = log_mass.astype(np.float32)
             self.mass = _normalised(self._log_mass)
             plane = self.mass.sum(axis=0).astype(float)
-            self._scores, slope_mass = normal_scores(plane.sum(axis=1)), plane.sum(axis=0)
+            self._by_threshold, slope_mass = plane.sum(axis=1), plane.sum(axis=0)
+            self._scores = normal_scores(self._by_threshold)
             low, middle, high = np.interp(_ONE_SIGMA, self._scores, grid.edges).tolist()
             # A posterior inside one cell has no measured spread: zoom in by steps.
             spread = max((high - low) / 2, grid.threshold_focus.spread / 8, self._finest(middle))

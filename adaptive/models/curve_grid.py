@@ -68,7 +68,13 @@ class Grid:
         self.threshold_focus, self.slope_focus = threshold, log_slope
         ends = (low - _REACH * span, low + (1 + _REACH) * span)
         marks = stretched(threshold, *ends, 2 * _THRESHOLDS + 1)
+        for end in (low, low + span):  # no cell straddles an end, so the mass beyond it is exact
+            edge = 2 * int(np.abs(marks[::2] - end).argmin())
+            if 0 < edge < 2 * _THRESHOLDS and marks[edge] != low:
+                marks[edge - 1 : edge + 2] += (end - marks[edge]) * np.array([0.5, 1, 0.5])
+                marks[edge] = end
         self.marks, self.edges, self.thresholds = marks, marks[::2], marks[1::2]
+        self.inside = np.searchsorted(self.thresholds, (low, low + span)).tolist()  # as a slice
         share = (self.thresholds - low) / span
         outside = np.maximum(np.maximum(-share, share - 1), 0)
         by_threshold = np.log(np.diff(self.edges) / span) - 2 * np.log1p(outside / _OUTSIDE)

@@ -21,7 +21,7 @@ _LOG_SLOPES = (0.4, 0.7, 1.2)
 _LINEAR_STEEPNESS = (5.0, 10.0, 20.0)  # the same across the whole range of a linear axis
 _PILOT_TRIALS = 30  # a study with this many trials supplies its own threshold and slope
 _MOST_TRIALS = 5000  # of one simulated study; past it, the square-root law takes over
-_FEWEST_RUNS, _TRIALS_IN_ALL = 3, 10_000  # long studies vary little, so fewer are run
+_FEWEST_REPEATS, _TRIALS_IN_ALL = 3, 10_000  # long studies vary little, so fewer are run
 
 Cost = Callable[[Trial], float | None]
 
@@ -39,7 +39,7 @@ class Scenario(Frozen):
 
     threshold: float
     slope: float
-    runs: int
+    repeats: int
     trials: Likely
     cost: Likely | None
     width: Likely
@@ -52,7 +52,7 @@ def plan(
     threshold: float | None = None,
     slope: float | None = None,
     cost: float | Cost | None = None,
-    runs: int = 20,
+    repeats: int = 20,
 ) -> list[Scenario]:
     """The trials, cost and width that a study of one axis is likely to end with. Nothing is spent.
 
@@ -67,7 +67,7 @@ def plan(
         raise InputError("a plan needs a study of one numeric demand axis")
     if stop.width is stop.max_cost is stop.max_trials is stop.above is None:
         raise InputError("a plan needs a stop: width, above, max_cost or max_trials")
-    for name, value in (("slope", slope), ("runs", runs)):
+    for name, value in (("slope", slope), ("repeats", repeats)):
         if value is not None and not 0 < value < math.inf:
             raise InputError(f"{name} must be above 0, not {value}")
     if result.trials >= _PILOT_TRIALS and result.threshold is not None:
@@ -78,7 +78,7 @@ def plan(
     linear = tuple(steepness / ((high - low) or 1) for steepness in _LINEAR_STEEPNESS)
     slopes = (slope,) if slope else _LOG_SLOPES if axis.scale == "log" else linear
     price = cost if callable(cost) else _known_costs(study, cost)
-    return [_scenario(study, centre, each, price, runs) for each in slopes]
+    return [_scenario(study, centre, each, price, repeats) for each in slopes]
 
 
 def _known_costs(study: Study, flat: float | None) -> Cost:
@@ -106,16 +106,16 @@ def _known_costs(study: Study, flat: float | None) -> Cost:
     return price
 
 
-def _scenario(study: Study, centre: float, slope: float, price: Cost, runs: int) -> Scenario:
+def _scenario(study: Study, centre: float, slope: float, price: Cost, repeats: int) -> Scenario:
     results: list[Result] = []
-    while len(results) < runs and (
-        len(results) < _FEWEST_RUNS or sum(result.trials for result in results) < _TRIALS_IN_ALL
+    while len(results) < repeats and (
+        len(results) < _FEWEST_REPEATS or sum(result.trials for result in results) < _TRIALS_IN_ALL
     ):
         results.append(_simulate(study, centre, slope, price, len(results)))
     return Scenario(
         threshold=study.design.axes[0].value(centre),
         slope=slope,
-        runs=len(results),
+        repeats=len(results),
         trials=_likely([result.trials for result in results]),
         cost=_likely([r.cost for r in results]) if any(r.cost for r in results) else None,
         width=_likely([result.width for result in results]),

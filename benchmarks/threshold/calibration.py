@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from adaptive.report.plotting import BLUE, GREY, RED, new_plot, save_png
-from benchmarks.threshold.harness import header, mean, parser, repeat, row, save
+from benchmarks.threshold.harness import header, mean, parser, repeat, row
 from benchmarks.threshold.truths import HELD_OUT, Cell, outcome
 
 CELLS = {
@@ -13,7 +13,13 @@ CELLS = {
     **{shape: Cell(shape) for shape in ("gumbel", "ceiling 85%")},
     **{
         f"{shape}, slope 1": Cell(shape, 1)
-        for shape in ("cauchy", "ceiling 70%", "plateau", *sorted(HELD_OUT))
+        for shape in (
+            "cauchy",
+            "ceiling 70%",
+            "plateau at 75%",
+            "plateau at 65%",
+            *sorted(HELD_OUT),
+        )
     },
     "ceiling 85%, slope 2": Cell("ceiling 85%", 2),
     "near the top edge": Cell(slope=1, thresholds=(11, 12)),
@@ -77,7 +83,6 @@ def main():
             f"{np.mean(column['trials']) / cell.limit:.2f}" if has_limit(cell) else "",
             f"{np.mean(column['precise']):.0%}" if cell.width else "",
         )
-        save(options, "calibration", results)
     plot(results, options.out / "calibration.png")
 
 

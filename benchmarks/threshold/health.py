@@ -42,7 +42,7 @@ def alarms(fault, strategy, seed):
         else:
             study.tell(trial, rng.random() < p(x, scored / TRIALS))
             scored += 1
-    return {check.name for check in study.result().health if not check.ok}
+    return [check.name for check in study.result().health if not check.ok]
 
 
 def main():

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive.report.plotting import legend, new_plot, save_png
-from benchmarks.threshold.harness import header, parser, repeat, row, save
+from benchmarks.threshold.harness import header, parser, repeat, row
 from benchmarks.threshold.truths import HIGH, LOW, Cell, curve, measure, position
 
 MARKS = [15, 30, 60, 120]
@@ -68,7 +68,7 @@ def peer_errors(peer, cell, options):
 def main():
     flags = parser(__doc__, runs=300)
     add_peer_flag(flags)
-    options, results = flags.parse_args(), {}
+    options = flags.parse_args()
     figure, panels = new_plot(1, len(CELLS), size=(9, 3.8), sharey=True)
     header("Subject", "Method", *(f"RMSE at {n}" for n in MARKS[1:]), "Trials for 95% in ±0.5")
     for (name, cell), panel in zip(CELLS.items(), panels, strict=True):
@@ -86,10 +86,8 @@ def main():
             row(name, method, *cells, f"{needed:.0f} ± {2 * needed * noise[-1] / rmse[-1]:.0f}")
             panel.loglog(MARKS, rmse, "o--" if "peer" in method else "o-", label=method, ms=3)
         panel.set(title=name, xlabel="trials")
-        results[name] = errors
     panels[0].set_ylabel("error in doublings (RMSE)")
     legend(figure)
-    save(options, "peers", results)
     save_png(figure, options.out / "peers.png")
 
 

@@ -23,6 +23,13 @@ def test_every_shape_has_the_level_and_slope_at_its_threshold(level, guess):
     assert (logit(p[0]) - logit(p[2])) / 0.01 == pytest.approx(1.7, rel=0.01)
 
 
+@pytest.mark.parametrize(("level", "guess"), [(0.5, 0), (0.95, 0), (0.6, 0.5), (0.05, 0)])
+def test_every_shape_falls_and_stays_between_the_guess_and_one(level, guess):
+    p = success(shapes(level, guess), np.linspace(-60, 60, 999), np.zeros(1), np.ones(1))
+    assert np.diff(p, axis=0).max() < 1e-6
+    assert guess < p.min() < p.max() < 1
+
+
 def test_quantiles_of_a_normal_are_exact_on_coarse_cells():
     edges = np.arange(-6, 6.1, 0.5)
     scores = curve_grid.normal_scores(norm.pdf(edges[1:] - 0.25, 0.1))

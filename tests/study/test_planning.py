@@ -24,21 +24,21 @@ cost = 0.5
 
 
 def test_trials_for_a_width_lie_a_little_above_the_limit():
-    (scenario,) = plan(Study(MINUTES, Stop(width=1)), slope=1, cost=2, runs=9)
+    (scenario,) = plan(Study(MINUTES, Stop(width=1)), slope=1, cost=2, repeats=9)
     assert 61 < scenario.trials.median < 2.2 * 61
     assert scenario.cost.median == 2 * scenario.trials.median
     assert scenario.stop_reasons == {"precision": 9}
 
 
 def test_a_budget_gives_a_width_for_each_slope():
-    scenarios = plan(Study(MINUTES, Stop(max_cost=30)), cost=0.5, runs=5)
+    scenarios = plan(Study(MINUTES, Stop(max_cost=30)), cost=0.5, repeats=5)
     assert [scenario.trials.median for scenario in scenarios] == [60] * 3
     assert scenarios[0].width.median > scenarios[2].width.median > 0
 
 
 def test_a_long_study_is_extended_by_the_square_root_law(monkeypatch):
     monkeypatch.setattr(planning, "_MOST_TRIALS", 300)
-    (scenario,) = plan(Study(MINUTES, Stop(width=0.1)), slope=1, runs=3)
+    (scenario,) = plan(Study(MINUTES, Stop(width=0.1)), slope=1, repeats=3)
     assert 6100 < scenario.trials.median < 2 * 6100
     assert scenario.width.median == pytest.approx(0.1)
 
@@ -63,10 +63,10 @@ def test_the_command_spends_nothing_and_learns_from_a_pilot(tmp_path):
     def call(*words):
         return CliRunner().invoke(build(), [words[0], str(spec), *words[1:]]).stdout
 
-    assert "each trial at its ceiling" in call("plan", "--runs", "2")
+    assert "each trial at its ceiling" in call("plan", "--repeats", "2")
     assert [path.name for path in tmp_path.iterdir()] == ["study.toml"]
     call("run", "--set", "stop.width=0.7")
-    (planned,) = json.loads(call("plan", "--runs", "2", "--json"))["plans"]
+    (planned,) = json.loads(call("plan", "--repeats", "2", "--json"))["plans"]
     (scenario,) = planned["scenarios"]
     assert scenario["threshold"] == pytest.approx(2, abs=0.6)
     assert scenario["cost"]["median"] == pytest.approx(scenario["trials"]["median"] / 2)

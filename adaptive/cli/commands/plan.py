@@ -17,7 +17,7 @@ def command(
         float | None, typer.Option(help="A guess: log odds for each unit or doubling.")
     ] = None,
     cost: Annotated[float | None, typer.Option(min=0, help="The cost of one trial.")] = None,
-    runs: Annotated[int, typer.Option(min=1, help="Simulated studies for each slope.")] = 20,
+    repeats: Annotated[int, typer.Option(min=1, help="Simulated studies for each slope.")] = 20,
     overrides: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
@@ -38,7 +38,7 @@ def command(
             basis = "as given"
         elif basis == "as declared" and setup.subject and not _declares_cost(study):
             price, basis = setup.subject.ceiling, "each trial at its ceiling"
-        scenarios = plan(study, threshold=threshold, slope=slope, cost=price, runs=runs)
+        scenarios = plan(study, threshold=threshold, slope=slope, cost=price, repeats=repeats)
         plans.append({"name": setup.name, "cost_basis": basis, "scenarios": scenarios})
         lines += [f"{setup.name}: the whole study, simulated. Medians, with 80% ranges."]
         lines += [_line(scenario) for scenario in scenarios]

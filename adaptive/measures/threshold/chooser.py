@@ -19,7 +19,7 @@ from adaptive.models.curve_grid import Grid, stretched
 from strategies import Belief, Finished, Information, Started, View
 from strategies.walks import Interleaved
 
-_POINTS = 31
+_POINTS = 25
 # A pool is exhausted, for a target width, once 500 of its best repeats are not worth one new item.
 _LEAST_WORTH = 0.002
 

@@ -81,12 +81,11 @@ class ThresholdMeasure(Measure):
         if not trials or (stop.above is not None and stop.width is None):
             return None
         far = min(1 - stop.confidence, 0.05) / 2 / _OUT_OF_RANGE_MARGIN
-        least, most = self.curve.threshold((far, 1 - far)).tolist()
-        low, middle, high = self._interval(stop)
-        if least > line.high or most < line.low:
+        if self.curve.beyond() > 1 - far:
             return "out_of_range"
         if stop.width is None or line.low == line.high:
             return None
+        low, middle, high = self._interval(stop)
         width = (high - low) * math.sqrt(trials / (trials + _PENDING_WORTH * pending))
         if line.low <= middle <= line.high:
             return "precision" if width <= stop.width else None
