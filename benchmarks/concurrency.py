@@ -38,12 +38,15 @@ async def one_run(seed, concurrency, *, success=1.0, failure=1.0):
 
 def cell(runs, concurrency, failure):
     """Print one row. Returns its mean trials and virtual seconds."""
+    cpu = time.process_time()
     done = [run_virtually(one_run(seed, concurrency, failure=failure)) for seed in range(runs)]
     trials, errors, covered = np.array([figures for figures, _ in done], float).T
     print(
-        f"{concurrency} in flight, failures take {failure:g}x: {trials.mean():.0f} trials, "
+        f"{concurrency} in flight, failures take {failure:g}x: {trials.mean():.0f} trials "
+        f"(s.e. {trials.std() / math.sqrt(runs):.0f}), "
         f"bias {np.nanmean(errors):+.3f} (s.e. {np.nanstd(errors) / math.sqrt(runs):.3f}), "
-        f"coverage {covered.mean():.1%}",
+        f"coverage {covered.mean():.1%}, "
+        f"{(time.process_time() - cpu) / trials.sum() * 1e3:.2f} CPU-ms a trial",
         flush=True,
     )
     return trials.mean(), np.mean([seconds for _, seconds in done])
@@ -53,7 +56,7 @@ def statistics(runs):
     (trials, seconds), (trials_16, seconds_16) = cell(runs, 1, 1), cell(runs, 16, 1)
     print(f"{seconds / seconds_16:.1f}x faster, for {trials_16 / trials:.2f}x the trials")
     # One at a time, how long a trial takes cannot change the next.
-    print(f"{cell(runs, 16, 5)[0] / trials:.2f}x the trials")
+    print(f"{cell(runs, 16, 5)[0] / trials:.2f}x the trials", flush=True)
 
 
 def real_clock(runs, seconds):

@@ -144,7 +144,10 @@ def main():
     stops = [Stop(max_trials=300 if quick else 10_000), Stop(max_cost=0.01 if quick else 0.1)]
     for stop in stops:
         with tempfile.TemporaryDirectory() as folder:
+            wall, cpu = time.perf_counter(), time.process_time()
             figures = measure(folder, stop, stall=2.0 if quick else 20.0)
+            figures["seconds"] = time.perf_counter() - wall
+            figures["cpu_seconds_with_server"] = time.process_time() - cpu
         print(json.dumps({"stop": stop.model_dump(exclude_defaults=True), **figures}))
 
 

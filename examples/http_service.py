@@ -26,7 +26,7 @@ class Service(BaseHTTPRequestHandler):
 
 with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    subject = Http(url=f"http://127.0.0.1:{server.server_port}/trial", max_cost=0.01)
+    subject = Http(url=f"http://127.0.0.1:{server.server_port}/trial", cost_ceiling=0.01)
     study = Study([Axis(name="steps", low=1, high=30, integer=True)], Stop(width=1.5, max_cost=2))
     result = adaptive.run_blocking(study, subject, concurrency=4)
     server.shutdown()

@@ -5,7 +5,7 @@ import inspect
 import uuid
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -58,6 +58,7 @@ def _on_executor(executor: Executor, subject: AnySubject, trial: Trial) -> Any:
 async def _on_dask(client: Any, subject: AnySubject, trial: Trial) -> Any:
     distributed, attempt = import_extra("distributed", "dask"), f"trial-{uuid.uuid4().hex}"
     try:
+        await distributed.Event(attempt, client).set()  # leave to run, once
         future = client.submit(
             partial(_work_once, subject, trial, attempt), key=attempt, pure=False
         )
@@ -69,22 +70,20 @@ async def _on_dask(client: Any, subject: AnySubject, trial: Trial) -> Any:
         raise TransientError("the worker died") from None
     finally:
         future.release()
-    with suppress(OSError):  # the answer is paid for; the mark is a few bytes on the scheduler
-        await distributed.Event(attempt, client).clear()
     if isinstance(answer, Exception):
         raise answer
     return answer
 
 
 def _work_once(subject: AnySubject, trial: Trial, attempt: str) -> Any:
-    """Dask silently reruns a dead worker's task. The budget must hear of the lost attempt first.
+    """Dask silently reruns a dead worker's tasks, even finished ones, which the budget would miss.
 
     Errors are returned: Dask would log each one that is raised, with the task's arguments.
     """
-    started = import_extra("distributed", "dask").Event(attempt)
-    if started.is_set():
+    leave = import_extra("distributed", "dask").Event(attempt)
+    if not leave.is_set():
         return TransientError("the worker died")
-    started.set()
+    leave.clear()
     try:
         return _work(subject, trial, attempt)
     except (TrialError, TimeoutError) as error:

@@ -6,12 +6,12 @@ from pydantic import Field
 
 from adaptive.subjects.anthropic import AnthropicChat
 from adaptive.subjects.base import Subject
-from adaptive.subjects.chat import Prices
 from adaptive.subjects.command import Command
 from adaptive.subjects.faults import PermanentError, TransientError
 from adaptive.subjects.function import Function
 from adaptive.subjects.judge import Judge
 from adaptive.subjects.openai import OpenAIChat
+from adaptive.subjects.prices import Prices
 from adaptive.subjects.replay import Replay
 from adaptive.subjects.service import Http
 from adaptive.subjects.simulated import Simulated

@@ -50,7 +50,7 @@ class Subject(Located, ABC):
     prompt: Prompt | None = Field(None, exclude=True)
 
     # Settings that do not change what is measured, so that a resume may change them.
-    _INCIDENTAL: ClassVar[set[str]] = {"name", "timeout", "api_key_env", "prices", "max_cost"}
+    _INCIDENTAL: ClassVar[set[str]] = {"name", "timeout", "api_key_env", "prices", "cost_ceiling"}
     _TASK_IS_OPTIONAL: ClassVar[bool] = False
     _posed: Scratch = PrivateAttr(default_factory=Scratch)
 
@@ -84,11 +84,11 @@ class Subject(Located, ABC):
 
     def _describe(self) -> dict[str, JsonValue]:
         settings = self.model_dump(mode="json", exclude=self._INCIDENTAL, exclude_defaults=True)
-        return {"kind": self.kind, **settings}
+        return {"kind": self.kind, **settings, **self._own_code()}
 
     def ceiling(self, trial: Trial) -> float | None:
         """The most that one attempt can cost, or None if that is not known."""
-        return getattr(self, "max_cost", None)
+        return getattr(self, "cost_ceiling", None)
 
     def check(self, design: Design, stop: Stop) -> None:
         """Raise InputError for a study that this subject cannot serve, before anything is spent."""

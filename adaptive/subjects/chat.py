@@ -6,13 +6,14 @@ from typing import Any, ClassVar, NamedTuple
 from pydantic import Field, JsonValue, PositiveInt, PrivateAttr, field_validator
 
 from adaptive.core.errors import InputError
-from adaptive.core.frozen import Frozen, NonNegative, Positive
+from adaptive.core.frozen import NonNegative, Positive
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Flag, Outcome, Trial
 from adaptive.measures.design import Design
 from adaptive.subjects.base import Subject
 from adaptive.subjects.faults import TransientError, quote
 from adaptive.subjects.keys import read_key
+from adaptive.subjects.prices import Prices, bill, highest_bill
 from adaptive.subjects.transport import Connections, Url, address, public
 from adaptive.tasks.prompt import Messages
 
@@ -20,40 +21,12 @@ from adaptive.tasks.prompt import Messages
 # header that can hold a default system prompt.
 _TOKENS_PER_MESSAGE = 8
 _TOKENS_PER_REQUEST = 128
-_PER_MILLION = 1e-6
 # Each of these would break the ceiling or the reading of the reply.
 _RESERVED = {"model", "messages", "max_tokens", "max_completion_tokens", "n", "stream", "system"}
 _WHY = {
     "cut_off": "the reply was cut off at max_tokens: raise it, or put 'cut_off' in count_as_wrong",
     "refused": "the model or its provider refused",
 }
-
-
-class Prices(Frozen):
-    """The cost of a million tokens. Cache reads and writes cost as `input` unless given."""
-
-    input: NonNegative
-    output: NonNegative
-    cached_input: NonNegative | None = None
-    cache_write: NonNegative | None = None
-
-    def _inputs(self) -> tuple[float, float, float]:
-        read, write = (
-            self.input if p is None else p for p in (self.cached_input, self.cache_write)
-        )
-        return self.input, read, write
-
-    def cost(self, usage: dict[str, int]) -> float:
-        """The bill. Cache counts are parts of `input`, and `reasoning` is a part of `output`."""
-        plain, read, write = self._inputs()
-        reads, writes = usage.get("cached_input", 0), usage.get("cache_write", 0)
-        fresh = max(0, usage["input"] - reads - writes)
-        total = fresh * plain + reads * read + writes * write + usage["output"] * self.output
-        return total * _PER_MILLION
-
-    def most(self, input_tokens: int, output_tokens: int) -> float:
-        """The highest bill for these counts."""
-        return (input_tokens * max(self._inputs()) + output_tokens * self.output) * _PER_MILLION
 
 
 class Reply(NamedTuple):
@@ -106,7 +79,7 @@ class Chat(Subject):
 
     @abstractmethod
     def _usage(self, response: Any) -> dict[str, Any]:
-        """The token counts, under the names that `Prices.cost` reads."""
+        """The token counts, under the names that `bill` reads."""
 
     @abstractmethod
     def _reply(self, response: Any) -> Reply: ...
@@ -140,7 +113,9 @@ class Chat(Subject):
         return self._input_bound(trial) + self.max_tokens
 
     def ceiling(self, trial: Trial) -> float | None:
-        return self.prices.most(self._input_bound(trial), self.max_tokens) if self.prices else None
+        if self.prices is None:
+            return None
+        return highest_bill(self.prices, self._input_bound(trial), self.max_tokens)
 
     async def __call__(self, trial: Trial) -> Outcome:
         posed, key = self._pose(trial), self._key()
@@ -153,7 +128,7 @@ class Chat(Subject):
             timeout=self.timeout,
         )
         usage = self._counts(response)
-        cost = self.prices.cost(usage) if self.prices and usage else None
+        cost = bill(self.prices, usage) if self.prices and usage else None
         try:
             text, flag, fault = self._reply(response)
             model, build = response.get("model"), response.get("system_fingerprint")

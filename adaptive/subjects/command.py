@@ -32,7 +32,8 @@ class Command(Harness):
     """Runs `command`, a program and its arguments, once for each trial and with no shell.
 
     The program and all that it started are killed when it exits, or after `timeout` seconds.
-    `version` is by default a hash of the scripts that the command names.
+    `version` is by default a hash of the scripts that the command names. `cost_ceiling` is the most
+    that one attempt can cost, and makes a budget hard.
     """
 
     kind: Literal["command"] = "command"

@@ -17,13 +17,14 @@ class Function(Subject):
     """Calls `function(trial, **options)`, async or not, for a bool, a score or an Outcome.
 
     With a task it calls `function(messages, **options)` for the reply, as text or as (text, cost).
-    `max_cost` is the most that one call can cost. `version` is by default a hash of its source.
+    `cost_ceiling` is the most that one call can cost, and makes a budget hard. `version` is by
+    default a hash of its source.
     """
 
     kind: Literal["python"] = "python"
     function: Code
     options: dict[str, JsonValue] = {}
-    max_cost: NonNegative | None = None
+    cost_ceiling: NonNegative | None = None
     version: str | None = None
 
     _INCIDENTAL: ClassVar[set[str]] = Subject._INCIDENTAL | {"function"}

@@ -15,9 +15,9 @@ _KEYS = {*Outcome.model_fields, "retry_after", "permanent"}
 
 
 class Harness(Subject):
-    """`max_cost` is the most that one attempt can cost. Change `version` when the harness does."""
+    """`cost_ceiling` is the most that one attempt can cost. `version` names the harness's code."""
 
-    max_cost: NonNegative | None = None
+    cost_ceiling: NonNegative | None = None
     version: str | None = None
 
     _TASK_IS_OPTIONAL: ClassVar[bool] = True

@@ -65,7 +65,7 @@ class Task(Located, ABC):
     def describe(self) -> tuple[dict[str, JsonValue], dict[str, JsonValue]]:
         """The task's part of an identity, and the scorer's."""
         task = self.model_dump(mode="json", exclude=self._SCORING, exclude_none=True)
-        return task, self.model_dump(mode="json", include=self._SCORING)
+        return task | self._own_code(), self.model_dump(mode="json", include=self._SCORING)
 
 
 def whole(context: Context, name: str, default: int | None, low: int, high: int) -> int:

@@ -32,6 +32,10 @@ class Located(Frozen):
     def model_post_init(self, context: Any, /) -> None:
         self._folder = Path((context or {}).get("folder", "")).absolute()
 
+    def _own_code(self) -> dict[str, str]:
+        """For an identity: the class's stamp, if it is a user's subclass."""
+        return {} if self.__module__.startswith("adaptive.") else {"code": stamp(type(self))}
+
 
 def load(code: Code, folder: Path) -> Callable[..., Any]:
     """The function at "package.module:name" or "file.py:name". A function is returned as it is."""
@@ -86,7 +90,7 @@ def stamp(code: Code, folder: Path = Path()) -> str:
         values = [*enumerate(function.args), *sorted(function.keywords.items())]
         bound += repr([pair for pair in values if isinstance(pair[1], str | int | float)])
         function = function.func
-    owner: Any = function if inspect.isroutine(function) else type(function)
+    owner: Any = function if hasattr(function, "__qualname__") else type(function)
     try:
         source = ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(owner))))
     except (OSError, TypeError, SyntaxError):  # built in, or typed at a prompt

@@ -45,7 +45,7 @@ def test_forms_of_an_answer(attempt, answer, score):
         ({"scor": 1, "cost": 2}, TrialError, "did you mean 'score'", 2),
         ({"score": 7, "cost": 2}, TrialError, "score", 2),
         ({"score": 1, "cost": -1}, TrialError, "cost", None),
-        (float("nan"), TrialError, "nan", None),
+        (float("nan"), TrialError, "finite", None),
         ("yes", TrialError, "'yes'", None),
         ({"error": "busy", "retry_after": 3, "cost": 0}, TransientError, "busy", 0),
         ({"error": "no licence", "permanent": True}, PermanentError, "no licence", None),

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from adaptive import InputError, Item, Trial
-from adaptive.tasks import Custom
+from adaptive.tasks import Arithmetic, Custom
 
 TRIAL = Trial(id=0, context={"n": 3}, seed=0)
 SOURCE = """
@@ -66,3 +66,12 @@ def test_what_a_partial_binds_is_part_of_the_identity():
         Custom(generator=partial(make, size=size, tool=object())).describe() for size in (1, 1, 2)
     )
     assert first == same != other
+
+
+def test_a_subclass_is_told_from_its_parent():
+    class Lenient(Arithmetic):
+        def score(self, problem, reply):
+            return 1.0
+
+    assert "Lenient@" in Lenient().describe()[0]["code"]
+    assert "code" not in Arithmetic().describe()[0]
