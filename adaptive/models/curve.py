@@ -12,8 +12,8 @@ from adaptive.models.shapes import shapes, success
 
 _ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
 # After few trials the posterior's own intervals cover far too often. Their normal score is scaled
-# by 1 − _EARLY / (1 + (trials / _FEW)²), which simulation found to even this out.
-_EARLY, _FEW = 0.16, 48.0
+# by _LATE − _EARLY / (1 + (trials / _FEW)²), which simulation found to even this out.
+_LATE, _EARLY, _FEW = 1.02, 0.19, 65.0
 _MAX_ZOOMS = 40  # each can narrow the grid several times over; a cycle must still end
 _MAX_CACHED = 256
 
@@ -75,7 +75,7 @@ class Curve:
     def interval(self, confidence: float) -> tuple[float, float, float]:
         """The threshold's lower bound, median and upper bound, calibrated to cover as stated."""
         few = 1 / (1 + (self._weight / _FEW) ** 2)
-        z = ndtri((1 + confidence) / 2) * (1 - _EARLY * few)
+        z = ndtri((1 + confidence) / 2) * (_LATE - _EARLY * few)
         low, middle, high = np.interp((-z, 0, z), self._scores, self.grid.edges).tolist()
         return low, middle, high
 

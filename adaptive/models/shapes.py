@@ -21,16 +21,16 @@ _SLIP = 0.004  # even the plainest shape slips once in 500 trials, so no one out
 # crosses the level.
 _SHAPES = np.array(
     [
-        (_SLIP, _SLIP, False, 0.45),
+        (_SLIP, _SLIP, False, 0.50),
         (_SLIP, 0.10, False, 0.10),
         (0.10, _SLIP, False, 0.10),
-        (0.20, 0.20, False, 0.05),
+        (0.20, 0.20, False, 0.04),
         (_SLIP, 0.33, False, 0.08),
         (0.33, _SLIP, False, 0.08),
         (_SLIP, 0.60, False, 0.025),
         (0.60, _SLIP, False, 0.025),
-        (_SLIP, 0.65, True, 0.035),
-        (0.65, _SLIP, True, 0.035),
+        (_SLIP, 0.65, True, 0.025),
+        (0.65, _SLIP, True, 0.025),
     ]
 )
 # At another level the same share is another rate. A shape's weight falls by a factor of e for
