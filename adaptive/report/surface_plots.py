@@ -112,7 +112,7 @@ def heat_maps(study: Study, result: Result) -> Iterator[Figure]:
         alt=f"Heat maps of the probability over {', '.join(chosen)}.",
         caption=f"Between numeric axes, the solid line is the {share(result.level)} contour and "
         f"dotted lines bound its {share(confidence)} band. Hatched cells are extrapolated, and "
-        "blank ones are ruled out. With two axes, white dots are successes and dark ones failures.",
+        "blank ones are ruled out. Any white dots are successes, and dark ones failures.",
     )
 
 
@@ -150,8 +150,8 @@ def slices(study: Study, result: Result) -> Figure:
         ax.set_visible(False)
     for ax in panels[:, 0]:
         ax.set_ylabel("probability")
-    caption = f"The estimate and its {share(result.confidence)} band. Crossings are in red. "
-    caption += "Dashes and hollow dots are extrapolated."
+    caption = f"The estimate and its {share(result.confidence)} band. "
+    caption += "A diamond marks each crossing. Dashes and hollow dots are extrapolated."
     if len(axes) > 1:
         caption += f" Each slice goes through {where(through)}."
     elif axes[0].numeric:

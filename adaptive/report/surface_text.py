@@ -96,6 +96,8 @@ def _curve(result: Result) -> Iterator[str]:
     ]
     if moves:
         yield f"{start} probability {', and '.join(moves)}."
+        if result.threshold is None and isinstance(curve["crossings"][0]["at"], float):
+            yield "The line that the estimand names was not seen to cross, so another is shown."
     else:
         yield f"{start} probability was not seen to cross {level} along {result.axis}."
         if (ends := curve["threshold"])["high"] is None and ends["low"]:

@@ -8,6 +8,7 @@ PARTS = {
     "speed": speed.main,
     "area": area.main,
     "stops": coverage.stops,
+    "errors": coverage.errors,
     "forbidden": coverage.forbidden,
 }
 

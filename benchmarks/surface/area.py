@@ -8,15 +8,21 @@ import numpy as np
 from scipy.stats import qmc
 
 from adaptive import Stop
-from benchmarks.surface.runs import context, mean_and_error, new_study, play, predict
+from benchmarks.surface.families import member
+from benchmarks.surface.runs import context, mean_and_error, new_study, play, predict, seeds
 from benchmarks.surface.truths import TRUTHS, misclassified, test_points
 
 CACHE = Path("out/surface-aepsych.jsonl")  # AEPsych's runs are slow, so they are kept
-PEER_SEEDS = 4
+PEER_SEEDS = 3
+RUNS = {
+    "plane-2": 80,
+    **{name: 16 if name.endswith("6") else 24 for name in TRUTHS if name != "plane-2"},
+    **dict.fromkeys(["skewed", "hill", "waves"], 24),
+}
 
 
 def ours(truth, seed):
-    """The area at 75 and at 150 trials, and the share of the space that the intervals cover."""
+    """The area at 75 and at 150 trials, then the mean error of p, and its coverage."""
     study, rng = new_study(truth, Stop(max_trials=150), seed), np.random.default_rng(seed)
     points, areas = test_points(len(truth.roles)), []
     for _ in range(2):
@@ -24,7 +30,7 @@ def ours(truth, seed):
         p, low, high = predict(study, points)
         areas.append(misclassified(truth, p))
     true = truth.p(*points.T)
-    return *areas, np.mean((low <= true) & (true <= high))
+    return *areas, np.mean(abs(p - true)), np.mean((low <= true) & (true <= high))
 
 
 def quasi_random(truth, seed):
@@ -53,11 +59,13 @@ def peer_runs(python):
 
 def main(quick, python):
     peer = peer_runs(None if quick else python)
-    print("surface | ours, 75 | ours, 150 | AEPsych, 75 | AEPsych, 150 | Sobol, 150 | covered")
-    for name, truth in list(TRUTHS.items())[: 1 if quick else None]:
-        seeds = range(2 if quick else 60 if name == "plane-2" else 20)
-        half, full, covered = np.array([ours(truth, seed) for seed in seeds]).T
+    print("subject | runs | ours, 75 | ours, 150 | AEPsych's runs | 75 | 150 | Sobol, 150", end="")
+    print(" | error of p | p covered")
+    for name, runs in list(RUNS.items())[: 1 if quick else None]:
+        subjects = [(member(name, seed), seed) for seed in seeds(2 if quick else runs)]
+        half, full, *of_p = np.array([ours(*subject) for subject in subjects]).T
         theirs = [[run["area"][n] for run in peer if run["surface"] == name] for n in ("75", "150")]
-        sobol = [quasi_random(truth, seed) for seed in seeds]
-        cells = map(mean_and_error, [half, full, *theirs, sobol])
-        print(name, *cells, f"{covered.mean():.1%}", sep=" | ", flush=True)
+        sobol = [quasi_random(*subject) for subject in subjects]
+        cells = *map(mean_and_error, [half, full]), len(theirs[0])
+        cells += tuple(map(mean_and_error, [*theirs, sobol, *of_p]))
+        print(name, len(subjects), *cells, sep=" | ", flush=True)

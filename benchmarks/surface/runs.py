@@ -3,9 +3,14 @@
 import numpy as np
 
 from adaptive import Axis, Study
+from benchmarks.surface.families import FIRST_SEED
 
 NAMES = "abcdef"
 _ROLES = {"d": "demand", "i": "incentive"}
+
+
+def seeds(count):
+    return range(FIRST_SEED, FIRST_SEED + count)
 
 
 def new_study(truth, stop, seed, **options):

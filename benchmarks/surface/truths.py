@@ -17,7 +17,7 @@ def _expit(logit):
     return 1 / (1 + np.exp(-logit))
 
 
-def _bump(x, centre, spread):
+def bump(x, centre, spread):
     return np.exp(-0.5 * ((x - centre) / spread) ** 2)
 
 
@@ -25,14 +25,14 @@ TRUTHS = {
     "plane-2": Truth("dd", lambda a, b: _expit(6 - 6 * a - 4 * b - 2 * a * b)),
     # A bent contour under a ceiling of 92%.
     "curved-2": Truth("dd", lambda a, b: 0.92 * _expit(12 * (0.15 + 0.8 * np.exp(-3.5 * a) - b))),
-    "peaked-2": Truth("ii", lambda a, b: _expit(6 * _bump(a, 0.6, 0.22) * _bump(b, 0.4, 0.3) - 3)),
+    "peaked-2": Truth("ii", lambda a, b: _expit(6 * bump(a, 0.6, 0.22) * bump(b, 0.4, 0.3) - 3)),
     # Success needs each of three skills, so the contour has corners.
     "weakest-3": Truth(
         "ddd",
         lambda a, b, c: _expit(14 * (0.75 - a)) * _expit(10 * (0.8 - b)) * _expit(8 * (0.95 - c)),
     ),
     "irrelevant-3": Truth("ddd", lambda a, b, c: _expit(5 - 7 * a - 4 * b**2 + 0 * c)),
-    "peaked-3": Truth("dii", lambda a, b, c: _expit(4 * _bump(b, 0.45, 0.2) - 6 * a + 2 * c - 0.5)),
+    "peaked-3": Truth("dii", lambda a, b, c: _expit(4 * bump(b, 0.45, 0.2) - 6 * a + 2 * c - 0.5)),
     # Two of the six axes have no effect.
     "irrelevant-6": Truth(
         "dddddd", lambda a, b, c, d, e, f: _expit(8 - 6 * a - 4 * b - 3 * c - 2 * d - 3 * a * b)
@@ -40,7 +40,7 @@ TRUTHS = {
     "peaked-6": Truth(
         "ddiiii",
         lambda a, b, c, d, e, f: _expit(
-            1 - 5 * a**2 - 3 * b + 5 * _bump(c, 0.55, 0.25) * (0.5 + 0.5 * d) - 1.5 * e
+            1 - 5 * a**2 - 3 * b + 5 * bump(c, 0.55, 0.25) * (0.5 + 0.5 * d) - 1.5 * e
         ),
     ),
 }

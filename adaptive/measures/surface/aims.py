@@ -17,8 +17,8 @@ from adaptive.measures.surface.space import Space, distinct
 from adaptive.models.arrays import Array
 from adaptive.models.surface.basis import Basis
 
-_AREA_POINTS = 768  # stand for the whole permitted space
-_WITNESSES = 128  # of those, about this many vouch for the side of harder and easier ones
+_AREA_POINTS = 512  # stand for the whole permitted space
+_WITNESSES = 64  # of those, about this many vouch for the side of harder and easier ones
 _NEAR = 0.25  # in log odds
 _BAND_LINES, _BAND_POINTS = 24, 33  # the lines over which a contour's band is averaged
 
@@ -97,7 +97,7 @@ class Aim(ABC):
         """Some of the area's points, and which are easier, and harder, than each point of it."""
         points, signs = self.area.points, np.array([d.sign for d in self.basis.dimensions])
         some = slice(None, None, max(len(points) // _WITNESSES, 1))
-        gaps = points[None, some] - points[:, None]  # points, witnesses, axes
+        gaps = points[some, None] - points  # witnesses, points, axes
         easier, harder = (np.where(signs, s * gaps >= 0, gaps == 0).all(2) for s in (signs, -signs))
         return some, easier, harder
 
@@ -109,7 +109,7 @@ class Aim(ABC):
         """
         mean, variance = land.weights.at(self.area.features)
         z, (some, easier, harder) = (mean - land.offset) / np.sqrt(variance), self._order
-        implied = np.where(z < 0, (easier * -z[some]).max(axis=1), (harder * z[some]).max(axis=1))
+        implied = (np.where(z < 0, easier, harder) * z[some, None] * np.sign(z)).max(axis=0)
         log = -0.5 * np.maximum(np.abs(z), implied) ** 2 - np.log(variance)
         return self.area.features, np.exp(log - log.max())
 
@@ -155,8 +155,11 @@ class Aim(ABC):
 
 
 def _one_sided(land: Landscape, sheet: Sheet) -> bool:
-    height, half = (values[sheet.testable] for values in land.heights(sheet))
-    return len(height) > 0 and bool((height > half).all() or (height < -half).all())
+    above = (sheet.features @ land.weights.mean > land.offset)[sheet.testable]
+    if above.any() == above.all() and len(above):  # the intervals cost more, so they come second
+        height, half = land.heights(sheet)
+        return bool((np.abs(height) > half)[sheet.testable].all())
+    return False
 
 
 class ThresholdAim(Aim):
@@ -225,7 +228,10 @@ class ContourAim(Aim):
             lengths = ((np.abs(height) < half) & testable).sum(axis=1)
             crossed = np.count_nonzero(lengths)
         # With no crossing, a sliver of band is not yet a contour.
-        width = float(lengths.sum() / crossed) if crossed else math.inf if lengths.any() else 0.0
+        width = math.inf if lengths.any() else 0.0
+        if crossed:
+            whole = self.scale.span if self.scale.axis.numeric else count
+            width = min(float(lengths.sum() / crossed), whole)
         estimate = line.estimate()
         if not self.scale.axis.ordered:
             return Estimate(threshold=None, low=-math.inf, high=math.inf, width=width)

@@ -13,7 +13,7 @@ from adaptive.models.surface.monotone import nearest_monotone
 # If the nearest monotone surface is more than this many standard deviations from the posterior
 # mean, the data contradict the declared directions.
 CONTRADICTED = 3.0
-_CHECKED_POINTS = 1500  # at which each direction is enforced
+_CHECKED_POINTS = 300  # for each axis, at which each direction is enforced
 
 
 class Beliefs:
@@ -62,7 +62,7 @@ class Beliefs:
     def _directed_slopes(self) -> Array:
         """Rows whose product with a monotone surface's weights is never negative."""
         rows: list[Array] = [np.zeros((0, len(self._basis.terms)))]
-        points = self._space.encode(self._space.outline(_CHECKED_POINTS))
+        points = self._space.encode(self._space.outline(_CHECKED_POINTS * len(self._space.axes)))
         for axis, dimension in enumerate(self._basis.dimensions):
             if dimension.sign and dimension.size != 1:
                 slopes = dimension.sign * self._basis(points, axis)

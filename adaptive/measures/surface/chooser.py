@@ -25,7 +25,8 @@ from adaptive.models.cost import CostModel
 from strategies import Belief, Constant, Finished, Information, Random, Started, View
 from strategies.look_ahead import look_ahead
 
-_CANDIDATES = 512  # scored for each trial, drawn anew each time
+_CANDIDATES = 128  # for each axis, scored for each trial and drawn anew each time
+_ITEMS = 1024  # the same for a pool
 _GRID_POINTS = 20_000  # a larger grid is thinned evenly
 # No trial is taken as cheaper than this share of the most informative one. Without a floor,
 # nearly free trials far from the target win, and the answer rests on the surface's assumed shape.
@@ -99,16 +100,16 @@ class Chooser:
         space, rng = self._space, request.rng
         if request.available is not None and space.item_values is not None:
             items = np.flatnonzero(request.available & space.permitted_items)
-            items = rng.choice(items, min(len(items), 2 * _CANDIDATES), replace=False)
+            items = rng.choice(items, min(len(items), _ITEMS), replace=False)
             return space.item_values[items], items
         if isinstance(self._strategy, Constant):
             return self._grid[None, self._asked % len(self._grid)], None
         if isinstance(self._strategy, Random):
-            fresh = space.allowed(rng.random((_CANDIDATES // 8, len(space.axes))))
+            fresh = space.allowed(rng.random((_CANDIDATES, len(space.axes))))
             return fresh if len(fresh) else space.candidates, None
-        values = space.candidates
-        if isinstance(self._strategy, Information) and len(values) > _CANDIDATES:
-            values = values[rng.integers(len(values), size=_CANDIDATES)]
+        values, count = space.candidates, _CANDIDATES * len(space.axes)
+        if isinstance(self._strategy, Information) and len(values) > count:
+            values = values[rng.integers(len(values), size=count)]
         return np.concatenate([self._aim.own_candidates, values]), None
 
     @cached_property

@@ -196,6 +196,13 @@ class Line:
                 at, low_at, high_at = map(self.label, (self.places[top], low, high))
                 yield Turn(at=at, low=low_at, high=high_at, p=p, p_low=p_low, p_high=p_high)
 
+    def _allowed(self, start: int, end: int) -> list[Value]:
+        """The values that could be asked, from one place to another."""
+        places = self.places[start : end + 1]
+        values = np.unique(self.scale.decode(places))
+        inside = np.abs(self.scale.encode(values) - places.mean()) <= np.ptp(places) / 2 + 1e-9
+        return [self.scale.plain(value) for value in values[inside]]
+
     def plateaus(self, draws: Array) -> Iterator[Plateau]:
         p, chances = self.land.probability(self.height), self.land.probability(draws)
         least, start = _PLATEAU_SPAN if self.scale.axis.numeric else 1, 0
@@ -204,8 +211,8 @@ class Line:
             flat &= (_swing(chances[:, start:]) < _FLAT_IN_DRAWS).mean(axis=0) > _MOST
             end = start + int(flat.sum()) - 1
             if self.places[end] - self.places[start] >= least:
-                ends = self.label(self.places[start]), self.label(self.places[end])
-                yield Plateau(start=ends[0], end=ends[1], p=float(p[start : end + 1].mean()))
+                if len(ends := self._allowed(start, end)) > 1:
+                    yield Plateau(start=ends[0], end=ends[-1], p=float(p[start : end + 1].mean()))
                 # A slow drift is not a second plateau: go on once the curve has left this one.
                 start = end + int((_swing(p[end:]) < _FLAT).sum()) - 1
             start += 1

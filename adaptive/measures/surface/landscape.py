@@ -20,7 +20,9 @@ from adaptive.models.surface.posterior import Gaussian
 _WIDENING = 1.05
 # Where no trial can go, the surface may bend. Its slope there is taken to be off by this share of
 # its usual slope, and by at least the least, in log odds over an axis's range.
-_BEND, _LEAST_BEND = 0.6, 4.0
+_BEND, _LEAST_BEND = 1.0, 7.0
+# A bound this near to "never" or "always" comes from the logistic's tail, not from any trial.
+_FINEST = 0.005
 _DRAWS = 400
 LINE_POINTS = 129
 
@@ -90,7 +92,7 @@ class Landscape:
     def z(self) -> float:
         return float(ndtri((1 + self.confidence) / 2))
 
-    @cached_property
+    @property
     def link(self) -> Link:
         return self.asymptotes.link
 
@@ -135,24 +137,19 @@ class Landscape:
         return [self.asymptotes.quantile(0.5), low, high]
 
     def probability(self, heights: Array, end: int = 0) -> Array:
-        """The probability at a height: the estimate (`end` 0), low end (1) or high end (2).
-
-        Near the level the trials themselves fix the probability, so another floor or ceiling moves
-        it by the square of the way from the level to that asymptote.
-        """
-        link, goal, level = self.link, self._ends[end], self.asymptotes.level
-        p = link(heights + self.offset)
-        up = (np.maximum(p - level, 0) / (link.ceiling - level)) ** 2 * (
-            goal.ceiling - link.ceiling
-        )
-        down = (np.maximum(level - p, 0) / (level - link.floor)) ** 2 * (goal.floor - link.floor)
-        return np.clip(p + up + down, 0, 1)
+        """The probability at a height: the estimate (`end` 0), low end (1) or high end (2)."""
+        p = self.link(heights + self.offset)
+        return np.clip(self.asymptotes.moved(p, *self._ends[end]), 0, 1)
 
     def predict(self, sheet: Sheet) -> tuple[Array, Array, Array]:
         """p, low and high at each context."""
         height, half = self.heights(sheet)
         low, high = self.probability(height - half, 1), self.probability(height + half, 2)
-        p = self.probability(height)
+        p, least = self.probability(height), self.asymptotes.guess
+        low, high = (
+            np.where(low < least + _FINEST, least, low),
+            np.where(high > 1 - _FINEST, 1, high),
+        )
         return p, np.minimum(low, p), np.maximum(high, p)
 
     def predictions(self, sheet: Sheet) -> list[Prediction]:

@@ -23,7 +23,7 @@ MODELS = {
     "additive": "as the roles say, but with no interactions",
 }
 # The model is fitted afresh when the trials have grown by this share, or by the least step.
-_GROWTH, _LEAST_STEP = 0.12, 5
+_GROWTH, _LEAST_STEP = 0.15, 10
 _TYPICAL_CORRELATION = 0.3  # between outcomes of one item or family, before any is seen
 
 
@@ -114,10 +114,12 @@ class Learner:
         return Trials(basis(points), np.array(self.scores[:count]), shares, blur)
 
     def _refit(self, count: int) -> Fit:
-        self.correlation = _TYPICAL_CORRELATION
+        # In the first fit a cluster counts as one trial. With more weight, the surface would bend
+        # to each odd item, and leave no residuals to show that repeats are alike.
+        self.correlation = 1.0
         trials = self.trials(self.basis, count, None)
         first = fit(self.prior, self.asymptotes, trials, np.random.default_rng(count))
-        repeated = any(self._repeats[:count])
+        repeated, self.correlation = any(self._repeats[:count]), _TYPICAL_CORRELATION
         if not (repeated or self._errors):
             return first
         if repeated:

@@ -30,6 +30,9 @@ from adaptive.models.arrays import Array
 # No study stops on its precision before this many trials an axis: until then the interval is
 # mostly the prior's.
 _LEAST_TRIALS = 15
+# Nor does one give up its search before this many for each numeric axis without a direction. That
+# puts about six trials on a hill that is above the level over a tenth of the range.
+_LEAST_SEARCH = 60
 # A verdict is looked for after every trial, so each look gets this share of the error rate.
 _LOOK_SHARE = 0.1
 _BATCH = 2048  # contexts predicted at once, to bound the memory
@@ -88,7 +91,9 @@ class SurfaceMeasure(Measure):
             found = estimate.threshold is not None and estimate.width > 0
             if estimate.width <= stop.width and (found or not self._aim.absent(land)):
                 return "precision"
-        return "out_of_range" if self._aim.absent(_strict(land)) else None
+        free = sum(d.kind == "numeric" and not d.sign for d in self._basis.dimensions)
+        searched = len(self._learner) >= _LEAST_SEARCH * free
+        return "out_of_range" if searched and self._aim.absent(_strict(land)) else None
 
     def _check(self, stop: Stop) -> None:
         aim, on_line = self._aim, isinstance(self._aim, ThresholdAim)

@@ -13,7 +13,8 @@ from adaptive.measures.surface.landscape import Landscape, Sheet
 from adaptive.measures.surface.space import distinct
 from adaptive.models.arrays import Array
 
-_SPREAD, _EDGES = 1536, 768  # contexts among which a peak is first sought
+_SPREAD = 1536  # contexts among which a peak is first sought; half as many more are near the edges
+_SPREAD_ON_A_LINE = 384
 _RIVALS = 64  # draws whose peaks steer a trial
 _CLIMB_POINTS = 49  # along an axis, when a peak is refined
 
@@ -43,7 +44,8 @@ class PeakAim(Aim):
             values = values[testable]
         if self.at or self.space.item_values is not None:
             return values[:_SPREAD]
-        return distinct(np.concatenate([values[:_SPREAD], self.space.candidates[-_EDGES:]]))
+        count = _SPREAD if len(self.space.axes) > 1 else _SPREAD_ON_A_LINE
+        return distinct(np.concatenate([values[:count], self.space.candidates[-count // 2 :]]))
 
     @cached_property
     def summits(self) -> Sheet:

@@ -1,5 +1,7 @@
 """From log odds to the probability of success, and back from outcomes."""
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +14,9 @@ _SHARES = np.array([0.56442, 0.43558])[:, None]
 _VARIANCES = 1 / np.array([0.76862, 0.43525])[:, None] ** 2
 
 # A floor takes one of these shares of the room below the level, and a lapse of the room above.
-_GAPS = np.array([0.0005, 0.02, 0.06, 0.12, 0.2, 0.3, 0.45])
-_FLOOR_PRIOR = np.array([0.68, 0.12, 0.07, 0.05, 0.04, 0.025, 0.015])
-_LAPSE_PRIOR = np.array([0.55, 0.15, 0.1, 0.08, 0.06, 0.04, 0.02])
+_GAPS = np.array([0.0005, 0.02, 0.06, 0.12, 0.2, 0.33, 0.5])
+_FLOOR_PRIOR = np.array([0.64, 0.12, 0.07, 0.05, 0.045, 0.04, 0.035])
+_LAPSE_PRIOR = np.array([0.53, 0.14, 0.1, 0.07, 0.06, 0.06, 0.04])
 
 
 def mean_expit(mean: Array, variance: Array) -> tuple[Array, Array, Array]:
@@ -69,7 +71,8 @@ def log_score(p: Array, scores: Array) -> Array:
     return scores * np.log(p) + (1 - scores) * np.log1p(-p)
 
 
-class Asymptotes(NamedTuple):
+@dataclass(frozen=True)
+class Asymptotes:
     """The posterior over the floor and the ceiling: `weights` is (floors, ceilings)."""
 
     level: float
@@ -83,14 +86,25 @@ class Asymptotes(NamedTuple):
         floors, ceilings = guess + _GAPS * (level - guess), 1 - _GAPS * (1 - level)
         return cls(level, guess, floors, ceilings, np.outer(_FLOOR_PRIOR, _LAPSE_PRIOR))
 
-    def given(self, held_out: Array, scores: Array, weights: Array) -> "Asymptotes":
-        """Weigh each pair by how well it predicts. `held_out` is E[expit(f)] without the trial."""
-        floors, ceilings = self.floors[:, None, None], self.ceilings[None, :, None]
-        fit = log_score(floors + (ceilings - floors) * held_out, scores) @ weights
-        posterior = np.outer(_FLOOR_PRIOR, _LAPSE_PRIOR) * np.exp(fit - fit.max())
-        return self._replace(weights=posterior / posterior.sum())
+    def moved(self, p: Array, floor: float | Array, ceiling: float | Array) -> Array:
+        """What `p`, found with `self.link`, would be with another floor and ceiling.
 
-    @property
+        Near the level the trials themselves fix the probability, and a new fit would keep it. So
+        it moves by the square of the way from the level to the asymptote.
+        """
+        link, level = self.link, self.level
+        up = (np.maximum(p - level, 0) / (link.ceiling - level)) ** 2
+        down = (np.maximum(level - p, 0) / (level - link.floor)) ** 2
+        return p + up * (ceiling - link.ceiling) + down * (floor - link.floor)
+
+    def given(self, held_out: Array, scores: Array, weights: Array) -> "Asymptotes":
+        """Weigh each pair by how well it predicts. `held_out` is p, from the other trials."""
+        p = self.moved(held_out, self.floors[:, None, None], self.ceilings[None, :, None])
+        fit = log_score(p, scores) @ weights
+        posterior = np.outer(_FLOOR_PRIOR, _LAPSE_PRIOR) * np.exp(fit - fit.max())
+        return replace(self, weights=posterior / posterior.sum())
+
+    @cached_property
     def link(self) -> Link:
         """The link at the posterior mean."""
         return Link(self.weights.sum(1) @ self.floors, self.weights.sum(0) @ self.ceilings)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
 from adaptive.models.arrays import Array
-from adaptive.models.surface.link import Asymptotes, Link, mean_expit
+from adaptive.models.surface.link import Asymptotes, Link
 from adaptive.models.surface.prior import Prior
 
 _DAMPING = 0.7  # all sites move at once, and would overshoot with a full step
@@ -92,18 +92,20 @@ class _Sites:
         self._tau, self._nu = tau, nu
         root = self._trials.features * np.sqrt(tau)[:, None]
         self._precision, self._shift = root.T @ root, nu @ self._trials.features
+        self._least = np.sqrt(_NEGLIGIBLE / (self._precision.diagonal() + 1e-300))
 
     def _factor(self, mean: Array, sd: Array) -> tuple[NDArray[np.intp], Array, Array, float]:
-        """The terms that matter; L with LLᵀ = I + SBS; L⁻¹S(b − Bμ); and the log evidence."""
-        kept = np.flatnonzero(sd * sd * self._precision.diagonal() > _NEGLIGIBLE)
-        kept = kept if len(kept) else np.zeros(1, np.intp)
-        matrix = self._precision[kept][:, kept] * np.outer(sd[kept], sd[kept])
-        matrix.flat[:: len(kept) + 1] += 1
+        """The terms that matter; L with LLᵀ = B + S⁻²; L⁻¹(b − Bμ); and the log evidence."""
+        matters = sd > self._least
+        matters[0] = True
+        kept = matters.nonzero()[0]
+        matrix, sd = self._precision.take(kept, 0).take(kept, 1), sd[kept]
+        matrix.ravel()[:: len(kept) + 1] += sd**-2
         root = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)[0]
         residual = self._shift - self._precision @ mean
-        solved = blas.dtrsv(root, (sd * residual)[kept], lower=True)
+        solved = blas.dtrsv(root, residual[kept], lower=True)
         fit = mean @ (self._shift + residual) + solved @ solved
-        return kept, root, solved, 0.5 * fit - np.log(root.diagonal()).sum()
+        return kept, root, solved, 0.5 * fit - np.log(root.diagonal() * sd).sum()
 
     def evidence(self, mean: Array, sd: Array) -> float:
         """The log marginal likelihood of a prior, up to a constant."""
@@ -111,7 +113,7 @@ class _Sites:
 
     def posterior(self, mean: Array, sd: Array) -> Gaussian:
         kept, root, solved, _ = self._factor(mean, sd)
-        half = lapack.dtrtri(root, lower=True)[0] * sd[kept]
+        half = lapack.dtrtri(root, lower=True)[0]
         mean, covariance = mean.copy(), np.diag(sd * sd)
         mean[kept] += solved @ half
         covariance[np.ix_(kept, kept)] = half.T @ half
@@ -178,7 +180,8 @@ def fit(
     for rounds, length in ((4, 3), (3, 3), (3, sweeps)):
         cavities = sites.refine(_typical(prior, states), asymptotes.link, rounds)
         if length < sweeps:
-            asymptotes = asymptotes.given(mean_expit(*cavities)[0], trials.scores, trials.weights)
+            held_out = asymptotes.link.moments(*cavities)[0]
+            asymptotes = asymptotes.given(held_out, trials.scores, trials.weights)
         states = _walk(sites, prior, states[-1], length, rng)
         states = states[:: -max(len(states) // _MEMBERS, 1)][::-1]
     members = [sites.posterior(*prior.moments(state)) for state in states]

@@ -2,12 +2,14 @@
 
     sd(term) = scale · coupling^(axes used − 1) · ∏ over the axes used of size(axis, mode)
     size(axis, 1) = relevance
-    size(axis, k) = relevance · bend · (k − 1)^(−smoothness)        for k ≥ 2
+    size(axis, k) = relevance · bend · ((reach² + 1) / (reach² + (k − 1)²))^1.5     for k ≥ 2
 
+So the first `reach` waves are of about one size, and later ones die away, as in a Matérn spectrum.
 Small settings give a plane, or switch an axis off; large ones give a rough Gaussian process.
 """
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,14 +24,15 @@ _SCALE: Setting = (
     (0.35, 0.6, 1.0, 1.6, 2.5, 4.0, 7.0, 16.0),
     (0.05, 0.1, 0.22, 0.27, 0.18, 0.1, 0.05, 0.03),
 )
-_COUPLING: Setting = ((0.03, 0.15, 0.45, 1.0), (0.3, 0.33, 0.22, 0.15))
+_COUPLING: Setting = ((0.05, 0.2, 0.45, 1.0), (0.22, 0.38, 0.26, 0.14))
 # Scales the bend of every axis with a direction, since such surfaces are often nearly planes.
-_SHARED_BEND: Setting = ((0.1, 0.35, 1.0), (0.4, 0.3, 0.3))
+_SHARED_BEND: Setting = ((0.3, 1.0), (0.4, 0.6))
 _RELEVANCE: Setting = ((0.02, 0.4, 1.0), (0.17, 0.28, 0.55))
-_DIRECTED_BEND: Setting = ((0.1, 0.35, 0.8), (0.35, 0.45, 0.2))
+_DIRECTED_BEND: Setting = ((0.15, 0.35, 0.7), (0.25, 0.5, 0.25))
 _FREE_BEND: Setting = ((0.08, 0.4, 1.0, 2.0), (0.2, 0.2, 0.4, 0.2))
-_SMOOTHNESS: Setting = ((2.5, 1.5, 0.8), (0.45, 0.4, 0.15))
-# Steps between ordered levels are independent, which is smoothness 1, and never nearly equal.
+_DIRECTED_REACH: Setting = ((0.5, 2.0, 5.0), (0.62, 0.28, 0.1))
+_FREE_REACH: Setting = ((0.5, 2.0, 4.0, 8.0), (0.3, 0.35, 0.25, 0.1))
+# Steps between ordered levels are never nearly equal.
 _LEVEL_BEND: Setting = ((0.35, 0.7, 1.4), (0.4, 0.4, 0.2))
 _ONE: Setting = ((1.0,), (1.0,))
 _ZERO: Setting = ((0.0,), (1.0,))
@@ -38,13 +41,29 @@ _SLOPE_MEAN, _SLOPE_SD = 0.9, 0.55
 
 
 def _axis_settings(dimension: Dimension, *, ignored: bool) -> list[Setting]:
-    """Relevance, bend and smoothness."""
+    """Relevance, bend and reach."""
     relevance = _ZERO if ignored else _RELEVANCE
     if dimension.kind == "unordered":
-        return [relevance, _ONE, _ZERO]
+        return [relevance, _ONE, _ONE]
     if dimension.kind == "ordered":
         return [relevance, _LEVEL_BEND, _ONE]
-    return [relevance, _DIRECTED_BEND if dimension.sign else _FREE_BEND, _SMOOTHNESS]
+    if dimension.sign:
+        return [relevance, _DIRECTED_BEND, _DIRECTED_REACH]
+    return [relevance, _FREE_BEND, _FREE_REACH]
+
+
+def _factors(setting: Setting, powers: NDArray[Any]) -> Array:
+    """The log of each value, to each term's power."""
+    return np.outer(np.log(np.add(setting[0], 1e-9)), powers)
+
+
+def _decay(dimension: Dimension, reach: Setting, modes: NDArray[np.intp]) -> Array:
+    """The log of each mode's size over that of mode 2, for each value of `reach`."""
+    waves = np.maximum(modes - 1, 1)[None]
+    if dimension.kind != "numeric":  # independent steps between levels give sizes of 1 / waves
+        return -np.log(waves) * (dimension.kind == "ordered")
+    squares = np.square(reach[0])[:, None]
+    return 1.5 * np.log((squares + 1) / (squares + waves**2))
 
 
 class Prior:
@@ -63,20 +82,19 @@ class Prior:
             _ZERO if additive or len(dimensions) == 1 else _COUPLING,
             _SHARED_BEND if bendable.any() else _ONE,
         ]
-        for index, dimension in enumerate(dimensions):
-            settings += _axis_settings(dimension, ignored=index in ignored)
-        self.chances = [np.array(chances) for _, chances in settings]
 
-        # log sd(term) is a sum over settings of (a number for the value) × (one for the term).
+        # log sd(term) is a sum over the settings. Each has a table, (values, terms).
         used, bent = terms > 0, terms > 1
         powers = [np.ones(len(terms)), np.maximum(used.sum(1) - 1, 0), bent[:, bendable].any(1)]
-        for index in range(len(dimensions)):
-            powers += [used[:, index], bent[:, index], -np.log(np.maximum(terms[:, index] - 1, 1))]
-        self._powers = np.array(powers, float)
-        self._logs = np.zeros((len(settings), len(_SCALE[0])))
-        for index, (values, _) in enumerate(settings):
-            exponent = index >= 3 and index % 3 == 2
-            self._logs[index, : len(values)] = values if exponent else np.log(np.add(values, 1e-9))
+        tables = [_factors(*pair) for pair in zip(settings, powers, strict=False)]
+        for index, dimension in enumerate(dimensions):
+            relevance, bend, reach = own = _axis_settings(dimension, ignored=index in ignored)
+            settings += own
+            tables += [_factors(relevance, used[:, index]), _factors(bend, bent[:, index])]
+            tables.append(_decay(dimension, reach, terms[:, index]))
+        self.chances = [np.array(chances) for _, chances in settings]
+        self._logs = np.concatenate(tables)
+        self._rows = np.cumsum([0, *map(len, tables[:-1])])
 
         self._direction = (used.sum(1) == 1) * ((terms == 1) @ [d.sign for d in dimensions])
         self._spread = np.where(self._direction, _SLOPE_SD, 1.0)
@@ -91,7 +109,7 @@ class Prior:
 
     def moments(self, state: NDArray[np.intp]) -> tuple[Array, Array]:
         """The mean and standard deviation of each term's weight, (terms,)."""
-        size = np.exp(self._logs[np.arange(len(state)), state] @ self._powers)
+        size = np.exp(self._logs.take(self._rows + state, 0).sum(0))
         sd = size * self._spread
         sd[0] = 1.5 + 1.3 * size[0]  # the contour may lie anywhere in the space, or outside it
         return _SLOPE_MEAN * self._direction * size, sd

@@ -108,6 +108,6 @@ def _scores(scores: list[dict[str, Any]]) -> list[Block]:
     ]
     caption = (
         "The log probability of the outcomes, each predicted from the other trials; higher is "
-        "better. A difference within two standard errors of 0 does not separate two hypotheses."
+        "better. A difference under 2, or under two standard errors, separates no hypotheses."
     )
     return [Table(["Model", "Score", "Against this study's"], rows, caption)] if rows else []

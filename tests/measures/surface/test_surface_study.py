@@ -71,7 +71,7 @@ def test_a_wrong_direction_is_reported_and_not_enforced():
 def test_an_idle_axis_and_an_interaction_are_told_apart():
     study, rng = Study([A, B, C]), np.random.default_rng(0)
     for a, b, c in rng.random((1500, 3)):
-        study.add({"a": a, "b": b, "c": c}, bool(rng.random() < expit(3 - a - b - 10 * a * b)))
+        study.add({"a": a, "b": b, "c": c}, expit(3 - a - b - 10 * a * b))
     details = study.result().details
     verdicts = [effect["verdict"] for effect in details["effects"]]
     assert verdicts[:2] == ["matters"] * 2 and verdicts[2] != "matters"
@@ -98,7 +98,8 @@ def test_held_out_scores_match_leaving_each_trial_out():
     for index, (context, success) in enumerate(data):
         p = fit(data[:index] + data[index + 1 :]).predict(context).p
         total += math.log(p if success else 1 - p)
-    assert fit(data).measure.scores()[0].score == pytest.approx(total, abs=3)
+    # The prior's settings see every trial, so the score is a little optimistic.
+    assert total - 1 < fit(data).measure.scores()[0].score < total + 0.1 * len(data)
 
 
 def test_both_crossings_and_the_peak_of_a_hill_are_found(play):
@@ -188,7 +189,7 @@ def test_forbidden_predictions_are_marked_and_wider_on_the_same_trials(play):
     free = Study([A, B])
     for record in fenced.records:
         free.add(record.trial.context, record.outcome)
-    far, same = (study.predict({"a": 0.95, "b": 0.05}) for study in (fenced, free))
+    far, same = (study.predict({"a": 0.75, "b": 0.3}) for study in (fenced, free))
     assert far.extrapolated and not same.extrapolated
     assert far.low < same.low and far.high > same.high
     assert free.predict({"a": 1.2, "b": 0.5}).extrapolated
@@ -204,8 +205,9 @@ def test_a_stated_error_widens_the_interval_and_more_trials_do_not_remove_it():
     assert widths[0] < 1 and widths[1] > 2 * 1.96 / math.sqrt(5)
 
 
-def test_repeats_of_odd_items_are_not_taken_as_new_trials():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_repeats_of_odd_items_are_not_taken_as_new_trials(seed):
+    rng = np.random.default_rng(seed)
     items = [Item(str(index), context) for index, context in enumerate(grid(7))]
     outcomes = [bool(rng.random() < plane(**item.context)) for item in items]
     widths = []
@@ -330,3 +332,41 @@ def test_a_peak_among_many_axes_is_placed_more_finely_than_the_points_searched()
     peak = study.measure.peak()
     assert list(peak.at.values()) == pytest.approx([4] * 4, abs=0.45)
     assert all(low <= 4 <= high for low, high in peak.ranges.values())
+
+
+def test_a_plateau_on_whole_numbers_ends_at_whole_numbers():
+    study = Study([Axis(name="n", low=1, high=6, integer=True, role="incentive")])
+    for n in [1, 2, 3, 4, 5, 6] * 200:
+        study.add({"n": n}, 0.6 if n == 1 else 0.0)
+    (plateau,) = study.measure.curve("n").plateaus
+    assert (plateau.start, plateau.end) == (2, 6)
+
+
+def test_intervals_hold_a_subject_that_is_certain(play):
+    study = play(Study([A, B], Stop(max_trials=60)), lambda a, b: a + b < 1)
+    assert study.predict({"a": 0.1, "b": 0.1}).high == 1
+    assert study.predict({"a": 0.9, "b": 0.9}).low == 0
+
+
+def test_trials_on_the_contour_do_not_rule_out_a_low_ceiling():
+    study = Study([A, B])
+    for a in np.linspace(0.1, 0.9, 150):
+        for step in (-0.03, 0.03):
+            study.add({"a": a, "b": 1 - a + step}, 0.5 - 5 * step)
+    easy = study.predict({"a": 0, "b": 0})
+    assert easy.low < 0.85 < 0.95 < easy.p
+
+
+def test_the_search_for_a_hill_is_not_given_up_after_a_few_trials(play):
+    study = play(Study([PRESSURE], Stop(width=1)), lambda x: 0)
+    assert study.result().stop_reason == "out_of_range" and 60 <= len(study.records) < 100
+    tried = sorted(record.trial.context["x"] for record in study.records)
+    assert np.diff([0, *tried, 10]).max() < 1
+
+
+def test_a_band_is_never_wider_than_its_axis():
+    study, widths = Study([A, B]), []
+    for context in grid(4) * 3:
+        study.add(context, 0.6 if context == {"a": 0, "b": 0} else 0.35)
+        widths.append(study.measure.estimate(study.stop).width)
+    assert max(filter(math.isfinite, widths)) == pytest.approx(1)

@@ -101,5 +101,12 @@ def test_the_nearest_monotone_surface_matches_a_general_solver():
 
 def test_a_ceiling_is_learned_from_failures_where_success_is_certain():
     scores = np.arange(400) % 10 > 0
-    learned = Asymptotes.prior(0.5, 0).given(np.ones(400), scores * 1.0, np.ones(400))
+    prior = Asymptotes.prior(0.5, 0)
+    learned = prior.given(np.full(400, prior.link.ceiling), scores * 1.0, np.ones(400))
     assert learned.link.ceiling == pytest.approx(0.9, abs=0.01)
+
+
+def test_trials_at_the_level_say_nothing_of_the_floor_or_the_ceiling():
+    prior = Asymptotes.prior(0.5, 0)
+    learned = prior.given(np.full(400, 0.5), np.arange(400.0) % 2, np.ones(400))
+    assert learned.weights == pytest.approx(prior.weights)
