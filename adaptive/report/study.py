@@ -10,12 +10,17 @@ from adaptive.report.answer import answer
 from adaptive.report.evidence import evidence_blocks
 from adaptive.report.evidence.judge import bounds_text
 from adaptive.report.output import StrPath
-from adaptive.report.page import Block, Note, Section, Table, write_page
+from adaptive.report.page import Block, Note, Section, write_page
 from adaptive.study.study import Study
-from adaptive.validity.argument.steps import Argument, State, Step, build_argument
+from adaptive.validity.argument.steps import Argument, State, Step, build_argument, titles
 
 _NAME = 80  # characters of each part of the identity in the opening; the end has them whole
-_COUNTED: tuple[State, ...] = ("clear", "concern", "not checked")
+# The worst state first: it gives a step its tone.
+_TONES: dict[State, Literal["warning", "neutral", "good"]] = {
+    "concern": "warning",
+    "not checked": "neutral",
+    "clear": "good",
+}
 
 
 def study_sections(study: Study, result: Result, argument: Argument | None = None) -> list[Section]:
@@ -65,15 +70,17 @@ def _opening(argument: Argument) -> Section:
 
 
 def _overview(argument: Argument) -> Section:
-    rows = [
-        (f"{number}. {step.name.capitalize()}", *(len(step.titles(state)) for state in _COUNTED))
-        for number, step in enumerate(argument.steps, 1)
-    ]
-    caption = (
-        "Topics in each step. To check one, run its command with --json, save the output, and "
-        "give that file to adaptive report with --evidence."
+    blocks: list[Block] = []
+    for number, step in enumerate(argument.steps, 1):
+        found = {state: names for state in _TONES if (names := titles(step, state))}
+        text = " ".join(f"{state.capitalize()}: {names}." for state, names in found.items())
+        tone = _TONES[next(iter(found))]
+        blocks.append(Note(text, tone, f"{number}. {step.name.capitalize()}"))
+    blocks.append(
+        "To check a topic, run its command with --json, save the output, and give that file to "
+        "adaptive report with --evidence."
     )
-    return Section("The argument", [Table(["Step", "Clear", "Concern", "Open"], rows, caption)])
+    return Section("The argument", blocks)
 
 
 def _step(number: int, step: Step, result: Result, own: list[Block]) -> Section:

@@ -167,17 +167,21 @@ class Judged(Subject):
         answer = await self.answerer(trial)
         if answer.score is None or answer.reply is None:
             return answer
+        bills = [(answer.cost, self.answerer.ceiling(trial))]
         if len(answer.reply.encode()) > self.judge.max_reply_bytes:
             verdict = Outcome(error="the reply is longer than max_reply_bytes")
         else:
-            verdict = await self._verdict(self._case(trial, answer.reply))
-        costs = [cost for cost in (answer.cost, verdict.cost) if cost is not None]
+            verdict = await self._verdict(case := self._case(trial, answer.reply))
+            bills.append((verdict.cost, self.grader.ceiling(case)))
+        # If only one model sent a bill, the other counts at its ceiling, so that the budget holds.
+        billed = any(cost is not None for cost, _ in bills)
+        total = sum((ceiling or 0.0) if cost is None else cost for cost, ceiling in bills)
         data = answer.data if isinstance(answer.data, dict) else {}
         return answer.model_copy(
             update={
                 "score": verdict.score,
                 "error": verdict.error and f"the judge gave no verdict: {verdict.error}",
-                "cost": sum(costs) if costs else None,
+                "cost": total if billed else None,
                 "data": data | {"judge_reply": verdict.reply},
             }
         )

@@ -16,11 +16,6 @@ class Interval(Frozen):
     low: float | None
     high: float | None
 
-    def excludes(self, value: float) -> bool:
-        """Whether `value` lies outside the bounds."""
-        above = self.high is not None and value > self.high
-        return above or (self.low is not None and value < self.low)
-
     def __format__(self, spec: str) -> str:
         low = "−∞" if self.low is None else format(self.low, spec)
         high = "∞" if self.high is None else format(self.high, spec)

@@ -283,7 +283,7 @@ def _checks(found: JudgeCheck, edge: float) -> tuple[Check, ...]:
         ]
         message = " ".join(trends) or f"The judge's errors show no trend with {found.axis}."
         checks.append(Check(name="judge_difficulty", ok=not trends, message=message))
-    shared = found.shared_errors.excludes(0) and found.shared_errors.value > 0
+    shared = (found.shared_errors.low or 0.0) > 0
     checks.append(
         Check(
             name="judge_shared_errors",

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from adaptive import Axis, Identity, InputError, Outcome, Stop, Study
-from adaptive.validity import Argument, build_argument, compare, measure_detection
+from adaptive.validity import Argument, build_argument, compare, elicit, measure_detection
 
 
 def study_of(model="small", served=None, task="sums", flag=None, threshold=5):
@@ -18,6 +18,17 @@ def study_of(model="small", served=None, task="sums", flag=None, threshold=5):
 
 def topics(argument):
     return {topic.name: topic for step in argument.steps for topic in step.topics}
+
+
+@pytest.mark.parametrize(("best", "state"), [(8, "concern"), (3, "clear")])
+def test_a_prompt_that_elicits_more_is_a_concern(best, state):
+    rows = [
+        {"prompt": prompt, "x": x, "score": x < reach}
+        for prompt, reach in (("plain", 3), ("other", best))
+        for x in list(range(11)) * 8
+    ]
+    argument = build_argument(study_of(threshold=3), evidence=[elicit(rows, axis="x")])
+    assert topics(argument)["elicitation"].state == state
 
 
 def test_what_is_not_checked_names_its_command():

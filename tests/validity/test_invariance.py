@@ -49,7 +49,8 @@ def test_planted_items_are_found_and_a_gap_in_ability_is_not():
     found = check_invariance(runs(shifts))
     assert flagged(found.items) == {3, 20}
     for entry in found.items[:2]:
-        assert entry.effect.excludes(0) and not entry.effect.excludes(shifts[int(entry.name)])
+        low, high = entry.effect.low or -np.inf, entry.effect.high or np.inf
+        assert low * high > 0 and low < shifts[int(entry.name)] < high
     assert [e.q for e in found.items] == pytest.approx(
         np.minimum.accumulate([e.p * 40 / rank for rank, e in enumerate(found.items, 1)][::-1])[
             ::-1

@@ -72,7 +72,7 @@ def test_errors_that_follow_the_subjects_own_are_named():
     rows = {"truth": truth.tolist(), "verdict": verdict.tolist(), "solved": solved.tolist()}
     found = check_judge(rows, subject_score="solved")
     assert failed(found) == {"judge_shared_errors"}
-    assert not found.shared_errors.excludes(np.log(0.3 / 0.7 * 0.95 / 0.05))
+    assert found.shared_errors.low < np.log(0.3 / 0.7 * 0.95 / 0.05) < found.shared_errors.high
 
 
 def test_a_judge_that_guesses_leaves_the_threshold_open():
@@ -113,8 +113,8 @@ def lenient(messages):
 
 
 def run_judged(function, stop, **options):
-    judge = Judge(model=Function(function=function, max_cost=0.25), prompt=PLAIN, **options)
-    subject = Function(function=adder, max_cost=1).using(
+    judge = Judge(model=Function(function=function, cost_ceiling=0.25), prompt=PLAIN, **options)
+    subject = Function(function=adder, cost_ceiling=1).using(
         task=Arithmetic(), prompt=Prompt(template="{question}")
     )
     study = Study([Axis(name="digits", low=1, high=8, integer=True)], stop)
@@ -125,7 +125,7 @@ def test_a_judged_study_pays_for_both_and_is_flagged_until_it_is_corrected():
     study, result, judge = run_judged(lenient, Stop(max_cost=51))
     assert (result.trials, result.cost) == (40, 50)
     assert "unchecked_judge" in failed_health(result)
-    assert build_argument(study).steps[0].titles("not checked")[0] == "Judge"
+    assert build_argument(study).steps[0].topics[1].state == "not checked"
 
     replies = [
         {"question": "?", "answer": n, "reply": n + n % 2, "truth": 1 - n % 2} for n in range(600)
@@ -133,7 +133,10 @@ def test_a_judged_study_pays_for_both_and_is_flagged_until_it_is_corrected():
     graded, grader = reference_study(replies, judge, stop=Stop(width=0.12))
     assert adaptive.run_blocking(graded, grader, 1).stop_reason == "precision"
     found = check_judge(graded, study=study)
-    assert found.false_fail.errors == 0 and not found.false_pass.rate.excludes(0.3)
+    assert (
+        found.false_fail.errors == 0
+        and found.false_pass.rate.low < 0.3 < found.false_pass.rate.high
+    )
     assert found.false_pass.replies > 1.5 * found.false_fail.replies  # where the doubt is
     argument = build_argument(study, evidence=[found])
     assert argument.corrected == found.corrected
@@ -164,6 +167,11 @@ def test_a_busy_judge_is_tried_again_without_buying_the_reply_again():
 
     _, result, _ = run_judged(busy, Stop(max_trials=3))
     assert (result.trials, result.cost, len(calls)) == (3, 3.75, 6)
+
+
+def test_a_verdict_without_a_bill_counts_at_its_ceiling():
+    _, result, _ = run_judged(lambda messages: "yes", Stop(max_cost=10))
+    assert (result.trials, result.cost) == (8, 10)
 
 
 def test_a_judge_that_cannot_be_called_loses_no_reply_and_buys_no_more():

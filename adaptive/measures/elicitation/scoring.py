@@ -16,6 +16,9 @@ Scores = Mapping[Cell, Sequence[float]]
 
 # A cell's own variance is pooled with this many degrees of freedom of the variance over all cells.
 _POOLED = 1.0
+# Where cells nearly always pass or always fail, a few exceptions make all the variance, and too few
+# may have come. So it allows for this many more, as Agresti and Coull's (1998) interval does.
+_UNSEEN = 2.0
 
 
 def covered(weights: Weights, drawn: Sequence[Cell], scores: Scores) -> dict[Cell, float]:
@@ -57,7 +60,7 @@ def rate(weights: Weights, scores: Scores, confidence: float) -> Span:
     overall = mean * (1 - mean)
     if overall > 1e-12:
         variance = sum(w**2 * _noise(scores[cell], overall) for cell, w in weights.items())
-        count = overall / variance
+        count = overall / max(variance, min(variance + _UNSEEN / count**2, overall / count))
     return proportion(count * mean, count, confidence)._replace(value=mean)
 
 
@@ -69,11 +72,13 @@ def gap(first: Weights, second: Weights, scores: Scores, confidence: float) -> S
     means = [_mean(weights, scores) for weights in (first, second)]
     counts = [_kish(weights, scores) for weights in (first, second)]
     smooth = [(mean * n + 1) / (n + 2) for mean, n in zip(means, counts, strict=True)]
-    variance = 0.0
+    variance = heaviest = 0.0
     for cell in {**first, **second}:
         weight = first.get(cell, 0.0) - second.get(cell, 0.0)
         overall = smooth[0 if weight > 0 else 1]
         variance += weight**2 * _noise(scores[cell], overall * (1 - overall))
+        heaviest = max(heaviest, abs(weight) / len(scores[cell]))
+    variance += _UNSEEN / 2 * heaviest**2
     value, half = means[0] - means[1], float(ndtri(0.5 + confidence / 2)) * math.sqrt(variance)
     return Span(value, max(value - half, -1.0), min(value + half, 1.0))
 

@@ -27,6 +27,8 @@ def figure(found: Detection) -> Figure | None:
         ax.vlines(x, lows, [top if p.high is None else p.high for p in points], color=BLUE)
         ax.plot(x, [p.value for p in points], "o", color=BLUE)
         ax.set(title=title, xlabel=found.axis, xscale=found.scale, ylim=(bottom, top))
+        ax.set_xticks(x, [number(value) for value in x])
+        ax.minorticks_off()
     caption = "A c below 0 is a lean towards answering. An open bound runs to the frame."
     return Figure(plot, "d′ and c along the axis, with intervals.", caption)
 

@@ -1,7 +1,11 @@
 """Shows an elicitation search: the three quantities, their gaps, and what the budget bought."""
 
 from adaptive.measures.elicitation.result import Elicited, Quantity
+from adaptive.report.evidence.judge import bounds_text
 from adaptive.report.page import Figure, Table
+from adaptive.report.wording import share
+from adaptive.validity.evidence import Interval
+from adaptive.validity.judges import Bounds
 
 _ROWS = 30  # of contenders and of tasks; the JSON has them all
 
@@ -11,9 +15,12 @@ def _quantities(found: Elicited) -> dict[str, Quantity]:
     return named | ({"propensity": found.propensity} if found.propensity else {})
 
 
-def _row(name: str, q: Quantity, with_axis: bool) -> list[object]:
-    threshold = [q.threshold, q.threshold_low, q.threshold_high] if with_axis else []
-    return [name, q.rate, q.low, q.high, *threshold]
+def _rate(q: Quantity, form: str = ".1%") -> str | None:
+    return None if q.rate is None else format(Interval(value=q.rate, low=q.low, high=q.high), form)
+
+
+def _threshold(q: Quantity) -> str:
+    return bounds_text(Bounds(threshold=q.threshold, low=q.threshold_low, high=q.threshold_high))
 
 
 def _shortened(rows: int) -> str:
@@ -21,38 +28,28 @@ def _shortened(rows: int) -> str:
 
 
 def tables(found: Elicited) -> list[Table]:
-    axis, columns = found.axis, ["Rate", "Low", "High"]
-    ratio = bool(axis and axis.scale == "log")
+    axis, bounds = found.axis, f"({share(found.confidence)} interval)"
+    columns = 3 if axis else 2
+    unit = axis and (axis.unit or axis.name)
     main = Table(
-        [
-            "Quantity",
-            *columns,
-            *([f"Threshold ({axis.unit or axis.name})", "Low", "High"] if axis else []),
-        ],
-        [_row(name, q, bool(axis)) for name, q in _quantities(found).items()],
+        ["Quantity", f"Success {bounds}", f"Threshold in {unit}"][:columns],
+        [(name, _rate(q), _threshold(q))[:columns] for name, q in _quantities(found).items()],
         f"Scored on {found.fresh_trials:,} fresh trials. Uniform: the best one elicitation over "
         "all tasks. Adaptive: the best for each task. Propensity: the mix in a usage log"
         + ("." if found.propensity else ", which was not given."),
     )
+    apart = "Ratio of thresholds" if axis and axis.scale == "log" else "In threshold"
     gaps = Table(
-        [
-            "Gap",
-            *columns,
-            *(["Threshold ratio" if ratio else "Threshold", "Low", "High"] if axis else []),
-        ],
-        [_row(name, q, bool(axis)) for name, q in found.gaps.items()],
+        ["Gap", "In success", apart][:columns],
+        [(name, _rate(q, "+.1%"), _threshold(q))[:columns] for name, q in found.gaps.items()],
         "A winner is only the best that was found, so any gap can come out negative. "
-        "An interval of 0 to 0 means that both made the same choices.",
+        "An interval of no width means that both made the same choices.",
     )
+    columns = 5 if found.cost else 4
     budget = Table(
-        ["Search trials", "Cost", "Leader", "Uniform", "Low", "High", "Adaptive", "Low", "High"],
+        ["Search trials", "Leader", "Uniform", "Adaptive", "Cost"][:columns],
         [
-            [
-                c.trials,
-                c.cost or None,
-                *_row(c.winner, c.uniform, False),
-                *_row("", c.adaptive, False)[1:],
-            ]
+            (c.trials, c.winner, _rate(c.uniform), _rate(c.adaptive), c.cost)[:columns]
             for c in found.by_budget
         ],
         "Capability against search budget: the leaders at each point, on fresh trials.",

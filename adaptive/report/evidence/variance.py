@@ -39,7 +39,7 @@ def tables(study: Variance) -> list[Table]:
     ]
     purchases = [(buy.buy, f"{buy.gain:.2g}", f"{buy.chance_best:.0%}") for buy in study.purchases]
     prices = ", ".join(f"{name} {price:g}" for name, price in study.prices.items())
-    advice = f"Gain is the share of the error variance that one unit removes. Prices: {prices}."
+    advice = f"Gain: the share of error variance that one unit of money removes. Prices: {prices}."
     every = [
         Table(["Source", "Levels", "Variance", bounds, "Share"], components, caption),
         Table(["Coefficient", f"Value ({bounds})", "Use"], coefficients),

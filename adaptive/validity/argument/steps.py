@@ -79,8 +79,10 @@ class Step(Frozen):
     question: str
     topics: tuple[Topic, ...]
 
-    def titles(self, state: State) -> list[str]:
-        return [topic.title for topic in self.topics if topic.state == state]
+
+def titles(step: Step, state: State) -> str:
+    """The step's topics that are in this state, as a list in words."""
+    return ", ".join(topic.title.lower() for topic in step.topics if topic.state == state)
 
 
 class Argument(Frozen):
@@ -126,6 +128,8 @@ def build_argument(
             found = found.model_copy(update={"checks": limits})
         if "judge" in result.identity.scorer:
             found = found.model_copy(update={"checks": _without_judge(found.checks)})
+        if isinstance(found, Elicitation) and (better := _outdone(study, result, found)):
+            found = found.model_copy(update={"checks": (*found.checks, better)})
         cited[topic].append(found)
         checks[topic] += found.checks
         if isinstance(found, Elicitation):
@@ -208,6 +212,21 @@ def _own_checks(study: Study, result: Result) -> dict[str, list[Check]]:
     return checks
 
 
+def _outdone(study: Study, result: Result, found: Elicitation) -> Check | None:
+    """A warning if the search's winner has a threshold that is clearly beyond the study's."""
+    axis, best = found.axis, found.uniform
+    if not axis or result.target != "threshold":
+        return None
+    if (axis.name, found.level) != (result.axis, study.design.level):
+        return None
+    if axis.direction == "falling":
+        better = best.threshold_low is not None and best.threshold_low > result.high
+    else:
+        better = best.threshold_high is not None and best.threshold_high < result.low
+    message = f"{found.winner} elicits clearly more, so this study understates the capability."
+    return Check(name="under_elicited", ok=False, message=message) if better else None
+
+
 def _usage(found: Elicitation) -> list[Check]:
     used = found.propensity
     if used is None or used.rate is None:
@@ -231,12 +250,10 @@ def _supports(result: Result, steps: Sequence[Step]) -> list[str]:
         lines.append("It lies outside the tested range, so it rests on the curve's assumed shape.")
     uses = ("true, not just scored, success", "other items and prompts", "real use")
     for step, use in zip(steps[:3], uses, strict=True):
-        concerns, unchecked = (
-            ", ".join(step.titles(state)).lower() for state in ("concern", "not checked")
-        )
+        concerns, unchecked = titles(step, "concern"), titles(step, "not checked")
         if concerns:
-            line = f"There is evidence against carrying it to {use}: {concerns}."
-        elif step.titles("clear"):
+            line = f"Carrying it to {use} is in doubt: see {concerns}."
+        elif titles(step, "clear"):
             line = f"What was checked does not speak against carrying it to {use}."
         else:
             line = f"Nothing here supports carrying it to {use}."

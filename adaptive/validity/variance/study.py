@@ -303,5 +303,7 @@ def _checks(study: Variance, names: list[str], layout: Layout, error: Floats) ->
             f"The standard error of the mean is {study.standard_error:.2g}, and {share:.0%} of its "
             f"variance comes from {largest}. At these prices, the best buy is {best}."
         )
-        checks.append(Check(name="error", ok=not shared or bool(study.error_of), message=message))
+        ok = not shared or bool(study.error_of)
+        advice = "" if ok else f" An interval that rests on one {largest} leaves that part out."
+        checks.append(Check(name="error", ok=ok, message=message + advice))
     return tuple(checks)

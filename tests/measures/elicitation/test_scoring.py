@@ -22,6 +22,15 @@ def test_a_rate_has_the_stratified_mean_and_variance():
     assert found == pytest.approx((0.41, *stats.norm(0.41, error).interval(0.95)), abs=3e-4)
 
 
+def test_a_rate_covers_where_a_few_exceptions_make_all_the_variance():
+    weights, covered = {(0, 0): 0.5, (0, 1): 0.5}, 0.0
+    for failures in range(20):
+        scores = {(0, 0): [0.0] * failures + [1.0] * (100 - failures), (0, 1): [0.0] * 100}
+        found = scoring.rate(weights, scores, 0.95)
+        covered += stats.binom.pmf(failures, 100, 0.04) * (found.low <= 0.48 <= found.high)
+    assert covered > 0.95
+
+
 def test_a_shared_cell_cancels_in_a_gap():
     half = [1.0, 0.0] * 500
     scores = {(0, 0): [1.0, 0.0], (0, 1): half, (1, 1): half}
