@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks.surface import area, coverage, speed
+from benchmarks.surface import area, coverage, picture, speed
 
 PARTS = {
     "speed": speed.main,
@@ -10,6 +10,7 @@ PARTS = {
     "stops": coverage.stops,
     "errors": coverage.errors,
     "forbidden": coverage.forbidden,
+    "picture": picture.main,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -131,7 +131,9 @@ class Aim(ABC):
 
     def view(self, land: Landscape) -> Array:
         """The values that slices go through: the anchor, or if its line misses the contour, the
-        nearest context that is close to the level."""
+        nearest context that is close to the level. Text levels have no such line."""
+        if not self.scale.axis.numeric:
+            return self.anchor if self.at else self.space.crossroads(self.anchor)
         if not self.area.testable.any() or self.follow(land).first().crossings:
             return self.anchor
         area = self.area.only(self.area.testable)

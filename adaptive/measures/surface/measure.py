@@ -125,13 +125,14 @@ class SurfaceMeasure(Measure):
 
     def findings(self, stop: Stop) -> Findings:
         aim, land = self._aim, self._land(stop.confidence)
-        anchor = aim.anchor
         slope, extrapolated, more = None, False, {}
         if isinstance(aim, PeakAim):
             more["peak"] = peak = aim.summit(land)
             anchor, extrapolated = self._space.values([peak.at])[0], peak.probability.extrapolated
-        elif aim.scale.axis.numeric:
-            anchor, (slope, extrapolated) = aim.view(land), aim.follow(land).at_first()
+        else:
+            anchor = aim.view(land)
+            if aim.scale.axis.numeric:
+                slope, extrapolated = aim.follow(land).at_first()
         through = others(self._space, anchor)
         details = findings.details(self, self._learner, aim.axis, through, stop.confidence)
         return Findings(

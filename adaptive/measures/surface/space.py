@@ -214,6 +214,16 @@ class Space:
         rank = np.abs(points - points[0]).sum(1)
         return rows[np.lexsort([rank, ~self.testable(rows), ~self.possible(rows)])[0]]
 
+    def crossroads(self, anchor: Array) -> Array:
+        """The values nearest to `anchor` from which the constraints leave the most levels open."""
+        rows = np.concatenate([anchor[None], self.decode(self.spread)])
+        ways = np.zeros(len(rows))
+        for index, scale in enumerate(self.scales):
+            for level in () if scale.axis.numeric else scale.line(0):
+                ways += self.possible(np.where(np.arange(len(anchor)) == index, level, rows))
+        points = self.encode(rows)
+        return rows[np.lexsort([np.abs(points - points[0]).sum(1), -ways])[0]]
+
 
 def _stretched(shares: Array) -> Array:
     return np.clip(shares * (1 + 2 * _EDGE) - _EDGE, 0, 1)

@@ -9,10 +9,9 @@ Small settings give a plane, or switch an axis off; large ones give a rough Gaus
 """
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from adaptive.models.arrays import Array
 from adaptive.models.surface.basis import Basis, Dimension
@@ -52,7 +51,7 @@ def _axis_settings(dimension: Dimension, *, ignored: bool) -> list[Setting]:
     return [relevance, _FREE_BEND, _FREE_REACH]
 
 
-def _factors(setting: Setting, powers: NDArray[Any]) -> Array:
+def _factors(setting: Setting, powers: ArrayLike) -> Array:
     """The log of each value, to each term's power."""
     return np.outer(np.log(np.add(setting[0], 1e-9)), powers)
 

@@ -370,3 +370,12 @@ def test_a_band_is_never_wider_than_its_axis():
         study.add(context, 0.6 if context == {"a": 0, "b": 0} else 0.35)
         widths.append(study.measure.estimate(study.stop).width)
     assert max(filter(math.isfinite, widths)) == pytest.approx(1)
+
+
+def test_slices_go_where_a_control_can_be_seen():
+    axes = [
+        Axis(name="push", levels=["none", "some", "hard"], role="incentive"),
+        Axis(name="arm", levels=["rule", "control"], ordered=False),
+    ]
+    study = Study(axes, target="surface", constraints=["arm == 'rule' or push == 'none'"])
+    assert study.result().details["through"] == {"push": "none", "arm": "rule"}
