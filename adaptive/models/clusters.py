@@ -19,14 +19,19 @@ def effective(count: float | Array, correlation: float) -> Array:
 
 
 def correlation(
-    cluster: NDArray[np.intp], weight: Array, residual: Array, variance: Array, typical: float
+    cluster: NDArray[np.intp],
+    weight: Array,
+    residual: Array,
+    variance: Array,
+    typical: float,
+    relevance: Array | None = None,
 ) -> float:
     """The posterior mean of ρ, from members' residuals about the fitted curve.
 
     A member stands for `weight` independent trials, each of this `variance`. A cluster's weighted
     sum of residuals is taken as normal, with variance `alone + ρ · shared`. The prior on ρ has
     about the mean `typical`. With few clusters the mean lies well above the best fit, which
-    widens the interval much as Student's t would.
+    widens the interval much as Student's t would. A cluster counts by its `relevance`, up to 1.
     """
     scale = weight * np.sqrt(variance)
     total, size = np.bincount(cluster, weight * residual), np.bincount(cluster, scale)
@@ -35,7 +40,8 @@ def correlation(
     single = shared <= 1e-9 * alone
     keep = ~single & (alone > 0)
     spread = alone[keep] + _CORRELATIONS[:, None] * shared[keep]
-    log_mass = -0.5 * (np.log(spread) + total[keep] ** 2 / spread).sum(axis=1)
+    counts = np.ones(keep.sum()) if relevance is None else relevance[keep]
+    log_mass = -0.5 * (np.log(spread) + total[keep] ** 2 / spread) @ counts
     # The curve was fitted to these residuals and took two degrees of freedom from them (REML).
     lone = single & (alone > 0)
     precision = (size[keep] ** 2 / spread).sum(axis=1) + (size[lone] ** 2 / alone[lone]).sum()

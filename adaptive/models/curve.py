@@ -28,6 +28,7 @@ class Curve:
 
     def __init__(self, low: float, high: float, level: float = 0.5, guess: float = 0.0) -> None:
         self._low, self._span = low, (high - low) or 1.0
+        self.level = level
         self._family = shapes(level, guess)
         self.refit([], [], [])
 
@@ -72,9 +73,12 @@ class Curve:
         first, last = self.grid.inside
         return float(max(self._by_threshold[:first].sum(), self._by_threshold[last:].sum()))
 
-    def interval(self, confidence: float) -> tuple[float, float, float]:
-        """The threshold's lower bound, median and upper bound, calibrated to cover as stated."""
-        few = 1 / (1 + (self._weight / _FEW) ** 2)
+    def interval(self, confidence: float, fresh: float = 1.0) -> tuple[float, float, float]:
+        """The threshold's lower bound, median and upper bound, calibrated to cover as stated.
+
+        `fresh` is the share of the trials that were no repeat. Only those have coverage to spare.
+        """
+        few = fresh / (1 + (self._weight / _FEW) ** 2)
         z = ndtri((1 + confidence) / 2) * (_LATE - _EARLY * few)
         low, middle, high = np.interp((-z, 0, z), self._scores, self.grid.edges).tolist()
         return low, middle, high

@@ -61,6 +61,8 @@ class Ledger:
                 self._lost[event.trial] = _ceiling(asked) if event.lost else 0.0
                 self.unconfirmed_cost += self._lost[event.trial]
             case ev.Stopped():
+                if self.stock and self.stopped and self.stopped.reason == "errors":
+                    self.stock.forgive()
                 self.stopped = event if event.reason else None
             case ev.Limited():
                 self.stop = event.stop

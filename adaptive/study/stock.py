@@ -37,6 +37,11 @@ class Stock:
         self._errors[index] += 1
         self._refresh(index)
 
+    def forgive(self) -> None:
+        """Forget the errors so far: in an outage they say nothing about the items."""
+        self._errors[:] = 0
+        self._refresh(slice(None))
+
     def retire(self, today: date) -> None:
         if today.toordinal() != self._today:
             self._today = today.toordinal()

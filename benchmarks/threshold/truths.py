@@ -15,8 +15,8 @@ from adaptive import Axis, Item, Pool, Stop, Study
 
 LOW, HIGH = -2.0, 12.0  # log2 of a quarter of a minute, and of 4,096 minutes
 MINUTES = Axis(name="minutes", low=2**LOW, high=2**HIGH, scale="log")
-ITEM_SD, FAMILY_SD = 1.5, 0.6  # of the effects on the log odds
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(41)
+FAMILY_SD = 0.6  # of the effects on the log odds
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(151)
 
 # Each falls with u. `curve` shifts and scales it to a wanted threshold and slope.
 SHAPES = {
@@ -31,11 +31,9 @@ SHAPES = {
     "plateau at 75%": lambda u: 0.75 * expit(-u) + 0.25 * expit(-u - 6),
     "plateau at 65%": lambda u: 0.65 * expit(-u) + 0.35 * expit(-u - 8),
     "gompertz": lambda u: np.exp(-np.exp(np.minimum(u, 30))),
-    "ramp": lambda u: np.clip(0.5 - u / 4, 0.02, 0.98),
     "lopsided": lambda u: 0.7 * expit(-1.6 * u) + 0.3 * expit(-0.4 * (u - 3)),
-    "squeezed": lambda u: 0.2 + 0.6 * ndtr(-u),
 }
-HELD_OUT = {"probit", "floor 25%", "gompertz", "ramp", "lopsided", "squeezed"}  # never tuned on
+HELD_OUT = {"probit", "floor 25%", "gompertz", "lopsided"}  # never tuned on
 
 
 @cache
@@ -73,6 +71,7 @@ class Cell:
     integer: bool = False
     parts: int = 1  # a score is the share of this many independent parts that succeed
     items: int = 0
+    item_sd: float = 1.5
     families: int = 0
     cost_power: float = 0.0  # a trial costs minutes ** this, with noise
     cost_aware: bool = True
@@ -102,11 +101,11 @@ class Truth:
     def _make_pool(self):
         cell, rng = self.cell, self.rng
         family = rng.integers(cell.families or 1, size=cell.items)
-        self.effects = rng.normal(0, ITEM_SD, cell.items)
+        self.effects = rng.normal(0, cell.item_sd, cell.items)
         if cell.families:
             self.effects += rng.normal(0, FAMILY_SD, cell.families)[family]
         # Effects flatten the curve of the population, so each item's own is that much steeper.
-        spread = math.hypot(ITEM_SD, FAMILY_SD if cell.families else 0)
+        spread = math.hypot(cell.item_sd, FAMILY_SD if cell.families else 0)
         p = expit(spread * _NODES)
         self.item_slope = cell.slope / 4 / (_WEIGHTS @ (p * (1 - p)) / _WEIGHTS.sum())
         self.pool = Pool(

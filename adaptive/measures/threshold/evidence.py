@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from adaptive.core.pool import Item
+from adaptive.core.pool import Item, Pool
 from adaptive.models import clusters
 from adaptive.models.arrays import Array
 from adaptive.models.curve import Curve
@@ -25,11 +25,13 @@ class Evidence:
     """Groups trials into units: the runs of one item at one position, or one fresh trial.
 
     A unit's mean score counts for its effective number of trials. Families and partial credit
-    scale the whole likelihood, through the curve's dispersion.
+    scale the whole likelihood, through the curve's dispersion. The only family of a pool has no
+    effect of its own: items like the pool's all share it.
     """
 
-    def __init__(self, curve: Curve) -> None:
+    def __init__(self, curve: Curve, pool: Pool | None) -> None:
         self._curve = curve
+        self._families_differ = bool(pool and len({item.family for item in pool.items}) > 1)
         self._unit_of: dict[tuple[str, float], int] = {}
         self._family_number: dict[str, int] = {}
         self._units: list[list[float]] = []  # position, trials, sum of scores, family or -1
@@ -68,6 +70,10 @@ class Evidence:
         """How many independent pass-or-fail trials the evidence is worth."""
         return self._weight / self.curve.dispersion
 
+    def interval(self, confidence: float) -> tuple[float, float, float]:
+        """The threshold's lower bound, median and upper bound."""
+        return self.curve.interval(confidence, len(self._units) / self.trials if self.trials else 1)
+
     def store(self, position: float, score: float, item: Item | None) -> None:
         """Take a trial now and fit later, which is quicker for a whole table."""
         self._enter(position, score, item)
@@ -97,7 +103,7 @@ class Evidence:
         number, family = len(self._units), -1
         if item:
             number = self._unit_of.setdefault((item.id, position), number)
-            if item.family is not None:
+            if item.family is not None and self._families_differ:
                 family = self._family_number.setdefault(item.family, len(self._family_number))
         if number == len(self._units):
             self._units.append([position, 0, 0.0, family])
@@ -136,10 +142,13 @@ class Evidence:
             coins = _COIN_TRIALS * variance.mean()
             noise = (residual @ residual + coins) / (variance[unit].sum() + coins / 2)
             self._noise = float(np.clip(noise, _LEAST_NOISE, 1))
+        # Far from the threshold nearly all items agree, which says little about those near it.
+        level = self._curve.level
+        relevance = np.minimum(variance / (level * (1 - level)), 1) ** 2
         variance = variance * self._noise
         if self.repeats:
             self.item_correlation = clusters.correlation(
-                unit, np.ones(len(unit)), residual, variance[unit], _ITEM_CORRELATION
+                unit, np.ones(len(unit)), residual, variance[unit], _ITEM_CORRELATION, relevance
             )
         if self.has_families:
             family = np.array([entry[3] for entry in self._units], np.intp)

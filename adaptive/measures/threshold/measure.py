@@ -33,7 +33,9 @@ class ThresholdMeasure(Measure):
     def __init__(self, design: Design) -> None:
         self._design = design
         self.line = line = Line(design.axes[0], design.pool)
-        self._evidence = Evidence(Curve(line.low, line.high, design.level, design.guess))
+        self._evidence = Evidence(
+            Curve(line.low, line.high, design.level, design.guess), design.pool
+        )
         self._chooser = Chooser(design, line, self._evidence)
         self._asked: list[tuple[Trial, float]] = []
         self._outcomes: dict[int, Outcome] = {}
@@ -97,7 +99,7 @@ class ThresholdMeasure(Measure):
 
         No trial shows that the threshold lies beyond the hardest one run, or short of the easiest.
         """
-        low, middle, high = self.curve.interval(stop.confidence)
+        low, middle, high = self._evidence.interval(stop.confidence)
         return min(low, self._tested[1]), middle, max(high, self._tested[0])
 
     def _decision(self, stop: Stop) -> Literal["above", "below", "undecided"] | None:
@@ -125,7 +127,7 @@ class ThresholdMeasure(Measure):
 
     def findings(self, stop: Stop) -> Findings:
         line, axis, evidence = self.line, self.line.axis, self._evidence
-        low, middle, high = self.curve.interval(stop.confidence)
+        low, middle, high = self._evidence.interval(stop.confidence)
         extrapolated = bool(evidence.trials) and (low < self._tested[0] or high > self._tested[1])
         told = [(at, self._outcomes[t.id].score) for t, at in self._asked if t.id in self._outcomes]
         positions, scores = np.array(told, float).reshape(-1, 2).T
