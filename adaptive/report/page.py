@@ -43,6 +43,7 @@ class Note:
     text: str
     tone: Literal["warning", "good", "neutral"] = "warning"
     title: str = ""
+    code: str = ""  # a command, on a line of its own that never breaks
 
 
 @dataclass(frozen=True)

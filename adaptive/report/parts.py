@@ -97,7 +97,7 @@ def trials_section(study: Study) -> Section:
         )
         for n, r in enumerate(latest)
     ]
-    caption = f"The last {len(latest)} of {len(records):,}. `adaptive export` writes them all."
+    caption = f"The last {len(latest)} of {len(records):,}. An export has them all."
     blocks: list[Block] = [Table(["Trial", *names, *used], rows, caption)]
     errors = Counter(_clipped(r.outcome.error, _CELL) for r in records if r.outcome.error)
     if errors:

@@ -33,28 +33,6 @@ _TRAITS: dict[str, dict[str, Any]] = {
 _LENGTHS = ("human_minutes", "minutes")  # the axis of a run table, which is always a log axis
 
 
-def select(table: Table, conditions: Sequence[str]) -> Table:
-    """The rows that meet every COLUMN=VALUE."""
-    for condition in conditions:
-        column, equals, wanted = (part.strip() for part in condition.partition("="))
-        if not equals:
-            raise InputError(f"--where {condition!r}: write COLUMN=VALUE")
-        texts = table.text(column, optional=True)
-        keep = np.array([text == wanted for text in texts])
-        if not keep.any() and table.is_numeric(column):
-            try:
-                keep = table.numbers(column, optional=True) == float(wanted)
-            except ValueError as error:
-                raise InputError(f"--where {condition!r}: the column holds numbers") from error
-        if not keep.any():
-            known = list(dict.fromkeys(texts))[:MAX_FIT_LEVELS]
-            raise InputError(
-                f"{table.name}: no row has {column} = {wanted!r}; {suggest(wanted, known)}"
-            )
-        table = table.take(np.flatnonzero(keep))
-    return table
-
-
 def parse_axes(table: Table, flags: Sequence[str], *, log: bool) -> dict[str, dict[str, Any]]:
     """Each axis's column, and the traits that follow it after colons, as in "minutes:log".
 

@@ -3,10 +3,12 @@
 import json
 import math
 import time
+import traceback
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.trial import Outcome, as_outcome
@@ -27,6 +29,7 @@ _FINAL_STATUSES = (401, 402, 403, 404, 405, 407)
 _BUSY_STATUSES = (408, 409, 429)
 _UNBILLED_STATUSES = (503, 529)  # other 5xx can come from a gateway, after the model has run
 _FOREVER = 1e9  # seconds; a longer wait may not fit a float
+_MACHINERY = ("adaptive.", "asyncio.", "concurrent.")
 _QUOTED = 300  # characters of a server's or command's words that an error repeats
 
 
@@ -124,7 +127,15 @@ def classify(error: BaseException) -> TrialError:
     lineage = {kind.__name__ for kind in type(error).__mro__}
     if lineage & {"ConnectionError", "APIConnectionError", "TransportError"}:
         return TransientError(message)
-    return TrialError(message)
+    return TrialError(message + _place(error))
+
+
+def _place(error: BaseException) -> str:
+    """Where in the subject's own code the error passed, since no traceback is shown."""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if not frame.f_globals.get("__name__", "").startswith(_MACHINERY):
+            return f" (at {Path(frame.f_code.co_filename).name}:{line})"
+    return ""
 
 
 def checked(answer: object, cost: float | None = None) -> Outcome:

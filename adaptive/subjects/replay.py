@@ -18,6 +18,7 @@ from adaptive.measures.design import Design
 from adaptive.measures.elicitation.measure import STAGE
 from adaptive.readers import Table, read_table
 from adaptive.subjects.base import Scratch, Subject
+from adaptive.subjects.rows import labels, rows_where
 from adaptive.tasks.base import level_name
 from adaptive.tasks.code import digest
 
@@ -63,13 +64,7 @@ class Replay(Subject):
         if not path.exists() and not path.suffix:
             raise InputError(f"there is no table {path}; {suggest(str(self.table), shipped)}")
         table = read_table(path, expect=[*self.where, *self.cost, *filter(None, [self.score])])
-        for column, value in self.where.items():
-            labels, wanted = _labels(table, column), level_name(value)
-            if wanted not in labels:
-                hint = suggest(wanted, sorted(set(labels))[:20])
-                raise InputError(f"{table.name} has no row left with {column} = {value!r}; {hint}")
-            table = table.take([row for row, label in enumerate(labels) if label == wanted])
-        return table
+        return rows_where(table, self.where)
 
     def _describe(self) -> dict[str, JsonValue]:
         source = {"table": Path(self.table).name, "scores": self._recording.digest}
@@ -133,16 +128,10 @@ class _Recording:
         columns = tuple(wanted)
         if columns not in self._indexes:
             index = self._indexes[columns] = defaultdict(list)
-            labels = [self.table.text(c) if by_item else _labels(self.table, c) for c in columns]
-            for row, key in enumerate(zip(*labels, strict=True)):
+            cells = [self.table.text(c) if by_item else labels(self.table, c) for c in columns]
+            for row, key in enumerate(zip(*cells, strict=True)):
                 index[key].append(row)
         if rows := self._indexes[columns].get(tuple(map(level_name, wanted.values()))):
             return rows
         place = ", ".join(f"{name} = {level_name(value)}" for name, value in wanted.items())
         raise InputError(f"{self.table.name} has no row with {place}")
-
-
-def _labels(table: Table, column: str) -> list[str]:
-    if table.is_numeric(column := table.require(column)):
-        return [level_name(value) for value in table.numbers(column, optional=True).tolist()]
-    return table.text(column, optional=True)

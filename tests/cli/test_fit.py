@@ -93,7 +93,7 @@ def test_several_axes_give_a_contour(cli):
         ({"score": ""}, [], "t.csv, row 5, column 'score': the score is missing"),
         ({"size": "big"}, [], "t.csv, row 5, column 'size'"),
         ({"item": 0, "size": 99}, [], "item '0' has another value at row 2"),
-        ({}, ["--where", "size=77"], "no row has size = '77'"),
+        ({}, ["--where", "size=77"], "no row with size = 77"),
         ({}, ["--axis", "sise"], "did you mean 'size'?"),
         ({}, ["--axis", "size:logg"], "did you mean 'log'?"),
         ({}, ["--report", "t.csv"], "it is an input"),

@@ -53,6 +53,11 @@ def test_users_code_that_exits_or_breaks_is_an_error_and_is_located(cli, noisy, 
     assert ran.code == 1 and cause in ran.json["error"] and "own.py" in ran.err
 
 
+def test_a_subjects_exception_is_located(cli, noisy):
+    ran = cli("run", noisy, "--set", "subject.function=own.py:breaks", "--json")
+    assert ran.json["stop_message"].endswith("is not subscriptable (at own.py:8)")
+
+
 def test_a_journal_in_place_of_a_spec_or_a_table_is_named(cli, write_spec):
     cli("ask", write_spec(""))
     assert all("s.db is a journal" in cli(name, "s.db").err for name in ("run", "fit"))

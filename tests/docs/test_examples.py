@@ -33,6 +33,7 @@ def run(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = {k: v for k, v in os.environ.items() if not re.search("(?i)_key$|_proxy$", k)}
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process compiles every import
     environment["PYTHONPATH"] = str(HERE / "site")
 
     def call(*arguments):

@@ -48,6 +48,7 @@ def command(
 ) -> None:
     """Estimate a threshold from trials that already ran. Models and prompts are fitted apart."""
     from adaptive.cli.answers import finish
+    from adaptive.cli.findings import conditions
     from adaptive.core.errors import InputError
     from adaptive.core.stop import Stop
     from adaptive.journal.store import is_journal
@@ -55,6 +56,7 @@ def command(
     from adaptive.readers.table import SCORE_NAMES
     from adaptive.report.output import check_output
     from adaptive.spec import recorded
+    from adaptive.subjects.rows import rows_where
 
     if table.is_file() and is_journal(table):
         raise InputError(
@@ -67,7 +69,7 @@ def command(
     named = {SCORE_NAMES[0]: score, "item": item, "family": family, "cost": cost}
     renames = {ours: theirs for ours, theirs in named.items() if theirs}
     expect = [*SCORE_NAMES, *(flag.partition(":")[0] for flag in axes or ())]
-    rows = recorded.select(read_table(table, columns=renames, expect=expect), where or ())
+    rows = rows_where(read_table(table, columns=renames, expect=expect), conditions(where))
     traits = recorded.parse_axes(rows, axes or (), log=log)
     rows = recorded.scored_rows(rows.complete(traits) if skip_incomplete else rows, skip_incomplete)
     groups = recorded.split(rows, list(traits), by or (), merge or ())
