@@ -16,8 +16,8 @@ from adaptive.readers import Runs
 BUDGETS = (0.05, 0.1, 0.2, 0.3, 0.5)
 SAVING_BUDGETS = (0.05, 0.1, 0.2)
 STRATEGIES = {
-    "random": "random subset, METR's fit",
-    "uniform": "random order, the study's estimate",
+    "subset": "random subset, METR's fit",
+    "random": "random order, the study's estimate",
     "information": "study without history",
     "history": "study with history",
 }
@@ -123,7 +123,7 @@ def replay(
     if not recordings:
         raise InputError(f"no agent can be replayed. {' '.join(notes[-3:])}")
     histories = {agent: earlier_runs(runs, released, agent) for agent in recordings}
-    names = list(dict.fromkeys(["random", *(strategies or ("information", "history"))]))
+    names = list(dict.fromkeys(["subset", *(strategies or ("information", "history"))]))
     if "history" in names and (first := [a for a, past in histories.items() if past is None]):
         if len(first) < len(histories):
             notes.append(f"No agent is dated before {', '.join(first)}, which had no history.")
@@ -158,7 +158,7 @@ def replay(
 def _play(
     own: Recording, name: str, budget: float, history: Runs | None, seeds: list[int]
 ) -> list[Attempt]:
-    if name == "random":
+    if name == "subset":
         # The few subsets that get an interval would give a noisy mean error.
         spent, error = own.random_errors([budget], _ORDERS, seeds[0])[:, 0]
         return [own.random_subset(budget, s)._replace(spent=spent, error=error) for s in seeds]
@@ -177,7 +177,7 @@ def _strategy(
         summarise(budget, [a for agent in agents for a in attempts[name, budget, agent]], baseline)
         for budget in budgets
     ]
-    if name == "random":
+    if name == "subset":
         points = [point.model_copy(update={"saving": 1.0}) for point in points]
     errors = {
         agent: tuple(float(np.mean([a.error for a in attempts[name, b, agent]])) for b in budgets)

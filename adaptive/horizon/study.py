@@ -1,6 +1,7 @@
 """Sets up the study that measures a new agent's time horizon on a suite."""
 
 import os
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -11,13 +12,10 @@ from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
-from adaptive.measures.suite.state import layout_of
-from adaptive.measures.suite.target import History, Suite
+from adaptive.measures.suite.target import EarlierAgent, Suite
 from adaptive.models.horizon_fit import REGULARIZATION, Weighting
-from adaptive.models.suite.history import digest
-from adaptive.models.suite.layout import Observed
-from adaptive.readers import EmptyTable, Runs, Source, Table, read_runs, read_table, read_tasks
-from adaptive.readers.runs import ROLES, column
+from adaptive.readers import EmptyTable, Runs, Source, Table, read_tasks
+from adaptive.readers.runs import check_renames, open_table, read_history
 from adaptive.study.study import Study
 
 AXIS = "minutes"
@@ -44,19 +42,36 @@ def horizon_study(
     their minutes as their one context value. `history` is a table of earlier agents' runs; it
     steers and predicts, and has no part in the number once every task has run. `runs` is how often
     a full run tries each task: by default the table's `runs` column, else once. `strategy` is
-    "information" or "uniform". `columns` gives the tables' own names for their columns.
+    "information" or "random". `columns` gives the tables' own names for their columns.
     """
-    pool = _pool(tasks, columns, runs)
+    suite, past = _tables(tasks, history, columns)
+    notes: list[str] = []
+    pool = _pool(suite, runs, notes)
     minutes = [float(item.context[AXIS]) for item in pool.items]
     axis = Axis(name=AXIS, low=min(minutes), high=max(minutes), scale="log", unit="minutes")
-    past = None if history is None else _digest(pool, _earlier_runs(pool, history, columns or {}))
-    target = Suite(weighting=weighting, regularization=regularization, history=past)
+    agents = None if history is None else _earlier_agents(pool, past, notes)
+    target = Suite(
+        weighting=weighting, regularization=regularization, history=agents, notes=tuple(notes)
+    )
     return Study(
         [axis], stop, level, strategy, seed, journal, pool=pool, target=target, identity=identity
     )
 
 
-def _pool(tasks: Source | Pool, columns: Mapping[str, str] | None, runs: int | None) -> Pool:
+def _tables(
+    tasks: Source | Pool, history: Source | Runs | None, columns: Mapping[str, str] | None
+) -> tuple[Table | Pool, Table | Runs | None]:
+    """Each table is read once, and gets those of the renames that it has a column for."""
+    suite = tasks if isinstance(tasks, Pool) else open_table(tasks, columns)
+    try:
+        past = history if isinstance(history, Runs | None) else open_table(history, columns)
+    except EmptyTable:
+        past = None
+    check_renames([table for table in (past, suite) if isinstance(table, Table)], columns)
+    return suite, past
+
+
+def _pool(tasks: Table | Pool, runs: int | None, notes: list[str]) -> Pool:
     if runs is not None and (not isinstance(runs, int) or runs < 1):
         raise InputError(f"runs is a whole number from 1, not {runs!r}")
     if isinstance(tasks, Pool):
@@ -70,7 +85,8 @@ def _pool(tasks: Source | Pool, columns: Mapping[str, str] | None, runs: int | N
                 for item in tasks.items
             )
         )
-    table = read_tasks(tasks, columns=columns)
+    table = read_tasks(tasks)
+    notes += table.notes
     return Pool(
         items=tuple(
             Item(
@@ -95,41 +111,23 @@ def _length(item: Item) -> float:
     )
 
 
-def _open(source: Source, columns: Mapping[str, str]) -> Table:
-    """The table, with those of the renames that it has a column for."""
-    table = read_table(source, expect=[*ROLES["task"], *columns.values()])
-    return table.renamed({ours: theirs for ours, theirs in columns.items() if table.find(theirs)})
-
-
-def _earlier_runs(pool: Pool, source: Source | Runs, columns: Mapping[str, str]) -> Runs | None:
-    """The scored runs of the pool's tasks, if any. Lengths and families are the pool's."""
-    names = {item.id for item in pool.items}
-    if isinstance(source, Runs):
-        rows = [row for row, task in enumerate(source.task) if task in names]
-        return source.take(np.array(rows)) if rows else None
-    try:
-        table = _open(source, columns)
-    except EmptyTable:
-        return None
-    if names.isdisjoint(table.text(column(table, "task"))):
-        return None
-    lengths = [{"task_id": item.id, "minutes": item.context[AXIS]} for item in pool.items]
-    return read_runs(table, tasks=lengths, skip_incomplete=True)
-
-
-def _digest(pool: Pool, runs: Runs | None) -> History:
+def _earlier_agents(
+    pool: Pool, past: Table | Runs | None, notes: list[str]
+) -> tuple[EarlierAgent, ...]:
+    """The scored runs of the pool's tasks, by agent. The order of the rows has no effect."""
+    lengths = {item.id: float(item.context[AXIS]) for item in pool.items}
+    runs = read_history(past, lengths) if isinstance(past, Table) else past
     if runs is None:
-        return History(agents=(), tasks=0)
-    index = {item.id: number for number, item in enumerate(pool.items)}
-    task = np.array([index[name] for name in runs.task], np.intp)
-    agents = sorted(runs.agents)
-    rows = [runs.agent == agent for agent in agents]
-    guide, log_costs = digest(
-        layout_of(pool), [Observed(task[own], runs.score[own], runs.cost[own]) for own in rows]
-    )
-    return History(
-        agents=tuple(agents),
-        tasks=len(np.unique(task)),
-        log_costs=None if log_costs is None else log_costs.tolist(),
-        **{name: column.tolist() for name, column in guide._asdict().items()},
+        return ()
+    notes += runs.notes if isinstance(past, Table) else []
+    index, found = {name: number for number, name in enumerate(lengths)}, defaultdict(list)
+    for agent, task, score, cost in zip(
+        runs.agent, runs.task, runs.score.tolist(), np.nan_to_num(runs.cost).tolist(), strict=True
+    ):
+        if task in index:
+            found[agent].append((index[task], score, cost))
+    columns = {agent: zip(*sorted(found[agent]), strict=True) for agent in sorted(found)}
+    return tuple(
+        EarlierAgent(name=agent, tasks=tasks, scores=scores, costs=costs)
+        for agent, (tasks, scores, costs) in columns.items()
     )

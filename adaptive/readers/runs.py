@@ -96,19 +96,25 @@ def column(table: Table, role: str) -> str:
     return found
 
 
-def _open(sources: Sequence[Source], columns: Mapping[str, str] | None) -> list[Table]:
-    """Read the tables, and give each the renames that it has a column for."""
+def open_table(source: Source, columns: Mapping[str, str] | None) -> Table:
+    """Read a table, and give it those of the renames that it has a column for."""
     columns = columns or {}
-    tables = [read_table(source, expect=[*NAMES, *columns.values()]) for source in sources]
-    for ours, theirs in columns.items():
+    table = read_table(source, expect=[*NAMES, *columns.values()])
+    return table.renamed({ours: theirs for ours, theirs in columns.items() if table.find(theirs)})
+
+
+def check_renames(tables: Sequence[Table], columns: Mapping[str, str] | None) -> None:
+    """Refuse a rename whose role is unknown, or whose column is in none of the tables."""
+    for ours, theirs in (columns or {}).items():
         if key(ours) not in map(key, NAMES):
             raise InputError(f"no column has the role {ours!r}: {suggest(ours, ROLES)}")
-        if not any(table.find(theirs) for table in tables):
+        if tables and not any(ours in table.renames for table in tables):
             tables[-1].require(theirs)
-    return [
-        table.renamed({ours: theirs for ours, theirs in columns.items() if table.find(theirs)})
-        for table in tables
-    ]
+
+
+def _open(sources: Sequence[Source], columns: Mapping[str, str] | None) -> list[Table]:
+    check_renames(tables := [open_table(source, columns) for source in sources], columns)
+    return tables
 
 
 def check_agreement(table: Table, name: str, owners: Sequence[str], values: NDArray[Any]) -> None:
@@ -247,6 +253,19 @@ def read_runs(
         released=release_dates(table, dated, agents) if dated else {},
         notes=notes,
     )
+
+
+def read_history(table: Table, minutes: Mapping[str, float]) -> Runs | None:
+    """A table's scored runs of the tasks in `minutes`, if any. It needs no lengths or families."""
+    name, score = column(table, "task"), column(table, "score")
+    table = table.take(row for row, task in enumerate(table.text(name)) if task in minutes)
+    if not len(table):
+        return None
+    table = table.complete([score])
+    ids = np.array(table.text(name), object)
+    agents = np.array(_agents(table, table.notes), object)
+    lengths = np.array([minutes[task] for task in ids])
+    return Runs(agents, ids, ids, lengths, table.scores(score), *_costs(table), notes=table.notes)
 
 
 def read_tasks(source: Source, *, columns: Mapping[str, str] | None = None) -> Tasks:

@@ -16,8 +16,8 @@ from adaptive.report.page import Figure, Note, Section, Table, write_page
 from adaptive.report.wording import count, number, share
 
 _STYLES = {
-    "random": (plotting.GREY, "s"),
-    "uniform": (plotting.GREEN, "v"),
+    "subset": (plotting.GREY, "s"),
+    "random": (plotting.GREEN, "v"),
     "information": (plotting.ORANGE, "^"),
     "history": (plotting.BLUE, "o"),
 }
@@ -49,7 +49,7 @@ def headline(replay: Replay) -> str:
     savings = [
         f"{STRATEGIES[result.strategy]}, {number(result.saving, 2)}×"
         for result in replay.strategies
-        if result.strategy != "random"
+        if result.strategy != "subset"
     ]
     agents = count(len(replay.horizons), "agent")
     return f"Saving over a random subset, on {agents}: {'; '.join(savings) or 'no study was run'}."

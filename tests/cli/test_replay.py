@@ -8,7 +8,7 @@ def test_replay_gives_json_a_plot_and_a_page(cli):
         *("replay", str(EXAMPLE), "--agent", "sim-4", "--budget", "0.05", "--repeats", "1"),
         *("--plot", "replay.png", "--report", "replay.html", "--json"),
     )
-    assert [s["strategy"] for s in done.json["strategies"]] == ["random", "information", "history"]
+    assert [s["strategy"] for s in done.json["strategies"]] == ["subset", "information", "history"]
     assert Path("replay.png").read_bytes().startswith(b"\x89PNG")
     assert "study with history" in Path("replay.html").read_text()
 

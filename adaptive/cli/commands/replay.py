@@ -29,7 +29,7 @@ def command(
     agent: Annotated[list[str] | None, typer.Option(help="Replay only this agent.")] = None,
     strategy: Annotated[
         list[str] | None,
-        typer.Option(help="What to set against a random subset: history, information or uniform."),
+        typer.Option(help="What to set against a random subset: history, information or random."),
     ] = None,
     budget: Annotated[
         list[float] | None, typer.Option(help="A share of a full run's cost, such as 0.1.")

@@ -104,8 +104,11 @@ def _health(
     if state.strays:
         message = f"{state.strays:,} added trials name no task and do not count: give item=TASK_ID."
         yield Check(name="added trials", ok=False, message=message)
-    if past := state.target.history:
-        yield _history_check(past.tasks, len(state.items), forecast.history_weight)
+    if state.target.notes:
+        yield Check(name="tables", ok=False, message="; ".join(state.target.notes))
+    if (past := state.target.history) is not None:
+        known = len({task for agent in past for task in agent.tasks})
+        yield _history_check(known, len(state.items), forecast.history_weight)
 
 
 def _history_check(known: int, tasks: int, weight: float) -> Check:

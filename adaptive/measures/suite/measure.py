@@ -50,8 +50,8 @@ class SuiteMeasure(Measure):
             self.state.strays += 1
 
     def choose(self, request: Request) -> Choice:
-        uniform, cost_aware = self._design.strategy == "uniform", self._design.cost_aware
-        return steering.choose(self.state, request, uniform=uniform, cost_aware=cost_aware)
+        random, cost_aware = self._design.strategy == "random", self._design.cost_aware
+        return steering.choose(self.state, request, random=random, cost_aware=cost_aware)
 
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
         if stop.above is not None and stop.above <= 0:

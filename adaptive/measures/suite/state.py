@@ -12,6 +12,7 @@ from adaptive.core.trial import Outcome
 from adaptive.models.horizon_fit import Floats, run_weights
 from adaptive.models.suite import costs, priors
 from adaptive.models.suite.forecast import Forecast, FullRun
+from adaptive.models.suite.history import Digest
 from adaptive.models.suite.layout import Indices, Layout, Observed
 
 if TYPE_CHECKING:
@@ -47,12 +48,12 @@ class SuiteState:
         self.priced = False  # whether a scored run has come with a cost
         self.strays = 0  # trials that were added without a task, and so are no part of the suite
         self.index = {item.id: index for index, item in enumerate(pool.items)}
-        self._cost_priors, guide = [costs.plain_prior(self.layout)], None
-        if (past := target.history) and past.tasks:
-            guide = priors.Guide(*np.array(past.guide))
-            if past.log_costs:
-                self._cost_priors.append(costs.guided_prior(self.layout, np.array(past.log_costs)))
-        self._priors = priors.priors(self.layout, guide)
+        self._cost_priors, past = [costs.plain_prior(self.layout)], None
+        if target.history:
+            past = Digest(self.layout, [agent.observed() for agent in target.history])
+            if past.log_costs is not None:
+                self._cost_priors.append(costs.guided_prior(self.layout, past.log_costs))
+        self._kinds = priors.mixture(self.layout, past.guide if past else None)
         self.declared = np.array([item.cost or math.nan for item in pool.items])
         if not np.isnan(self.declared).all():
             self._cost_priors.append(costs.declared_prior(self.layout, self.declared))
@@ -85,7 +86,7 @@ class SuiteState:
         weights = run_weights(task, self.layout.family[task], self.target.weighting)
         weight = np.bincount(task, weights, len(total)).astype(float)
         full = FullRun(self.layout.x, total, weight, self.level, self.target.regularization)
-        return Forecast(full, self._priors, passes, runs)
+        return Forecast(full, self._kinds, passes, runs)
 
     def prices(self, count: int) -> Floats:
         """The expected cost (n,) of one more run of each task."""

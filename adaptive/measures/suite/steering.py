@@ -9,17 +9,16 @@ from adaptive.measures.base import Choice, Request
 from adaptive.measures.suite.state import SuiteState
 from adaptive.models.horizon_fit import Floats
 
-STRATEGIES = ("information", "uniform")
+STRATEGIES = ("information", "random")
 
 # The models are refitted when the runs have grown by this factor, or have cost this share of the
 # budget, since the last fit. Runs told in between count as pending ones do.
-_GROWTH = 1.3
+_GROWTH = 1.5
 _SPEND = 0.02
 # Merits are blurred by this many natural logs, so that seeds differ where tasks are nearly tied.
 _BLUR = 0.15
-_OVERSHOOT = (
-    0.05  # the share of the budget by which a task's dearer outcome may be expected to pass it
-)
+# The share of the budget by which a task's dearer outcome may be expected to pass it.
+_OVERSHOOT = 0.05
 
 
 class Outlook(NamedTuple):
@@ -48,7 +47,7 @@ def outlook(state: SuiteState, stop: Stop, pending: list[int]) -> Outlook:
     return Outlook(fitted, *state.forecast(fitted).outlook(state.tally(unfitted + pending)))
 
 
-def choose(state: SuiteState, request: Request, *, uniform: bool, cost_aware: bool) -> Choice:
+def choose(state: SuiteState, request: Request, *, random: bool, cost_aware: bool) -> Choice:
     """The best task that fits the budget; if none does, the cheapest, which stops the study."""
     assert request.available is not None
     stop = request.stop
@@ -64,7 +63,7 @@ def choose(state: SuiteState, request: Request, *, uniform: bool, cost_aware: bo
     blur = request.rng.standard_normal(len(price))
     if not fits.any():
         merit = np.where(request.available, -reserve, -np.inf)
-    elif uniform:
+    elif random:
         merit = np.where(fits, blur, -np.inf)
     else:
         merit = np.log(ahead.gain + 1e-300) + _BLUR * blur

@@ -1,53 +1,47 @@
 """The target of a horizon study, as the journal stores it."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+import numpy as np
+from pydantic import Field, NonNegativeInt
 
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.frozen import Finite, Frozen, NonNegative, Positive
+from adaptive.core.frozen import Frozen, NonNegative
 from adaptive.core.limits import MAX_SUITE_RUNS, MAX_SUITE_TASKS
 from adaptive.measures.base import Measure, Target
 from adaptive.measures.suite.measure import SuiteMeasure
 from adaptive.measures.suite.steering import STRATEGIES
 from adaptive.models.horizon_fit import REGULARIZATION, Weighting
+from adaptive.models.suite.layout import Observed
 
 if TYPE_CHECKING:
     from adaptive.measures.design import Design
 
 
-class History(Frozen):
-    """Earlier agents' runs, digested by `models.suite.history`. Tuples follow the pool's order.
+class EarlierAgent(Frozen):
+    """One agent's scored runs. `tasks` are places in the pool, and an unknown cost is 0."""
 
-    `tasks` counts the suite's tasks that some earlier agent ran.
-    """
+    name: str
+    tasks: tuple[NonNegativeInt, ...] = Field(repr=False, min_length=1)
+    scores: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(repr=False)
+    costs: tuple[NonNegative, ...] = Field(repr=False)
 
-    agents: tuple[str, ...]
-    tasks: int
-    trend: tuple[Finite, ...] = Field((), repr=False)
-    oddity: tuple[Finite, ...] = Field((), repr=False)
-    noise: tuple[Positive, ...] = Field((), repr=False)
-    effort: tuple[Finite, ...] = Field((), repr=False)
-    expense: tuple[Finite, ...] = Field((), repr=False)
-    log_costs: tuple[tuple[Finite, ...], tuple[Finite, ...]] | None = Field(None, repr=False)
-
-    @property
-    def guide(self) -> tuple[tuple[float, ...], ...]:
-        """The columns of a `Guide`."""
-        return self.trend, self.oddity, self.noise, self.effort, self.expense
+    def observed(self) -> Observed:
+        return Observed(np.array(self.tasks, np.intp), np.array(self.scores), np.array(self.costs))
 
 
 class Suite(Target):
     """The horizon that METR's fit would give once every item of the pool had had all its runs.
 
     An item has as many runs as its `max_uses`, else the pool's. `adaptive.horizon_study` sets
-    this up from tables.
+    this up from tables, and `notes` say what it left out or assumed in them.
     """
 
     kind: Literal["suite"] = "suite"
     weighting: Weighting = "invsqrt"
     regularization: NonNegative = REGULARIZATION
-    history: History | None = None
+    history: tuple[EarlierAgent, ...] | None = None
+    notes: tuple[str, ...] = ()
 
     def build(self, design: "Design") -> Measure:
         pool, axis = design.pool, design.axes[0]
@@ -66,12 +60,12 @@ class Suite(Target):
         if design.strategy not in STRATEGIES:
             hint = suggest(design.strategy, STRATEGIES)
             raise InputError(f"a horizon study has no strategy {design.strategy!r}: {hint}")
-        if (past := self.history) and past.tasks:
-            columns = (*past.guide, *(past.log_costs or ()))
-            if any(len(column) != len(pool.items) for column in columns):
-                raise InputError("the history was digested for another pool")
+        for agent in self.history or ():
+            same = len(agent.tasks) == len(agent.scores) == len(agent.costs)
+            if not same or max(agent.tasks) >= len(pool.items):
+                raise InputError(f"the history of {agent.name!r} does not fit this pool")
         return SuiteMeasure(self, design, pool)
 
     def definition(self) -> dict[str, Any]:
         """History only steers and predicts, so a resume may bring more of it."""
-        return self.model_dump(mode="json", exclude={"history"})
+        return self.model_dump(mode="json", exclude={"history", "notes"})

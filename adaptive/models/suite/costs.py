@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import log_ndtr, ndtr
 
 from adaptive.models.horizon_fit import Floats
-from adaptive.models.suite.latent import covariance_given
+from adaptive.models.suite.latent import information, spread
 from adaptive.models.suite.layout import Indices, Layout, Observed
 from adaptive.models.suite.priors import Doubt
 
@@ -71,14 +71,14 @@ def fit(prior: CostPrior, seen: Observed) -> CostFit:
     Expected costs use the noise that was seen."""
     task, passed, log_cost = priced_runs(seen)
     rows, offset = prior.features[passed, task], log_cost - prior.mean[passed, task]
-    covariance = covariance_given(rows, np.ones(len(rows)))
+    covariance = np.linalg.inv(information(rows, np.ones(len(rows))))
     centre = covariance @ (offset @ rows)
     residual = offset - rows @ centre
     fitted = prior.mean + prior.features @ centre
     noise = (np.bincount(passed, residual**2, 2) + _NOISE_RUNS) / (
         np.bincount(passed, minlength=2) + _NOISE_RUNS
     )
-    variance = noise[:, None] + ((prior.features @ covariance) * prior.features).sum(axis=2)
+    variance = noise[:, None] + spread(prior.features, covariance)
     return CostFit(
         fitted,
         _capped_mean(fitted, variance, _log_cap(passed, log_cost)),

@@ -1,6 +1,6 @@
 """The horizon that a full run of the suite would give, from part of that run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import expit, ndtr, softmax
 
 from adaptive.models.horizon_fit import Curves, Floats, fit_curves, log_horizons
-from adaptive.models.suite.latent import LAPSE, Posterior, Prior, covariance_given, fit, spread
+from adaptive.models.suite.latent import LAPSE, fit, information, spread, times
+from adaptive.models.suite.priors import Mixture
 
 # The weight that the models which do not trust history keep, however well it has predicted so
 # far: it may be right about the cheap tasks and wrong about the dear ones.
 _DISTRUST = 0.25
-_NEGLIGIBLE = 0.01  # a model with less weight does not steer
 _CELLS = 1 << 20  # draws × tasks held at once
 # Steering needs a falling curve and a crossing near the tasks, even when the runs give neither.
 _FLATTEST = -0.1
@@ -69,25 +69,29 @@ class FullRun:
 
 
 class Forecast:
-    """A mixture of latent models, weighed by their evidence, after the runs seen so far."""
+    """A mixture of latent models, weighed by their evidence, after the runs seen so far.
 
-    def __init__(self, full: FullRun, priors: Sequence[Prior], passes: Floats, runs: Floats):
+    `chances` (n,) are those of a pass in each task's next run.
+    """
+
+    def __init__(self, full: FullRun, kinds: Mixture, passes: Floats, runs: Floats) -> None:
         self.full, self.passes, self.left = full, passes, full.runs - runs
-        self.posteriors = [fit(prior, passes, runs) for prior in priors]
-        merit = np.array([p.log_evidence + np.log(p.prior.odds) for p in self.posteriors])
-        use = np.array([prior.history for prior in priors])
-        wary = softmax(np.where(use == "trusted", -np.inf, merit))
+        self.posterior = posterior = fit(kinds.prior, passes, runs)
+        merit = posterior.log_evidence + np.log(kinds.odds)
+        wary = softmax(np.where(kinds.history == "trusted", -np.inf, merit))
         self.weights = (1 - _DISTRUST) * softmax(merit) + _DISTRUST * wary
-        self.history_weight = float(self.weights @ (use != "unused"))
-
-    @cached_property
-    def _runs_ahead(self) -> list["_RunAhead"]:
-        return [_RunAhead(posterior) for posterior in self.posteriors]
-
-    @cached_property
-    def chances(self) -> Floats:
-        """The chance (n,) that the next run of each task passes."""
-        return self.weights @ np.array([ahead.chance for ahead in self._runs_ahead])
+        self.history_weight = float(self.weights @ (kinds.history != "unused"))
+        # In each model, one more run is a reading of its task's ease: chance + rate · δz + noise.
+        following, share = posterior.following, posterior.share
+        variance = following**2 * spread(kinds.prior.features, posterior.covariance)
+        variance += share * following
+        scale = np.sqrt(variance + 1 - share)
+        standard, span = posterior.ease / scale, 1 - 2 * LAPSE
+        chances = LAPSE + span * ndtr(standard)
+        self._rate = span * np.exp(-(standard**2) / 2) / (np.sqrt(2 * np.pi) * scale)
+        self._noise = chances * (1 - chances) - self._rate**2 * variance
+        self.chances = self.weights @ chances
+        self._dissent = chances - self.chances
 
     @cached_property
     def curve(self) -> Curves:
@@ -102,25 +106,32 @@ class Forecast:
     def outlook(self, coming: Floats) -> tuple[float, Floats]:
         """The horizon's variance once `coming` (n,) runs are told, and what one more would remove.
 
-        Both are to first order in the scores.
+        To first order the horizon is T = Σ influence · y over the runs that are left. A run removes
+        Cov(T, y)² / Var(y), by its own place in the sum, by what it says of the others within each
+        model, and by what it says of which model is right. The variance leaves out the last part.
         """
-        left = np.maximum(self.left - coming, 0)
-        variance, gain = 0.0, np.zeros(len(left))
-        for weight, ahead in zip(self.weights, self._runs_ahead, strict=True):
-            if weight < _NEGLIGIBLE:
-                continue
-            own_variance, own_gain = ahead.outlook(self._influence, left, coming)
-            variance, gain = variance + weight * own_variance, gain + weight * own_gain
-        return variance, gain
+        posterior, rate, noise, influence = self.posterior, self._rate, self._noise, self._influence
+        features, share = posterior.prior.features, posterior.share
+        precision = posterior.precision + coming * rate**2 / noise
+        following, seen = 1 / (1 + share * precision), np.flatnonzero(precision.any(axis=0))
+        known = information(features[:, seen], (precision * following)[:, seen])
+        reach, own = rate * following, rate**2 * share * following
+        stake = influence * np.maximum(self.left - coming, 0)
+        gradient = times(features.mT, stake * reach)
+        moved = np.linalg.solve(known, gradient[..., None])[..., 0]
+        within = reach * times(features, moved) + stake * own + influence * noise
+        between = self._dissent * (self._dissent @ stake)[:, None]
+        variance = np.vecdot(gradient, moved) + own @ stake**2 + noise @ (stake * influence)
+        gain = (self.weights @ (within + between)) ** 2 / (self.chances * (1 - self.chances))
+        return float(self.weights @ variance), gain
 
     def completions(self, rng: np.random.Generator, draws: int) -> Iterator[Floats]:
         """Mean scores of about `draws` full runs that go on from here, in blocks (_, n)."""
         unrun = np.flatnonzero(self.left)
         left, block = self.left[unrun].astype(int), max(1, _CELLS // len(self.left))
-        for weight, posterior in zip(self.weights, self.posteriors, strict=True):
-            wanted = round(weight * draws)
+        for model, wanted in enumerate(np.rint(self.weights * draws).astype(int)):
             for done in range(0, wanted, block):
-                chances = posterior.draw_chances(rng, min(block, wanted - done), unrun)
+                chances = self.posterior.draw_chances(model, rng, min(block, wanted - done), unrun)
                 passes = np.tile(self.passes, (len(chances), 1))
                 passes[:, unrun] += rng.binomial(left, chances)
                 yield self.full.scores(passes)
@@ -132,34 +143,3 @@ class Forecast:
             return full.fit(full.scores(self.passes)[None], full.weight)
         blocks = self.completions(rng, draws)
         return Fits.joined(full.fit(scores, full.weight, self.curve) for scores in blocks)
-
-
-class _RunAhead:
-    """One more run of each task, as a reading of its ease: y ≈ chance + rate · δz + noise."""
-
-    def __init__(self, posterior: Posterior) -> None:
-        self._posterior = posterior
-        following, share = posterior.following, posterior.share
-        shared = spread(posterior.prior.features, posterior.covariance)
-        variance = following**2 * shared + share * following
-        scale = np.sqrt(variance + 1 - share)
-        standard = posterior.ease / scale
-        span = 1 - 2 * LAPSE
-        self.chance = LAPSE + span * ndtr(standard)
-        self._rate = span * np.exp(-(standard**2) / 2) / (np.sqrt(2 * np.pi) * scale)
-        self._noise = self.chance * (1 - self.chance) - self._rate**2 * variance
-
-    def outlook(self, influence: Floats, left: Floats, coming: Floats) -> tuple[float, Floats]:
-        """Var(T), and Cov(T, y)² / Var(y) for each task, where T = Σ influence · y over `left`."""
-        posterior, rate, noise = self._posterior, self._rate, self._noise
-        features, share = posterior.prior.features, posterior.share
-        precision = posterior.precision + coming * rate**2 / noise
-        following = 1 / (1 + share * precision)
-        covariance = covariance_given(features, precision * following)
-        reach, own = rate * following, rate**2 * share * following
-        stake = influence * left
-        gradient = (stake * reach) @ features
-        moved = covariance @ gradient
-        with_horizon = reach * (features @ moved) + stake * own + influence * noise
-        variance = gradient @ moved + stake**2 @ own + (stake * influence) @ noise
-        return variance, with_horizon**2 / (reach**2 * spread(features, covariance) + own + noise)

@@ -38,7 +38,7 @@ class Layout:
     def of(cls, minutes: Sequence[float] | Floats, families: Sequence[str]) -> Self:
         x = np.log2(minutes)
         _, family, size = np.unique(families, return_inverse=True, return_counts=True)
-        largest = np.argsort(-size, kind="stable")[:_MAX_FAMILIES]
+        largest = np.argsort(-size, kind="stable")[: _MAX_FAMILIES if size.max() > 1 else 0]
         weight = run_weights(np.arange(len(x)), family)
         return cls(x, family, weight, _bumps(x), (family[:, None] == largest).astype(float))
 
@@ -54,7 +54,7 @@ class Layout:
 
 
 class Observed(NamedTuple):
-    """One agent's scored runs, in order. `task` indexes the layout; an unknown `cost` is NaN."""
+    """One agent's scored runs. `task` indexes the layout; an unknown `cost` is NaN or 0."""
 
     task: Indices
     score: Floats

@@ -1,11 +1,13 @@
-"""What is believed of an agent's trend before it runs, without history and with it.
+"""The kinds of agent that a new one may be, without history and with it.
 
 Every figure is in probits: units of the noise between tasks of one length and family.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaptive.models.horizon_fit import Floats
 from adaptive.models.suite.latent import Prior
@@ -39,12 +41,12 @@ class Doubt(NamedTuple):
 
 
 class Guide(NamedTuple):
-    """What earlier agents say of each task (n,).
+    """What earlier agents say of each task (n,), for an agent of one strength.
 
-    `trend` is that of the best of them. `oddity` is how much easier the task was than its length
-    and family suggest, and `noise` is the spread that remains once that is known. `effort` is the
-    log of how much more its passes cost than those of tasks like it, and `expense` the same for
-    all its runs. Tasks are chosen by these, so a model that left them out could be biased.
+    Its chance of a pass is Φ((`trend` + `oddity`) / `noise`). The trend follows from a task's
+    length and family, and the oddity is how much easier the task was than they suggest. `effort`
+    is the log of how much more its passes cost than those of tasks like it, and `expense` the same
+    for all its runs. Tasks are chosen by these, so a model that left them out could be biased.
     """
 
     trend: Floats
@@ -54,41 +56,71 @@ class Guide(NamedTuple):
     expense: Floats
 
 
-_USUAL = Doubt(level=1.3, slope=0.07, within=0.15, bend=0.5, family=0.55)
+class Kind(NamedTuple):
+    """One model: its trend's `mean` (n,) and `features` (n, d), and its weight before any run."""
+
+    mean: Floats
+    features: Floats
+    odds: float
+    history: Literal["unused", "doubted", "trusted"] = "unused"
+
+
+class Mixture(NamedTuple):
+    """Kinds side by side. `odds` and `history` are (m,)."""
+
+    prior: Prior
+    odds: Floats
+    history: NDArray[np.str_]
+
+
+_USUAL = Doubt(level=1.3, slope=0.08, within=0.15, bend=0.5, family=0.6)
+_SHALLOW = Doubt(level=1.0, slope=0.08, within=0.1, bend=0.4, family=0.6)
+_SHALLOW_ODDS = 0.25
 _UNUSUAL = Doubt(level=2.5, slope=0.3, within=0.2, bend=0.8, family=1.0)
 _UNUSUAL_ODDS = 0.15
-_SUCCESSOR = Doubt(level=0.6, slope=0.07, within=0.03, bend=0.3, family=0.35)
-_SUCCESSOR_ODDS = 4.0
+_PEER = Doubt(level=0.3, slope=0.07, within=0.03, bend=0.3, family=0.35)
+# The odds of each strength, counted from the best earlier agent's. Most new agents are near it.
+_PEER_ODDS = {0.4: 4.0, -0.3: 3.5, -1.1: 1.5, -2.0: 1.0}
 # The coefficients of a guide's oddity, effort and expense. The rows are their means, their standard
 # deviations, and those of their change from the middle of the suite to either end.
 _TRUSTED = np.array([[1.1, -0.15, 0.0], [0.2, 0.2, 0.1], [0.1, 0.0, 0.0]])
 _DOUBTED = np.array([[0.6, 0.0, -0.15], [0.6, 0.2, 0.3], [0.6, 0.1, 0.15]])
 
 
-def usual_prior(layout: Layout) -> Prior:
+def usual(layout: Layout) -> Kind:
     """An unknown agent, on a suite that is like the published ones."""
-    return Prior(_SLOPE * layout.centred, _USUAL.features(layout))
+    return Kind(_SLOPE * layout.centred, _USUAL.features(layout), 1.0)
 
 
-def priors(layout: Layout, guide: Guide | None) -> list[Prior]:
-    """The kinds of agent that a new one may be.
+def mixture(layout: Layout, guide_at: Callable[[float], Guide] | None = None) -> Mixture:
+    """A usual agent; one whose curve is half as steep; and one whose curve may be anything.
 
-    A usual one. An unusual one, whose curve may be flat, a cliff, or mostly a matter of families.
-    With history, also one of any strength that may find the same tasks odd, and a successor to
-    the best earlier one.
+    With history, also one of any strength that may find the same tasks odd, and peers of the
+    earlier agents. `guide_at` takes a strength, counted from the best of them.
     """
-    usual = usual_prior(layout)
-    kinds = [usual, Prior(usual.mean, _UNUSUAL.features(layout), _UNUSUAL_ODDS)]
-    if guide is not None:
-        successor = Prior(guide.trend, _SUCCESSOR.features(layout), _SUCCESSOR_ODDS)
-        kinds.append(_guided(layout, usual, guide, _DOUBTED)._replace(history="doubted"))
-        kinds.append(_guided(layout, successor, guide, _TRUSTED)._replace(history="trusted"))
-    return kinds
+    plain = usual(layout)
+    kinds = [
+        plain,
+        Kind(plain.mean / 2, _SHALLOW.features(layout), _SHALLOW_ODDS),
+        Kind(plain.mean, _UNUSUAL.features(layout), _UNUSUAL_ODDS),
+    ]
+    if guide_at is not None:
+        kinds.append(_guided(layout, plain._replace(history="doubted"), guide_at(0.0), _DOUBTED))
+        features = _PEER.features(layout)
+        for strength, odds in _PEER_ODDS.items():
+            guide = guide_at(strength)
+            peer = Kind(guide.trend, features, odds, "trusted")
+            kinds.append(_guided(layout, peer, guide, _TRUSTED))
+    return Mixture(
+        Prior.of([(kind.mean, kind.features) for kind in kinds]),
+        np.array([kind.odds for kind in kinds]),
+        np.array([kind.history for kind in kinds]),
+    )
 
 
-def _guided(layout: Layout, prior: Prior, guide: Guide, coefficients: Floats) -> Prior:
+def _guided(layout: Layout, kind: Kind, guide: Guide, coefficients: Floats) -> Kind:
     marks = np.column_stack([guide.oddity, guide.effort, guide.expense])
-    mean = prior.mean + marks @ coefficients[0]
+    mean = kind.mean + marks @ coefficients[0]
     side = np.tanh(layout.centred)[:, None]
-    features = np.hstack([prior.features, marks * coefficients[1], side * marks * coefficients[2]])
-    return Prior(mean / guide.noise, features / guide.noise[:, None], prior.odds)
+    features = np.hstack([kind.features, marks * coefficients[1], side * marks * coefficients[2]])
+    return kind._replace(mean=mean / guide.noise, features=features / guide.noise[:, None])

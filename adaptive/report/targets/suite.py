@@ -88,7 +88,8 @@ def _families(study: Study) -> Table:
     scores: dict[str, list[float]] = defaultdict(list)
     costs = dict.fromkeys(sizes, 0.0)
     for trial, outcome, _ in study.records:
-        assert trial.item is not None
+        if trial.item is None:
+            continue
         family = trial.item.family or trial.item.id
         costs[family] += outcome.cost or 0.0
         if outcome.score is not None:
