@@ -134,6 +134,15 @@ def test_an_item_that_keeps_failing_is_set_aside():
     assert (study.result().stop_reason, study.result().errors) == ("exhausted", 3)
 
 
+def test_an_outage_sets_no_item_aside(tmp_path):
+    settings = {"pool": Pool(items=[Item("a", {"x": 1})], max_uses=1), "journal": tmp_path / "a.db"}
+    with Study(X, **settings) as study:
+        for _ in range(3):
+            study.tell(study.ask(), Outcome(error="server down"))
+        study.halt("errors")
+    assert drive(Study(X, **settings)).trials == 1
+
+
 def test_added_trials_give_the_answer_of_told_ones():
     live, table = Study(X, Stop(max_trials=30)), Study(X)
     while trial := live.ask():

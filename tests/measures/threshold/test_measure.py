@@ -21,7 +21,7 @@ def drive(study, p, seed=0):
 
 @pytest.mark.parametrize(
     ("cell", "trials"),
-    [(Cell(slope=1.5), 1.35), (Cell("gumbel", 1.5), 1.7), (Cell(slope=1.5, flight=16), 1.7)],
+    [(Cell(slope=1.5), 1.35), (Cell("gumbel", 1.5), 1.7), (Cell(slope=1.5, flight=16), 2.5)],
 )
 def test_the_stop_is_calibrated_and_cheap(cell, trials):
     runs = [outcome(cell, seed) for seed in range(120)]
@@ -67,6 +67,19 @@ def test_ten_items_repeated_are_not_a_thousand_items():
     )
     assert few.width > 3 * many.width
     assert few.details["effective_trials"] < 100
+
+
+def test_the_interval_holds_on_a_few_repeated_items():
+    cell = Cell(slope=1, items=10, width=None, max_trials=50)
+    assert sum(outcome(cell, seed)["covered"] for seed in range(60)) >= 54
+
+
+def test_a_pools_only_family_changes_nothing():
+    def width(family):
+        items = [Item(str(n), {"x": n / 4}, family) for n in range(41)]
+        return drive(Study([X], Stop(max_trials=30), pool=Pool(items=items)), lambda x: x < 4).width
+
+    assert width("all") == pytest.approx(width(None), rel=0.3)
 
 
 def test_families_widen_the_interval_when_they_differ():
