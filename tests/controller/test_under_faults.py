@@ -24,3 +24,5 @@ def test_nothing_is_lost_doubled_overspent_or_biased(tmp_path, limit, reason):
     assert (figures["lost"], figures["doubled"]) == (0, 0)
     assert figures["billed"] <= figures["counted"] <= limit.get("max_cost", 1)
     assert figures["low"] < THRESHOLD < figures["high"] < figures["low"] + 1
+    peaks = figures["peak_megabytes_by_quarter"]
+    assert peaks[-1] - peaks[0] < 100  # the records take 50; a kept body would take 8 each
