@@ -6,10 +6,12 @@ independent ones (Kish's design effect).
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import betainc
 
 from adaptive.models.arrays import Array
 
-_CORRELATIONS = (np.arange(60) + 0.5) ** 2 / 60**2  # evenly spaced in √ρ, the effect's size
+_MARKS = np.linspace(0, 1, 121) ** 2  # evenly spaced in √ρ, the effect's size
+_EDGES, _CORRELATIONS = _MARKS[::2], _MARKS[1::2]
 
 
 def effective(count: float | Array, correlation: float) -> Array:
@@ -29,8 +31,8 @@ def correlation(
     """The posterior mean of ρ, from members' residuals about the fitted curve.
 
     A member stands for `weight` independent trials, each of this `variance`. A cluster's weighted
-    sum of residuals is taken as normal, with variance `alone + ρ · shared`. The prior on ρ has
-    about the mean `typical`. With few clusters the mean lies well above the best fit, which
+    sum of residuals is taken as normal, with variance `alone + ρ · shared`. The prior on ρ is a
+    beta of mean `typical`. With few clusters the mean lies well above the best fit, which
     widens the interval much as Student's t would. A cluster counts by its `relevance`, up to 1.
     """
     scale = weight * np.sqrt(variance)
@@ -45,6 +47,7 @@ def correlation(
     # The curve was fitted to these residuals and took two degrees of freedom from them (REML).
     lone = single & (alone > 0)
     precision = (size[keep] ** 2 / spread).sum(axis=1) + (size[lone] ** 2 / alone[lone]).sum()
-    log_mass -= np.log(precision + 1e-300) + _CORRELATIONS / (2 * typical)
-    mass = np.exp(log_mass - log_mass.max())
+    log_mass -= np.log(precision + 1e-300)
+    prior = np.diff(betainc(2 * typical, 2 * (1 - typical), _EDGES))
+    mass = prior * np.exp(log_mass - log_mass.max())
     return float(mass @ _CORRELATIONS / mass.sum())

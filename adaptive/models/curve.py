@@ -78,7 +78,7 @@ class Curve:
 
         `fresh` is the share of the trials that were no repeat. Only those have coverage to spare.
         """
-        few = fresh / (1 + (self._weight / _FEW) ** 2)
+        few = fresh**2 / (1 + (self._weight / _FEW) ** 2)
         z = ndtri((1 + confidence) / 2) * (_LATE - _EARLY * few)
         low, middle, high = np.interp((-z, 0, z), self._scores, self.grid.edges).tolist()
         return low, middle, high
