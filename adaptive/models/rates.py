@@ -65,7 +65,8 @@ def observed_rate(
     count = float(items)
     if 0 < share < 1 and 1 < items < len(events):
         doubt = float(special.stdtrit(items - 1, edge) / special.ndtri(edge)) ** 2
-        count = max(count, len(events) / design_effect(events - share, clusters) / doubt)
+        effect = design_effect(events.astype(float) - share, clusters)
+        count = max(count, len(events) / effect / doubt)
     return share * count, count
 
 

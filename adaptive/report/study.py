@@ -95,7 +95,7 @@ def _step(number: int, step: Step, result: Result, own: list[Block]) -> Section:
             shown.append(parts.health_section(result.model_copy(update={"health": topic.checks})))
         elif topic.command:
             tone: Literal["warning", "neutral"] = "warning" if topic.checks else "neutral"
-            notes.append(Note(f"Run: {topic.command}", tone, f"{topic.title}: not checked"))
+            notes.append(Note("", tone, f"{topic.title}: not checked", code=topic.command))
         elif topic.state == "not needed":
             notes.append(Note("A rule or a function scored the replies.", "good", "No judge"))
         else:

@@ -11,8 +11,9 @@ from adaptive.core.trial import Record
 from adaptive.journal.store import is_journal
 from adaptive.readers import Source, Table, read_table
 from adaptive.study.study import Study
+from adaptive.subjects.rows import rows_where
 from adaptive.tasks.abstention import abstains
-from adaptive.validity.tables import Where, rows_where
+from adaptive.validity.tables import Where
 
 
 def as_study(source: Source | Study) -> Study | None:

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.core.axis import Axis
-from adaptive.core.errors import InputError, suggest
+from adaptive.core.errors import InputError
 from adaptive.core.frozen import Value
 from adaptive.core.result import Check
 from adaptive.readers import Table
 from adaptive.readers.cells import is_missing
-from adaptive.tasks.base import level_name
+from adaptive.subjects import rows
 
 Scale = Literal["linear", "log"]
 Where = Mapping[str, Value] | None
@@ -27,27 +27,14 @@ _CONDITIONS = (
 )  # fmt: skip
 # An axis with up to this many different values keeps them as its levels.
 _FEW_VALUES = 12
+_EXACT_DIGITS = 15  # of a float
 
 
 def labels(table: Table, column: str) -> list[str]:
-    """A column as names, in which 2 and 2.0 are the same."""
-    if table.is_numeric(column := table.require(column)):
-        return [level_name(value) for value in table.numbers(column).tolist()]
-    return table.text(column)
-
-
-def rows_where(table: Table, where: Where) -> Table:
-    """The rows that have all of these values."""
-    for column, value in (where or {}).items():
-        cells, wanted = table.text(column, optional=True), level_name(value)
-        if table.is_numeric(column):
-            numbers = map(level_name, table.numbers(column, optional=True).tolist())
-            cells = [text if text == wanted else n for text, n in zip(cells, numbers, strict=True)]
-        if wanted not in cells:
-            hint = suggest(wanted, sorted(set(cells))[:20])
-            raise InputError(f"{table.name} has no row with {column} = {wanted}: {hint}")
-        table = table.take([row for row, cell in enumerate(cells) if cell == wanted])
-    return table
+    """A column as names, none missing. 2.0 is read as 2, but long ids are not rounded."""
+    texts = table.text(column)
+    long = any(len(text) > _EXACT_DIGITS and text.isdigit() for text in texts)
+    return texts if long else rows.labels(table, column)
 
 
 def scored(table: Table, score: str, others: Iterable[str | None], skip_incomplete: bool) -> Table:

@@ -66,6 +66,11 @@ def test_two_models_are_not_pooled_in_silence(name):
     assert not any("values of model" in check.message for check in tool(rows()).checks)
 
 
+def test_long_numeric_ids_stay_apart():
+    long = [row | {"item": str(10**18 + row["item"])} for row in rows()]
+    assert compare(long, by="prompt") == compare(rows(), by="prompt")
+
+
 def test_a_column_called_task_names_the_tasks_of_a_search():
     table = [
         {"prompt": prompt, "task": task, "score": prompt == task}

@@ -173,6 +173,12 @@ def test_equal_samples_and_equal_scores_are_no_trouble():
     assert set(variances(split_variance(rows(0 * y))).values()) == {0}
 
 
+def test_bounds_for_passes_and_fails_stay_possible():
+    table = [{"item": i, "prompt": p, "score": i < 3 + 4 * p} for i in range(10) for p in (0, 1)]
+    study = split_variance(table)
+    assert (study.components["prompt"].high, study.standard_error.high) == (0.25, 0.5)
+
+
 @settings(max_examples=15)
 @given(
     st.lists(

@@ -18,6 +18,7 @@ from adaptive.measures.contrast.result import Contrasted, Quantity, Question, co
 from adaptive.measures.contrast.target import Contrast, check_margin
 from adaptive.readers import Source
 from adaptive.study.study import Study
+from adaptive.subjects.rows import rows_where
 from adaptive.validity.contrasts import recorded
 from adaptive.validity.contrasts.frames import frame, same_frames, separated
 from adaptive.validity.contrasts.live import members, prepare
@@ -30,7 +31,6 @@ from adaptive.validity.tables import (
     axis_of,
     labels,
     pooled,
-    rows_where,
     scored,
 )
 

@@ -204,7 +204,10 @@ def elicit(
         Design(axes=(*axes, arms), level=level, seed=seed, target=target), target
     )
     checks = _split(measure, table, _contexts(table, [*axes, arms]), score, item, target)
-    checks += [*pooled(table, [by, task, axis, item]), *unchecked_judge(study and study.result())]
+    checks += [
+        *pooled(table, [by, task, axis, item]),
+        *unchecked_judge(study.result() if study else None),
+    ]
     found = measure.elicited(confidence or 0.95)
     tasks = tuple(entry for entry in found.tasks if entry.trials)
     return Elicitation(

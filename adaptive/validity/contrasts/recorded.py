@@ -111,7 +111,7 @@ def _shared(first: Side, second: Side) -> list[Key]:
 def by_threshold(first: Side, second: Side, confidence: float, sequential: bool) -> Found:
     sides, fits = (first, second), (first.fitted(), second.fitted())
     measures = [measure for measure, _ in fits if isinstance(measure, ThresholdMeasure)]
-    units = [
+    units: list[thresholds.Units] = [
         {key: (axis.position(value), score) for key, (value, score) in side.items.items()}
         for side, (_, axis) in zip(sides, fits, strict=True)
     ]

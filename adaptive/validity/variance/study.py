@@ -132,6 +132,8 @@ def split_variance(
             return None
         return summary(lambda v: _share(v @ signal, v @ (signal + noise)) ** power)
 
+    # With few levels a bound can pass what passes and fails can vary by: p (1 − p) ≤ 1/4.
+    most = 0.25 if np.isin(scores, (0, 1)).all() else math.inf
     components = {}
     for name, place in layout.homes.items():
         term, bounds = layout.terms[place], summary(lambda v, k=place: v[..., k])  # type: ignore[misc]
@@ -139,7 +141,7 @@ def split_variance(
         components[name] = Component(
             variance=bounds.value if own else 0.0,
             low=bounds.low if own else 0.0,
-            high=bounds.high,
+            high=_capped(bounds, most).high,
             share=float(_share(best[place], best.sum())) if own else 0.0,
             estimate=raw[place] if own else None,
             levels=term.size,
@@ -165,7 +167,7 @@ def split_variance(
         self_consistency=ratio(1 - unstable, unstable),
         correlation_cap=ratio(1 - unstable, unstable, 0.5),
         error_of=of,
-        standard_error=summary(lambda v: np.sqrt(v @ error)),
+        standard_error=_capped(summary(lambda v: np.sqrt(v @ error)), math.sqrt(most)),
         prices=prices,
         purchases=_purchases(_margins(layout, names, of, error, prices), error, draws, summary),
         notes=(*table.notes, *_notes(components, layout)),
@@ -173,9 +175,17 @@ def split_variance(
     checks = _checks(study, names, layout, best * error)
     return study.model_copy(
         update={
-            "checks": (*checks, *pooled(table, columns), *unchecked_judge(run and run.result()))
+            "checks": (
+                *checks,
+                *pooled(table, columns),
+                *unchecked_judge(run.result() if run else None),
+            )
         }
     )
+
+
+def _capped(found: Interval, most: float) -> Interval:
+    return found.model_copy(update={"high": max(found.value, min(found.high or 0.0, most))})
 
 
 def _chains(facets: Sequence[str]) -> list[list[str]]:
@@ -298,12 +308,12 @@ def _checks(study: Variance, names: list[str], layout: Layout, error: Floats) ->
         share = float(_share(error.max(), error.sum()))
         # An interval from more trials alone leaves out facets that every trial shares.
         shared = largest in names[1:] and largest not in study.nested.get(names[0], ())
-        best = study.purchases[0].buy
+        ok = not shared or bool(study.error_of)
+        advice = "" if ok else f", which an interval on one {largest} leaves out"
         message = (
             f"The standard error of the mean is {study.standard_error:.2g}, and {share:.0%} of its "
-            f"variance comes from {largest}. At these prices, the best buy is {best}."
+            f"variance comes from {largest}{advice}. At these prices, the best buy is "
+            f"{study.purchases[0].buy}."
         )
-        ok = not shared or bool(study.error_of)
-        advice = "" if ok else f" An interval that rests on one {largest} leaves that part out."
-        checks.append(Check(name="error", ok=ok, message=message + advice))
+        checks.append(Check(name="error", ok=ok, message=message))
     return tuple(checks)
