@@ -109,7 +109,9 @@ def check_renames(tables: Sequence[Table], columns: Mapping[str, str] | None) ->
         if key(ours) not in map(key, NAMES):
             raise InputError(f"no column has the role {ours!r}: {suggest(ours, ROLES)}")
         if tables and not any(ours in table.renames for table in tables):
-            tables[-1].require(theirs)
+            places = " or ".join(dict.fromkeys(table.name for table in tables))
+            names = dict.fromkeys(name for table in tables for name in table.names)
+            raise InputError(f"{places}: no column {theirs!r}; {suggest(theirs, names)}")
 
 
 def _open(sources: Sequence[Source], columns: Mapping[str, str] | None) -> list[Table]:

@@ -6,138 +6,109 @@ FOLDER holds cyber-horizons/ and metr/. Without it, only the synthetic parts run
 """
 
 import argparse
-import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from adaptive import Stop
 from adaptive.horizon import replay
-from adaptive.horizon.replay_runs import Recording
-from adaptive.readers import Runs, read_release_dates, read_runs
-from adaptive.readers.runs import encode
+from adaptive.horizon.replay_runs import Attempt, Recording
 from benchmarks.suite.bound import oracle_errors
+from benchmarks.suite.cases import Case, published, resampled, synthetic
 from benchmarks.suite.histories import WRONG
-from benchmarks.suite.synthetic import draw_suite
 
-FILES = {
-    "human": ("cyber-horizons/runs_human.csv", "cyber-horizons/published_human.csv"),
-    "estimated": ("cyber-horizons/runs_estimated.csv", "cyber-horizons/published_estimated.csv"),
-    "metr": ("metr/all_runs.jsonl", "metr/release_dates.yaml"),
-}
-PREDECESSORS = 3  # with costs, that an agent needs to be measured
-SUITES = 10  # synthetic ones, for each repeat
+SUITES = 15  # synthetic ones, for each repeat
+WIDTH = 2.0
 
 
-class Case(NamedTuple):
-    recording: Recording
-    history: Runs | None
+@cache
+def own_baseline(recording: Recording) -> np.ndarray:
+    return replay.random_baseline([recording], 0)
 
 
-def published(folder: Path, name: str, *, any_date: bool = False) -> list[Case]:
-    """The agents with enough predecessors; or, with `any_date`, each with all others as history."""
-    runs, released = read_runs(folder / FILES[name][0]), read_release_dates(folder / FILES[name][1])
-    runs, cases = runs.take(np.isin(runs.agent, list(released))), []
-    for agent in runs.agents:
-        own, past = runs.of(agent), replay.earlier_runs(runs, released, agent)
-        if any_date:
-            past = runs.take(runs.agent != agent)
-        if past and len(set(past.agent[past.cost > 0])) >= PREDECESSORS and (own.cost > 0).all():
-            cases.append(Case(Recording(own), past))
-    return cases
+def baseline(cases: Sequence[Case]) -> np.ndarray:
+    return np.mean([own_baseline(case.recording) for case in cases], axis=0)
 
 
-def resampled(cases: Sequence[Case], repeats: int) -> Iterator[Case]:
-    """Each agent on random two thirds of the tasks."""
-    rng = np.random.default_rng(0)
-    for recording, history in list(cases) * repeats:
-        task, first = encode(recording.runs.task)
-        yield Case(Recording(recording.runs.take((rng.random(len(first)) < 2 / 3)[task])), history)
+def alone(cases: Sequence[Case]) -> list[Case]:
+    return [case._replace(history=None) for case in cases]
 
 
-def synthetic(suites: int) -> Iterator[Case]:
-    """The last agent of each suite, if its horizon lies among the tasks."""
-    for seed in range(suites):
-        runs = draw_suite(np.random.default_rng(seed))
-        last = runs.agent == runs.agents[-1]
-        recording = Recording(runs.take(last))
-        if runs.minutes.min() < 2 ** min(recording.horizon, 99) < runs.minutes.max():
-            yield Case(recording, runs.take(~last))
+def listed(values: Sequence[float], form: str) -> str:
+    return " ".join(format(value, form) for value in values)
 
 
-def row(label: str, cases: Sequence[Case], budgets: Sequence[float], repeats: int, baseline) -> str:
-    points = [
-        replay.summarise(
-            budget,
-            [
-                recording.study(budget, seed, history)
-                for seed, (recording, history) in enumerate(list(cases) * repeats)
-            ],
-            baseline,
-        )
-        for budget in budgets
-    ]
-    cells = [
-        " ".join(format(getattr(point, field), form) for point in points)
-        for field, form in (
-            ("error", ".2f"),
-            ("coverage", ".0%"),
-            ("width", ".1f"),
-            ("spent", ".1%"),
-        )
-    ]
-    return (
-        f"{label}: {len(cases) * repeats} studies a budget | saving {replay.mean_saving(points):.2f}"
-        " | error {} | coverage {} | width {} | spent {}".format(*cells)
-    )
-
-
-def compared(cases: Sequence[Case], budgets: Sequence[float], repeats: int, *, alone=True):
-    baseline = replay.random_baseline([case.recording for case in cases], 0)
-    yield f"budgets {budgets} | random subset's error {np.interp(budgets, *baseline).round(2)}"
-    yield row("with history", cases, budgets, repeats, baseline)
-    if alone:
-        yield row("without", [c._replace(history=None) for c in cases], budgets, repeats, baseline)
-
-
-def wrong_histories(cases: Sequence[Case], budgets: Sequence[float], repeats: int) -> Iterator[str]:
-    baseline, rng = (
-        replay.random_baseline([c.recording for c in cases], 0),
-        np.random.default_rng(0),
-    )
-    for spoil in WRONG:
-        spoiled = [
-            case._replace(history=spoil(case.history, rng)) for case in list(cases) * repeats
+def row(label: str, cases: Sequence[Case], budgets: Sequence[float]) -> str:
+    """One study of each case at each budget. The standard error is a jackknife over names."""
+    attempts = {
+        budget: [
+            case.recording.study(budget, seed, case.history) for seed, case in enumerate(cases)
         ]
-        yield row(spoil.__name__, spoiled, budgets, 1, baseline)
+        for budget in budgets
+    }
+
+    def points(without: str | None = None) -> list[replay.Point]:
+        kept = [number for number, case in enumerate(cases) if case.name != without]
+        curve = baseline([cases[number] for number in kept])
+        return [replay.summarise(b, [attempts[b][n] for n in kept], curve) for b in budgets]
+
+    found, names = points(), {case.name for case in cases}
+    savings = [replay.mean_saving(points(name)) for name in names]
+    spent = np.array([[attempt.spent / b for attempt in attempts[b]] for b in budgets])
+    cells = [
+        f"{label}: {len(cases)} studies a budget, of {len(names)} agents",
+        f"saving {replay.mean_saving(found):.2f} ± {np.std(savings) * np.sqrt(len(names) - 1):.2f}",
+        *(
+            f"{field} {listed([getattr(point, field) for point in found], form)}"
+            for field, form in (("error", ".2f"), ("coverage", ".0%"), ("width", ".1f"))
+        ),
+        f"of the budget {listed(spent.mean(axis=1), '.0%')}",
+        f"its percentiles 0, 5, 95, 100: {listed(np.percentile(spent, [0, 5, 95, 100]), '.0%')}",
+    ]
+    return " | ".join(cells)
+
+
+def compared(cases: Sequence[Case], budgets: Sequence[float], *, both=True) -> Iterator[str]:
+    errors = np.interp(budgets, *baseline(cases))
+    yield f"budgets {budgets} | a random subset's error {listed(errors, '.2f')}"
+    yield row("with history", cases, budgets)
+    if both:
+        yield row("without", alone(cases), budgets)
+
+
+def wrong_histories(cases: Sequence[Case], budgets: Sequence[float]) -> Iterator[str]:
+    rng = np.random.default_rng(0)
+    for spoil in WRONG:
+        spoiled = [case._replace(history=spoil(case.history, rng)) for case in cases]
+        yield row(spoil.__name__, spoiled, budgets)
 
 
 def stopped_on_width(cases: Sequence[Case]) -> Iterator[str]:
-    for pending in (1, 16):
+    for label, chosen, pending in (
+        ("with history", cases, 1),
+        ("with history, 16 at once", cases, 16),
+        ("without", alone(cases), 1),
+    ):
         attempts = [
-            recording.until(Stop(width=1.5), seed, history, pending=pending)
-            for seed, (recording, history) in enumerate(cases)
+            case.recording.until(Stop(width=WIDTH), seed, case.history, pending=pending)
+            for seed, case in enumerate(chosen)
         ]
-        spent, _, covered, width = np.mean(attempts, axis=0)
-        yield f"{pending} pending: {len(cases)} studies | spent {spent:.0%} | coverage {covered:.0%} | width {width:.2f}"
+        mean = Attempt(*np.mean(attempts, axis=0))
+        yield (
+            f"{label}: {len(chosen)} studies | spent {mean.spent:.0%} | "
+            f"coverage {mean.covered:.0%} | width {mean.width:.2f}"
+        )
 
 
 def bound(cases: Sequence[Case]) -> Iterator[str]:
-    baseline, budgets = (
-        replay.random_baseline([c.recording for c in cases], 0),
-        replay.SAVING_BUDGETS,
-    )
-    for label, known in (("with history", True), ("without", False)):
-        errors = np.mean(
-            [oracle_errors(own.runs, past if known else None, budgets) for own, past in cases],
-            axis=0,
-        )
-        savings = [
-            replay.equal_spend(baseline, e) / b for e, b in zip(errors, budgets, strict=True)
-        ]
-        yield f"{label}: error {errors.round(2)} | saving {math.prod(savings) ** (1 / 3):.2f}"
+    budgets = replay.SAVING_BUDGETS
+    for label, chosen in (("with history", cases), ("without", alone(cases))):
+        errors = np.mean([oracle_errors(c.recording.runs, c.history, budgets) for c in chosen], 0)
+        spends = [replay.equal_spend(baseline(cases), error) for error in errors]
+        saving = np.exp(np.log(np.divide(spends, budgets)).mean())
+        yield f"{label}: error {listed(errors, '.2f')} | saving {saving:.2f}"
 
 
 def main() -> None:
@@ -148,26 +119,28 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
     data, repeats = options.data, options.repeats
-    every, few, suites = replay.BUDGETS, (0.05, 0.1, 0.2, 0.5), SUITES * repeats
+    every, few, ends = replay.BUDGETS, (0.05, 0.1, 0.2, 0.5), (0.05, 0.2, 0.5)
+    suites = SUITES * repeats
     if options.quick:
-        every, few, suites, repeats = (0.05,), (0.05,), 2, 1
+        every = few = ends = (0.05,)
+        suites, repeats = 2, 1
     parts: dict[str, Callable[[], Iterator[str]]] = {
-        "synthetic": lambda: compared(list(synthetic(suites)), few, 1),
-        "width": lambda: stopped_on_width(list(synthetic(suites))),
+        "synthetic": lambda: compared(list(synthetic(suites)), few),
+        "synthetic-width": lambda: stopped_on_width(list(synthetic(suites))),
     }
     if data:
+        human = published(data, "human")
         parts |= {
-            "human": lambda: compared(published(data, "human"), every, repeats),
-            "estimated": lambda: compared(published(data, "estimated"), few, repeats),
-            "metr": lambda: compared(published(data, "metr"), few, repeats),
-            "resampled": lambda: compared(
-                list(resampled(published(data, "human"), repeats)), few, 1
-            ),
+            "human": lambda: compared(human * 2 * repeats, every),
             "any-date": lambda: compared(
-                published(data, "human", any_date=True), few, repeats, alone=False
+                published(data, "human", any_date=True) * repeats, few, both=False
             ),
-            "wrong": lambda: wrong_histories(published(data, "human"), few, repeats),
-            "bound": lambda: bound(published(data, "human")),
+            "resampled": lambda: compared(list(resampled(human, repeats)), few),
+            "estimated": lambda: compared(published(data, "estimated") * repeats, few),
+            "metr": lambda: compared(published(data, "metr") * repeats, few),
+            "wrong": lambda: wrong_histories(human * repeats, ends),
+            "width": lambda: stopped_on_width(human * repeats),
+            "bound": lambda: bound(human),
         }
     if unknown := set(options.part or ()) - set(parts):
         parser.error(f"no part {unknown.pop()!r} here: choose from {', '.join(parts)}")

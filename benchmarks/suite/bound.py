@@ -25,7 +25,7 @@ def oracle_errors(runs: Runs, history: Runs | None, budgets: Sequence[float]) ->
         study.add(item.context, score, cost, item=item.id)
     state = study.measure.state
     done = state.forecast(len(items))
-    chance = done.weights @ ndtr([posterior.trend for posterior in done.posteriors])
+    chance = done.weights @ ndtr(done.posterior.trend)
     variance = done.full.influence(done.curve) ** 2 * chance * (1 - chance)
     failure, success = state.costs(len(items))
     price = (1 - chance) * failure + chance * success

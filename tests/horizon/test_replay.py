@@ -31,8 +31,9 @@ def test_history_holds_only_agents_released_strictly_earlier(runs):
 
 
 def test_a_study_beats_a_random_subset_and_a_full_run_has_no_error(runs):
-    found = replay(runs, runs.released, agents=["sim-5"], budgets=[0.1, 1], repeats=2)
-    subset, _, history = found.strategies
+    options = {"agents": ["sim-5"], "strategies": ["history"], "budgets": [0.1, 1], "repeats": 1}
+    found = replay(runs, runs.released, **options)
+    subset, history = found.strategies
     assert history.points[0].error < subset.points[0].error
     for strategy in found.strategies:
         assert (strategy.points[1].spent, strategy.points[1].error) == pytest.approx(

@@ -16,9 +16,7 @@ STRATEGIES = ("information", "random")
 _GROWTH = 1.5
 _SPEND = 0.02
 # Merits are blurred by this many natural logs, so that seeds differ where tasks are nearly tied.
-_BLUR = 0.15
-# The share of the budget by which a task's dearer outcome may be expected to pass it.
-_OVERSHOOT = 0.05
+_BLUR = 0.25
 
 
 class Outlook(NamedTuple):
@@ -53,13 +51,11 @@ def choose(state: SuiteState, request: Request, *, random: bool, cost_aware: boo
     stop = request.stop
     pending = [state.index[trial.item.id] for trial in request.pending if trial.item]
     ahead = outlook(state, stop, pending)
-    by_outcome, price, priced = state.costs(ahead.fitted), state.prices(ahead.fitted), state.priced
-    reserve = price if priced else state.declared
-    fits = request.available & ~(reserve > request.allowance)
-    if priced and stop.max_cost:
-        safe = fits & (by_outcome.max(axis=0) <= request.allowance + _OVERSHOOT * stop.max_cost)
-        reserve = np.where(fits & ~safe, by_outcome.max(axis=0), reserve)
-        fits = safe
+    price, priced = state.prices(ahead.fitted), state.priced
+    # A task fits if its dearer outcome does, and then its price is reserved.
+    need = state.costs(ahead.fitted).max(axis=0) if priced else state.declared
+    fits = request.available & ~(need > request.allowance)
+    reserve = np.where(fits & priced, price, need)
     blur = request.rng.standard_normal(len(price))
     if not fits.any():
         merit = np.where(request.available, -reserve, -np.inf)

@@ -118,7 +118,7 @@ class Forecast:
         reach, own = rate * following, rate**2 * share * following
         stake = influence * np.maximum(self.left - coming, 0)
         gradient = times(features.mT, stake * reach)
-        moved = np.linalg.solve(known, gradient[..., None])[..., 0]
+        moved: Floats = np.linalg.solve(known, gradient[..., None])[..., 0]
         within = reach * times(features, moved) + stake * own + influence * noise
         between = self._dissent * (self._dissent @ stake)[:, None]
         variance = np.vecdot(gradient, moved) + own @ stake**2 + noise @ (stake * influence)

@@ -9,7 +9,7 @@ from adaptive.models.resampling import percentiles
 
 # Real agents stray from any model, so each arm of the interval is this much longer than the
 # draws say. docs/benchmarks/suite.md gives the coverage that results.
-_MARGIN = 1.1
+_MARGIN = 1.25
 
 
 def quantiles(draws: Floats, confidence: float) -> tuple[float, float, float]:

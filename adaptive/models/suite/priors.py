@@ -75,9 +75,9 @@ class Mixture(NamedTuple):
 
 _USUAL = Doubt(level=1.3, slope=0.08, within=0.15, bend=0.5, family=0.6)
 _SHALLOW = Doubt(level=1.0, slope=0.08, within=0.1, bend=0.4, family=0.6)
-_SHALLOW_ODDS = 0.25
+_SHALLOW_ODDS = 0.2
 _UNUSUAL = Doubt(level=2.5, slope=0.3, within=0.2, bend=0.8, family=1.0)
-_UNUSUAL_ODDS = 0.15
+_UNUSUAL_ODDS = 0.1
 _PEER = Doubt(level=0.3, slope=0.07, within=0.03, bend=0.3, family=0.35)
 # The odds of each strength, counted from the best earlier agent's. Most new agents are near it.
 _PEER_ODDS = {0.4: 4.0, -0.3: 3.5, -1.1: 1.5, -2.0: 1.0}

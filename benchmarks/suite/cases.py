@@ -1,0 +1,60 @@
+"""The agents that the benchmark measures, each with its history."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptive.horizon import replay
+from adaptive.horizon.replay_runs import Recording
+from adaptive.readers import Runs, read_release_dates, read_runs
+from adaptive.readers.runs import encode
+from benchmarks.suite.synthetic import draw_suite
+
+FILES = {
+    "human": ("cyber-horizons/runs_human.csv", "cyber-horizons/published_human.csv"),
+    "estimated": ("cyber-horizons/runs_estimated.csv", "cyber-horizons/published_estimated.csv"),
+    "metr": ("metr/all_runs.jsonl", "metr/release_dates.yaml"),
+}
+PREDECESSORS = 3  # with costs, that an agent needs to be measured
+
+
+class Case(NamedTuple):
+    """Cases of one name share an agent's luck, so they count as one in a standard error."""
+
+    name: str
+    recording: Recording
+    history: Runs | None
+
+
+def published(folder: Path, name: str, *, any_date: bool = False) -> list[Case]:
+    """The agents with enough predecessors; or, with `any_date`, each with all others as history."""
+    runs, released = read_runs(folder / FILES[name][0]), read_release_dates(folder / FILES[name][1])
+    runs, cases = runs.take(np.isin(runs.agent, list(released))), []
+    for agent in runs.agents:
+        own, past = runs.of(agent), replay.earlier_runs(runs, released, agent)
+        if any_date:
+            past = runs.take(runs.agent != agent)
+        if past and len(set(past.agent[past.cost > 0])) >= PREDECESSORS and (own.cost > 0).all():
+            cases.append(Case(agent, Recording(own), past))
+    return cases
+
+
+def resampled(cases: Sequence[Case], repeats: int) -> Iterator[Case]:
+    """Each agent on random two thirds of the tasks."""
+    rng = np.random.default_rng(0)
+    for name, recording, history in list(cases) * repeats:
+        task, first = encode(recording.runs.task)
+        kept = (rng.random(len(first)) < 2 / 3)[task]
+        yield Case(name, Recording(recording.runs.take(kept)), history)
+
+
+def synthetic(suites: int) -> Iterator[Case]:
+    """The last agent of each suite, if its horizon lies among the tasks."""
+    for seed in range(suites):
+        runs = draw_suite(np.random.default_rng(seed))
+        last = runs.agent == runs.agents[-1]
+        recording = Recording(runs.take(last))
+        if runs.minutes.min() < 2 ** min(recording.horizon, 99) < runs.minutes.max():
+            yield Case(str(seed), recording, runs.take(~last))
