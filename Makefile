@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-live lint clean
+.PHONY: demo test test-live test-install lint clean
 
 demo: $(VENV)/.installed-base
 	@$(BIN)/adaptive demo
@@ -14,6 +14,9 @@ test: $(VENV)/.installed-dev
 
 test-live: $(VENV)/.installed-all
 	PATH="$(abspath $(BIN)):$$PATH" tests/live/run
+
+test-install:
+	tests/install/run $(PYTHON) $(MORE_PYTHONS)
 
 lint: $(VENV)/.installed-all
 	$(BIN)/ruff check .

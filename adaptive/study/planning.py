@@ -127,7 +127,8 @@ def _simulate(real: Study, centre: float, slope: float, price: Cost, seed: int) 
     design, stop = real.design, real.stop
     settings = {k: v for k, v in design if k not in ("strategy_options", "own_strategy")}
     strategy = make_strategy(design) if design.own_strategy or design.strategy_options else None
-    study = Study(stop=stop, **settings | {"seed": seed, "strategy": strategy or design.strategy})
+    settings.update(seed=seed, strategy=strategy or design.strategy)
+    study = Study(stop=stop, **settings)
     axis, rng = design.axes[0], np.random.default_rng(seed)
     sign = 1 if axis.direction == "falling" else -1
     inner = (design.level - design.guess) / (1 - design.guess)

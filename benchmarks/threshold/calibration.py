@@ -9,7 +9,8 @@ from benchmarks.threshold.harness import header, mean, parser, repeat, row
 from benchmarks.threshold.truths import HELD_OUT, Cell, outcome
 
 CELLS = {
-    **{f"logistic, slope {s:g}": Cell(slope=s) for s in (0.3, 0.6, 1, 2, 3)},
+    "logistic, slope 0.3, width 1.5": Cell(slope=0.3, width=1.5),
+    **{f"logistic, slope {s:g}": Cell(slope=s) for s in (0.6, 1, 2, 3)},
     **{shape: Cell(shape) for shape in ("gumbel", "ceiling 85%")},
     **{
         f"{shape}, slope 1": Cell(shape, 1)

@@ -62,7 +62,9 @@ def _binned(at: Array, weight: Array, mean: Array, p: Array) -> tuple[Array, Arr
     shares = np.linspace(0, 1, _BINS + 1)[1:-1]
     cuts = np.unique([*np.quantile(at, shares[1::2]), *(at.min() + np.ptp(at) * shares)])
     bins = np.searchsorted(cuts, at)
-    count, passed, expected = (np.bincount(bins, weight * part) for part in (1, mean, p))
+    count, passed, expected = (
+        np.bincount(bins, weight * part).astype(float) for part in (1, mean, p)
+    )
     return count[count > 0], passed[count > 0], expected[count > 0]
 
 
