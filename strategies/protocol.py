@@ -11,21 +11,29 @@ Array = NDArray[np.floating[Any]]
 
 
 class Started(NamedTuple):
+    """A trial was handed out."""
+
     trial: int
     position: float
 
 
 class Finished(NamedTuple):
+    """A trial was told. Its score is None after an error."""
+
     trial: int
-    score: float | None  # None after an error
+    score: float | None
 
 
 class Belief(NamedTuple):
-    """The posterior over curves, as it may be once the pending trials are in."""
+    """The posterior over curves, as it may be once the pending trials are in.
 
-    mass: Array  # (shapes, thresholds, slopes), summing to 1
-    success: Array  # (points, shapes, thresholds, slopes): each curve at each of the view's points
-    log_slopes: Array  # (slopes,)
+    `mass` (shapes, thresholds, slopes) sums to 1. `success` (points, shapes, thresholds, slopes)
+    is each curve at each of the view's points. `log_slopes` has an entry for each slope.
+    """
+
+    mass: Array
+    success: Array
+    log_slopes: Array
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,17 +41,21 @@ class View:
     """A study of one axis, in *positions*: success always falls as the position rises.
 
     A position is the axis's value, or its log2 on a log axis, negated if the axis is rising.
+    `position` converts a value. `points` are some allowed positions, ascending and densest near
+    the threshold. For each, `worth` is 1 for a fresh item and less for a repeat, and `cost` is
+    relative to a trial at the threshold. `history` only ever grows. `rng` is the only source of
+    chance that a strategy may use.
     """
 
     low: float
     high: float
     level: float
-    points: Array  # some allowed positions, ascending, and densest near the threshold
-    worth: Array  # of a trial at each point: 1 for a fresh item, less for a repeat
-    cost: Array  # expected at each point, over that at the threshold
-    history: Sequence[Started | Finished]  # only ever grows
-    rng: np.random.Generator  # the only source of chance that a strategy may use
-    position: Callable[[float], float]  # converts a value in the axis's units
+    points: Array
+    worth: Array
+    cost: Array
+    history: Sequence[Started | Finished]
+    rng: np.random.Generator
+    position: Callable[[float], float]
     belief: Callable[[], Belief]
 
 

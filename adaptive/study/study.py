@@ -34,6 +34,10 @@ class Study:
     guessing alone gives. `strategy` is a name or an object from `strategies`. `cost` declares the
     expected cost at a context; without it, costs are learned from what is told. An existing
     `journal` is resumed: the stop and the strategy may differ from before, nothing else.
+
+    With a `pool`, trials are its items. `target` is by default the threshold of one axis or the
+    contour of several; `model`, `constraints` and `forbidden` are as in a spec. `identity` says
+    what is measured, so that a resume can refuse a change.
     """
 
     def __init__(
@@ -363,10 +367,12 @@ class Study:
 
     @property
     def stop(self) -> Stop:
+        """The stop now in force."""
         return self._ledger.stop
 
     @property
     def journal(self) -> Path | None:
+        """The journal's path, if there is one."""
         return self._journal.path if self._journal else None
 
     @property
