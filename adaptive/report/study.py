@@ -76,10 +76,8 @@ def _overview(argument: Argument) -> Section:
         text = " ".join(f"{state.capitalize()}: {names}." for state, names in found.items())
         tone = _TONES[next(iter(found))]
         blocks.append(Note(text, tone, f"{number}. {step.name.capitalize()}"))
-    blocks.append(
-        "To check a topic, run its command with --json, save the output, and give that file to "
-        "adaptive report with --evidence."
-    )
+    advice = "To check a topic, save its command's JSON output, and then run:"
+    blocks.append(Note(advice, "neutral", code="adaptive report JOURNAL --evidence FILE"))
     return Section("The argument", blocks)
 
 

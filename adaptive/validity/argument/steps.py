@@ -248,7 +248,7 @@ def _supports(result: Result, steps: Sequence[Step]) -> list[str]:
     ]
     if result.extrapolated:
         lines.append("It lies outside the tested range, so it rests on the curve's assumed shape.")
-    uses = ("true, not just scored, success", "other items and prompts", "real use")
+    uses = ("true success", "other items and prompts", "real use")
     for step, use in zip(steps[:3], uses, strict=True):
         concerns, unchecked = titles(step, "concern"), titles(step, "not checked")
         if concerns:
