@@ -91,8 +91,12 @@ class SuiteMeasure(Measure):
     def _draw(self, count: int) -> Fits:
         return self.state.forecast(count).draw(np.random.default_rng(self._design.seed), _DRAWS)
 
+    @property
+    def _likely(self) -> int:
+        return self.state.forecast(len(self.state.runs)).likely(_DRAWS)
+
     def _interval(self, confidence: float) -> tuple[float, float, float]:
-        return widened(self._fits(len(self.state.runs)).horizon, confidence)
+        return widened(self._fits(len(self.state.runs)).horizon, confidence, self._likely)
 
     def _decision(self, stop: Stop) -> Literal["above", "below", "undecided"] | None:
         if stop.above is None:
@@ -115,6 +119,7 @@ class SuiteMeasure(Measure):
         """The curve that METR's fit of a full run would give, at this length."""
         fits, axis = self._fits(len(self.state.runs)), self.state.axis
         x, lengths = axis.position(context[axis.name]), self.state.layout.x
-        low, middle, high = quantiles(expit(fits.intercept + fits.slope * x), confidence)
+        chances = expit(fits.intercept + fits.slope * x)
+        low, middle, high = quantiles(chances, confidence, self._likely)
         inside = lengths.min() <= x <= lengths.max()
         return Prediction(p=middle, low=low, high=high, extrapolated=not inside)

@@ -16,7 +16,7 @@ STRATEGIES = ("information", "random")
 _GROWTH = 1.5
 _SPEND = 0.02
 # Merits are blurred by this many natural logs, so that seeds differ where tasks are nearly tied.
-_BLUR = 0.25
+_BLUR = 0.2
 
 
 class Outlook(NamedTuple):

@@ -10,11 +10,13 @@ from scipy.special import expit, ndtr, softmax
 
 from adaptive.models.horizon_fit import Curves, Floats, fit_curves, log_horizons
 from adaptive.models.suite.latent import LAPSE, fit, information, spread, times
+from adaptive.models.suite.layout import Indices
 from adaptive.models.suite.priors import Mixture
 
-# The weight that the models which do not trust history keep, however well it has predicted so
-# far: it may be right about the cheap tasks and wrong about the dear ones.
-_DISTRUST = 0.25
+# The wary view's share of the draws and of the steering, however well the best guess has predicted
+# so far: that may be right about the cheap tasks and wrong about the dear ones.
+_WARY_DRAWS = 0.3
+_WARY_STEERING = 0.1
 _CELLS = 1 << 20  # draws × tasks held at once
 # Steering needs a falling curve and a crossing near the tasks, even when the runs give neither.
 _FLATTEST = -0.1
@@ -77,9 +79,9 @@ class Forecast:
     def __init__(self, full: FullRun, kinds: Mixture, passes: Floats, runs: Floats) -> None:
         self.full, self.passes, self.left = full, passes, full.runs - runs
         self.posterior = posterior = fit(kinds.prior, passes, runs)
-        merit = posterior.log_evidence + np.log(kinds.odds)
-        wary = softmax(np.where(kinds.history == "trusted", -np.inf, merit))
-        self.weights = (1 - _DISTRUST) * softmax(merit) + _DISTRUST * wary
+        with np.errstate(divide="ignore"):
+            self._views = softmax(posterior.log_evidence + np.log(kinds.odds), axis=1)
+        self.weights = np.array([1 - _WARY_STEERING, _WARY_STEERING]) @ self._views
         self.history_weight = float(self.weights @ (kinds.history != "unused"))
         # In each model, one more run is a reading of its task's ease: chance + rate · δz + noise.
         following, share = posterior.following, posterior.share
@@ -125,11 +127,20 @@ class Forecast:
         gain = (self.weights @ (within + between)) ** 2 / (self.chances * (1 - self.chances))
         return float(self.weights @ variance), gain
 
+    def _counts(self, draws: int) -> Indices:
+        """Each model's draws (2, m), for the best guess and for the wary view."""
+        shares = np.array([[1 - _WARY_DRAWS], [_WARY_DRAWS]])
+        return np.rint(draws * shares * self._views).astype(np.intp)
+
+    def likely(self, draws: int) -> int:
+        """How many of that many draws, counted from the first, are the best guess's."""
+        return int(self._counts(draws)[0].sum())
+
     def completions(self, rng: np.random.Generator, draws: int) -> Iterator[Floats]:
         """Mean scores of about `draws` full runs that go on from here, in blocks (_, n)."""
         unrun = np.flatnonzero(self.left)
         left, block = self.left[unrun].astype(int), max(1, _CELLS // len(self.left))
-        for model, wanted in enumerate(np.rint(self.weights * draws).astype(int)):
+        for (_, model), wanted in np.ndenumerate(self._counts(draws)):
             for done in range(0, wanted, block):
                 chances = self.posterior.draw_chances(model, rng, min(block, wanted - done), unrun)
                 passes = np.tile(self.passes, (len(chances), 1))

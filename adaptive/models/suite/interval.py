@@ -12,16 +12,19 @@ from adaptive.models.resampling import percentiles
 _MARGIN = 1.25
 
 
-def quantiles(draws: Floats, confidence: float) -> tuple[float, float, float]:
-    """The low end, median and high end of the equal-tailed interval."""
-    middle = float(np.sort(draws)[len(draws) // 2])
+def quantiles(
+    draws: Floats, confidence: float, likely: int | None = None
+) -> tuple[float, float, float]:
+    """The ends of the equal-tailed interval, and between them the median of the first `likely`."""
+    first = np.sort(draws[:likely])
+    middle = float(first[len(first) // 2])
     low, high = percentiles(draws, confidence) if np.any(draws != middle) else (middle, middle)
-    return low, middle, high
+    return min(low, middle), middle, max(high, middle)
 
 
-def widened(draws: Floats, confidence: float) -> tuple[float, float, float]:
+def widened(draws: Floats, confidence: float, likely: int) -> tuple[float, float, float]:
     """`quantiles`, with the margin."""
-    low, middle, high = quantiles(draws, confidence)
+    low, middle, high = quantiles(draws, confidence, likely)
     if math.isinf(middle):
         return low, middle, high
     return middle + _MARGIN * (low - middle), middle, middle + _MARGIN * (high - middle)

@@ -57,16 +57,20 @@ class Guide(NamedTuple):
 
 
 class Kind(NamedTuple):
-    """One model: its trend's `mean` (n,) and `features` (n, d), and its weight before any run."""
+    """One model: its trend's `mean` (n,) and `features` (n, d), and its weights before any run.
+
+    The first of the `odds` is for the best guess. The second is for a wary view, which widens the
+    interval: it trusts no history, and expects the unusual.
+    """
 
     mean: Floats
     features: Floats
-    odds: float
+    odds: tuple[float, float]
     history: Literal["unused", "doubted", "trusted"] = "unused"
 
 
 class Mixture(NamedTuple):
-    """Kinds side by side. `odds` and `history` are (m,)."""
+    """Kinds side by side. `odds` is (2, m), and `history` is (m,)."""
 
     prior: Prior
     odds: Floats
@@ -75,12 +79,12 @@ class Mixture(NamedTuple):
 
 _USUAL = Doubt(level=1.3, slope=0.08, within=0.15, bend=0.5, family=0.6)
 _SHALLOW = Doubt(level=1.0, slope=0.08, within=0.1, bend=0.4, family=0.6)
-_SHALLOW_ODDS = 0.2
+_SHALLOW_ODDS = (0.04, 0.7)
 _UNUSUAL = Doubt(level=2.5, slope=0.3, within=0.2, bend=0.8, family=1.0)
-_UNUSUAL_ODDS = 0.1
-_PEER = Doubt(level=0.3, slope=0.07, within=0.03, bend=0.3, family=0.35)
+_UNUSUAL_ODDS = (0.1, 0.2)
+_PEER = Doubt(level=0.35, slope=0.07, within=0.03, bend=0.3, family=0.35)
 # The odds of each strength, counted from the best earlier agent's. Most new agents are near it.
-_PEER_ODDS = {0.4: 4.0, -0.3: 3.5, -1.1: 1.5, -2.0: 1.0}
+_PEER_ODDS = {0.5: 4.0, -0.2: 3.5, -1.0: 1.5, -2.0: 1.0}
 # The coefficients of a guide's oddity, effort and expense. The rows are their means, their standard
 # deviations, and those of their change from the middle of the suite to either end.
 _TRUSTED = np.array([[1.1, -0.15, 0.0], [0.2, 0.2, 0.1], [0.1, 0.0, 0.0]])
@@ -89,7 +93,7 @@ _DOUBTED = np.array([[0.6, 0.0, -0.15], [0.6, 0.2, 0.3], [0.6, 0.1, 0.15]])
 
 def usual(layout: Layout) -> Kind:
     """An unknown agent, on a suite that is like the published ones."""
-    return Kind(_SLOPE * layout.centred, _USUAL.features(layout), 1.0)
+    return Kind(_SLOPE * layout.centred, _USUAL.features(layout), (1.0, 1.0))
 
 
 def mixture(layout: Layout, guide_at: Callable[[float], Guide] | None = None) -> Mixture:
@@ -109,11 +113,11 @@ def mixture(layout: Layout, guide_at: Callable[[float], Guide] | None = None) ->
         features = _PEER.features(layout)
         for strength, odds in _PEER_ODDS.items():
             guide = guide_at(strength)
-            peer = Kind(guide.trend, features, odds, "trusted")
+            peer = Kind(guide.trend, features, (odds, 0.0), "trusted")
             kinds.append(_guided(layout, peer, guide, _TRUSTED))
     return Mixture(
         Prior.of([(kind.mean, kind.features) for kind in kinds]),
-        np.array([kind.odds for kind in kinds]),
+        np.array([kind.odds for kind in kinds]).T,
         np.array([kind.history for kind in kinds]),
     )
 
