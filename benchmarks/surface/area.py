@@ -15,9 +15,9 @@ from benchmarks.surface.truths import TRUTHS, misclassified, test_points
 CACHE = Path("out/surface-aepsych.jsonl")  # AEPsych's runs are slow, so they are kept
 PEER_SEEDS = 3
 RUNS = {
-    "plane-2": 80,
-    **{name: 16 if name.endswith("6") else 24 for name in TRUTHS if name != "plane-2"},
-    **dict.fromkeys(["skewed", "hill", "waves"], 24),
+    "plane-2": 60,
+    **{name: 10 if name.endswith("6") else 16 for name in TRUTHS if name != "plane-2"},
+    **dict.fromkeys(["skewed", "hill", "waves"], 16),
 }
 
 

@@ -17,14 +17,14 @@ GRID = np.linspace(0, 1, 2001)
 STOPS = [
     ("plane", "contour", 0.2, 50),
     ("bent", "contour", 0.25, 50),
-    ("ridge", "contour", 0.25, 30),
-    ("skewed", "contour", 0.3, 50),
-    ("bent", "threshold", 0.15, 50),
-    ("weakest-3", "threshold", 0.18, 40),
+    ("ridge", "contour", 0.25, 20),
+    ("skewed", "contour", 0.3, 30),
+    ("bent", "threshold", 0.15, 40),
+    ("weakest-3", "threshold", 0.18, 20),
     ("irrelevant-6", "threshold", 0.2, 20),
-    ("hill", "threshold", 0.1, 60),
-    ("waves", "threshold", 0.12, 60),
-    ("hill", "peak", 0.15, 60),
+    ("hill", "threshold", 0.1, 50),
+    ("waves", "threshold", 0.12, 40),
+    ("hill", "peak", 0.15, 40),
 ]
 # The last three change only inside the forbidden region, where no trial can see it.
 HIDDEN = {
@@ -97,7 +97,7 @@ def with_wrong_values(error, seed):
 
 def errors(quick, _):
     for error in (0.0, 1.0):
-        covered = [with_wrong_values(error, seed) for seed in seeds(2 if quick else 60)]
+        covered = [with_wrong_values(error, seed) for seed in seeds(2 if quick else 40)]
         print(f"stated error {error:g}: covered {mean_and_error(covered)}", flush=True)
 
 
@@ -116,5 +116,5 @@ def beyond(truth, seed):
 def forbidden(quick, _):
     print("subject | forbidden: covered | mean width | permitted: covered | mean width")
     for name, truth in list(HIDDEN.items())[: 1 if quick else None]:
-        figures = np.transpose([beyond(truth, seed) for seed in seeds(2 if quick else 16)])
+        figures = np.transpose([beyond(truth, seed) for seed in seeds(2 if quick else 10)])
         print(name, *map(mean_and_error, figures), sep=" | ", flush=True)

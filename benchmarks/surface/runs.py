@@ -43,5 +43,7 @@ def mean_and_error(shares):
     """Such as "4.1% ± 0.3", with the standard error."""
     if not len(shares):
         return "not run"
-    error = np.std(shares, ddof=1) / np.sqrt(len(shares)) if len(shares) > 1 else np.nan
+    if len(shares) == 1:
+        return f"{shares[0]:.1%}"
+    error = np.std(shares, ddof=1) / np.sqrt(len(shares))
     return f"{np.mean(shares):.1%} ± {100 * error:.1f}"

@@ -9,9 +9,10 @@ Small settings give a plane, or switch an axis off; large ones give a rough Gaus
 """
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from adaptive.models.arrays import Array
 from adaptive.models.surface.basis import Basis, Dimension
@@ -51,7 +52,7 @@ def _axis_settings(dimension: Dimension, *, ignored: bool) -> list[Setting]:
     return [relevance, _FREE_BEND, _FREE_REACH]
 
 
-def _factors(setting: Setting, powers: ArrayLike) -> Array:
+def _factors(setting: Setting, powers: NDArray[Any]) -> Array:
     """The log of each value, to each term's power."""
     return np.outer(np.log(np.add(setting[0], 1e-9)), powers)
 
@@ -84,8 +85,10 @@ class Prior:
 
         # log sd(term) is a sum over the settings. Each has a table, (values, terms).
         used, bent = terms > 0, terms > 1
-        powers = [np.ones(len(terms)), np.maximum(used.sum(1) - 1, 0), bent[:, bendable].any(1)]
-        tables = [_factors(*pair) for pair in zip(settings, powers, strict=False)]
+        powers = np.array(
+            [np.ones(len(terms)), np.maximum(used.sum(1) - 1, 0), bent[:, bendable].any(1)]
+        )
+        tables = [_factors(*pair) for pair in zip(settings, powers, strict=True)]
         for index, dimension in enumerate(dimensions):
             relevance, bend, reach = own = _axis_settings(dimension, ignored=index in ignored)
             settings += own
