@@ -1,13 +1,13 @@
 """A property of the context that is declared before the subject runs."""
 
 import math
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from adaptive.core.errors import InputError
-from adaptive.core.frozen import Finite, Frozen, NonNegative, Value
+from adaptive.core.frozen import Declared, Finite, Frozen, NonNegative, Value
 
 
 class Axis(Frozen):
@@ -25,7 +25,7 @@ class Axis(Frozen):
     high: Finite | None = None
     scale: Literal["linear", "log"] = "linear"
     integer: bool = False
-    levels: tuple[int | Finite | str, ...] | None = None
+    levels: tuple[Declared, ...] | None = None
     ordered: bool = True
     role: Literal["demand", "incentive"] = "demand"
     direction: Literal["falling", "rising"] = "falling"
@@ -91,4 +91,4 @@ class Axis(Frozen):
             raise InputError(f"axis {self.name!r}: {value!r} is not a finite number")
         if self.scale == "log" and float(value) <= 0:
             raise InputError(f"axis {self.name!r}: a log scale needs values above 0, not {value}")
-        return value if isinstance(value, int) else float(value)
+        return int(value) if isinstance(value, Integral) else float(value)

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import ConfigDict, Field, JsonValue, PositiveInt, model_validator
 from pydantic.dataclasses import dataclass
 
-from adaptive.core.frozen import Context, Frozen, NonNegative
+from adaptive.core.frozen import Declared, Frozen, NonNegative
 from adaptive.core.limits import MAX_POOL_ITEMS
 
 
@@ -21,7 +21,7 @@ class Item:
     """
 
     id: Annotated[str, Field(min_length=1)]
-    context: Context
+    context: dict[str, Declared]
     family: str | None = None
     cost: NonNegative | None = None
     max_uses: PositiveInt | None = None

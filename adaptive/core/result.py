@@ -61,8 +61,8 @@ class Result(Findings, Estimate):
     """A study's answer so far.
 
     `trials` counts scored trials. `flags` counts unparseable, timed-out, cut-off and refused
-    replies. `cost` is what was reported spent. `unconfirmed_cost` is the most that attempts with
-    no bill can have cost; it counts against the budget too. `trials_to_go` and `cost_to_go`
+    replies. `cost` is what was told, or else declared. `unconfirmed_cost` is the most that attempts
+    with no bill can have cost; it counts against the budget too. `trials_to_go` and `cost_to_go`
     forecast what the width asked for still needs.
     """
 

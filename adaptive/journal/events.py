@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, TypeAdapter, ValidationError
 
+from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Frozen
 from adaptive.core.identity import Identity
 from adaptive.core.stop import Stop, StopReason
@@ -88,3 +89,22 @@ class Stopped(_Timed):
 
 Event = Designed | Limited | Identified | Asked | Told | Added | Charged | Released | Stopped
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
+
+
+def encode(event: Event) -> tuple[Event, str]:
+    """An event that can be read back, and its JSON. One unreadable event would spoil a journal.
+
+    An outcome has been paid for, so it is kept, with a note in place of data that JSON refuses.
+    """
+    try:
+        body = event.model_dump_json(exclude_none=True)
+        EVENT.validate_json(body)
+    except ValueError as error:
+        if isinstance(event, Told | Added):
+            for part in ("data", "prompt"):
+                if isinstance(getattr(event.outcome, part), int | list | dict):
+                    outcome = event.outcome.model_copy(update={part: "left out: JSON refuses it"})
+                    return encode(event.model_copy(update={"outcome": outcome}))
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        raise InputError(f"a journal cannot store what was {event.kind}: {cause}") from None
+    return event, body

@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from adaptive.core.errors import JournalError
-from adaptive.journal.events import EVENT, Event
+from adaptive.journal.events import EVENT, Event, encode
+from adaptive.journal.signals import uninterrupted
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"ADPT")
@@ -121,15 +122,17 @@ class Journal:
     def _has_log(self) -> bool:
         return Path(f"{self.path.resolve()}-wal").exists()
 
-    def append(self, event: Event) -> None:
-        """Add an event. It is on disk when this returns, unless writes are `deferred`."""
-        self._unsaved.append(event.model_dump_json(exclude_none=True))
+    def append(self, event: Event) -> Event:
+        """Add an event, and return it as stored. Unless `deferred`, it is on disk by then."""
+        event, body = encode(event)
+        self._unsaved.append(body)
         if not self._deferring:
             try:
                 self._save()
-            except JournalError:
+            except BaseException:
                 self._unsaved.pop()
                 raise
+        return event
 
     @contextmanager
     def deferred(self) -> Iterator[None]:
@@ -140,7 +143,8 @@ class Journal:
         finally:
             self._deferring = False
             if self._unsaved:
-                self._save()
+                with uninterrupted():
+                    self._save()
             if self._closing:
                 self.close()
 

@@ -14,7 +14,7 @@ from pydantic import (
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.frozen import Context, Frozen, Probability
+from adaptive.core.frozen import Context, Frozen, Probability, as_stored
 from adaptive.core.limits import MAX_AXES
 from adaptive.core.pool import Pool
 from adaptive.measures.base import Measure, Target
@@ -85,5 +85,5 @@ class Design(Frozen):
 
     def definition(self) -> dict[str, Any]:
         """The fields that a resume must keep."""
-        fields = self.model_dump(mode="json", exclude=_STEERING | {"target"})
+        fields = as_stored(self, exclude=_STEERING | {"target"})
         return {**fields, "target": self.aim.definition()}

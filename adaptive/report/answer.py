@@ -18,7 +18,7 @@ _STOPS = {
     "budget": "Stopped at the budget. Raise max_cost and run again to go on.",
     "max_trials": "Stopped at the limit on trials. Raise max_trials and run again to go on.",
     "max_seconds": "Stopped at the time limit. Raise max_seconds and run again to go on.",
-    "exhausted": "Stopped: there is no item left to ask.",
+    "exhausted": "Stopped: no item or level that is left would teach more. Add items or levels.",
     "interrupted": "Interrupted. Run again to go on.",
     "errors": "Stopped by errors. Mend the cause and run again to go on.",
 }
@@ -48,6 +48,8 @@ def answer(study: Study, result: Result) -> str:
     # The threshold's sentence is worded here, so that printing it need not load matplotlib.
     if report_kind(result) != "threshold" and (own := target_part(result, "answer")):
         return own(study, result)
+    if result.decision and study.stop.width is None:  # a gate's trials do not place the threshold
+        return decision(study, result, f"the {share(result.level)} threshold")
     return " ".join(filter(None, [_estimate(study, result), decision(study, result)]))
 
 
@@ -76,14 +78,14 @@ def _estimate(study: Study, result: Result) -> str:
     return f"{name} was not found in the range: it is {bound} ({confidence} confidence)."
 
 
-def decision(study: Study, result: Result) -> str:
+def decision(study: Study, result: Result, name: str = "it") -> str:
     """The answer to `Stop.above`, or nothing where that was not asked."""
     if result.decision is None or study.stop.above is None:
         return ""
     bar = f"{study.stop.above:g}"
     if result.decision == "undecided":
-        return f"Whether it is above {bar} is undecided."
-    return f"Decision: it is {result.decision} {bar}."
+        return f"Whether {name} is above {bar} is undecided."
+    return f"Decision: {name} is {result.decision} {bar}."
 
 
 def ending(result: Result) -> str:

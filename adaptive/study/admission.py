@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptive.core.errors import InputError
 from adaptive.core.stop import StopReason
 from adaptive.core.trial import Trial
 from adaptive.measures.base import Request
@@ -64,6 +65,13 @@ def _fresh_offer(ledger: Ledger, seed: int, left: float) -> Offer | StopReason:
         item=stock.items[choice.item] if stock and choice.item is not None else None,
     )
     return Offer(trial, choice.cost)
+
+
+def checked_ceiling(most: float | None) -> float | None:
+    """The most that a trial can cost, or None if there is no limit to it."""
+    if most is not None and not most >= 0:
+        raise InputError(f"a ceiling is a cost of 0 or more, not {most}")
+    return None if most is None or math.isinf(most) else float(most)
 
 
 def affordable(ledger: Ledger, cost: float | None) -> bool:

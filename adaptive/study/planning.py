@@ -132,7 +132,7 @@ def _simulate(real: Study, centre: float, slope: float, price: Cost, seed: int) 
     axis, rng = design.axes[0], np.random.default_rng(seed)
     sign = 1 if axis.direction == "falling" else -1
     inner = (design.level - design.guess) / (1 - design.guess)
-    gain = design.level / (design.level - design.guess)  # so that `slope` holds at the threshold
+    gain = design.level / inner  # so that `slope` holds at the threshold
     while (trial := study.ask()) and trial.id < _MOST_TRIALS:
         past = sign * (axis.position(trial.context[axis.name]) - centre)
         p = design.guess + (1 - design.guess) * expit(logit(inner) - gain * slope * past)

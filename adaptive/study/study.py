@@ -6,23 +6,25 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import islice
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, JournalError
-from adaptive.core.frozen import Context
+from adaptive.core.frozen import Context, as_stored
 from adaptive.core.identity import Identity, differences
 from adaptive.core.pool import Pool
 from adaptive.core.result import Prediction, Result
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Record, Trial, as_outcome
 from adaptive.journal import events as ev
+from adaptive.journal.signals import uninterrupted
 from adaptive.journal.store import Journal
 from adaptive.measures.base import Measure, Target
 from adaptive.measures.design import Design
 from adaptive.measures.steering import strategy_fields
-from adaptive.study.admission import Offer, affordable, next_offer
+from adaptive.study.admission import Offer, affordable, checked_ceiling, next_offer
 from adaptive.study.ledger import Ledger
 from adaptive.study.summary import Progress, retrace, summarise
 
@@ -32,8 +34,8 @@ class Study:
 
     `level` is the probability of success that defines the threshold, and `guess` the rate that
     guessing alone gives. `strategy` is a name or an object from `strategies`. `cost` declares the
-    expected cost at a context; without it, costs are learned from what is told. An existing
-    `journal` is resumed: the stop and the strategy may differ from before, nothing else.
+    expected cost at a context; it counts where none is told. Without it, costs are learned. An
+    existing `journal` is resumed: the stop and the strategy may differ from before, nothing else.
 
     With a `pool`, trials are its items. `target` is by default the threshold of one axis or the
     contour of several; `model`, `constraints` and `forbidden` are as in a spec. `identity` says
@@ -140,7 +142,7 @@ class Study:
             self._ledger.apply(event)
         if identity:
             self._check_identity(identity)
-        if not old or old.model_dump() != self._design.model_dump():
+        if not old or as_stored(old) != as_stored(self._design):
             self._write(ev.Designed, design=self._design)
         if identity:
             self.identify(identity)
@@ -165,7 +167,7 @@ class Study:
 
     def _check_identity(self, identity: Identity) -> Identity:
         """Both identities in one. A part that is blank in either is taken from the other."""
-        old, new = self._ledger.identity.model_dump(), identity.model_dump()
+        old, new = as_stored(self._ledger.identity), as_stored(identity)
         merged = {part: new[part] or old[part] for part in old}
         if self._ledger.scored:
             self._refuse_changes(differences({k: old[k] or merged[k] for k in old}, merged))
@@ -180,18 +182,19 @@ class Study:
         if not self._writable:
             raise JournalError("this study is a read-only snapshot: open it with write=True")
         event = kind(at=time.time(), elapsed=self._elapsed(), **fields)
-        if self._journal:
-            self._journal.append(event)
-        self._ledger.apply(event)
-        self._offer = None
+        with uninterrupted() if self._journal else nullcontext():
+            if self._journal:
+                event = self._journal.append(event)
+            self._ledger.apply(event)
+            self._offer = None
 
     def _number(self, trial: Trial | int) -> int:
         number, known = trial.id if isinstance(trial, Trial) else trial, self._ledger.trials
-        if not isinstance(number, int) or not 0 <= number < len(known):
+        if not isinstance(number, Integral) or not 0 <= number < len(known):
             raise InputError(f"trial {number!r:.80} was never asked by this study")
         if isinstance(trial, Trial) and trial.seed != known[number].seed:
             raise InputError(f"trial {number} comes from another study")
-        return number
+        return int(number)
 
     def _admit(self, ceiling: Callable[[Trial], float | None] | None) -> tuple[Offer, bool] | None:
         """The trial that may start now, and whether its cost is a ceiling. Notices the stop."""
@@ -203,9 +206,9 @@ class Study:
             return None
         offer = self._offer = self._offer or next_offer(ledger, self._design.seed)
         if isinstance(offer, Offer):
-            most = ceiling(offer.trial) if ceiling else None
+            most = checked_ceiling(ceiling(offer.trial)) if ceiling else None
             if most is not None:
-                offer = Offer(offer.trial, float(most))
+                offer = Offer(offer.trial, most)
             if self._elapsed() >= (self.stop.max_seconds or float("inf")):
                 offer = "max_seconds"
             elif affordable(ledger, offer.cost):
@@ -259,11 +262,21 @@ class Study:
         with self._lock:
             number = self._number(trial)
             first = self._ledger.outcomes.get(number)
+            told = self._priced(number, told)
             if first is None and not self._ledger.flying:
                 self.resume()  # a late outcome may change the reason for the stop
             if first != told:
                 self._write(ev.Told, trial=number, outcome=told)
             return first is None
+
+    def _priced(self, number: int, told: Outcome) -> Outcome:
+        """A score told with no cost, and asked with no ceiling, costs what was declared for it."""
+        asked, item = self._ledger.flying.get(number), self._ledger.trials[number].item
+        if told.cost is not None or told.score is None or not asked or asked.ceiling:
+            return told
+        if item and item.cost is not None:
+            return as_outcome(told, item.cost)
+        return as_outcome(told, self._design.cost(asked.context)) if self._design.cost else told
 
     def add(
         self,

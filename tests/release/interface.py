@@ -12,6 +12,7 @@ from adaptive.cli.common import Exit
 from adaptive.cli.main import build
 from adaptive.spec import Spec
 from adaptive.spec.mistakes import _models_in
+from strategies import BY_NAME
 from tests.release import public
 
 RECORD = Path(__file__).with_name("interface.txt")
@@ -35,6 +36,7 @@ def _call(name, thing):
 
 
 def _python():
+    yield from (f"strategy {name}" for name in BY_NAME)
     exported = public.exported()
     for name, thing in (exported | public.handed_out()).items():
         if name in exported:
@@ -42,6 +44,8 @@ def _python():
         if inspect.isclass(thing):
             for field, default in public.fields(thing).items():
                 yield f"{name}.{field}" + f" = {default}" * bool(default and name in exported)
+            for field, words in public.choices(thing).items():
+                yield from (f"{name}.{field} may be {word!r}" for word in words)
             for label, member in public.members(thing).items():
                 plain = isinstance(member, property)
                 yield from [f"{name}.{label}"] if plain else _call(f"{name}.{label}", member)
@@ -55,6 +59,7 @@ def _commands():
             for flag in [*p.opts, *p.secondary_opts]:
                 word = flag if flag.startswith("-") else f"argument {place}"
                 yield f"$ adaptive {name} {word}" + " (needed)" * p.required
+                yield from (f"$ adaptive {name} {word} {c}" for c in getattr(p.type, "choices", ()))
 
 
 def _spec_keys(model=Spec, path="spec"):

@@ -49,10 +49,22 @@ def fields(kind):
         return {
             name: None if f.is_required() else _text(f.get_default(call_default_factory=True))
             for name, f in kind.model_fields.items()
+            if name != "own_strategy"  # how a Design carries code to its measure
         }
     if dataclasses.is_dataclass(kind) or issubclass(kind, tuple):
         return {p.name: _text(p.default) for p in inspect.signature(kind).parameters.values()}
     return {}
+
+
+def choices(kind):
+    """The words that each field of a record may hold."""
+
+    def words(hint):
+        if typing.get_origin(hint) is typing.Literal:
+            return typing.get_args(hint)
+        return [word for inner in typing.get_args(hint) for word in words(inner)]
+
+    return {name: words(f.annotation) for name, f in getattr(kind, "model_fields", {}).items()}
 
 
 def members(kind):

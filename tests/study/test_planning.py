@@ -70,3 +70,9 @@ def test_the_command_spends_nothing_and_learns_from_a_pilot(tmp_path):
     (scenario,) = planned["scenarios"]
     assert scenario["threshold"] == pytest.approx(2, abs=0.6)
     assert scenario["cost"]["median"] == pytest.approx(scenario["trials"]["median"] / 2)
+
+
+def test_a_plan_with_guessing_is_near_the_limit():
+    study = Study(MINUTES, Stop(width=1), level=0.75, guess=0.5)
+    (scenario,) = plan(study, slope=0.8, repeats=7)
+    assert scenario.trials.median > (2 * 1.96 / 0.8) ** 2 / (0.75 * 0.25)

@@ -1,12 +1,15 @@
 import json
 import math
+import signal
 import time
 from collections import Counter
 from datetime import date
 
+import numpy as np
 import pytest
 
-from adaptive import Axis, InputError, Item, Outcome, Pool, Stop, Study
+from adaptive import Axis, Identity, InputError, Item, Outcome, Pool, Stop, Study
+from adaptive.journal.store import Journal
 
 X = [Axis(name="x", low=0, high=10)]
 
@@ -159,3 +162,54 @@ def test_a_change_of_served_model_is_flagged():
     for model, ok in (("a", True), ("a", True), ("b", False)):
         study.tell(study.ask(), Outcome(score=1, model=model))
         assert {check.name: check.ok for check in study.result().health}["served_drift"] == ok
+
+
+@pytest.mark.parametrize(
+    "declared", [{"cost": lambda _: 2}, {"pool": Pool(items=[Item("a", {"x": 4}, cost=2)])}]
+)
+def test_a_declared_cost_counts_where_none_is_told(declared):
+    result = drive(Study(X, Stop(max_cost=10, max_trials=50), **declared))
+    assert (result.stop_reason, result.trials, result.cost) == ("budget", 5, 10)
+
+
+def test_numpy_integers_stay_integers():
+    levels = np.arange(1, 9)
+    pool = Pool(items=[Item(str(n), {"x": n}) for n in levels])
+    for study in (Study([Axis(name="x", levels=list(levels))]), Study(X, pool=pool)):
+        trial = study.ask()
+        assert type(trial.context["x"]) is int
+        assert study.tell(np.int64(trial.id), True)
+
+
+def test_what_json_cannot_hold_never_spoils_a_journal(tmp_path):
+    deep = []
+    for _ in range(210):
+        deep = [deep]
+    settings = {
+        "pool": Pool(items=[Item("a", {"x": 4, "y": math.nan}, data={"note": math.nan})]),
+        "identity": Identity(subject={"limit": math.inf}),
+        "journal": tmp_path / "a.db",
+    }
+    with Study(X, **settings) as study:
+        for data in (deep, 10**5000):
+            study.tell(study.ask(ceiling=lambda _: math.inf), Outcome(score=1, data=data))
+        for ceiling in (-1, math.nan):
+            with pytest.raises(InputError, match="ceiling"):
+                study.ask(ceiling=lambda _, most=ceiling: most)
+    assert Study(X, **settings).result().trials == 2
+    with pytest.raises(InputError, match="cannot store"):
+        Study(X, pool=Pool(items=[Item("a", {"x": 4}, data=deep)]), journal=tmp_path / "b.db")
+
+
+def test_ctrl_c_during_a_write_leaves_study_and_journal_alike(tmp_path, monkeypatch):
+    study, save = Study(X, journal=tmp_path / "a.db"), Journal._save
+    trial = study.ask()
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "_save", lambda j: (save(j), signal.raise_signal(signal.SIGINT)))
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        with pytest.raises(KeyboardInterrupt):
+            study.tell(trial, True)
+        signal.signal(signal.SIGINT, before)
+    study.tell(study.ask(), False)
+    assert len(study.records) == 2
+    assert Study.open(study.journal).records == study.records

@@ -74,7 +74,7 @@ class ByThreshold(Paired):
     def next_pair(self, request: Request, fresh: NDArray[np.bool_] | None) -> Choice | None:
         # An arm that lies beyond the range can teach nothing more about the difference.
         doubt = [
-            m.curve.focus.spread**2 * (1 if m.finished(Stop(), 0) is None else 1e-6)
+            m.posterior.focus.spread**2 * (1 if m.finished(Stop(), 0) is None else 1e-6)
             for m in self._measures
         ]
         arm = int(request.rng.random() * sum(doubt) > doubt[0])

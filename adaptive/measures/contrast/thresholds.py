@@ -43,7 +43,7 @@ UNKNOWN = Span(None, -math.inf, math.inf)
 def posterior(measure: Measure, axis: Axis) -> Array:
     """Quantiles of a measure's threshold, at SCORES."""
     if isinstance(measure, ThresholdMeasure):
-        return np.sort(measure.line.sign * measure.curve.threshold(ndtr(SCORES)))
+        return np.sort(measure.line.sign * measure.posterior.threshold(ndtr(SCORES)))
     # Other measures give intervals only. Past three standard errors their tails go on straight.
     low, high = (axis.position(end) for end in axis.bounds)
     far, steps = _FAR * (high - low or 1.0), np.array([0.01, 1.0, 2.0, 3.0])
@@ -147,10 +147,10 @@ def _influence(measure: ThresholdMeasure, units: Units) -> tuple[dict[Hashable, 
     """
     position, score = np.array(list(units.values())).T
     position = measure.line.sign * position
-    p = measure.curve.mean(position)
-    weight, offset = p * (1 - p), position - measure.curve.focus.centre
+    p = measure.posterior.mean(position)
+    weight, offset = p * (1 - p), position - measure.posterior.focus.centre
     centre = weight @ offset / weight.sum()
-    spread = weight @ (offset - centre) ** 2 / weight.sum() + measure.curve.focus.spread**2
+    spread = weight @ (offset - centre) ** 2 / weight.sum() + measure.posterior.focus.spread**2
     moves = (score - p) * (1 - centre * (offset - centre) / spread)
     return dict(zip(units, moves.tolist(), strict=True)), 4 * float(weight.sum())
 

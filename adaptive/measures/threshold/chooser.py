@@ -50,25 +50,22 @@ class Chooser:
             self._costs.update(self._coordinates(np.array([position]))[0], outcome.cost)
 
     def choose(self, request: Request) -> Choice | None:
-        line, name = self._line, self._line.axis.name
-        offers = self._offers(self._points(), request)
-        if offers and request.stop.width and offers.worth.max() < _LEAST_WORTH:
-            return None
-        view = self._view(request, offers)
-        position = self._question(request)
-        if position is None:
-            position = self._ask_strategy(view)
-        if offers and self._design.pool:
-            index = self._item(position, view, offers, request)
+        line, above = self._line, request.stop.above
+        harder = self._side(request)
+        if self._design.pool:
+            index = self._item(request, harder)
+            if index is None:
+                return None
             item = self._design.pool.items[index]
-            cost = item.cost
-            if cost is None:
-                cost = self._one_cost(line.item_positions[index])
+            cost = self._one_cost(line.item_positions[index]) if item.cost is None else item.cost
             return Choice(self._design.checked(item.context), index, cost)
-        value, above = line.asked(position), request.stop.above
+        if above is None or harder is None:
+            value = line.asked(self._ask_strategy(self._view(request, None)))
+        else:
+            value = line.asked(line.beside(above, harder))
         if above is not None and isinstance(value, float) and math.isclose(value, above):
             value = above  # a logarithm and its inverse may have moved it to one side
-        return Choice({name: value}, cost=self._one_cost(line.position(value)))
+        return Choice({line.axis.name: value}, cost=self._one_cost(line.position(value)))
 
     def reversal_mean(self) -> float | None:
         if not isinstance(self._strategy, Interleaved):
@@ -85,15 +82,18 @@ class Chooser:
             raise InputError(f"the strategy {self._design.strategy!r} chose {position}")
         return position
 
-    def _question(self, request: Request) -> float | None:
-        """Where a decision learns most: at its value. A target width gets every other trial."""
+    def _side(self, request: Request) -> bool | None:
+        """Whether a trial for a decision goes to the harder side of its value. None for others.
+
+        A decision learns most at its value. A target width gets every other trial.
+        """
         stop, rng = request.stop, request.rng
         if stop.above is None or self._design.strategy != "information":
             return None
         if stop.width is not None and rng.random() < 0.5:
             return None
         plausible = self._evidence.curve.threshold([rng.uniform(0.001, 0.999)])[0]
-        return self._line.beside(stop.above, harder=plausible > self._line.position(stop.above))
+        return bool(plausible > self._line.position(stop.above))
 
     def _points(self) -> Array:
         curve, line = self._evidence.curve, self._line
@@ -104,18 +104,23 @@ class Chooser:
             self._grid_points.flags.writeable = False
         return self._grid_points
 
-    def _offers(self, points: Array, request: Request) -> Offers | None:
-        if self._shelf is None or request.available is None:
-            return None
+    def _item(self, request: Request, harder: bool | None) -> int | None:
+        """The pool's next item, or None if none would teach anything."""
+        shelf, available, stop = self._shelf, request.available, request.stop
+        assert shelf is not None and available is not None
+        if stop.above is not None and harder is not None:  # a decision counts an item once
+            bar = self._line.position(stop.above)
+            for side in (harder, self._evidence.curve.focus.centre > bar):
+                if (index := shelf.unused(bar, side, available, request.rng)) is not None:
+                    return index
+            if stop.width is None:
+                return None
         correlations = self._evidence.item_correlation, self._evidence.family_correlation
-        return self._shelf.offers(points, request.available, correlations, request.rng)
-
-    def _item(self, position: float, view: View, offers: Offers, request: Request) -> int:
-        """The item on offer at a point. For any other position, the nearest least-used one."""
-        assert self._shelf is not None and request.available is not None
-        if request.stop.above is None and len(hit := np.flatnonzero(view.points == position)):
-            return int(offers.item[hit[0]])
-        return self._shelf.nearest(position, request.available, request.rng)
+        offers = shelf.offers(self._points(), available, correlations, request.rng)
+        if (stop.width or stop.above is not None) and offers.worth.max() < _LEAST_WORTH:
+            return None
+        view = self._view(request, offers)
+        return int(offers.item[np.abs(view.points - self._ask_strategy(view)).argmin()])
 
     def _view(self, request: Request, offers: Offers | None) -> View:
         line, curve, every = self._line, self._evidence.curve, self._points()

@@ -75,6 +75,14 @@ class Line:
             return self.position(math.ceil(value) if up else math.floor(value))
         return position
 
+    def gap(self, low: float, high: float) -> tuple[float, float] | None:
+        """The two neighbouring allowed positions that have `low` to `high` between them, if any."""
+        if (self._allowed is None and not self.axis.integer) or low < self.low or high > self.high:
+            return None
+        middle = self.value((low + high) / 2)
+        start, end = self.beside(middle, harder=False), self.beside(middle, harder=True)
+        return (start, end) if start <= low and high <= end and start < end else None
+
     def estimate(self, low: float, middle: float, high: float) -> Estimate:
         """An interval of positions in the axis's units. Beyond the range, one bound is open."""
         inside = self.low <= middle <= self.high

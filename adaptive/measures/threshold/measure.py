@@ -27,6 +27,9 @@ _PENDING_WORTH = 0.5
 # Doubt about the shape that the family of curves does not hold: this share of the change in log
 # odds between the threshold and a predicted point, as a standard deviation.
 _SHAPE_DOUBT = 0.12
+# A fall of this much between two allowed positions is a cliff. If it still looks so after this
+# many trials, no more will place the threshold within it.
+_CLIFF, _CLIFF_TRIALS = 0.9, 100
 
 
 class ThresholdMeasure(Measure):
@@ -43,7 +46,7 @@ class ThresholdMeasure(Measure):
         self._tested = (math.inf, -math.inf)
 
     @property
-    def curve(self) -> Curve:
+    def posterior(self) -> Curve:
         """The posterior, in the positions of `line`."""
         return self._evidence.curve
 
@@ -83,24 +86,33 @@ class ThresholdMeasure(Measure):
         if not trials or (stop.above is not None and stop.width is None):
             return None
         far = min(1 - stop.confidence, 0.05) / 2 / _OUT_OF_RANGE_MARGIN
-        if self.curve.beyond() > 1 - far:
+        if self.posterior.beyond() > 1 - far:
             return "out_of_range"
         if stop.width is None or line.low == line.high:
             return None
         low, middle, high = self._interval(stop)
         width = (high - low) * math.sqrt(trials / (trials + _PENDING_WORTH * pending))
         if line.low <= middle <= line.high:
-            return "precision" if width <= stop.width else None
+            if width <= stop.width:
+                return "precision"
+            return "exhausted" if trials >= _CLIFF_TRIALS and self._cliff(low, high) else None
         # A threshold at the very edge would never be shown to lie on either side of it.
         return "out_of_range" if width <= stop.width / 2 else None
 
     def _interval(self, stop: Stop) -> tuple[float, float, float]:
         """The curve's interval, widened so that no bound rests on extrapolation alone.
 
-        No trial shows that the threshold lies beyond the hardest one run, or short of the easiest.
+        No trial shows that the threshold lies beyond the hardest one run, or short of the easiest,
+        or where a cliff lies between two allowed positions.
         """
         low, middle, high = self._evidence.interval(stop.confidence)
+        low, high = self._cliff(low, high) or (low, high)
         return min(low, self._tested[1]), middle, max(high, self._tested[0])
+
+    def _cliff(self, low: float, high: float) -> tuple[float, float] | None:
+        """The gap that holds an interval, if success falls from nearly all to none across it."""
+        gap = self.line.gap(low, high)
+        return gap if gap and np.ptp(self.posterior.mean(np.array(gap))) > _CLIFF else None
 
     def _decision(self, stop: Stop) -> Literal["above", "below", "undecided"] | None:
         if stop.above is None:
@@ -137,17 +149,18 @@ class ThresholdMeasure(Measure):
             details["item_correlation"] = evidence.item_correlation
         if evidence.has_families:
             details["family_correlation"] = evidence.family_correlation
+        gate = stop.above is not None and stop.width is None  # its answer rests on no curve
         over = ", over items like those of the pool" if self._design.pool else ""
         return Findings(
             estimand=f"the value of {axis.name} at which the probability of success is "
             f"{100 * self._design.level:g}%{over}",
             axis=axis.name,
             unit=axis.unit,
-            slope=-line.sign * math.exp(self.curve.log_slope.centre) if located else None,
+            slope=-line.sign * math.exp(self.posterior.log_slope.centre) if located else None,
             extrapolated=extrapolated,
             decision=self._decision(stop),
             reversal_mean=self._chooser.reversal_mean(),
-            health=health.checks(line, evidence, positions, scores, extrapolated)
+            health=health.checks(line, evidence, positions, scores, extrapolated and not gate)
             if evidence.trials
             else (),
             details=details,
@@ -155,7 +168,7 @@ class ThresholdMeasure(Measure):
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         position, tail = self._position(context), (1 - confidence) / 2
-        mean, low, high = self.curve.predict(position, tail)
+        mean, low, high = self.posterior.predict(position, tail)
         middle, low, high = logit([mean, min(low, mean), max(high, mean)])
         doubt = -ndtri(tail) * _SHAPE_DOUBT * (middle - logit(self._design.level))
         least = float(expit(middle - math.hypot(middle - low, doubt)))

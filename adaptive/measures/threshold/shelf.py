@@ -70,10 +70,10 @@ class Shelf:
         best = np.arange(len(kept)), (worth * (1 + 1e-6 * rng.random(worth.shape))).argmax(axis=1)
         return Offers(kept, items[best], worth[best], self._cost[items].mean(axis=1))
 
-    def nearest(
-        self, position: float, available: NDArray[np.bool_], rng: np.random.Generator
-    ) -> int:
-        """Of the available items nearest to a position, one of the least used."""
-        distance = np.where(available[self._order], np.abs(self._sorted - position), np.inf)
-        items = self._order[distance == distance.min()]
-        return int(rng.choice(items[self._uses[items] == self._uses[items].min()]))
+    def unused(
+        self, position: float, harder: bool, available: NDArray[np.bool_], rng: np.random.Generator
+    ) -> int | None:
+        """An item never asked, at a position or as near as possible on one side of it."""
+        past = (self._sorted - position) * (1 if harder else -1)
+        fit = (past >= 0) & (available & (self._uses == 0))[self._order]
+        return int(rng.choice(self._order[fit & (past == past[fit].min())])) if fit.any() else None
