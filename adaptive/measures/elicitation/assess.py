@@ -64,12 +64,13 @@ def _gap(
     first, second = map(fresh.weights, names)
     if not (first and second):
         return Quantity(low=-1.0)
-    value, low, high = scoring.gap(first, second, fresh.scores, confidence)
+    same = fresh.same(*names)
+    value, low, high = scoring.gap(first, second, fresh.scores, confidence, same=same)
     found = Quantity(rate=value, low=low, high=high)
     if not (axis and curves[0] and curves[1]):
         return found
     span = Span(0.0, 0.0, 0.0)
-    if first != second:
+    if not same:
         # Trials that both policies use make their errors alike, so this errs on the wide side.
         span = difference(posterior(curves[0], axis), posterior(curves[1], axis), axis, confidence)
     middle = None if span.value is None else axis.value(span.value)

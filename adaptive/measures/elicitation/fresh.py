@@ -72,6 +72,10 @@ class Fresh:
         drawn = [cell for cell, _ in self._draws(name)]
         return covered(self._streams[name].weights, drawn, self.scores)
 
+    def same(self, first: str, second: str) -> bool:
+        """Whether two policies make the same choices."""
+        return self._streams[first].weights == self._streams[second].weights
+
     def sample(self, name: str) -> list[tuple[Trial, Outcome]]:
         """Scored trials that form an unweighted sample of a policy."""
         return [self._told[c][k] for c, k in self._draws(name) if k < len(self._told[c])]

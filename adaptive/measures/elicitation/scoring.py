@@ -64,10 +64,13 @@ def rate(weights: Weights, scores: Scores, confidence: float) -> Span:
     return proportion(count * mean, count, confidence)._replace(value=mean)
 
 
-def gap(first: Weights, second: Weights, scores: Scores, confidence: float) -> Span:
+def gap(
+    first: Weights, second: Weights, scores: Scores, confidence: float, *, same: bool = False
+) -> Span:
     """The first rate minus the second. A cell that both use adds only its difference in weight.
 
     Variances are taken after adding one pass and one fail to each side (Agresti and Caffo 2000).
+    `same` says that the two make the same choices on every task, sampled or not.
     """
     means = [_mean(weights, scores) for weights in (first, second)]
     counts = [_kish(weights, scores) for weights in (first, second)]
@@ -78,6 +81,8 @@ def gap(first: Weights, second: Weights, scores: Scores, confidence: float) -> S
         overall = smooth[0 if weight > 0 else 1]
         variance += weight**2 * _noise(scores[cell], overall * (1 - overall))
         heaviest = max(heaviest, abs(weight) / len(scores[cell]))
+    # A sample may hold none of the cells in which the two differ.
+    heaviest = heaviest or (0.0 if same else 1 / counts[0])
     variance += _UNSEEN / 2 * heaviest**2
     value, half = means[0] - means[1], float(ndtri(0.5 + confidence / 2)) * math.sqrt(variance)
     return Span(value, max(value - half, -1.0), min(value + half, 1.0))

@@ -38,6 +38,13 @@ def test_a_shared_cell_cancels_in_a_gap():
     assert found.high == pytest.approx(1.96 * 0.5 * np.sqrt(0.5 / 1000), rel=0.01)
 
 
+def test_a_gap_is_exactly_zero_only_if_the_choices_agree_beyond_the_sample():
+    weights = {(0, task): 0.01 for task in range(100)}
+    scores = {cell: [cell[1] % 2] for cell in weights}
+    assert scoring.gap(weights, weights, scores, 0.95, same=True) == (0, 0, 0)
+    assert scoring.gap(weights, weights, scores, 0.95).high == pytest.approx(0.0196, abs=1e-4)
+
+
 def test_every_draw_of_a_stream_follows_the_weights():
     weights = {(0, 0): 0.7, (1, 0): 0.25, (1, 1): 0.05}
     for place in (0, 4):
