@@ -17,7 +17,7 @@ CELLS = {
 
 
 def main():
-    options = parser(__doc__, runs=1000).parse_args()
+    options = parser(__doc__, runs=250).parse_args()
     header("Subject and cost", "Coverage, %", "Trials", "Cost", "Blind cost", "Ratio", "Of medians")
     for name, cell in CELLS.items():
         aware = repeat(partial(outcome, cell), options)

@@ -24,7 +24,7 @@ def decide(shape, gap, flight, seed):
 
 
 def main():
-    options = parser(__doc__, runs=1000).parse_args()
+    options = parser(__doc__, runs=400).parse_args()
     header("Subject", "Gap", "In flight", "Above, %", "Below, %", "Undecided, %", "Trials")
     for case in [
         ("logistic", 0, 1),

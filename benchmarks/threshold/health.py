@@ -46,7 +46,7 @@ def alarms(fault, strategy, seed):
 
 
 def main():
-    options = parser(__doc__, runs=500).parse_args()
+    options = parser(__doc__, runs=200).parse_args()
     strategies = ("information", "constant")
     clean = [repeat(partial(alarms, None, strategy), options) for strategy in strategies]
     header("Check", *(f"{what}, `{s}`, %" for s in strategies for what in ("False", "Power")))

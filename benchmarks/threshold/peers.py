@@ -66,7 +66,7 @@ def peer_errors(peer, cell, options):
 
 
 def main():
-    flags = parser(__doc__, runs=300)
+    flags = parser(__doc__, runs=120)
     add_peer_flag(flags)
     options = flags.parse_args()
     figure, panels = new_plot(1, len(CELLS), size=(9, 3.8), sharey=True)
