@@ -10,7 +10,7 @@ demo: $(VENV)/.installed-base
 	@$(BIN)/adaptive demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 4
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(TEST_FLAGS)
 
 test-live: $(VENV)/.installed-all
 	PATH="$(abspath $(BIN)):$$PATH" tests/live/run

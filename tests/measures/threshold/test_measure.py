@@ -110,7 +110,7 @@ def test_a_small_pool_stops_when_repeats_teach_nothing():
 
 def test_learned_costs_lower_the_spend():
     aware, blind = (
-        np.median(
+        np.mean(
             [outcome(Cell(slope=1, cost_power=1.35, cost_aware=on), s)["cost"] for s in range(12)]
         )
         for on in (True, False)
