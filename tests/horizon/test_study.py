@@ -229,6 +229,14 @@ def test_a_task_starts_only_if_its_failure_fits_the_budget():
     assert 5000 < study.result().cost <= 6500
 
 
+def test_the_interval_has_room_for_a_slip_on_a_sure_task():
+    study = horizon_study(TASKS)
+    for run in NEW[1:]:
+        study.add({"minutes": run["human_minutes"]}, run["score_binarized"], item=run["task_id"])
+    slipped = fit_horizons([{**NEW[0], "score_binarized": 0}, *NEW[1:]], draws=0).agents[0].p50
+    assert study.result().low < slipped.minutes < study.result().threshold
+
+
 def test_declared_costs_keep_the_first_trials_within_the_budget():
     tasks = [{**task, "cost": task["human_minutes"]} for task in TASKS]
     study = horizon_study(tasks, stop=Stop(max_cost=40))

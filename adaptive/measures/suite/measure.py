@@ -96,7 +96,9 @@ class SuiteMeasure(Measure):
         return self.state.forecast(len(self.state.runs)).likely(_DRAWS)
 
     def _interval(self, confidence: float) -> tuple[float, float, float]:
-        return widened(self._fits(len(self.state.runs)).horizon, confidence, self._likely)
+        count = len(self.state.runs)
+        surprise = self.state.forecast(count).surprise
+        return widened(self._fits(count).horizon, confidence, self._likely, surprise)
 
     def _decision(self, stop: Stop) -> Literal["above", "below", "undecided"] | None:
         if stop.above is None:

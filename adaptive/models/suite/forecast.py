@@ -105,6 +105,11 @@ class Forecast:
     def _influence(self) -> Floats:
         return self.full.influence(self.curve)
 
+    @property
+    def surprise(self) -> float:
+        """The most that the outcome of one run that is left can move the horizon."""
+        return float(np.abs(self._influence[self.left > 0]).max(initial=0))
+
     def outlook(self, coming: Floats) -> tuple[float, Floats]:
         """The horizon's variance once `coming` (n,) runs are told, and what one more would remove.
 

@@ -22,9 +22,15 @@ def quantiles(
     return min(low, middle), middle, max(high, middle)
 
 
-def widened(draws: Floats, confidence: float, likely: int) -> tuple[float, float, float]:
-    """`quantiles`, with the margin."""
+def widened(
+    draws: Floats, confidence: float, likely: int, surprise: float
+) -> tuple[float, float, float]:
+    """`quantiles` with the margin, and with each arm at least `surprise` longer.
+
+    Late in a study only runs that seem sure are left, and the draws hardly differ.
+    """
     low, middle, high = quantiles(draws, confidence, likely)
     if math.isinf(middle):
         return low, middle, high
-    return middle + _MARGIN * (low - middle), middle, middle + _MARGIN * (high - middle)
+    below, above = (max(_MARGIN * arm, arm + surprise) for arm in (middle - low, high - middle))
+    return middle - below, middle, middle + above
