@@ -13,7 +13,7 @@ from benchmarks.surface.runs import context, mean_and_error, new_study, play, pr
 from benchmarks.surface.truths import TRUTHS, misclassified, test_points
 
 CACHE = Path("out/surface-aepsych.jsonl")  # AEPsych's runs are slow, so they are kept
-PEER_SEEDS = 3
+PEER_SEEDS = 2
 RUNS = {
     "plane-2": 60,
     **{name: 10 if name.endswith("6") else 16 for name in TRUTHS if name != "plane-2"},

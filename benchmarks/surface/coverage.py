@@ -17,13 +17,13 @@ GRID = np.linspace(0, 1, 2001)
 STOPS = [
     ("plane", "contour", 0.2, 50),
     ("bent", "contour", 0.25, 50),
-    ("ridge", "contour", 0.25, 20),
+    ("ridge", "contour", 0.25, 60),
     ("skewed", "contour", 0.3, 30),
-    ("bent", "threshold", 0.15, 40),
+    ("bent", "threshold", 0.15, 100),
     ("weakest-3", "threshold", 0.18, 20),
     ("irrelevant-6", "threshold", 0.2, 20),
     ("hill", "threshold", 0.1, 50),
-    ("waves", "threshold", 0.12, 40),
+    ("waves", "threshold", 0.12, 100),
     ("hill", "peak", 0.15, 40),
 ]
 # The last three change only inside the forbidden region, where no trial can see it.
