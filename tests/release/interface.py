@@ -59,7 +59,6 @@ def _commands():
             for flag in [*p.opts, *p.secondary_opts]:
                 word = flag if flag.startswith("-") else f"argument {place}"
                 yield f"$ adaptive {name} {word}" + " (needed)" * p.required
-                yield from (f"$ adaptive {name} {word} {c}" for c in getattr(p.type, "choices", ()))
 
 
 def _spec_keys(model=Spec, path="spec"):

@@ -71,7 +71,7 @@ def fit(prior: CostPrior, seen: Observed) -> CostFit:
     Expected costs use the noise that was seen."""
     task, passed, log_cost = priced_runs(seen)
     rows, offset = prior.features[passed, task], log_cost - prior.mean[passed, task]
-    covariance: Floats = np.linalg.inv(information(rows, np.ones(len(rows))))
+    covariance: Floats = np.asarray(np.linalg.inv(information(rows, np.ones(len(rows)))), float)
     centre = covariance @ (offset @ rows)
     residual = offset - rows @ centre
     fitted = prior.mean + prior.features @ centre

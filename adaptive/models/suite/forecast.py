@@ -125,7 +125,7 @@ class Forecast:
         reach, own = rate * following, rate**2 * share * following
         stake = influence * np.maximum(self.left - coming, 0)
         gradient = times(features.mT, stake * reach)
-        moved: Floats = np.linalg.solve(known, gradient[..., None])[..., 0]
+        moved: Floats = np.asarray(np.linalg.solve(known, gradient[..., None])[..., 0], float)
         within = reach * times(features, moved) + stake * own + influence * noise
         between = self._dissent * (self._dissent @ stake)[:, None]
         variance = np.vecdot(gradient, moved) + own @ stake**2 + noise @ (stake * influence)
@@ -147,7 +147,8 @@ class Forecast:
         left, block = self.left[unrun].astype(int), max(1, _CELLS // len(self.left))
         for (_, model), wanted in np.ndenumerate(self._counts(draws)):
             for done in range(0, wanted, block):
-                chances = self.posterior.draw_chances(model, rng, min(block, wanted - done), unrun)
+                count = min(block, int(wanted) - done)
+                chances = self.posterior.draw_chances(model, rng, count, unrun)
                 passes = np.tile(self.passes, (len(chances), 1))
                 passes[:, unrun] += rng.binomial(left, chances)
                 yield self.full.scores(passes)

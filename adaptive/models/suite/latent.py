@@ -184,7 +184,7 @@ def _propagate(rows: Prior, counts: Floats, share: Floats, start: _Sites | None 
         # The same sites as they bear on f − mean, with ε integrated out.
         weight = precision / (1 + share * precision)
         pull = shift / (1 + share * precision) - weight * mean
-        covariance: Floats = np.linalg.inv(information(features, weight))
+        covariance: Floats = np.asarray(np.linalg.inv(information(features, weight)), float)
         centre = times(covariance, times(features.mT, pull))
         moved, variance = times(features, centre), spread(features, covariance)
         kept = 1 - weight * variance
