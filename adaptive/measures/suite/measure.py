@@ -17,7 +17,7 @@ from adaptive.measures.base import Choice, Measure, Request
 from adaptive.measures.suite import findings, steering
 from adaptive.measures.suite.state import SuiteState
 from adaptive.models.suite.forecast import Fits
-from adaptive.models.suite.interval import quantiles, widened
+from adaptive.models.suite.interval import quantiles, reined_in, widened
 
 if TYPE_CHECKING:
     from adaptive.measures.design import Design
@@ -97,8 +97,10 @@ class SuiteMeasure(Measure):
 
     def _interval(self, confidence: float) -> tuple[float, float, float]:
         count = len(self.state.runs)
-        surprise = self.state.forecast(count).surprise
-        return widened(self._fits(count).horizon, confidence, self._likely, surprise)
+        forecast, draws = self.state.forecast(count), self._fits(count).horizon
+        low, middle, high = widened(draws, confidence, self._likely, forecast.surprise)
+        middle = reined_in(middle, draws[: self._likely], forecast.full.x)
+        return min(low, middle), middle, max(high, middle)
 
     def _decision(self, stop: Stop) -> Literal["above", "below", "undecided"] | None:
         if stop.above is None:

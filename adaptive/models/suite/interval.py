@@ -34,3 +34,16 @@ def widened(
         return low, middle, high
     below, above = (max(_MARGIN * arm, arm + surprise) for arm in (middle - low, high - middle))
     return middle - below, middle, middle + above
+
+
+def reined_in(middle: float, draws: Floats, lengths: Floats) -> float:
+    """A median beyond the tasks' lengths, moved back towards them as far as the draws' quartile.
+
+    Early on, many completions are nearly flat and put the horizon absurdly far away. Few full
+    runs are like that.
+    """
+    if math.isinf(middle):
+        return middle
+    ordered = np.sort(draws)
+    lower, upper = ordered[len(ordered) // 4], ordered[3 * len(ordered) // 4]
+    return float(np.clip(middle, min(lengths.min(), upper), max(lengths.max(), lower)))
