@@ -44,10 +44,8 @@ class Arms:
 
     def cost(self, context: Context, item: Item | None) -> float | None:
         """The declared cost, else the arm's mean so far, else that of the dearest arm."""
-        if item and item.cost is not None:
-            return item.cost
-        if self._design.cost:
-            return self._design.cost(self._design.checked(context))
+        if (declared := self._design.declared_cost(context, item)) is not None:
+            return declared
         means = {arm: self._spent[arm] / count for arm, count in self._billed.items()}
         return means.get(context[self.name], max(means.values(), default=None))
 

@@ -16,7 +16,7 @@ from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context, Frozen, Probability, as_stored
 from adaptive.core.limits import MAX_AXES
-from adaptive.core.pool import Pool
+from adaptive.core.pool import Item, Pool
 from adaptive.measures.base import Measure, Target
 from adaptive.measures.targets import read_target
 
@@ -71,6 +71,12 @@ class Design(Frozen):
                 hint = f"; for {stray!r}, {suggest(str(stray), names)}" if stray else ""
                 raise InputError(f"the context has no value for axis {axis.name!r}{hint}")
         return {axis.name: axis.checked(context[axis.name]) for axis in self.axes}
+
+    def declared_cost(self, context: Context, item: Item | None) -> float | None:
+        """The item's own cost, else the one declared for its context, if any."""
+        if item and item.cost is not None:
+            return item.cost
+        return self.cost(self.checked(context)) if self.cost else None
 
     @property
     def aim(self) -> Target:

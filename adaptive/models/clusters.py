@@ -20,6 +20,11 @@ def effective(count: float | Array, correlation: float) -> Array:
     return count / (1 + np.maximum(count - 1, 0) * correlation)
 
 
+def relevance(p: Array, level: float) -> Array:
+    """From 0 to 1. Far from the level nearly all items agree, which says little of near ones."""
+    return np.minimum(p * (1 - p) / (level * (1 - level)), 1) ** 2
+
+
 def correlation(
     cluster: NDArray[np.intp],
     weight: Array,

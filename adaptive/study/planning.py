@@ -96,10 +96,8 @@ def _known_costs(study: Study, flat: float | None) -> Cost:
     def price(trial: Trial) -> float | None:
         if flat is not None:
             return flat
-        if trial.item and trial.item.cost is not None:
-            return trial.item.cost
-        if design.cost:
-            return design.cost(trial.context)
+        if (declared := design.declared_cost(trial.context, trial.item)) is not None:
+            return declared
         expected = learned.expected(np.array([coordinates(trial)]))
         return None if expected is None else float(expected[0])
 

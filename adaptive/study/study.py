@@ -274,9 +274,7 @@ class Study:
         asked, item = self._ledger.flying.get(number), self._ledger.trials[number].item
         if told.cost is not None or told.score is None or not asked or asked.ceiling:
             return told
-        if item and item.cost is not None:
-            return as_outcome(told, item.cost)
-        return as_outcome(told, self._design.cost(asked.context)) if self._design.cost else told
+        return as_outcome(told, self._design.declared_cost(asked.context, item))
 
     def add(
         self,

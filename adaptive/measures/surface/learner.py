@@ -125,13 +125,11 @@ class Learner:
         if repeated:
             p = first.asymptotes.link(trials.features @ first.weights.mean)
             members = np.unique(self.clusters[:count], return_inverse=True)[1]
-            variance, level = p * (1 - p), self.asymptotes.level
-            # Far from the contour nearly all items agree, which says little about those near it.
-            near = np.minimum(variance / (level * (1 - level)), 1) ** 2
+            near = clusters.relevance(p, self.asymptotes.level)
             relevance = np.bincount(members, near) / np.bincount(members)
             residual = trials.scores - p
             self.correlation = clusters.correlation(
-                members, np.ones(count), residual, variance, _TYPICAL_CORRELATION, relevance
+                members, np.ones(count), residual, p * (1 - p), _TYPICAL_CORRELATION, relevance
             )
         trials = self.trials(self.basis, count, first.weights)
         return fit(self.prior, self.asymptotes, trials, np.random.default_rng(count))

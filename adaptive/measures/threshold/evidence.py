@@ -142,11 +142,9 @@ class Evidence:
             coins = _COIN_TRIALS * variance.mean()
             noise = (residual @ residual + coins) / (variance[unit].sum() + coins / 2)
             self._noise = float(np.clip(noise, _LEAST_NOISE, 1))
-        # Far from the threshold nearly all items agree, which says little about those near it.
-        level = self._curve.level
-        relevance = np.minimum(variance / (level * (1 - level)), 1) ** 2
         variance = variance * self._noise
         if self.repeats:
+            relevance = clusters.relevance(p, self._curve.level)
             self.item_correlation = clusters.correlation(
                 unit, np.ones(len(unit)), residual, variance[unit], _ITEM_CORRELATION, relevance
             )
