@@ -1,1 +1,0 @@
-"""An earlier home of `adaptive.kinds`."""
