@@ -1,10 +1,11 @@
 """When a study ends, and the words for why it did."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from adaptive.core.frozen import Finite, Frozen, NonNegative, Positive, Probability
+from adaptive.core.trial import Outcome
 
 StopReason = Literal[
     "precision",  # the interval is as narrow as asked
@@ -51,6 +52,8 @@ class Stop(Frozen):
     `above` asks whether the threshold is above that value, and stops at the answer.
     `gate` asks in its place about a baseline: "above" is a pass, and "below" a regression.
     `max_trials` counts scored trials, not errors. `max_seconds` adds up over resumes.
+    `ignore_errors` declares that some errors cannot depend on the outcome: those whose message
+    holds one of these texts, or all of them with "*". It applies to earlier trials too.
     """
 
     width: Positive | None = None
@@ -60,9 +63,17 @@ class Stop(Frozen):
     max_seconds: Positive | None = None
     above: Finite | None = None
     gate: Gate | None = None
+    ignore_errors: tuple[Annotated[str, Field(min_length=1)], ...] = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.gate and self.above is not None:
             raise ValueError("give above or gate, not both")
         return self
+
+    def counts_both_ways(self, outcome: Outcome) -> bool:
+        """Whether the outcome is an error that may hide a failure or a pass."""
+        if outcome.error is None or outcome.ignorable:
+            return False
+        words = f"{outcome.error} {outcome.flag or ''}".casefold()
+        return not any(text == "*" or text.casefold() in words for text in self.ignore_errors)

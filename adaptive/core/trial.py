@@ -1,5 +1,6 @@
 """What is asked of the subject, and what comes back."""
 
+import re
 from numbers import Real
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -10,6 +11,20 @@ from adaptive.core.frozen import Context, Frozen, NonNegative
 from adaptive.core.pool import Item
 
 Flag = Literal["unparseable", "timeout", "cut_off", "refused"]
+
+# How the usual clients word a rate limit, a 5xx, a lost connection and a sandbox that did not
+# start. A bare number is not enough: it may be a wrong answer that a scorer quotes.
+_OUTAGE = re.compile(
+    r"\b(http|status|status.code|error.code)\W{0,3}(429|5\d\d)\b"
+    r"|^(\w+(: |\(.))?(429|50[0234]|529)\W*$"
+    r"|rate.?limit|too many requests|service.?unavailable|bad gateway|gateway time-?out"
+    r"|internal.?server.?error|overloaded.?error|insufficient_quota"
+    r"|connect(ion)?(reset|refused|aborted)?error|cannot connect to|lost connection"
+    r"|connection (was )?(reset|refused|aborted|broke|lost|error)"
+    r"|(sandbox|container) (did not|failed to|could not) start|failed to start (the )?sandbox",
+    re.IGNORECASE,
+)
+_OUTAGE_CHARACTERS = 300  # the cause comes first, and what follows may quote the subject
 
 
 def _storable(value: Any) -> Any:
@@ -28,16 +43,24 @@ Document = Annotated[JsonValue, AfterValidator(_storable)]
 
 
 class Trial(Frozen):
-    """One call of the subject. Make a fresh item from `seed`, or use the pool's `item`."""
+    """One call of the subject. Make a fresh item from `seed`, or use the pool's `item`.
+
+    `private` is the measure's own record of how it chose the trial. Only the journal stores it.
+    """
 
     id: int
     context: Context
     seed: int
     item: Item | None = None
+    private: Context = Field({}, exclude=True, repr=False)
 
 
 class Outcome(Frozen):
     """A `score` in [0, 1], or an `error`, which is counted and is never a wrong answer.
+
+    An error is `ignorable` if it cannot depend on how the trial would have gone, as with a rate
+    limit, a 5xx or a lost connection. Left out, this is read from the error's words. Any other
+    error may hide a failure or a pass, and counts both ways.
 
     `flag` marks a trial that is counted apart, whether it was scored or is an error. `model` and
     `fingerprint` are what the server says answered. `usage` holds token counts.
@@ -54,11 +77,17 @@ class Outcome(Frozen):
     fingerprint: Text | None = None
     usage: dict[str, int] | None = None
     data: Document = None
+    ignorable: bool | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.score is None) == (self.error is None):
             raise ValueError("an outcome has either a score or an error")
+        if self.error is None and self.ignorable:
+            raise ValueError("only an error can be ignorable")
+        if self.error is not None and self.ignorable is None:
+            outage = _OUTAGE.search(self.error[:_OUTAGE_CHARACTERS])
+            object.__setattr__(self, "ignorable", bool(outage) and not self.flag)
         return self
 
 

@@ -1,8 +1,8 @@
 """Every change to a study is one of these events. A journal is the list of them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Frozen
@@ -11,6 +11,8 @@ from adaptive.core.redaction import redact
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome
 from adaptive.kinds.design import Design
+
+_PRIVATE_IN_FORMAT_2 = ("draw_chance", "draw_weight", "retry_of", "bet_", "elicitation_stage")
 
 
 class _Timed(Frozen):
@@ -48,6 +50,15 @@ class Asked(_Timed):
     declared: float | None = None  # what the study's cost function gave, since code is not stored
     worker: str | None = None
     request: str | None = None  # the key that makes a repeated request for trials harmless
+    private: Context | None = None
+
+    @model_validator(mode="after")
+    def _migrate(self) -> Self:
+        """Formats 1 and 2 have no `private`, and keep the measure's record in the context."""
+        if self.private is None:
+            kept = [key for key in self.context if key.startswith(_PRIVATE_IN_FORMAT_2)]
+            object.__setattr__(self, "private", {key: self.context.pop(key) for key in kept})
+        return self
 
 
 class Renewed(_Timed):

@@ -17,8 +17,8 @@ from adaptive.core.errors import JournalError
 from adaptive.journal.events import EVENT, Asked, Event, encode
 from adaptive.journal.signals import uninterrupted
 
-# Format 2 adds events, fields and targets to format 1, so both are read in the same way.
-FORMAT_VERSION = 2
+# Each format adds events, fields and targets. An event of an earlier one is migrated as it is read.
+FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"ADPT")
 _SCHEMA = f"""
 BEGIN;

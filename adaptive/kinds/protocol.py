@@ -16,10 +16,6 @@ from adaptive.core.result import Basis, Decision, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 
-# The key in a trial's context under which a measure of several stages may name the trial's stage.
-# It is journaled with the trial, so a resume keeps the stages apart. It is no axis.
-STAGE = "elicitation_stage"
-
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -41,13 +37,15 @@ class Choice(NamedTuple):
     """The next trial: a context, and with a pool the index of its item.
 
     The study reserves `cost`, and stops on its budget when that does not fit; None is unknown.
-    Set `seed` to give matched trials the same fresh item.
+    Set `seed` to give matched trials the same fresh item. `private` is journaled, and comes back to
+    the measure as `Trial.private`. Users and exports do not see it.
     """
 
     context: Context
     item: int | None = None
     cost: float | None = None
     seed: int | None = None
+    private: Context | None = None
 
 
 class Measure(ABC):

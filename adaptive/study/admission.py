@@ -141,6 +141,7 @@ def _fresh_offer(ledger: Ledger, seed: int, left: float) -> Offer | StopReason:
         context=choice.context,
         seed=own_seed if choice.seed is None else choice.seed,
         item=exposure.items[choice.item] if exposure and choice.item is not None else None,
+        private=choice.private or {},
     )
     return Offer(trial, choice.cost)
 

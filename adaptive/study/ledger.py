@@ -83,7 +83,7 @@ class Ledger:
             case ev.Told():
                 self._tell(event)
             case ev.Added():
-                trial = self._new_trial(event.context, 0, event.item)
+                trial = self._new_trial(event.context, 0, event.item, {})
                 self.measure.added(trial, event.outcome)
                 self.spend.cost += event.outcome.cost or 0.0
                 self._record(trial, event.outcome, event.at)
@@ -105,17 +105,19 @@ class Ledger:
             case ev.Identified():
                 self.identity = event.identity
 
-    def _new_trial(self, context: Context, seed: int, name: str | None) -> Trial:
+    def _new_trial(self, context: Context, seed: int, name: str | None, private: Context) -> Trial:
         item = None
         if self.exposure and name is not None:
             item = self.exposure.item(name)
             self.exposure.use(item)
-        self.trials.append(Trial(id=len(self.trials), context=context, seed=seed, item=item))
+        number = len(self.trials)
+        self.trials.append(Trial(id=number, context=context, seed=seed, item=item, private=private))
         return self.trials[-1]
 
     def _ask(self, event: ev.Asked) -> None:
         if self.waiting.pop(event.trial, None) is None:
-            self.measure.asked(self._new_trial(event.context, event.seed, event.item))
+            trial = self._new_trial(event.context, event.seed, event.item, event.private or {})
+            self.measure.asked(trial)
         self.running[event.trial] = event
         self.spend.asked[event.trial].append(event)
         if event.request:

@@ -370,6 +370,7 @@ class Study:
                 ceiling=hard,
                 lease_until=None if lease is None else time.time() + lease,
                 declared=declared,
+                private=trial.private,
                 **by,
             )
             return trial

@@ -16,7 +16,6 @@ from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
-from adaptive.kinds.protocol import STAGE
 from adaptive.readers import SourceTable, as_trials, read_table
 from adaptive.subjects.base import RuntimeState, Subject
 from adaptive.subjects.rows import labels, rows_where
@@ -131,7 +130,6 @@ class _Recording:
     def rows(self, context: Context, item: str | None) -> list[int]:
         by_item = item is not None and self._item_column is not None
         wanted = {str(self._item_column): str(item)} if by_item else context
-        wanted = {name: value for name, value in wanted.items() if name != STAGE}  # it is no axis
         columns = tuple(wanted)
         if columns not in self._indexes:
             index = self._indexes[columns] = defaultdict(list)

@@ -28,6 +28,7 @@ JOURNALS = {
     "forecast.db": (6, 0, 6, "run forecast.toml --set stop.max_trials=8"),
     "score.db": (6, 0, 0, "run score.toml --set stop.max_trials=8"),
     "first.monitor.db": (6, 0, 6, "monitor first.toml --baseline first.db --trials 2"),
+    "errors.db": (2, 3, 3, None),
 }
 
 
@@ -53,7 +54,8 @@ def test_every_format_has_stored_files():
 def test_a_journal_opens_whole_and_reports(cli, journal):
     expected, study = outcomes_in(journal), Study.open(journal)
     for (context, outcome), record in zip(expected, study.records, strict=True):
-        assert record.trial.context == context
+        assert context.items() <= (record.trial.context | record.trial.private).items()
+        assert set(record.trial.context) == {axis.name for axis in study.design.axes}
         assert outcome.items() <= record.outcome.model_dump(mode="json").items()
     result = study.result()
     assert (result.trials, result.errors, result.cost) == JOURNALS[journal][:3]

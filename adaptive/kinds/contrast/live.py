@@ -19,7 +19,6 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.contrast.arms import ByArm
 from adaptive.kinds.contrast.frames import frame, joined, same_frames
 from adaptive.kinds.design import Design
-from adaptive.kinds.protocol import STAGE
 from adaptive.study.study import Study, with_journal
 from adaptive.subjects.base import Subject
 from adaptive.subjects.calling import settled, start
@@ -58,9 +57,7 @@ class ArmRouter(Subject):
     def _route(self, trial: Trial) -> tuple[AnySubject, Trial]:
         name = str(trial.context[self.by])
         live_arm = self.arms[name]
-        context = {
-            key: value for key, value in trial.context.items() if key not in (self.by, STAGE)
-        }
+        context = {key: value for key, value in trial.context.items() if key != self.by}
         if live_arm.pinned and live_arm.pinned.levels:
             context[live_arm.pinned.name] = live_arm.pinned.levels[0]
         item = self.twins[name][trial.item.id] if trial.item and name in self.twins else None

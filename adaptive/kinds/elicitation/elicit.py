@@ -20,11 +20,10 @@ from adaptive.kinds.contrast.compare import run_checks
 from adaptive.kinds.contrast.frames import frame, same_frames, separated
 from adaptive.kinds.contrast.live import LiveArm, live_arms, prepare
 from adaptive.kinds.design import Design
-from adaptive.kinds.elicitation.measure import FRESH, ElicitationMeasure
+from adaptive.kinds.elicitation.measure import FRESH, STAGE, ElicitationMeasure
 from adaptive.kinds.elicitation.settings import Use
 from adaptive.kinds.elicitation.summary import Elicited
 from adaptive.kinds.elicitation.target import Elicit
-from adaptive.kinds.protocol import STAGE
 from adaptive.readers import Source, SourceTable, read_table
 from adaptive.stats.interval import tail_probability
 from adaptive.stats.strata import Strata
@@ -262,7 +261,8 @@ def _split(
     for stage, trials in stages.items():
         for index in rng.permutation(len(trials)):
             context, mean = trials[index]
-            trial = Trial(id=(number := number + 1), context={**context, STAGE: stage}, seed=0)
+            number += 1
+            trial = Trial(id=number, context=context, seed=0, private={STAGE: stage})
             measure.added(trial, Outcome(score=mean))
     if not (left := [measure.tasks.name(task) for task in by_task if task not in complete]):
         return []

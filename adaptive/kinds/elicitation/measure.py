@@ -15,7 +15,7 @@ from adaptive.kinds.elicitation.holdout import HoldoutStage
 from adaptive.kinds.elicitation.settings import ElicitSettings
 from adaptive.kinds.elicitation.state import ElicitationState
 from adaptive.kinds.elicitation.summary import ElicitationSummary, Elicited
-from adaptive.kinds.protocol import STAGE, Choice, Measure, Request
+from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.stats.rates import proportion
 from adaptive.stats.refit import RefitSchedule
 
@@ -27,6 +27,7 @@ _REFIT_GROWTH = 1.1
 # The stage of a scoring trial is this and its policy's name. A journal that has the bare name is of
 # a release whose mixed model picked the winners. It keeps those, as its trials were spent on them.
 FRESH = "fresh "
+STAGE = "elicitation_stage"  # its key in `Trial.private`
 
 
 class ElicitationMeasure(ElicitationState, Measure):
@@ -38,7 +39,7 @@ class ElicitationMeasure(ElicitationState, Measure):
         self._checkpoint_widths: dict[float, float] = {}  # by confidence
 
     def asked(self, trial: Trial) -> None:
-        if (stage := str(trial.context.get(STAGE, "search"))) == "search":
+        if (stage := str(trial.private.get(STAGE, "search"))) == "search":
             self.search.asked(self._cell(trial))
         else:
             if not self.holdout:
@@ -51,7 +52,7 @@ class ElicitationMeasure(ElicitationState, Measure):
         self.arms.bill(trial, outcome)
         self.cost += outcome.cost or 0.0
         self.errors += outcome.score is None
-        if self.holdout and trial.context.get(STAGE, "search") != "search":
+        if self.holdout and trial.private.get(STAGE, "search") != "search":
             self.holdout.told(self._cell(trial), trial, outcome)
             self._scored += outcome.score is not None
             if self._schedule.due(self._scored):
@@ -92,7 +93,7 @@ class ElicitationMeasure(ElicitationState, Measure):
         context = {**self.tasks.draw(cell[1], rng), self.arms.name: self.arms.levels[cell[0]]}
         item = self.tasks.items[cell[1]] if self.tasks.items else None
         cost = self.arms.cost(context, item)
-        return Choice({**context, STAGE: stage}, cell[1] if item else None, cost, seed)
+        return Choice(context, cell[1] if item else None, cost, seed, {STAGE: stage})
 
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
         if stop.above is not None:

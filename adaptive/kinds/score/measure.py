@@ -51,7 +51,7 @@ class ScoreMeasure(Measure):
 
     def asked(self, trial: Trial) -> None:
         item = self._index[trial.item.id] if trial.item else None
-        self._state.start(trial.id, item, trial.context)
+        self._state.start(trial.id, item, trial.private)
 
     def told(self, trial: Trial, outcome: Outcome) -> None:
         self._state.finish(trial.id, outcome.score)
@@ -79,7 +79,8 @@ class ScoreMeasure(Measure):
         stop, state = request.stop, self._state
         for run in sorted(state.failed):
             if request.available is None or request.available[state.item(run)]:
-                return Choice({RETRY: run}, state.item(run), self._costs.expected(state.item(run)))
+                item = state.item(run)
+                return Choice({}, item, self._costs.expected(item), private={RETRY: run})
         outlook = self._outlook()
         if not outlook.left.any():
             return None
@@ -91,7 +92,7 @@ class ScoreMeasure(Measure):
             return Choice({}, item, self._costs.expected(item))
         draw = design_based.draw(outlook, costs, stop.above is not None, request.rng)
         terms = None if stop.above is None else gate.terms(outlook, draw)
-        return Choice(drawn(draw, terms), draw.item, self._costs.expected(draw.item))
+        return Choice({}, draw.item, self._costs.expected(draw.item), private=drawn(draw, terms))
 
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
         least = 0 if self._settings.baseline is None else -1

@@ -80,7 +80,7 @@ def test_no_fresh_trial_starts_before_the_search_is_in_or_reuses_its_items():
     study = make(4, Stop(max_trials=40))
     study.tell(study.ask(), True)
     running = list(iter(study.ask, None))
-    assert {trial.context[STAGE] for trial in running} == {"search"}
+    assert {trial.private[STAGE] for trial in running} == {"search"}
     assert len(running) == 19
     for trial in running:
         study.tell(trial, True)
@@ -186,8 +186,10 @@ def test_a_journal_with_bare_stage_names_keeps_the_mixed_models_winners():
     study = specialists(260)
     old = study.design.build()
     for trial, outcome, _ in study.records:
-        stage = trial.context[STAGE].removeprefix("fresh ")
-        old.added(Trial(id=trial.id, context=trial.context | {STAGE: stage}, seed=0), outcome)
+        stage = trial.private[STAGE].removeprefix("fresh ")
+        old.added(
+            Trial(id=trial.id, context=trial.context, seed=0, private={STAGE: stage}), outcome
+        )
         if stage != "search":
             break
     picked = fit_posterior(*old.search.counts(130)).rates.argmax(0)

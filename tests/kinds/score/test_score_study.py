@@ -97,7 +97,7 @@ def test_a_resume_with_more_history_keeps_the_chances_of_its_draws(bench, tmp_pa
     first = play(score_study(bench.items, None, Stop(max_trials=20), journal=path), bench.subject)
     second = score_study(bench.items, bench.history, Stop(max_trials=40), journal=path)
     result = play(second, bench.subject).result()
-    chances = [r.trial.context["draw_chance"] * (120 - r.trial.id) for r in second.records]
+    chances = [r.trial.private["draw_chance"] * (120 - r.trial.id) for r in second.records]
     assert np.ptp(chances[:20]) < 0.2 < np.ptp(chances[20:])  # nearly even without a history
     assert result.width < first.result().width and Study.open(path).result().low == result.low
 
