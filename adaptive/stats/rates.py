@@ -10,6 +10,7 @@ from scipy import optimize, special
 
 from adaptive.stats.arrays import Floats
 from adaptive.stats.interval import Interval
+from adaptive.stats.regression import Link, fit_binomial, information
 
 # The prior standard deviation of a slope, in log odds for one standard deviation of its column.
 # It matters only where the data hold almost no errors, and so cannot show a slope.
@@ -92,23 +93,16 @@ def regress(
     """
     centre = columns.mean(axis=0)
     design = np.column_stack([np.ones(len(events)), columns - centre])
-    ridge = np.diag([0.0, *np.maximum(columns.var(axis=0), 1e-12) / _SLOPE_PRIOR**2])
-    beta = np.zeros(design.shape[1])
+    ridge = np.array([0.0, *np.maximum(columns.var(axis=0), 1e-12) / _SLOPE_PRIOR**2])
+    curve, beta = Link("logistic" if link == "logit" else link), np.zeros(design.shape[1])
     for _ in range(200):
-        eta = design @ beta
-        p = np.clip((special.expit if link == "logit" else special.ndtr)(eta), 1e-10, 1 - 1e-10)
-        variance = p * (1 - p)
-        density = variance if link == "logit" else np.exp(-(eta**2) / 2) / math.sqrt(2 * math.pi)
-        weights = density**2 / variance
-        covariance = np.linalg.inv((design.T * weights) @ design + ridge)
+        p, q, density = curve.parts(design @ beta)
+        weights = density**2 / (p * q)
+        covariance = np.linalg.inv(information(design, weights, ridge))
         leverage = weights * ((design @ covariance) * design).sum(axis=1)
-        score = design.T @ (density / variance * (events - p + leverage * (0.5 - p)))
-        step = np.linalg.solve(
-            (design.T * weights * (1 + leverage)) @ design + ridge, score - ridge @ beta
-        )
-        reach = np.abs(design @ step).max()
-        beta += step / max(1.0, reach / 2)
-        if reach < 1e-8:
+        scores, before = (events + leverage / 2) / (1 + leverage), beta
+        beta = fit_binomial(design, scores, 1 + leverage, ridge, link=curve, start=beta)
+        if np.abs(design @ (beta - before)).max() < 1e-7:
             break
     back = np.eye(len(beta))
     back[0, 1:] = -centre

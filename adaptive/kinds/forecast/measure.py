@@ -18,7 +18,7 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.kinds.forecast.fitted import FittedLaw
 from adaptive.kinds.forecast.model.backtest import with_shift
-from adaptive.kinds.forecast.model.law import Law, LawName
+from adaptive.kinds.forecast.model.law import Law
 from adaptive.kinds.forecast.summary import BackTest, ForecastSummary
 from adaptive.kinds.forecast.terms import Terms
 from adaptive.kinds.protocol import Choice, Measure, Request
@@ -27,6 +27,7 @@ from adaptive.kinds.surface.sample import TYPICAL_CORRELATION, Sample
 from adaptive.kinds.surface.space import Space
 from adaptive.stats.arrays import Array
 from adaptive.stats.interval import reported
+from adaptive.stats.regression import LinkName
 
 # No study stops on its width before this many trials for each term of the law, so that the
 # back-test has something to go on.
@@ -131,7 +132,7 @@ class ForecastMeasure(Measure):
         test = self._fit.back_test(confidence)
         fits = {
             name: FittedLaw(law._replace(name=name), self._terms, self._sample)
-            for name in (get_args(LawName) if len(self._sample) else ())
+            for name in (get_args(LinkName) if len(self._sample) else ())
         }
         where = ", ".join(
             f"{name} = {value if isinstance(value, str) else f'{value:g}'}"

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Value
 from adaptive.core.stop import Stop
-from adaptive.kinds.forecast.model.law import LawName
 from adaptive.kinds.forecast.target import Forecast
 from adaptive.readers import Source, SourceTable
 from adaptive.spec import recorded
+from adaptive.stats.regression import LinkName
 from adaptive.study.study import Study
 from adaptive.validity.sources import as_study
 from adaptive.validity.tables import Where
@@ -26,7 +26,7 @@ def forecast_study(
     source: Source | Study,
     at: Mapping[str, Value],
     *,
-    law: LawName = "logistic",
+    law: LinkName = "logistic",
     interactions: bool = False,
     ceiling: float = 1.0,
     confidence: float = 0.95,

@@ -4,8 +4,8 @@ from typing import Literal
 
 from adaptive.core.frozen import Context, Frozen
 from adaptive.core.result import Summary
-from adaptive.kinds.forecast.model.law import LawName
 from adaptive.stats.interval import ReportedInterval
+from adaptive.stats.regression import LinkName
 
 
 class BackTest(Frozen):
@@ -39,7 +39,7 @@ class ForecastSummary(Summary):
 
     kind: Literal["forecast"] = "forecast"
     at: Context
-    law: LawName
+    law: LinkName
     withdrawn: bool
     back_test: BackTest | None
-    laws: dict[LawName, ReportedInterval]
+    laws: dict[LinkName, ReportedInterval]

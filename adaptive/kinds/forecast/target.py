@@ -8,8 +8,9 @@ from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.forecast.measure import ForecastMeasure
-from adaptive.kinds.forecast.model.law import Law, LawName
+from adaptive.kinds.forecast.model.law import Law
 from adaptive.kinds.protocol import Measure
+from adaptive.stats.regression import LinkName
 
 
 class Forecast(Target):
@@ -23,7 +24,7 @@ class Forecast(Target):
 
     kind: Literal["forecast"] = "forecast"
     at: Context
-    law: LawName = "logistic"
+    law: LinkName = "logistic"
     interactions: bool = False
     ceiling: float = Field(1.0, gt=0, le=1)
 

@@ -8,53 +8,27 @@ logistic and other regression models").
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import null_space
 from scipy.optimize import brentq
-from scipy.special import expit, ndtr
 
 from adaptive.stats.arrays import Array
 from adaptive.stats.interval import Interval
-
-LawName = Literal["logistic", "probit", "weibull"]
+from adaptive.stats.regression import Link, fit_binomial, information
 
 # Each column spans 1 over the safe range, so this allows a fall from 99% to 1% within a third of it
 # at two standard deviations.
 _PRIOR_SD = 15.0
-_NEVER = 1e-9  # no outcome is less likely than this, so that every log is finite
-_CONVERGED = 1e-7  # the gain in log likelihood that another step promises
-_MOST_STEPS, _MOST_HALVINGS = 100, 30
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
-class Law(NamedTuple):
-    """p = floor + (ceiling − floor) · F(η), where η is linear in the columns."""
-
-    name: LawName
-    floor: float
-    ceiling: float
-
-    def parts(self, eta: Array) -> tuple[Array, Array, Array]:
-        """p, 1 − p, and the derivative of p."""
-        if self.name == "logistic":
-            up, down = expit(eta), expit(-eta)
-            slope = up * down
-        elif self.name == "probit":
-            up, down, slope = ndtr(eta), ndtr(-eta), np.exp(-eta * eta / 2) / math.sqrt(2 * math.pi)
-        else:
-            hazard = np.exp(np.minimum(-eta, 50))
-            up, down = np.exp(-hazard), -np.expm1(-hazard)
-            slope = up * hazard
-        span = self.ceiling - self.floor
-        return (
-            self.floor + span * up + _NEVER,
-            1 - self.ceiling + span * down + _NEVER,
-            span * slope,
-        )
+class Law(Link):
+    """How the chance of success follows from η, which is linear in the columns."""
 
     def __call__(self, eta: Array) -> Array:
-        return np.clip(self.parts(eta)[0] - _NEVER, self.floor, self.ceiling)
+        return np.clip(self.parts(eta)[0], self.floor, self.ceiling)
 
     def information(self, eta: Array, variance: Array | float = 0.0) -> Array:
         """One trial's Fisher information about η, averaged over a normal belief about η."""
@@ -77,57 +51,50 @@ class Regression:
     law: Law
     counts: ContextCounts
 
-    def _evaluate(self, weights: Array) -> tuple[float, Array, Array]:
-        """The penalised log likelihood, its gradient, and the Fisher information."""
-        columns, trials, successes = self.counts
-        (p, q, slope), failures = self.law.parts(columns @ weights), trials - successes
-        value = successes @ np.log(p) + failures @ np.log(q) - weights @ weights / 2 / _PRIOR_SD**2
-        gradient = (slope * (successes / p - failures / q)) @ columns - weights / _PRIOR_SD**2
-        return float(value), gradient, self.precision(columns, trials * slope**2 / (p * q))
-
     @staticmethod
-    def precision(columns: Array, information: Array) -> Array:
+    def precision(columns: Array, told: Array) -> Array:
         """The weights' precision, from the prior and from each row's information about its η."""
-        return (columns.T * information) @ columns + np.eye(columns.shape[1]) / _PRIOR_SD**2
+        return information(columns, told, _PRIOR_SD**-2)
 
-    def _climb(self, weights: Array, held: Array | None = None) -> tuple[Array, float, Array]:
-        """The best weights, with `held` · weights kept as it is; their value and covariance."""
-        value, gradient, information = self._evaluate(weights)
-        for _ in range(_MOST_STEPS):
-            covariance = np.linalg.inv(information)
-            step = covariance @ gradient
-            if held is not None:
-                step -= covariance @ held * (held @ step) / (held @ covariance @ held)
-            if gradient @ step < _CONVERGED:
-                break
-            for _ in range(_MOST_HALVINGS):
-                if (found := self._evaluate(weights + step))[0] > value:
-                    break
-                step /= 2
-            else:
-                break
-            weights, (value, gradient, information) = weights + step, found
-        return weights, value, covariance
+    def _climb(self, start: Array, free: Array) -> Array:
+        """The best weights that differ from `start` only along the orthonormal columns `free`."""
+        (columns, trials, successes), held = self.counts, start - free @ (start @ free)
+        moved = fit_binomial(
+            columns @ free,
+            successes / np.maximum(trials, 1e-300),
+            trials,
+            _PRIOR_SD**-2,
+            offset=columns @ held,
+            link=self.law,
+            start=start @ free,
+        )
+        return held + free @ moved
+
+    def _value(self, weights: Array) -> float:
+        """The penalised log likelihood."""
+        columns, trials, successes = self.counts
+        p, q, _ = self.law.parts(columns @ weights)
+        value = successes @ np.log(p) + (trials - successes) @ np.log(q)
+        return float(value - weights @ weights / 2 / _PRIOR_SD**2)
 
     @cached_property
-    def _best(self) -> tuple[Array, float, Array]:
-        return self._climb(np.zeros(self.counts.columns.shape[1]))
-
-    @property
     def weights(self) -> Array:
-        return self._best[0]
+        terms = self.counts.columns.shape[1]
+        return self._climb(np.zeros(terms), np.eye(terms))
 
-    @property
+    @cached_property
     def log_likelihood(self) -> float:
-        return self._best[1]
+        return self._value(self.weights)
 
-    @property
+    @cached_property
     def covariance(self) -> Array:
-        return self._best[2]
+        columns, trials, _ = self.counts
+        p, q, slope = self.law.parts(columns @ self.weights)
+        return np.linalg.inv(self.precision(columns, trials * slope**2 / (p * q)))
 
     def profile(self, row: Array, z: float) -> Interval[float]:
         """η at one row of columns, and the values that a likelihood-ratio test at `z` allows."""
-        reach = self.covariance @ row
+        reach, free = self.covariance @ row, null_space(row[None])
         eta, error = float(row @ self.weights), math.sqrt(row @ reach)
 
         def bound(side: int) -> float:
@@ -138,8 +105,8 @@ class Regression:
                 if not errors:
                     return -z
                 move = (eta + side * errors * error - row @ start) / error**2
-                start, value, _ = self._climb(start + move * reach, row)
-                return math.sqrt(2 * max(self.log_likelihood - value, 0)) - z
+                start = self._climb(start + move * reach, free)
+                return math.sqrt(2 * max(self.log_likelihood - self._value(start), 0)) - z
 
             near, far = 0.0, z
             while (above := excess(far)) < 0:
