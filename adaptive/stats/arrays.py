@@ -8,3 +8,4 @@ from numpy.typing import NDArray
 Array = NDArray[np.floating[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]

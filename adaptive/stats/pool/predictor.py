@@ -1,0 +1,201 @@
+"""Predicts a new agent's score on each item from those that it has run.
+
+Several hypotheses are fitted by Laplace's approximation and averaged by their evidence: the
+history applies; it applies, but some answers were seen or some runs fail whatever the item; it
+applies weakly; it does not apply. The result is then mixed with the prior's patterns: the scores
+of an earlier agent that the new one follows, and a group of items that departs from the history.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from adaptive.stats.arrays import Array, Indices
+from adaptive.stats.pool.prior import Patterns, Prior
+
+
+class _Hypothesis(NamedTuple):
+    prior: float
+    trust: float  # the share of the history's log odds that is kept; 0 uses the blank loadings
+    guess: float  # the lower asymptote
+    lapse: float  # one less the upper asymptote
+
+
+# The priors were chosen on the benchmarks of `factors.py`, clean, contaminated and shuffled.
+_HYPOTHESES = (
+    _Hypothesis(0.84, 1.0, 0.002, 0.002),
+    _Hypothesis(0.05, 1.0, 0.2, 0.002),
+    _Hypothesis(0.02, 1.0, 0.002, 0.2),
+    _Hypothesis(0.03, 0.5, 0.002, 0.002),
+    _Hypothesis(0.06, 0.0, 0.0, 0.0),
+)
+_SHARES = np.array([0.3, 0.6, 0.85, 0.96])  # of its scores, that an agent may take from a pattern
+_LIKELY = 24  # the patterns that are kept; the rest change little, and take time
+_NEWTON_STEPS = 12
+_EDGE = 1e-4  # keeps predictions off 0 and 1
+
+
+class _Curves(NamedTuple):
+    """The hypotheses' posteriors: the score is guess + span × expit(log odds)."""
+
+    weights: Array  # (hypotheses,): their posterior probabilities
+    guess: Array  # (hypotheses, 1)
+    span: Array  # (hypotheses, 1)
+    odds: Array  # (hypotheses, items), at the mode
+    loadings: list[Array]  # (items, terms) for each
+    roots: Array  # (hypotheses, terms, terms): square roots of the covariances
+
+
+class _Mixture(NamedTuple):
+    """The likeliest patterns, and the posterior probability of each at each of `_SHARES`."""
+
+    scores: Array  # (patterns, items)
+    weights: Array  # (patterns, shares)
+
+
+@dataclass(frozen=True)
+class ItemForecast:
+    """What a fit says of each item."""
+
+    mean: Array  # the expected score; for an item in the fit, predicted without its own scores
+    dispersion: float  # a score's variance, as a share of mean × (1 − mean)
+    _curves: _Curves
+    _rivals: Array  # (hypotheses, items): each hypothesis's expected scores
+    _mixtures: tuple[_Mixture, _Mixture]  # of earlier agents, and of groups
+
+    @property
+    def misfit(self) -> float:
+        """The posterior probability that the history does not apply as it stands."""
+        return float(1 - self._curves.weights[0] * (1 - self._mixtures[1].weights.sum()))
+
+    @cached_property
+    def slopes(self) -> Array:
+        """(items, k), such that `slopes @ slopes.T` is the covariance of the expected scores."""
+        weights, guess, span, _, loadings, roots = self._curves
+        best, mean = int(weights.argmax()), weights @ self._rivals
+        spread = loadings[best] @ roots[best]
+        curve = (self._rivals[best] - guess[best]) / span[best]
+        gradient = span[best] * curve * (1 - curve) * _moderation(spread)
+        columns = np.vstack(
+            [spread.T * gradient, np.sqrt(weights)[:, None] * (self._rivals - mean)]
+        )
+        for scores, chances in self._mixtures:
+            shares, gaps = chances @ _SHARES, np.nan_to_num(scores - mean)
+            deviations = np.sqrt(np.maximum(chances @ _SHARES**2 - shares**2, 0))
+            kept = 1 - shares @ ~np.isnan(scores)
+            columns = np.vstack([kept * columns, deviations[:, None] * gaps])
+            mean = mean + shares @ gaps
+        return columns.T
+
+    def draws(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, items) posterior draws of the expected scores."""
+        weights, guess, span, odds, loadings, roots = self._curves
+        drawn = np.empty((count, len(self.mean)))
+        chosen = rng.choice(len(weights), count, p=weights)
+        for h in np.unique(chosen):
+            terms = rng.standard_normal((np.sum(chosen == h), len(roots[h]))) @ roots[h].T
+            drawn[chosen == h] = guess[h] + span[h] * expit(odds[h] + terms @ loadings[h].T)
+        for scores, chances in self._mixtures:
+            cell = np.searchsorted(np.cumsum(chances), rng.random(count))
+            follows = cell < chances.size
+            row, share = np.divmod(cell[follows], len(_SHARES))
+            drawn[follows] += _SHARES[share, None] * np.nan_to_num(scores[row] - drawn[follows])
+        return drawn.clip(_EDGE, 1 - _EDGE)
+
+
+def predict(
+    prior: Prior, items: Indices, scores: Array, counts: Array, dispersion: float
+) -> ItemForecast:
+    """Fit the mean `scores` of distinct `items`, each worth `counts` independent runs."""
+    hypotheses = np.array(_HYPOTHESES if len(prior.agents.prior) else _HYPOTHESES[-1:])
+    belief, trust, guess, lapse = hypotheses.T[..., None]
+    span, counts = 1 - guess - lapse, counts / dispersion
+    loadings = [prior.loadings if kept else prior.blank for kept in trust[:, 0]]
+    design = np.array([each[items] for each in loadings])
+    terms, covariance, evidence, left_out = _laplace(
+        design, trust * prior.offset[items], guess, span, scores, counts
+    )
+    evidence += np.log(belief[:, 0])
+    weights, roots = _softmax(evidence), np.linalg.cholesky(covariance)
+    odds = trust * prior.offset + np.array([a @ b for a, b in zip(loadings, terms, strict=True)])
+    best = int(weights.argmax())
+    moderation = _moderation(loadings[best] @ roots[best])
+    rivals = guess + span * expit(odds * moderation)
+
+    mean = weights @ rivals
+    held_out = np.clip(guess + span * expit(left_out * moderation[items]), _EDGE, 1 - _EDGE)
+    without = _softmax(evidence[:, None] - _log_likelihood(held_out, scores, counts))
+    mean[items] = (without * held_out).sum(axis=0)
+    mean, agents = _mix(prior.agents, mean, items, scores, counts)
+    mean, groups = _mix(prior.groups, mean, items, scores, counts)
+    curves = _Curves(weights, guess, span, odds, loadings, roots)
+    return ItemForecast(mean.clip(_EDGE, 1 - _EDGE), dispersion, curves, rivals, (agents, groups))
+
+
+def _moderation(spread: Array) -> Array:
+    """MacKay's (1992) factor on the log odds, for a logistic's mean under a normal distribution."""
+    factor: Array = 1 / np.sqrt(1 + np.pi / 8 * np.einsum("ij,ij->i", spread, spread))
+    return factor
+
+
+def _laplace(
+    design: Array, offset: Array, guess: Array, span: Array, scores: Array, counts: Array
+) -> tuple[Array, Array, Array, Array]:
+    """Each hypothesis's posterior mode, covariance, log evidence and leave-one-out log odds.
+
+    `design` is (hypotheses, items, terms). The mode is found by Fisher scoring, and an item is
+    left out by one Newton step from it.
+    """
+    terms = np.zeros((len(design), design.shape[2]))
+    identity, across = np.eye(design.shape[2]), design.transpose(0, 2, 1)
+    for _ in range(_NEWTON_STEPS):
+        odds = offset + (design @ terms[..., None])[..., 0]
+        curve = expit(odds)
+        p = np.clip(guess + span * curve, _EDGE, 1 - _EDGE)
+        slope = span * curve * (1 - curve)
+        ratio = counts * slope / (p * (1 - p))
+        pull, information = ratio * (scores - p), ratio * slope
+        precision = (across * information[:, None]) @ design + identity
+        step = np.linalg.solve(precision, across @ pull[..., None] - terms[..., None])
+        reach = np.abs(design @ step).max(axis=1, initial=0)
+        if reach.max() < 0.02:
+            break
+        terms = terms + step[..., 0] / np.maximum(1, reach / 2)
+    covariance = np.linalg.inv(precision)
+    variance = ((design @ covariance) * design).sum(axis=2)
+    evidence = _log_likelihood(p, scores, counts).sum(axis=1)
+    evidence -= ((terms**2).sum(axis=1) + np.linalg.slogdet(precision)[1]) / 2
+    return terms, covariance, evidence, odds - variance * pull / (1 - information * variance)
+
+
+def _mix(
+    patterns: Patterns, mean: Array, items: Indices, scores: Array, counts: Array
+) -> tuple[Array, _Mixture]:
+    """Average `mean` with the patterns, by how well each mixture of the two fits the scores."""
+    # Rows are (pattern, share) pairs, and last the hypothesis that no pattern is followed.
+    prior = np.repeat(patterns.prior / len(_SHARES), len(_SHARES))
+    gaps = np.nan_to_num(patterns.scores[:, items] - mean[items])
+    mixed = (mean[items] + _SHARES[:, None] * gaps[:, None]).reshape(len(prior), len(items))
+    mixed = np.clip(np.vstack([mixed, mean[items]]), _EDGE, 1 - _EDGE)
+    fits = _log_likelihood(mixed, scores, counts)
+    evidence = fits.sum(axis=1) + np.log(np.append(prior, 1 - prior.sum()))
+    weights = _softmax(evidence)[:-1].reshape(-1, len(_SHARES))
+    shares = weights @ _SHARES
+    likely = np.argsort(-shares, kind="stable")[:_LIKELY]
+    kept = patterns.scores[likely]
+    mean = mean + shares[likely] @ np.where(np.isnan(kept), 0, kept - mean)
+    mean[items] = (_softmax(evidence[:, None] - fits) * mixed).sum(axis=0)
+    return mean, _Mixture(kept, weights[likely])
+
+
+def _log_likelihood(p: Array, scores: Array, counts: Array) -> Array:
+    return counts * (scores * np.log(p) + (1 - scores) * np.log1p(-p))
+
+
+def _softmax(logs: Array) -> Array:
+    """Over the first axis. SciPy's takes several times as long on arrays this small."""
+    weights: Array = np.exp(logs - logs.max(axis=0))
+    return weights / weights.sum(axis=0)

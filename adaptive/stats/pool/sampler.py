@@ -1,0 +1,71 @@
+"""Which item to run next, to learn a weighted sum.
+
+`costs` are the items' expected costs in any unit, or None where they are alike or do not matter.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptive.stats.arrays import Array, Indices
+from adaptive.stats.pool.sample import Outlook
+
+# Whatever its cost or prediction, a run's chance is at least this share of an even one, before the
+# chances are scaled to sum to 1. A lower floor saves variance if the predictions are right, and
+# widens the allowance for their being wrong.
+_FLOOR = 0.75
+_JITTER = 0.1  # items whose information is within this share of the best may be chosen
+
+
+class Draw(NamedTuple):
+    """An item drawn at random, and what the design-based estimate must keep of the draw.
+
+    `weight` is that of the draw's step: the inverse of its variance, up to a constant. `reach` is
+    the most that any run could have stood for: its item's weight that is left, over its chance.
+    """
+
+    item: int
+    chances: Array  # (items,)
+    weight: float
+    reach: float
+
+
+def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator) -> Draw:
+    """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor."""
+    share = np.abs(weights) / outlook.runs
+    mass, deviation = share * outlook.left, np.sqrt(outlook.mean * (1 - outlook.mean))
+    rate = deviation if costs is None else deviation / np.sqrt(costs)
+    rate = np.maximum(rate * mass.sum() / (mass @ rate), _FLOOR)
+    rate /= mass @ rate
+    chances = mass * rate
+    risk = np.maximum(deviation / deviation.mean(), _FLOOR)
+    risk /= risk.mean()
+    spread = float(risk @ (mass / rate))
+    weight = 1 / max(spread - float(risk @ (mass * share)), 1e-3 * spread)
+    # A race of exponential clocks gives the same item again if the chances change a little.
+    item = int(np.argmax(chances / rng.exponential(size=len(chances))))
+    return Draw(item, chances, weight, float(1 / rate[mass > 0].min()))
+
+
+def information(outlook: Outlook, weights: Array) -> Array:
+    """Cov(sum, y)² / Var(y): the variance of the sum that each item's next run would remove.
+
+    It is 0 for an item with no run left. Runs in flight count as if they had gone as predicted.
+    """
+    (forecast, strength), drawn = outlook.fit, outlook.runs - outlook.left
+    variance = outlook.mean * (1 - outlook.mean)
+    share = weights / outlook.runs
+    shared = forecast.slopes @ ((share * outlook.left) @ forecast.slopes) / (1 + drawn)
+    own = forecast.dispersion * variance * share * (1 + (outlook.left - 1) / (strength + drawn + 1))
+    return np.where(outlook.left > 0, (shared + own) ** 2 / variance, 0.0)
+
+
+def choose(
+    outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator, size: int = 1
+) -> Indices:
+    """The `size` items with the most information for their cost."""
+    gain = information(outlook, weights) / (1 if costs is None else costs)
+    gain *= 1 + _JITTER * rng.random(len(gain))
+    gain[(outlook.left == 0) | (weights == 0)] = -1
+    best = np.argpartition(-gain, size - 1)[:size]
+    return best[np.argsort(-gain[best])]
