@@ -84,7 +84,7 @@ def tell_log(
     """
     columns = {"score_binarized": score} if score else {}
     logs = read_logs(path) or []
-    source = from_logs(path, logs, score, unscored=True) if logs else reading.of(path)
+    source = from_logs(path, logs, score, keep="all") if logs else reading.of(path)
     table = as_trials(open_table(source, columns))
     if score:
         table.require(score)

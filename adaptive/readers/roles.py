@@ -4,13 +4,13 @@ from itertools import chain
 
 ROLES = {
     "agent": ("alias", "agent", "model", "model_name", "model_id", "subject"),
-    "task": ("item", "item_id", "task_id", "sample_id", "task", "id"),
+    "task": ("item", "item_id", "task_id", "sample_id", "instance_id", "example_id", "task", "id"),
     "family": ("task_family", "family"),
     "minutes": ("human_minutes", "minutes"),
     # METR's files have both of the first two, and there `score` is raw and can exceed 1.
     "score": (
         "score_binarized", "score", "correct", "success", "passed", "outcome", "score_cont",
-        "is_correct", "is_resolved", "resolved",
+        "is_correct", "is_resolved", "resolved", "reward",
     ),
     "cost": ("cost", "expected_cost"),
     "release_date": ("release_date",),
@@ -21,6 +21,22 @@ NAMES = (*chain.from_iterable(ROLES.values()),)
 AMBIGUOUS = ("subject", "task")
 # What a run cost, with the unit that the name implies.
 RUN_COSTS = {"cost": "", "total_tokens": "tokens", "generation_cost": "dollars"}
+# The columns in which a log, a journal or an export says what each run is, by the field of `Runs`.
+ABOUT = {
+    "run": ("run_id", "uuid"),
+    "content": ("item_hash", "doc_hash", "task_checksum", "sample_hash"),
+    "cluster": ("item_cluster",),
+    "stratum": ("item_stratum",),
+    "reducer": ("epochs_reducer",),
+    "benchmark": ("eval_name",),
+    "version": ("task_version",),
+    "settings": ("eval_settings",),
+    "error": ("error",),
+}
+# Those of the study that chose a run, in the order of the fields of `StudyEstimate`.
+CHOSEN_BY = (
+    "chosen_by", "study_score", "study_low", "study_high", "study_confidence", "study_trials",
+)  # fmt: skip
 # Rows that differ in one of these columns, or in their agent, are different measurements.
 PROMPTS = (
     "prompt", "prompt_variant", "prompt_name", "prompt_id", "system_prompt", "template", "variant",

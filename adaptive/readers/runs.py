@@ -10,48 +10,21 @@ from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.pool import Pool
+from adaptive.readers.about import about
+from adaptive.readers.journals import as_study, study_table
+from adaptive.readers.logs import Keep
 from adaptive.readers.roles import NAMES, ROLES, RUN_COSTS
+from adaptive.readers.run_table import Floats, Indices, Labels, Runs, encode
 from adaptive.readers.sources import Source, read_table, renamed_score
 from adaptive.readers.table import EmptyTable, SourceTable, key
 from adaptive.readers.trials import as_trials
+from adaptive.study.study import Study
 
-Floats = NDArray[np.float64]
-Labels = NDArray[np.object_]
-Indices = NDArray[np.intp]
+__all__ = ["Indices", "Labels", "Runs", "encode"]
 
 _SKIP = ". Fill it in, or leave such runs out with --skip-incomplete"
 _FAIL = ", or count them as failures with --missing-as-failure"
-_FIRST = {"task": ("task_id", "task")}  # in a table of runs, these go before the role's other names
 _SAME = 1e-6  # two lengths that differ by less than this share were only rounded differently
-
-
-@dataclass(frozen=True)
-class Runs:
-    """One entry a run in each array. An unknown `cost` is NaN, as are `read_scores`' minutes."""
-
-    agent: Labels
-    task: Labels
-    family: Labels
-    minutes: Floats
-    score: Floats
-    cost: Floats
-    cost_unit: str = ""
-    released: dict[str, date] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-    def __len__(self) -> int:
-        return len(self.score)
-
-    @property
-    def agents(self) -> list[str]:
-        return list(dict.fromkeys(self.agent))
-
-    def take(self, rows: NDArray[Any]) -> "Runs":
-        arrays = ("agent", "task", "family", "minutes", "score", "cost")
-        return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
-
-    def of(self, agent: str) -> "Runs":
-        return self.take(self.agent == agent)
 
 
 @dataclass(frozen=True)
@@ -70,16 +43,23 @@ class Tasks:
         return len(self.id)
 
 
-def encode(labels: Sequence[str] | Labels) -> tuple[Indices, Indices]:
-    """Number labels in order of appearance: each entry's number, and each number's first entry."""
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    codes = np.fromiter(map(numbers.__getitem__, labels), np.intp, len(labels))
-    return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+def item_column(table: SourceTable, names: Sequence[str] = ("task_id", "task")) -> str | None:
+    """The column that names the items: the first of the usual names that has several values.
+
+    One with a single value names a benchmark or a topic. It serves only as an id, and only if no
+    other column has several, as in a batch that ran one item.
+    """
+    names = (*names, *ROLES["task"])
+    if (first := table.find(*names)) is None or first in table.renames or len(table) < 2:
+        return first
+    found = list(filter(None, map(table.find, names)))
+    varied = (name for name in found if len(set(map(str, table.values(name)))) > 1)
+    return next(varied, None) or next((name for name in found if key(name) != "task"), None)
 
 
 def column(table: SourceTable, role: str) -> str:
-    names = (*_FIRST.get(role, ()), *ROLES[role])
-    if (found := table.find(*names)) is None:
+    names = ("task_id",) if role == "task" else ROLES[role]
+    if (found := item_column(table) if role == "task" else table.find(*names)) is None:
         raise InputError(
             f"{table.name}: no column for the {role}, such as {names[0]!r}; the columns are "
             f"{', '.join(table.names[:40])}. Name one with --column {role}=NAME"
@@ -89,10 +69,17 @@ def column(table: SourceTable, role: str) -> str:
     return found
 
 
-def open_table(source: Source, columns: Mapping[str, str] | None) -> SourceTable:
+def open_table(
+    source: Source,
+    columns: Mapping[str, str] | None,
+    *,
+    keep: Keep = "scored",
+    benchmark: str | None = None,
+) -> SourceTable:
     """Read a table, and give it those of the renames that it has a column for."""
     columns = columns or {}
-    table = read_table(source, expect=[*NAMES, *columns.values()], score=renamed_score(columns))
+    expect, score = [*NAMES, *columns.values()], renamed_score(columns)
+    table = read_table(source, expect=expect, score=score, keep=keep, benchmark=benchmark)
     return table.renamed({ours: theirs for ours, theirs in columns.items() if table.find(theirs)})
 
 
@@ -162,7 +149,7 @@ def _minutes(table: SourceTable, ids: Sequence[str], notes: list[str] | None = N
 
 
 def _families(table: SourceTable, ids: Sequence[str], notes: list[str]) -> Labels:
-    if (name := table.role("family")) is None:
+    if (name := table.role("family")) is None or table.missing(name).all():
         notes.append(f"{table.name}: no task_family column, so each task is a family of its own")
         return np.array(ids, object)
     check_agreement(table, name, ids, families := np.array(table.text(name), object))
@@ -282,7 +269,56 @@ def read_runs(
         cost_unit=unit,
         released=release_dates(table, dated, agents) if dated else {},
         notes=notes,
+        **about(table, ids),
     )
+
+
+def load_runs(
+    source: Source | Study | Runs,
+    *,
+    columns: Mapping[str, str] | None = None,
+    score: str | None = None,
+    benchmark: str | None = None,
+    skip_incomplete: bool = False,
+    keep_unscored: bool = False,
+) -> Runs:
+    """Read a table, a log, a folder of logs, a journal or a study as one table of runs.
+
+    A run that names an error stays, with a score of NaN. Any other run with no score stays with
+    `keep_unscored`, is left out with a note if it is a log's or with `skip_incomplete`, and is else
+    refused. `score` names the score, if it is not the harness's headline or of a usual name.
+    `benchmark` picks the logs of one task from a folder.
+    """
+    if isinstance(source, Runs):
+        return source
+    columns = {**(columns or {}), **({ROLES["score"][0]: score} if score else {})}
+    if study := as_study(source):
+        source = study_table(study)
+    assert not isinstance(source, Study)
+    keep: Keep = "all" if keep_unscored else "errors"
+    table = open_table(source, columns, keep=keep, benchmark=benchmark)
+    check_renames([table], columns)
+    table = as_trials(table)
+    if not keep_unscored:
+        table = _without_gaps(table, skip_incomplete)
+    return replace(_as_runs(table), table=table)
+
+
+def _without_gaps(table: SourceTable, skip_incomplete: bool) -> SourceTable:
+    """The rows that have a score or name an error."""
+    gaps = table.missing(name := column(table, "score"))
+    if gaps.any() and (errors := table.find("error")):
+        gaps &= table.missing(errors)
+    if not gaps.any():
+        return table
+    if not skip_incomplete or gaps.all():
+        raise table.error(int(gaps.argmax()), name, f"the value is missing{_SKIP}{_FAIL}")
+    kept = table.take(np.flatnonzero(~gaps))
+    kept.notes.append(
+        f"{table.name}: left out {gaps.sum():,} of {len(gaps):,} rows for having no "
+        f"{table.renames.get(name, name)}, the first at {table.place(int(gaps.argmax()))}"
+    )
+    return kept
 
 
 def read_scores(
@@ -291,13 +327,16 @@ def read_scores(
     columns: Mapping[str, str] | None = None,
     skip_incomplete: bool = False,
 ) -> Runs:
-    """Read runs that need no lengths: agent, task and score, and perhaps family, cost and date.
-
-    With no column of families, each task is its own.
-    """
+    """The runs of `load_runs` that have a score, without the source's own columns."""
     if isinstance(source, Runs):
         return source
-    table = _complete(as_trials(_open([source], columns)[0]), ["score"], skip_incomplete)
+    if study := as_study(source):
+        source = study_table(study, errors=False)
+    return _as_runs(_complete(as_trials(_open([source], columns)[0]), ["score"], skip_incomplete))
+
+
+def _as_runs(table: SourceTable) -> Runs:
+    """With no column of families, each task is its own."""
     if not table.role("agent") and (name := table.find(*ROLES["agent"])):
         table = table.renamed({"agent": name})
     ids, agents = table.text(column(table, "task")), _agents(table, table.notes)
@@ -307,10 +346,11 @@ def read_scores(
         tasks,
         _families(table, ids, table.notes) if table.role("family") else tasks,
         np.full(len(table), np.nan),
-        table.scores(column(table, "score")),
+        table.scores(column(table, "score"), optional=True),
         *_costs(table),
         released=release_dates(table, dated, agents) if dated else {},
         notes=table.notes,
+        **about(table, ids),
     )
 
 
@@ -325,7 +365,10 @@ def read_history(table: SourceTable, minutes: Mapping[str, float]) -> Runs | Non
     ids = np.array(table.text(name), object)
     agents = np.array(_agents(table, table.notes), object)
     lengths = np.array([minutes[task] for task in ids])
-    return Runs(agents, ids, ids, lengths, table.scores(score), *_costs(table), notes=table.notes)
+    known = about(table, list(ids))
+    return Runs(
+        agents, ids, ids, lengths, table.scores(score), *_costs(table), notes=table.notes, **known
+    )
 
 
 def read_tasks(

@@ -52,12 +52,15 @@ def read_table(
     columns: Mapping[str, str] | None = None,
     expect: Collection[str] = (),
     score: str | None = None,
+    keep: logs.Keep = "scored",
+    benchmark: str | None = None,
 ) -> SourceTable:
     """Read a file, a folder of logs, records or a data frame.
 
     `columns` maps the names that we use to the table's own. `expect` holds names that the table
     is likely to have, which help to find its header and its worksheet. `score` names
-    the score that logs are read for, if `columns` does not.
+    the score that logs are read for, if `columns` does not. `keep` says which of their runs are
+    rows, and `benchmark` names the one task whose logs are wanted.
     """
     source, reading = unmarked(source)
     if isinstance(source, SourceTable):
@@ -65,7 +68,7 @@ def read_table(
     elif isinstance(source, str | os.PathLike):
         path = Path(source)
         expect = {*expect, *(columns or {}).values()}
-        table = _read_path(path, expect, reading, score or renamed_score(columns))
+        table = _read_path(path, expect, reading, score or renamed_score(columns), keep, benchmark)
     else:
         table = from_python(source)
     if not len(table) or not table.columns:
@@ -84,7 +87,12 @@ def renamed_score(columns: Mapping[str, str] | None) -> str | None:
 
 
 def _read_path(
-    path: Path, expect: Collection[str], reading: Reading, score: str | None
+    path: Path,
+    expect: Collection[str],
+    reading: Reading,
+    score: str | None,
+    keep: logs.Keep,
+    benchmark: str | None,
 ) -> SourceTable:
     if path.is_dir():
         found, others = _find_logs(path)
@@ -97,7 +105,9 @@ def _read_path(
             f"{path}: no Inspect logs, lm-evaluation-harness sample files or HELM runs in this "
             "folder"
         )
-    table = logs.from_logs(path, found, score, unscored=reading.missing_as_failure)
+    if benchmark:
+        found = logs.of_benchmark(path, found, benchmark)
+    table = logs.from_logs(path, found, score, keep="all" if reading.missing_as_failure else keep)
     if others:
         table.notes.append(f"{path}: passed over {len(others)} other files, such as {others[0]}")
     return replace(table, reading=Reading(count_column=NO_COUNTS))  # a row is always one run

@@ -15,6 +15,8 @@ from typing import Any
 from adaptive.core.errors import InputError, import_extra
 from adaptive.core.redaction import redact
 from adaptive.core.trial import Outcome, Record
+from adaptive.readers.about import study_columns
+from adaptive.readers.journals import trial_content
 from adaptive.report.output import Format, Output, StrPath
 from adaptive.report.wording import NOT_IN_XML
 from adaptive.study.study import Study
@@ -29,8 +31,11 @@ _OWN = {"subject", "trial", "item", "family", "seed", "told_at", "identity", *Ou
 _NO_TRIALS = ["subject", "trial", "score"]  # the header of an export with no rows
 
 
-def trial_row(record: Record, subject: str, identity: str) -> Row:
-    """A finished trial as a row. An axis named like another column gets `context.` first."""
+def trial_row(record: Record, subject: str, identity: str, chosen: Row | None = None) -> Row:
+    """A finished trial as a row. An axis named like another column gets `context.` first.
+
+    `chosen` holds the columns which say that a study chose the trial, and what it estimates.
+    """
     trial, outcome, at = record
     return {
         "subject": subject,
@@ -40,6 +45,8 @@ def trial_row(record: Record, subject: str, identity: str) -> Row:
         "family": trial.item.family if trial.item else None,
         **redact(outcome.model_dump(mode="json")),  # an older journal may hold a key
         "seed": trial.seed,
+        **({"item_hash": content} if (content := trial_content(record)) else {}),
+        **(chosen or {}),
         "told_at": datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds"),
         "identity": identity,
     }
@@ -49,8 +56,12 @@ def trial_rows(studies: Mapping[str, Study]) -> list[Row]:
     """One row for each finished trial."""
     rows = []
     for name, study in studies.items():
-        identity = study.result().identity.fingerprint
-        rows += [trial_row(record, name, identity) for record in study.records]
+        result = study.result()
+        identity, chosen = (
+            result.identity.fingerprint,
+            study_columns(result.model_dump(mode="json")),
+        )
+        rows += [trial_row(record, name, identity, chosen) for record in study.records]
     return rows
 
 

@@ -9,10 +9,11 @@ from adaptive.readers.logs import harness, helm
 from adaptive.readers.logs.harness import harness_log, is_harness_sample
 from adaptive.readers.logs.inspect import inspect_log, is_inspect_log
 from adaptive.readers.logs.inspect_archive import is_archive, read_archive
-from adaptive.readers.logs.joining import from_logs
+from adaptive.readers.logs.joining import Keep, from_logs, of_benchmark
 from adaptive.readers.logs.log import Log
 
 __all__ = [
+    "Keep",
     "Log",
     "from_document",
     "from_logs",
@@ -22,6 +23,7 @@ __all__ = [
     "is_companion",
     "is_harness_sample",
     "may_be_log",
+    "of_benchmark",
     "read_archive",
 ]
 

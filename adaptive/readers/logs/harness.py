@@ -1,9 +1,13 @@
 """Reads lm-evaluation-harness's sample files, and the results file that lies beside them."""
 
+import hashlib
+import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from adaptive.core.errors import InputError
@@ -60,7 +64,7 @@ def _arguments(given: str | Json | None) -> dict[str, str]:
 
 
 def _described(path: Path) -> tuple[Log, Json]:
-    """The log without its runs, and the configuration of its task."""
+    """The log without its runs, and its results file."""
     named = _SAMPLE_FILE.match(path.name)
     about = _results(path, named["date"] if named else None)
     tasks = [name for name in about.get("results") or () if path.stem.endswith(f"_{name}")]
@@ -90,7 +94,57 @@ def _described(path: Path) -> tuple[Log, Json]:
         metric, _, step = name.partition(",")
         if isinstance(value, int | float):
             log.reported[_column(metric, step)] = metric, value
-    return log, own
+    return log, about
+
+
+def _leaves(about: Json, name: str) -> list[str]:
+    parts = (about.get("group_subtasks") or {}).get(name)
+    return [leaf for part in parts for leaf in _leaves(about, part)] if parts else [name]
+
+
+def _group(about: Json, task: str) -> tuple[list[str], str | None]:
+    """The scores that the task's widest group reports, and its stratum if tasks weigh equally."""
+    groups, results = about.get("groups") or {}, about.get("results") or {}
+    members = {name: _leaves(about, name) for name in groups}
+    for name in sorted(groups, key=lambda name: -len(members[name])):
+        keys = [key for key in groups[name] if "," in key and "_stderr," not in key]
+        if task in members[name] and (keys := [k for k in keys if k in results.get(task, ())]):
+            parts = {leaf: results[leaf] for leaf in members[name] if keys[0] in results[leaf]}
+            equal = _weigh_equally(about, groups[name], parts, keys[0])
+            return [
+                _column(*key.split(",", 1)) for key in keys
+            ], f"{name}/{task}" if equal else None
+    return [], None
+
+
+def _weigh_equally(about: Json, group: Json, parts: Mapping[str, Json], key: str) -> bool:
+    """Whether a group has `weight_by_size: false`. The file does not say so, but its figures do.
+
+    Where both ways give the same mean, the standard error tells them apart.
+    """
+    counted = about.get("n-samples") or {}
+    sizes = [
+        own.get("sample_len") or counted.get(name, {}).get("effective", 1)
+        for name, own in parts.items()
+    ]
+    values = [own[key] for own in parts.values()]
+    plain, by_size = fmean(values), fmean(values, sizes)
+    if not math.isclose(plain, by_size):
+        return abs(group[key] - plain) < abs(group[key] - by_size)
+    errors = [own.get(key.replace(",", "_stderr,", 1)) for own in (group, *parts.values())]
+    if len(set(sizes)) == 1 or not all(isinstance(error, float) and error for error in errors):
+        return False
+    return math.isclose(errors[0], math.hypot(*errors[1:]) / len(parts))  # type: ignore[arg-type]
+
+
+def _doc_hash(record: Json) -> str:
+    """The hash that lm-eval gives to a document."""
+    text = json.dumps(record["doc"], indent=2, ensure_ascii=False)
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def _content(record: Json) -> str:
+    return str(record.get("doc_hash") or (_doc_hash(record) if record["doc"] else ""))[:16]
 
 
 def _column(metric: str, step: str | None) -> str:
@@ -107,12 +161,19 @@ def _scores(record: Json, step: str | None) -> dict[str, Any]:
     return flatten({_column(name, step): value for name, value in values.items()})
 
 
+def _is_score(log: Log, name: str) -> bool:
+    values = [run.scores.get(name) for run in log.runs.values()]
+    return all(0 <= value <= 1 for value in values if isinstance(value, int | float))
+
+
 def harness_log(path: Path, records: Iterable[tuple[int, Any]]) -> Log:
     """A run for each document. The file has a row for each filter too: those become scores."""
     places: dict[Any, str] = {}
     seen: Counter[Any] = Counter()
     with damage(path, "lm-evaluation-harness sample file"):
-        log, config = _described(path)
+        log, about = _described(path)
+        config = (about.get("configs") or {}).get(log.task) or {}
+        headline, stratum = _group(about, log.task)
         filters = dict(enumerate(step["name"] for step in config.get("filter_list") or ()))
         for row, record in records:
             if not is_harness_sample(record):
@@ -124,9 +185,18 @@ def harness_log(path: Path, records: Iterable[tuple[int, Any]]) -> Log:
             scores = _scores(record, step)
             if (place := places.setdefault(number, f"row {row}")) not in log.runs:
                 fields = item_fields(record["doc"], "doc", scores)
-                log.runs[place] = LoggedRun(f"{log.task}/{number}", {}, fields)
+                log.runs[place] = LoggedRun(
+                    f"{log.task}/{number}",
+                    {},
+                    fields,
+                    label=f"{path.name.partition('.json')[0]}/{number}",
+                    content=_content(record),
+                    stratum=stratum,
+                )
             if repeated := [name for name in scores if name in log.runs[place].scores]:
                 raise InputError(f"{path}, row {row}: a second {repeated[0]!r} for one document")
             log.runs[place].scores |= scores
-    log.scores = [name for name in log.score_names if not name.partition(".")[0].isdigit()]
+    names = [name for name in log.score_names if not name.partition(".")[0].isdigit()]
+    # The group's own metric leads. One such as a perplexity is no score from 0 to 1.
+    log.scores = sorted(names, key=lambda name: (not _is_score(log, name), name not in headline))
     return log

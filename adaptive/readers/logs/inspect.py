@@ -1,9 +1,12 @@
 """Reads an Inspect log, in the shape of its JSON format."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any
 
+from adaptive.readers.about import content_hash, study_columns
 from adaptive.readers.binary import damage
 from adaptive.readers.logs.log import Log, LoggedRun, flatten, item_fields
 from adaptive.readers.logs.settings import HARDWARE, TRANSPORT, endpoint, without
@@ -17,6 +20,7 @@ CONDITIONS = frozenset({"token_limit_type", "approval", "review", "sentinel"})
 CHOSEN = "a study chose its samples, so their mean is not a full run's score"
 MEANS = ("accuracy", "mean")  # Inspect's metrics that are the mean of the scores
 _KEPT = 1000  # characters of an input that every version's summaries keep
+_SUMMARY = 5120  # characters of each text that a summary keeps
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}  # any other value is kept, and refused if read
 _COSTS = {"total_tokens": "total_tokens", "generation_cost": "total_cost"}  # ours, and Inspect's
 
@@ -34,8 +38,16 @@ def inspect_log(path: Path, document: Json) -> Log:
         samples = list({(s["id"], s["epoch"]): s for s in document.get("samples") or ()}.values())
         valid = [sample for sample in samples if not sample.get("invalidation")]
         retried = _retry_costs(log, document, samples)
+        name = about.get("eval_id") or about.get("run_id") or path.stem
+        cluster, stratum = _grouping(document)
         for sample in valid:
-            log.runs[f"sample {sample['id']} (epoch {sample['epoch']})"] = _run(sample, retried)
+            run, metadata = _run(sample, retried), sample.get("metadata") or {}
+            run.label = f"{name}/{sample['id']}/{sample['epoch']}"
+            if cluster and metadata.get(cluster) is not None:
+                run.cluster = str(metadata[cluster])
+            if stratum:
+                run.stratum = f"{log.task.replace('/', ' ')}/{metadata.get(stratum)}"
+            log.runs[f"sample {sample['id']} (epoch {sample['epoch']})"] = run
         if lost := len(samples) - len(valid):
             log.withdrawn = {s["uuid"] for s in samples if s.get("invalidation") and s.get("uuid")}
             log.notes.append(f"left out {lost} of {len(samples)} samples, which were invalidated")
@@ -45,11 +57,26 @@ def inspect_log(path: Path, document: Json) -> Log:
         if (status := document.get("status", "started")) != "success":
             log.notes.append(f"the eval did not finish; its status is {status!r}")
         if "adaptive" in (about.get("metadata") or {}):
+            log.study = study_columns(about["metadata"]["adaptive"] or {})
             log.notes.append(CHOSEN)
             log.causes.append("a study chose the samples")
         _read_results(log, document)
         _read_settings(log, document, samples)
     return log
+
+
+def _grouping(document: Json) -> tuple[str | None, str | None]:
+    """The metadata keys of the declared clusters, and of the groups that weigh equally."""
+    scores = (document.get("results") or {}).get("scores") or [{}]
+    options = [metric.get("params") for metric in (scores[0].get("metrics") or {}).values()]
+    about = document["eval"]
+    for declared in (about, *(about.get("scorers") or ())[:1]):
+        if isinstance(metrics := declared.get("metrics"), list):
+            options += [metric.get("options") for metric in metrics]
+    known = [each for each in options if isinstance(each, dict)]
+    cluster = next((each["cluster"] for each in known if each.get("cluster")), None)
+    by_groups = known and known[0].get("all") == "groups"  # the first metric is the headline
+    return cluster, known[0].get("group_key") if by_groups else None
 
 
 def _spent(usage: Json | None, unit: str) -> float | None:
@@ -84,6 +111,7 @@ def _run(sample: Json, retried: Mapping[str, float]) -> LoggedRun:
         or None
         for ours, unit in _COSTS.items()
     }
+    error = sample.get("error")
     return LoggedRun(
         item=sample["id"],
         scores={name: _GRADES.get(value, value) for name, value in values.items()},
@@ -91,7 +119,32 @@ def _run(sample: Json, retried: Mapping[str, float]) -> LoggedRun:
         columns={"epoch": sample["epoch"], "run_id": sample.get("uuid"), **costs},
         uuid=sample.get("uuid"),
         question=question(sample),
+        content=sample_content(sample),
+        error=error.get("message") or "error" if isinstance(error, dict) else error,
     )
+
+
+def sample_content(sample: Json) -> str:
+    """A hash of a sample's input, choices and target, as far as a log's summary keeps them.
+
+    It is the same however the choices are shuffled, and "" if the sample has no input.
+    """
+    given = sample.get("input") or ""
+    texts = []
+    for part in [given] if isinstance(given, str) else [message["content"] for message in given]:
+        texts += (
+            [part] if isinstance(part, str) else [p["text"] for p in part if p["type"] == "text"]
+        )
+    # A summary has a placeholder such as "(Image)" for each part that is not text.
+    texts = [text[:_SUMMARY] for text in texts if not re.fullmatch(r"\([A-Z]\w+\)", text)]
+    choices, target = sample.get("choices") or [], sample.get("target") or []
+    lettered = dict(zip(ascii_uppercase, choices, strict=False))
+    targets = [
+        lettered.get(each, each) for each in ([target] if isinstance(target, str) else target)
+    ]
+    if not any(texts):
+        return ""
+    return content_hash([texts, sorted(choices), sorted(each[:_SUMMARY] for each in targets)])
 
 
 def question(sample: Json) -> int:
@@ -132,6 +185,7 @@ def _read_results(log: Log, document: Json) -> None:
     config = about.get("config") or {}
     reducer = next(iter(config.get("epochs_reducer") or ()), "mean")
     if reducer != "mean":
+        log.reducer = reducer.rpartition("/")[2]
         cause = f"Inspect reduced each sample's epochs by {reducer!r}, and each is a run here"
         log.causes.append(cause)
         log.notes += [cause] * ((config.get("epochs") or 1) > 1)

@@ -1,18 +1,24 @@
 """Makes one table of one or more logs, with a note on all that had to be decided."""
 
+import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from adaptive.core.errors import InputError
 from adaptive.readers import cells
 from adaptive.readers.logs.log import Log, LoggedRun
-from adaptive.readers.logs.settings import comparable, name_agents
+from adaptive.readers.logs.settings import comparable, described, name_agents
+from adaptive.readers.pairing import ItemNames
 from adaptive.readers.records import from_records
-from adaptive.readers.table import SourceTable, key
+from adaptive.readers.roles import ROLES
+from adaptive.readers.table import EmptyTable, SourceTable, key
+
+# Which runs are rows: those with a score, those with an error too, or the unscored as well.
+Keep = Literal["scored", "errors", "all"]
 
 _ROUNDING = 1e-6  # a tool's figure may have been summed in single precision
 
@@ -43,20 +49,20 @@ def _mean(runs: Iterable[LoggedRun], score: str) -> float:
     return math.fsum(values) / len(values) if values else math.nan
 
 
-def _scored(log: Log, score: str | None, withdrawn: Collection[str], unscored: bool) -> Log:
+def _scored(log: Log, score: str | None, withdrawn: Collection[str], keep: Keep) -> Log:
     """The log with only the runs that count, and notes on how its mean is not the tool's."""
     runs = {place: run for place, run in log.runs.items() if run.uuid not in withdrawn}
     notes, causes = list(log.notes), list(log.causes)
     if lost := len(log.runs) - len(runs):
         notes.append(f"left out {lost} samples that another log marks as invalidated")
         causes.append("invalidated samples are left out here")
-    if score is None or unscored:
+    if score is None or keep == "all":
         return replace(log, runs=runs, notes=notes)
     kept = {place: run for place, run in runs.items() if not cells.is_empty(run.scores.get(score))}
-    if lost := len(runs) - len(kept):
-        notes.insert(
-            0, f"left out {lost} of {len(runs)} samples, which have an error or no score (unscored)"
-        )
+    rows = {p: run for p, run in runs.items() if p in kept or (run.error and keep == "errors")}
+    if lost := len(runs) - len(rows):
+        why = "an error or no score" if keep == "scored" else "no score"
+        notes.insert(0, f"left out {lost} of {len(runs)} samples, which have {why} (unscored)")
     if score in log.scores and (others := [name for name in log.scores if name != score]):
         notes.append(
             f"the score is {score!r}; for another, such as {others[0]!r}, "
@@ -70,7 +76,7 @@ def _scored(log: Log, score: str | None, withdrawn: Collection[str], unscored: b
             f"the log's own {metric} is {theirs:.4g}, and the mean score here is {ours:.4g}: "
             + ("; ".join(causes) or "that figure is not the plain mean of the scores in the file")
         )
-    return replace(log, runs=kept, notes=notes)
+    return replace(log, runs=rows, notes=notes)
 
 
 def _drop_copies(logs: Sequence[Log], scores: Sequence[str | None]) -> list[str]:
@@ -103,15 +109,62 @@ def _settings(log: Log) -> tuple[dict[str, Any], dict[str, Any]]:
     return log.model_settings, log.task_settings
 
 
+def of_benchmark(source: Path, logs: Sequence[Log], benchmark: str) -> list[Log]:
+    """The logs of one task, whichever package's name stands before it."""
+    name = benchmark.rpartition("/")[2]
+    if own := [replace(log, task=benchmark) for log in logs if log.task.rpartition("/")[2] == name]:
+        return own
+    tasks = ", ".join(dict.fromkeys(log.task for log in logs))
+    raise EmptyTable(f"{source} has no log of {benchmark}, only of {tasks}")
+
+
+def _name_items(logs: Sequence[Log]) -> tuple[list[dict[str, Any]], list[str]]:
+    """For each log, the id of each run's item: one id for one item, in whichever log it is."""
+    names: dict[str, ItemNames] = defaultdict(ItemNames)
+    found = []
+    for log in logs:
+        own = {p: (run.fields.get("task_id", run.item), run.content) for p, run in log.runs.items()}
+        ids = names[log.task].add([(str(name), content) for name, content in own.values()])
+        found.append({p: ids.get((str(name), content), name) for p, (name, content) in own.items()})
+    return found, [f"{task}: {note}" for task, own in names.items() for note in own.notes()]
+
+
+def _about(log: Log, score: str | None) -> dict[str, Any]:
+    """The columns that are the same for all runs of a log."""
+    model, task = described(log, score)
+    return {
+        "base_model": log.model,
+        "eval_name": log.task,
+        "task_version": task.get("task_version"),
+        "eval_settings": json.dumps({"model": {"name": log.model, **model}, "task": task}),
+        **({"epochs_reducer": log.reducer} if log.reducer else {}),
+        **log.study,
+    }
+
+
+def _own_columns(run: LoggedRun, score: str | None, prefix: str) -> dict[str, Any]:
+    """What a run is. The tasks of a log are a fixed list, so a task is never a cluster."""
+    family = next((run.fields[name] for name in ROLES["family"] if name in run.fields), None)
+    cluster = run.cluster or family
+    unscored = score is not None and cells.is_empty(run.scores.get(score))
+    return {
+        "run_id": run.uuid or run.label,
+        "item_hash": run.content,
+        "item_cluster": None if cluster is None else f"{prefix}{cluster}",
+        **({"item_stratum": run.stratum} if run.stratum else {}),
+        **({"error": run.error} if run.error and unscored else {}),
+    }
+
+
 def from_logs(
-    source: Path, logs: Sequence[Log], score: str | None = None, *, unscored: bool = False
+    source: Path, logs: Sequence[Log], score: str | None = None, *, keep: Keep = "scored"
 ) -> SourceTable:
-    """A row for each scored run, and for the `unscored` if asked. `score` replaces the default."""
+    """A row for each run that is kept. `score` replaces the harness's headline."""
     # A log's name starts with its date, and `inspect score` adds "-scored" to that of its copy.
     logs = sorted(logs, key=lambda log: (log.path.parent, log.path.stem))
     scores = _choose_scores(logs, score)
     withdrawn = {uuid for log in logs for uuid in log.withdrawn}
-    logs = [_scored(log, name, withdrawn, unscored) for log, name in zip(logs, scores, strict=True)]
+    logs = [_scored(log, name, withdrawn, keep) for log, name in zip(logs, scores, strict=True)]
     notes = [f"{log.path}: {note}" for log in logs for note in log.notes]
     decided = _drop_copies(logs, scores)
     used = [(log, name) for log, name in zip(logs, scores, strict=True) if log.runs]
@@ -119,10 +172,12 @@ def from_logs(
         raise InputError("; ".join([f"{source}: no scored samples", *notes]))
     agents, apart = name_agents(used)
     owners, read = defaultdict(set), defaultdict(set)
-    for log, name in used:
+    items, renamed = _name_items([log for log, _ in used])
+    decided += renamed
+    for (log, name), ids in zip(used, items, strict=True):
         read[log.task].add(name)
-        for run in log.runs.values():
-            owners[str(run.fields.get("task_id", run.item))].add(log.task)
+        for item in ids.values():
+            owners[str(item)].add(log.task)
     if clash := any(len(tasks) > 1 for tasks in owners.values()):
         decided.append("evals share sample ids, so each task id starts with its eval's name")
     decided += [
@@ -131,10 +186,16 @@ def from_logs(
         if len(names) > 1
     ]
     rows = []
-    for (log, name), agent in zip(used, agents, strict=True):
+    whole = {
+        (agent, log.task) for (log, _), agent in zip(used, agents, strict=True) if not log.study
+    }
+    for (log, name), named, ids in zip(used, agents, items, strict=True):
+        agent = f"{named} (study)" if log.study and (named, log.task) in whole else named
+        shared, prefix = _about(log, name), f"{log.task}/" * (len(read) > 1)
         for place, run in log.runs.items():
             row = {"agent": agent, "task_id": run.item, "task_family": log.task}
-            row |= run.fields | run.scores | run.columns | {"agent": agent, "base_model": log.model}
+            row |= run.fields | run.scores | run.columns | _own_columns(run, name, prefix) | shared
+            row |= {"agent": agent, "task_id": ids[place]}
             if name is not None:
                 row["score"] = run.scores.get(name)
             if clash:

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from adaptive.readers.roles import AMBIGUOUS, ROLES
+from adaptive.readers.roles import ABOUT, AMBIGUOUS, CHOSEN_BY, ROLES
 from adaptive.readers.table import key
 
 # Columns that say who ran and how it went. A field of a sample never takes the place of one.
-_OURS = ("base_model", "identity", "epoch", "run_id", "total_tokens", "generation_cost")
+_OURS = (
+    "base_model", "identity", "epoch", "total_tokens", "generation_cost", *CHOSEN_BY,
+    *(names[0] for names in ABOUT.values()),
+)  # fmt: skip
 _RESERVED = {key(name) for name in (*ROLES["agent"], *ROLES["score"][:2], *_OURS)} - {*AMBIGUOUS}
 
 
@@ -18,7 +21,8 @@ class LoggedRun:
     """One attempt at one item.
 
     `fields` describe the item, and `columns` the attempt. `uuid` is the same in each copy of it.
-    `question` is a hash of what was asked.
+    `label` is the identity of a run that has no uuid, and `content` a hash of what was asked.
+    `cluster` and `stratum` are as in `Runs`.
     """
 
     item: Any
@@ -27,6 +31,11 @@ class LoggedRun:
     columns: dict[str, Any] = field(default_factory=dict)
     uuid: str | None = None
     question: int = 0
+    label: str | None = None
+    content: str = ""
+    error: str | None = None
+    cluster: str | None = None
+    stratum: str | None = None
 
 
 @dataclass
@@ -39,7 +48,7 @@ class Log:
 
     The settings are by name. Two logs of a model are of unlike runs if they differ in
     `model_settings`, or if they are of one task and differ in `task_settings`, `scorers` or
-    `revision`.
+    `revision`. `study` holds the columns of the study that chose the runs, if one did.
     """
 
     path: Path
@@ -54,6 +63,8 @@ class Log:
     task_settings: dict[str, Any] = field(default_factory=dict)
     scorers: dict[str, Any] = field(default_factory=dict)
     revision: str | None = None
+    reducer: str | None = None
+    study: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @property
