@@ -89,9 +89,7 @@ def _checked(setup: Setup, changes: Mapping[str, Any]) -> Study:
             )
         setup.subject.check(design, stop)
         endless = design.aim.needs_stop and not (design.pool and design.pool.max_uses)
-        if endless and not stop.model_dump(
-            exclude={"confidence", "ignore_errors"}, exclude_none=True
-        ):
+        if endless and stop.is_empty:
             raise InputError(
                 "the study would never end: give [stop] a width, max_trials or max_cost"
             )

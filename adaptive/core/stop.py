@@ -71,6 +71,11 @@ class Stop(Frozen):
             raise ValueError("give above or gate, not both")
         return self
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it sets neither a goal nor a limit."""
+        return not self.model_dump(exclude={"confidence", "ignore_errors"}, exclude_none=True)
+
     def counts_both_ways(self, outcome: Outcome) -> bool:
         """Whether the outcome is an error that may hide a failure or a pass."""
         if outcome.error is None or outcome.ignorable:

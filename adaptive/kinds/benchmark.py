@@ -30,8 +30,7 @@ class Benchmark:
 
     def stop_or(self, width: float) -> Stop:
         """The stop that was asked for, or else this width."""
-        asked = self.stop.model_dump(exclude={"confidence"}, exclude_none=True)
-        return self.stop if asked else self.stop.model_copy(update={"width": width})
+        return self.stop.model_copy(update={"width": width}) if self.stop.is_empty else self.stop
 
     def accepted(self, quantity: str, *names: str) -> Mapping[str, Any]:
         """The options, which must be among `names`."""
