@@ -7,7 +7,10 @@ Ville's inequality it ever reaches 1/α with probability at most α. See Waudby-
 """
 
 import math
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -59,3 +62,63 @@ def lower_bound(scores: Array, counts: Array, alpha: float, stakes: Stakes) -> f
         return bet.log_evidence + math.log(alpha)
 
     return brentq(excess, 1e-9, 1.0, xtol=1e-7) if excess(1e-9) > 0 else 0.0
+
+
+@lru_cache(maxsize=8)
+def stakes_for(size: float) -> Stakes:
+    """The stakes that suit a test of at most `size` steps.
+
+    A stake s gains at most about size × s² × variance / 2, so smaller ones than these could not
+    win before the steps run out.
+    """
+    return Stakes.between(min(4 / math.sqrt(size), 0.8), 0.9, 8)
+
+
+def log_wealth(returns: Array, stakes: Stakes, counts: Array | float = 1.0) -> float:
+    """The log of the wealth after these returns on a stake, each of which is at least −1."""
+    logs = (counts * np.log1p(stakes.shares[:, None] * returns)).sum(axis=1)
+    return float(np.logaddexp.reduce(stakes.log_weights + logs))
+
+
+class SequentialTest(ABC):
+    """Two one-sided tests of a mean from −1 to 1, which may be looked at after every step."""
+
+    @abstractmethod
+    def evidence(self, bar: float, side: int) -> float:
+        """The log wealth of a bet that the mean is above `bar` (`side` 1) or below it (−1)."""
+
+    def decision(self, bar: float, alpha: float) -> Literal["above", "below", "undecided"]:
+        """Each answer is wrong with probability at most `alpha`."""
+        if self.evidence(bar, 1) >= -math.log(alpha):
+            return "above"
+        return "below" if self.evidence(bar, -1) >= -math.log(alpha) else "undecided"
+
+    def bounds(self, alpha: float) -> tuple[float, float]:
+        """The means that are not refuted. Each bound errs with probability at most `alpha`."""
+
+        def bound(side: int) -> float:
+            def excess(bar: float) -> float:
+                return self.evidence(side * bar, side) + math.log(alpha)
+
+            return side * (brentq(excess, -1, 1, xtol=1e-6) if excess(-1) > 0 > excess(1) else -1.0)
+
+        return bound(1), bound(-1)
+
+
+@dataclass(frozen=True)
+class Steps(SequentialTest):
+    """Steps (n,) that are each unbiased for the mean, given those before.
+
+    `least` and `most` are the extremes that each step could have had, whatever was drawn.
+    `size` is the most steps that there can be.
+    """
+
+    value: Array
+    least: Array
+    most: Array
+    size: float = 1000.0
+
+    def evidence(self, bar: float, side: int) -> float:
+        worst = np.maximum(bar - self.least if side > 0 else self.most - bar, 1e-9)
+        returns = np.maximum(side * (self.value - bar) / worst, -1.0)
+        return log_wealth(returns, stakes_for(self.size))
