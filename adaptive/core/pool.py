@@ -18,6 +18,7 @@ class Item:
 
     `cost` is the expected cost of one trial. The item retires after `max_uses` scored trials,
     which overrides the pool's limit, and is not asked on or after `retire_on`.
+    `checksums` stand for the parts of an item that a harness holds, such as its input.
     """
 
     id: Annotated[str, Field(min_length=1)]
@@ -27,6 +28,7 @@ class Item:
     max_uses: PositiveInt | None = None
     retire_on: date | None = None
     data: JsonValue = None
+    checksums: dict[str, str] | None = None
 
 
 class Pool(Frozen):
