@@ -24,6 +24,7 @@ class Designed(_Timed):
     kind: Literal["designed"] = "designed"
     design: Design
     redacted: tuple[str, ...] | None = None  # the items whose data is stored without its keys
+    moved: dict[str, str | None] | None = None  # each changed id of an item; None if it is gone
 
 
 class Limited(_Timed):
@@ -34,6 +35,7 @@ class Limited(_Timed):
 class Identified(_Timed):
     kind: Literal["identified"] = "identified"
     identity: Identity
+    declared: str | None = None  # the change from the last identity, declared not to matter
 
 
 class Asked(_Timed):
@@ -88,11 +90,15 @@ class Added(_Timed):
 
 
 class Charged(_Timed):
-    """An attempt gave no outcome. Its cost is None when no bill came."""
+    """An attempt gave no outcome. Its cost is None when no bill came.
+
+    A `partial` cost is of an attempt that goes on, and is part of the cost that it ends with.
+    """
 
     kind: Literal["charged"] = "charged"
     trial: int
     cost: float | None = None
+    partial: bool = False
 
 
 class Released(_Timed):

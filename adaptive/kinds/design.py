@@ -31,12 +31,14 @@ class Target(Tagged, ABC):
 
     With `needs_axis`, a study without an axis is refused. With `needs_stop`, the command line
     refuses to run a study that nothing would end. With `any_level`, its trials are evidence at
-    every level, so that a study may be read or resumed at another one.
+    every level, so that a study may be read or resumed at another one. With `any_order`, its
+    measure knows a trial's item by id alone, so that a resume may reorder the pool or drop an item.
     """
 
     needs_axis: ClassVar[bool] = False
     needs_stop: ClassVar[bool] = False
     any_level: ClassVar[bool] = False
+    any_order: ClassVar[bool] = False
     _part = "targets"
     _noun = "target"
 

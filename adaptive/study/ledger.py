@@ -27,6 +27,7 @@ class Ledger:
         self.exposure = ExposureControl(design.pool) if design.pool else None
         self.stop = Stop()
         self.identity = Identity()
+        self.declared: list[str] = []  # changes that the user declared not to matter
         self.stopped: ev.Stopped | None = None
         self.trials: list[Trial] = []
         self.running: dict[int, ev.Asked] = {}
@@ -69,7 +70,8 @@ class Ledger:
     @property
     def committed(self) -> float:
         """What is spent, may have been spent, or is reserved for trials in flight."""
-        reserved = sum(asked.reserve for asked in self.running.values())
+        metered = self.spend.metered
+        reserved = sum(max(a.reserve - metered.get(n, 0.0), 0.0) for n, a in self.running.items())
         return self.cost + self.unconfirmed_cost + reserved
 
     def apply(self, event: ev.Event) -> None:
@@ -87,6 +89,8 @@ class Ledger:
                 self.measure.added(trial, event.outcome)
                 self.spend.cost += event.outcome.cost or 0.0
                 self._record(trial, event.outcome, event.at)
+            case ev.Charged(partial=True):
+                self.spend.meter(event.trial, event.cost or 0.0)
             case ev.Charged():
                 self.spend.charge(event.trial, event.cost)
             case ev.Released():
@@ -104,6 +108,7 @@ class Ledger:
                 self.limited_at = event.at
             case ev.Identified():
                 self.identity = event.identity
+                self.declared += [event.declared] if event.declared else []
 
     def _new_trial(self, context: Context, seed: int, name: str | None, private: Context) -> Trial:
         item = None
@@ -119,6 +124,7 @@ class Ledger:
             trial = self._new_trial(event.context, event.seed, event.item, event.private or {})
             self.measure.asked(trial)
         self.running[event.trial] = event
+        self.spend.metered.pop(event.trial, None)
         self.spend.asked[event.trial].append(event)
         if event.request:
             self.requests.setdefault(event.request, []).append(event.trial)

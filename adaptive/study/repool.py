@@ -86,7 +86,9 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
             axis |= dict.fromkeys(_RANGE)
     moved = {item.id: now.get(item.id) for item in before if now.get(item.id) != item.id}
     if not (changes := list(differences(was, definition))):
-        _announce(lost, reordered=list(pairs[i.id] for i in after) != [i for i in before if i.id in now])
+        _announce(
+            lost, reordered=list(pairs[i.id] for i in after) != [i for i in before if i.id in now]
+        )
     return new, moved, changes
 
 
@@ -139,7 +141,11 @@ def _set_aside(events: Sequence[ev.Event], lost: dict[int, str]) -> Iterator[ev.
             cause = f"the item {lost[trial]!r} has left the pool"
             outcome = Outcome(error=cause, ignorable=True, cost=_cost(own[trial]))
             yield ev.Added(
-                at=event.at, elapsed=event.elapsed, trial=trial, context=event.context, outcome=outcome
+                at=event.at,
+                elapsed=event.elapsed,
+                trial=trial,
+                context=event.context,
+                outcome=outcome,
             )
 
 

@@ -37,6 +37,12 @@ class Spend:
         self.asked: dict[int, list[Asked]] = defaultdict(list)
         self.told: dict[int, list[Outcome]] = defaultdict(list)
         self._lost: dict[int, list[float]] = defaultdict(list)
+        self.metered: dict[int, float] = {}  # what each trial's unfinished attempt has cost so far
+
+    def meter(self, trial: int, cost: float) -> None:
+        """Count a part of an attempt's cost at once, so that a kill cannot hide it."""
+        self.metered[trial] = self.metered.get(trial, 0.0) + cost
+        self.cost += cost
 
     def lose(self, asked: Asked) -> None:
         """An attempt was given up for lost. It counts at its ceiling until its outcome comes."""
@@ -58,11 +64,11 @@ class Spend:
 
     def charge(self, trial: int, cost: float | None) -> None:
         """Count one attempt's cost, or its ceiling if no bill came."""
-        asked = self.asked[trial][-1]
+        asked, metered = self.asked[trial][-1], self.metered.pop(trial, 0.0)
         if cost is None:
             self.unconfirmed += _ceiling(asked)
         elif cost > 0:
-            self.cost += cost
+            self.cost += max(cost - metered, 0.0)
             self.bills, self.free_streak = self.bills + 1, 0
             self.largest = max(self.largest, cost)
             if not asked.ceiling:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
+from dataclasses import replace
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
@@ -36,6 +37,7 @@ from adaptive.study.admission import (
     within_budget,
 )
 from adaptive.study.ledger import Ledger
+from adaptive.study.repool import Moved, follow, reconcile, with_items
 from adaptive.study.summary import Progress, retrace, summarise
 from adaptive.study.withholding import without_keys
 
@@ -46,7 +48,8 @@ class Study:
     `level` is the probability of success that defines the threshold, and `guess` the rate that
     guessing alone gives. `strategy` is a name or an object from `strategies`. `cost` declares the
     expected cost at a context; it counts where none is told. Without it, costs are learned. An
-    existing `journal` is resumed: the stop, the strategy and the level may differ, nothing else.
+    existing `journal` is resumed: the stop, the strategy and the level may differ, and a pool
+    may be in another order or have lost a few items.
 
     With a `pool`, trials are its items. `target` is by default the threshold of one axis or the
     contour of several; `model`, `constraints` and `forbidden` are as in a spec. `identity` says
@@ -145,7 +148,7 @@ class Study:
             study = cls.__new__(cls)
             wanted = design if level is None else design.at_level(level)
             study._begin(Ledger(wanted), store, writable=write)
-            for event in past:
+            for event in follow(past):
                 study._ledger.apply(event)
                 if isinstance(event, ev.Designed):
                     study._redacted = frozenset(event.redacted or ())
@@ -184,9 +187,13 @@ class Study:
                 self._ledger.stopped, self._stop_unsaved = None, False
             events = new
             if design := _last_design(new):  # a resume has changed the strategy or the history
-                unstored = {"cost": self._design.cost, "pool": self._design.pool}
-                design = design.model_copy(update=unstored)
-                self._ledger, events = Ledger(design), self._journal.read()
+                past, unstored = self._journal.read(), dict[str, Any](cost=self._design.cost)
+                if as_stored(without_keys(self._design)[0])["pool"] == as_stored(design)["pool"]:
+                    unstored["pool"] = self._design.pool  # its data has the keys
+                else:
+                    last = next(e for e in reversed(new) if isinstance(e, ev.Designed))
+                    self._redacted = frozenset(last.redacted or ())
+                self._ledger, events = Ledger(design.model_copy(update=unstored)), follow(past)
             for event in events:
                 self._ledger.apply(event)
             self._offer = None
@@ -218,22 +225,25 @@ class Study:
                 self._journal.unlock()
 
     def _adopt(self, past: Sequence[ev.Event], identity: Identity | None) -> None:
-        old = _last_design(past)
+        old, moved = _last_design(past), Moved()
         if old:
-            self._refuse_changes(differences(old.definition(), self._design.definition()))
-        for event in past:
+            design, moved, changes = reconcile(old, self._design)
+            self._refuse_changes(changes)
+            self._ledger = Ledger(design, self._ledger.measure)
+        for event in follow(past, moved):
             self._ledger.apply(event)
         if identity:
             self._check_identity(identity)
         if not old or as_stored(old) != as_stored(self._design):
-            self._record_design(old)
+            self._record_design(old, moved)
         if identity:
             self.identify(identity)
 
-    def _record_design(self, old: Design | None = None) -> None:
+    def _record_design(self, old: Design | None = None, moved: Moved | None = None) -> None:
         design, items = without_keys(self._design) if self._journal else (self._design, frozenset())
         if not (items and old and as_stored(old) == as_stored(design)):
-            self._write(ev.Designed, design=design, redacted=sorted(items | self._redacted) or None)
+            withheld = sorted(items | self._redacted) or None
+            self._write(ev.Designed, design=design, redacted=withheld, moved=moved or None)
 
     def _change_level(self) -> None:
         """Record the level, or in a snapshot forget a stop that was about the journal's level."""
@@ -277,8 +287,6 @@ class Study:
     def _check_identity(self, identity: Identity) -> Identity:
         """Both identities in one. A part that is blank in either is taken from the other."""
         old, new = as_stored(self._ledger.identity), as_stored(identity)
-        if old["subject"] and "setup" in new["subject"]:  # the first release did not record it
-            old["subject"].setdefault("setup", new["subject"]["setup"])
         merged = {part: new[part] or old[part] for part in old}
         if self._ledger.scored:
             kept = {part: old[part] for part in measured(identity) if old[part]}
@@ -451,6 +459,12 @@ class Study:
                 self._bill(ev.Charged, trial=number, cost=cost)
             return not self._ledger.stopped and allowance(self._ledger) >= 0
 
+    def meter(self, trial: Trial | int, cost: float) -> None:
+        """Count a bill of a trial that is still running. Its outcome's cost must include it."""
+        with self._lock:
+            if cost and (number := self._number(trial)) in self._ledger.running:
+                self._write(ev.Charged, trial=number, cost=as_outcome(0, cost).cost, partial=True)
+
     def release(self, trial: Trial | int) -> None:
         """Give back a trial that did not run, to be offered again."""
         with self._lock:
@@ -475,6 +489,22 @@ class Study:
         with self._lock:
             if (merged := self._check_identity(identity)) != self._ledger.identity:
                 self._write(ev.Identified, identity=merged)
+
+    def revise(
+        self, identity: Identity, checksums: Mapping[str, dict[str, str]], declared: str | None
+    ) -> None:
+        """Record what is measured, for a driver that has itself compared it with the journal's.
+
+        `checksums` are the items', by id. `declared` names changes that are said not to matter.
+        """
+        with self._lock:
+            if declared or identity != self._ledger.identity:
+                self._write(ev.Identified, identity=identity, declared=declared)
+            items = self._design.pool.items if self._design.pool and checksums else ()
+            if any(item.checksums != checksums[item.id] for item in items):
+                revised = [replace(item, checksums=checksums[item.id]) for item in items]
+                self._ledger.design = with_items(self._design, revised)
+                self._record_design()
 
     @property
     def done(self) -> bool:
@@ -535,6 +565,13 @@ class Study:
         """The trials in flight."""
         with self._lock:
             return tuple(self._ledger.trials[number] for number in self._ledger.running)
+
+    @property
+    def unfinished(self) -> tuple[tuple[Trial, float], ...]:
+        """The trials in flight or waiting to be offered again, each with when it was last asked."""
+        with self._lock:
+            asks = (self._ledger.running | self._ledger.waiting).values()
+            return tuple((self._ledger.trials[asked.trial], asked.at) for asked in asks)
 
     def close(self) -> None:
         """Let another writer have the journal. A study that is done does this itself."""

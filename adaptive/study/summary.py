@@ -40,6 +40,7 @@ def summarise(design: Design, ledger: Ledger, seconds: float) -> Result:
     held_back = withheld or (ledger.errors and findings.decision == "undecided")
     details = findings.details or findings.summary._details()
     checks = shared_checks(design.axes, ledger.identity, ledger.records) + _overspent(ledger)
+    checks += tuple(_declared(change) for change in ledger.declared)
     return Result(
         **counted,
         **dict(findings) | {"health": findings.health + checks, "details": details},
@@ -74,6 +75,11 @@ def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
         identity=ledger.identity,
         overshoot=_overshoot(ledger),
     )
+
+
+def _declared(change: str) -> Check:
+    message = f"The trials span a change that was declared not to matter: {change}."
+    return Check(name="declared_change", ok=False, message=message)
 
 
 def _overshoot(ledger: Ledger) -> float:

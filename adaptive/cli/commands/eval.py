@@ -1,4 +1,7 @@
+import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -83,6 +86,12 @@ def command(
     journal: Annotated[
         Path | None, typer.Option(help="Use this journal, not one in the log folder.")
     ] = None,
+    accept_changes: Annotated[
+        bool, typer.Option("--accept-changes", help="Resume although the task has been edited.")
+    ] = False,
+    ignore_errors: Annotated[
+        list[str] | None, _named("TEXT", "Errors with this text cannot depend on the outcome.")
+    ] = None,
     report: ReportPath = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -122,6 +131,7 @@ def command(
             max_trials=max_trials,
             above=above,
             confidence=confidence,
+            ignore_errors=tuple(ignore_errors or ()),
         ),
         seed=seed or 0,
         options={name: value for name, value in options.items() if value is not None},
@@ -134,6 +144,7 @@ def command(
         journal=journal,
         margin=margin,
         agent=agent,
+        accept_changes=accept_changes,
     )
     began, inputs = time.time(), [history, journal, Path(baseline) if baseline else None]
     page = page_output(report, inputs, force)
@@ -141,7 +152,8 @@ def command(
     shared = {"--model": model, "--seed": seed}
     passed = [f"{name}={value}" for name, value in shared.items() if value is not None]
     try:
-        done = evaluate([*passed, *task], request, note)
+        with _quitting_on_signals():
+            done = evaluate([*passed, *task], request, note)
     except UsageError as error:
         raise typer.BadParameter(str(error)) from None
     saved, sentence = _saved(done.study.result(), done.full_run, cost.value)
@@ -165,6 +177,29 @@ def command(
 # As an option, -h would also be found inside one of Inspect's, such as -Tdepth=3.
 _SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 command.context_settings = _SETTINGS  # type: ignore[attr-defined]
+
+
+@contextmanager
+def _quitting_on_signals() -> Iterator[None]:
+    """Take SIGTERM and SIGHUP for Ctrl-C, at which Inspect ends its log and its sandboxes."""
+    received: list[int] = []
+
+    def interrupt(number: int, frame: Any) -> None:
+        received.append(number)
+        handler = signal.getsignal(signal.SIGINT)
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    known = (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name))
+    numbers = [each for each in known if signal.getsignal(each) == signal.SIG_DFL]  # not nohup's
+    for number in numbers:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            raise KeyboardInterrupt
 
 
 def _saved(result: "Result", full_run: int, unit: str) -> tuple[dict[str, Any], str]:

@@ -1,21 +1,37 @@
 """Feeds a running Inspect task with a study's trials."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
 
 from inspect_ai import SampleSource, Task, enqueue_sample
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalSample
-from inspect_ai.model import get_model
+from inspect_ai.model import ModelUsage, get_model
 
 from adaptive.controller.streak import Streak
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.result import Result
 from adaptive.core.trial import Outcome, Trial
+from adaptive.integrations.inspect.changes import adopt
 from adaptive.integrations.inspect.identity import identity
 from adaptive.integrations.inspect.lifecycle import CURRENT, Eval, Key
 from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
 from adaptive.study.study import Study
+
+MAX_ERRORS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedOptions:
+    """An `unedited` task's file holds no study. `ways_on` is the advice if the task has changed."""
+
+    unedited: bool
+    accept_changes: bool
+    ways_on: str
+    max_errors: int = MAX_ERRORS
 
 
 class Feed(SampleSource):
@@ -27,10 +43,10 @@ class Feed(SampleSource):
         study: Study,
         samples: PoolSamples | FreshSamples,
         reading: ScoreRule,
-        max_errors: int,
+        options: FeedOptions,
     ) -> None:
         self._task, self.study = task, study
-        self._samples, self._reading, self._max_errors = samples, reading, max_errors
+        self._samples, self._reading, self._options = samples, reading, options
         self._eval: Eval | None = None
         self._flying: dict[Key, tuple[Trial, int]] = {}  # with its turn in starting
         self._admitted: set[str] = set()
@@ -45,7 +61,10 @@ class Feed(SampleSource):
             raise InputError("one study measures one model: give each its own study and journal")
         if config.sample_id is not None:
             raise InputError("an adaptive task chooses its own samples: leave out --sample-id")
-        self.study.identify(identity(start, self._task, self._samples, self._reading))
+        options, sums = self._options, self._samples.checksums
+        own = identity(start, self._task, self._samples, self._reading, unedited=options.unedited)
+        adopt(self.study, own, sums, accept=options.accept_changes, ways_on=options.ways_on)
+        running.on_usage = self._meter
         self._eval, running.on_retry, running.on_end = running, self._charge, self._end
         self.study.resume()
         self._limit = config.limit if isinstance(config.limit, int) else None
@@ -55,6 +74,21 @@ class Feed(SampleSource):
             or get_model().config.max_connections
             or get_model().api.max_connections()
         )
+
+    def recover(self, logged: Iterable[tuple[str, EvalSample]]) -> int:
+        """Tell unfinished trials their samples from a killed eval, each under its present id."""
+        found = {(name, sample.epoch): sample for name, sample in logged}
+        told = 0
+        for trial, asked_at in self.study.unfinished:
+            wanted, epoch = self._samples(trial)
+            sample = found.get((str(wanted.id), epoch))
+            if sample and datetime.fromisoformat(sample.completed_at or "").timestamp() >= asked_at:
+                told += self.study.tell(trial, self._reading.outcome(sample))
+        return told
+
+    def _meter(self, key: Key, usage: ModelUsage) -> None:
+        if key in self._flying:
+            self.study.meter(self._flying[key][0], self._reading.price([usage], 0) or 0)
 
     def _charge(self, key: Key) -> None:
         """Count the cost of an attempt that gave no outcome."""
@@ -110,7 +144,7 @@ class Feed(SampleSource):
         trial, turn = flight
         self.study.tell(trial, outcome)
         failed = 0 if outcome.error is None else self._streak.fail(turn, 1)
-        if failed >= self._max_errors:
+        if failed >= self._options.max_errors:
             self.study.halt("errors", f"{failed} errors in a row, the last: {outcome.error}")
         elif outcome.cost is None and self.study.stop.max_cost is not None:
             self.study.halt(
@@ -132,9 +166,10 @@ class Feed(SampleSource):
             raise AdaptiveError(result.stop_message)
 
     async def sample_complete(self, sample: EvalSample) -> None:
-        CURRENT.get().attempts.pop((str(sample.id), sample.epoch), None)
-        self._tell(sample.id, sample.epoch, self._reading.outcome(sample))
+        attempt = CURRENT.get().attempts.pop((str(sample.id), sample.epoch), None)
+        self._tell(sample.id, sample.epoch, self._reading.outcome(sample, started=bool(attempt)))
 
     async def sample_abandoned(self, sample: Sample, epoch: int) -> None:
         self._charge((str(sample.id), epoch))
-        self._tell(sample.id, epoch, Outcome(error="the sample was cancelled in the queue", cost=0))
+        cancelled = Outcome(error="the sample was cancelled in the queue", ignorable=True, cost=0)
+        self._tell(sample.id, epoch, cancelled)

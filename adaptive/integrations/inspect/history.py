@@ -27,9 +27,9 @@ def numbers_by_question(samples: Sequence[Sample]) -> dict[int, str]:
 class LoggedHistory:
     """How to read earlier results for one task.
 
-    `score` names the scorer's column. `numbers` is for samples with no id of their own, which
-    Inspect numbers by position: a shuffled run has them under other numbers. `own` holds the uuids
-    of the study's samples, whose outcomes must not predict themselves when it resumes.
+    `score` names the scorer's column. `numbers` gives the samples' present ids, since a shuffled
+    run may have had others. `own` holds the uuids of the study's samples, whose outcomes must not
+    predict themselves when it resumes.
     """
 
     task: str

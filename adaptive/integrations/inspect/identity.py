@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from inspect_ai import Task
@@ -11,11 +12,13 @@ from pydantic_core import to_jsonable_python
 
 from adaptive.core.identity import Identity
 from adaptive.core.keys import without_keys
+from adaptive.integrations.inspect.launch import task_file
 from adaptive.integrations.inspect.outcomes import ScoreRule
-from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
+from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples, content
+from adaptive.integrations.inspect.source import read_source
 from adaptive.readers.logs.inspect import CONDITIONS, LIMITS, model_settings, role_settings
 from adaptive.readers.logs.settings import TRANSPORT, comparable
-from adaptive.tasks.code import stamp
+from adaptive.tasks.code import digest, stamp
 
 # These providers may start a server of their own, on another port each time.
 _SELF_HOSTED = {"vllm": "VLLM_BASE_URL", "sglang": "SGLANG_BASE_URL"}
@@ -26,13 +29,27 @@ def _public(value: Any) -> Any:
     return without_keys(to_jsonable_python(value, fallback=lambda other: type(other).__name__))
 
 
-def _own_code(steps: Any) -> list[str]:
-    """A name and a hash for each solver or scorer that is not Inspect's, whose code may change."""
+def _own(steps: Any) -> list[Any]:
+    """The solvers or scorers that are not Inspect's, whose code may change."""
     if isinstance(steps := getattr(steps, "steps", steps), Sequence):  # a plan, a chain, a list
-        return [mark for step in steps for mark in _own_code(step)]
+        return [own for step in steps for own in _own(step)]
     if not callable(steps) or getattr(steps, "__module__", "").startswith("inspect_ai"):
         return []
-    return [stamp(steps)]
+    return [steps]
+
+
+def _source(start: TaskStart, task: Task, generate: Any, *, whole: bool) -> dict[str, Any]:
+    """The task's own files. Without `whole`, only what runs a sample: the rest sets a study up."""
+    spec, file = start.spec, task_file(start.spec.task_registry_name)
+    running, building = read_source(file, _own([task.setup, task.solver, task.scorer, generate]))
+    named = [step.params.get("template") for step in start.plan.steps]
+    named += [(scorer.options or {}).get("template") for scorer in spec.scorers or ()]
+    for name in (*named, spec.sandbox and spec.sandbox.config):
+        if isinstance(name, str) and os.path.isfile(path := Path(file or "").parent / name):
+            running[path.name] = f"text@{content(str(path))}"
+    arguments = sorted(_public(spec.task_args).items())
+    building["an argument of the task"] = ", ".join(f"{k}@{digest(repr(v))}" for k, v in arguments)
+    return {"running": running, "building": building if whole else {}}
 
 
 def _setup(start: TaskStart, samples: PoolSamples | FreshSamples) -> dict[str, Any]:
@@ -52,10 +69,16 @@ def _setup(start: TaskStart, samples: PoolSamples | FreshSamples) -> dict[str, A
 
 
 def identity(
-    start: TaskStart, task: Task, samples: PoolSamples | FreshSamples, reading: ScoreRule
+    start: TaskStart,
+    task: Task,
+    samples: PoolSamples | FreshSamples,
+    reading: ScoreRule,
+    *,
+    unedited: bool,
 ) -> Identity:
     """What the eval measures, with the overrides of its command line."""
     spec, plan = start.spec, start.plan
+    source = _source(start, task, getattr(samples, "generate", None), whole=unedited)
     sampling = {
         **spec.model_generate_config.model_dump(exclude_none=True, exclude=set(TRANSPORT)),
         **plan.config.model_dump(exclude_none=True, exclude=set(TRANSPORT)),
@@ -71,8 +94,8 @@ def identity(
         subject={"model": spec.model, "setup": _setup(start, samples)}
         | ({"roles": roles} if roles else {}),
         prompt=_public({"solver": steps, "sampling": sampling, "limits": limits})
-        | {"solver_code": _own_code([task.setup, task.solver])},
+        | {"solver_code": list(map(stamp, _own([task.setup, task.solver]))), "source": source},
         task={"version": spec.task_version, "samples": samples.describe()},
-        scorer=_public({"scorers": scorers, "code": _own_code(task.scorer)})
+        scorer=_public({"scorers": scorers, "code": list(map(stamp, _own(task.scorer)))})
         | reading.model_dump(exclude_none=True),
     )

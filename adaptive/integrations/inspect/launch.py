@@ -3,25 +3,29 @@
 Inspect has no public way to do either, so the use of its private modules is kept in this file.
 """
 
+import inspect
 import random
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import click
+import numpy as np
 from inspect_ai import Task
 from inspect_ai._eval.loader import load_tasks
 from inspect_ai._eval.task.results import call_metric
 from inspect_ai._eval.task.util import slice_dataset
 from inspect_ai._util.dotenv import init_dotenv
 from inspect_ai._util.error import PrerequisiteError
+from inspect_ai._util.registry import registry_lookup
 from inspect_ai.dataset import Dataset
 from rich.text import Text
 
 from adaptive.core.errors import InputError
 
-__all__ = ["UsageError", "call_metric", "full_run", "load_task", "with_arguments"]
+__all__ = ["UsageError", "call_metric", "full_run", "load_task", "task_file", "with_arguments"]
 
 
 class UsageError(InputError):
@@ -49,20 +53,29 @@ def with_arguments(arguments: Sequence[str], run: Callable[..., object]) -> None
 def load_task(name: str, arguments: dict[str, Any]) -> Task:
     """The one task in a file, at file.py@name, or in the registry.
 
-    A dataset that is shuffled with no seed gets the same order each time, so that a study resumes.
+    A dataset that is shuffled with no seed gets the same order each time, so that `--limit` means
+    the same samples. Inspect's own datasets use Python's generator, and Hugging Face's numpy's.
     """
-    state = random.getstate()
+    state, numpy_state = random.getstate(), np.random.get_state()
     random.seed(0)
+    np.random.seed(0)
     try:
         tasks = load_tasks([name], arguments)
     finally:
         random.setstate(state)
+        np.random.set_state(numpy_state)
     if not tasks:
         raise InputError(f"found no Inspect task at {name}")
     if len(tasks) > 1:
         names = ", ".join(task.name for task in tasks)
         raise InputError(f"{name} has several tasks: name one as FILE@NAME, from {names}")
     return tasks[0]
+
+
+def task_file(name: str | None) -> Path | None:
+    """The file that defines the task of this name in the registry."""
+    function: Any = name and registry_lookup("task", name)
+    return Path(inspect.unwrap(function).__code__.co_filename) if function else None
 
 
 def full_run(dataset: Dataset, limit: Any, sample_id: Any, sample_shuffle: Any) -> Dataset:

@@ -28,6 +28,7 @@ Key = tuple[str, int]  # a sample's id and epoch
 class EvalAttempt:
     """What one attempt at a sample has used. Inspect keeps this only for a sample's last."""
 
+    key: Key
     usage: list[ModelUsage] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
     ended: float | None = None
@@ -42,11 +43,13 @@ class EvalAttempt:
 class Eval:
     """A running eval, with the events that a source never hears itself.
 
-    `on_retry` is called when a sample's attempt failed and another follows, and `on_end` however
-    the eval ends. `attempts` holds each sample's latest, until a source takes it.
+    `on_usage` is called after each call of a model, `on_retry` when a sample's attempt failed and
+    another follows, and `on_end` however the eval ends. `attempts` holds each sample's latest,
+    until a source takes it.
     """
 
     start: TaskStart
+    on_usage: Callable[[Key, ModelUsage], None] | None = None
     on_retry: Callable[[Key], None] | None = None
     on_end: Callable[[], None] | None = None
     attempts: dict[Key, EvalAttempt] = field(default_factory=dict)
@@ -68,12 +71,15 @@ class _Lifecycle(Hooks):
 
     async def on_sample_attempt_start(self, data: SampleAttemptStart) -> None:
         if (running := _RUNNING.get(data.eval_id)) and running.on_retry:
-            running.attempts[str(data.summary.id), data.summary.epoch] = attempt = EvalAttempt()
+            key = str(data.summary.id), data.summary.epoch
+            running.attempts[key] = attempt = EvalAttempt(key)
             _ATTEMPT.set(attempt)
 
     async def on_model_usage(self, data: ModelUsageData) -> None:
         if attempt := _ATTEMPT.get(None):
             attempt.usage.append(data.usage)
+            if (running := _RUNNING.get(data.eval_id or "")) and running.on_usage:
+                running.on_usage(attempt.key, data.usage)
 
     async def on_sample_attempt_end(self, data: SampleAttemptEnd) -> None:
         if attempt := _ATTEMPT.get(None):

@@ -1,10 +1,11 @@
 """Reads an outcome from a finished sample."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from inspect_ai.log import EvalSample
+from inspect_ai.log import EvalError, EvalSample
 from inspect_ai.model import ModelUsage
 
 from adaptive.core.errors import suggest
@@ -23,12 +24,17 @@ class ScoreRule(Frozen):
     cost: Literal["tokens", "dollars", "seconds"]
     on_limit: Literal["score", "error"]
 
-    def outcome(self, sample: EvalSample) -> Outcome:
+    def outcome(self, sample: EvalSample, *, started: bool = True) -> Outcome:
+        """A sample has not `started` if it ended before its solver ran, as in its sandbox's setup."""
         usage = sample.model_usage.values()
-        score, error = self._verdict(sample)
+        outage = sample.error and (not started or _is_outage(sample.error))
+        score, error = (
+            (None, sample.error.message) if sample.error and outage else self._verdict(sample)
+        )
         return Outcome(
             score=score,
             error=error,
+            ignorable=None if error is None else bool(outage),
             cost=self.price(usage, sample.total_time),
             flag=_flag(sample),
             prompt=sample.input
@@ -77,6 +83,14 @@ class ScoreRule(Frozen):
         if 0 <= score <= 1:
             return score, None
         return None, f"the score {value!r:.80} is not C, P, I, N, a bool or a number in [0, 1]"
+
+
+def _is_outage(error: EvalError) -> bool:
+    """Whether the error cannot depend on the outcome. Its message may lack the exception's type."""
+    raised = re.findall(r"^(?:\w+\.)*(\w+)(?::|$)", error.traceback, re.MULTILINE)[-1:]
+    return "TransientError" in raised or any(
+        Outcome(error=words).ignorable for words in (error.message, *raised)
+    )
 
 
 def _flag(sample: EvalSample) -> Flag | None:

@@ -1,12 +1,18 @@
 """Inspect's samples as a pool's items, and the sample that runs for each trial."""
 
 import hashlib
+import json
+import os
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
 from string import ascii_uppercase
+from typing import Any
 
 from inspect_ai.dataset import Sample
+from pydantic_core import to_jsonable_python
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Value
@@ -23,6 +29,77 @@ def _by_id(samples: Iterable[Sample]) -> dict[str, Sample]:
         named = sample.model_copy(update={"id": number}) if sample.id is None else sample
         if found.setdefault(str(named.id), named) is not named:
             raise InputError(f"two samples have the id {named.id!r}")
+    return found
+
+
+def content(reference: str) -> str:
+    """A hash of the file or folder that Inspect would read at `reference`, or else of the text."""
+    if reference and os.path.isdir(reference):
+        files = (path for path in sorted(Path(reference).rglob("*")) if path.is_file())
+        kept = (path for path in files if not {"__pycache__", ".git"} & set(path.parts))
+        return digest(ascii([(p.relative_to(reference).as_posix(), content(str(p))) for p in kept]))
+    if not os.path.isfile(reference):
+        return digest(reference)
+    with open(reference, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+
+
+def _turns(sample: Sample, read: Callable[[str], str]) -> list[Any]:
+    """What is asked. Message ids are random, so they are left out."""
+    if isinstance(sample.input, str):
+        return [sample.input]
+    return [
+        [turn.role, turn.text]
+        + [
+            read(media)
+            for part in turn.content_list
+            for kind in ("image", "audio", "video", "document")
+            if (media := getattr(part, kind, None))
+        ]
+        for turn in sample.input
+    ]
+
+
+def _answers(sample: Sample) -> list[str]:
+    """The targets, with a choice's text for its letter, since choices may be shuffled anew."""
+    choices = dict(zip(ascii_uppercase, sample.choices or (), strict=False))
+    targets = [sample.target] if isinstance(sample.target, str) else sample.target
+    return sorted(choices.get(target, target) for target in targets)
+
+
+def _plain(value: Any) -> Any:
+    """A value in the same order in every process, which a set is not."""
+    if isinstance(value, dict):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(str, value))
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _hash(value: Any) -> str:
+    fields = to_jsonable_python(
+        _plain(value),
+        bytes_mode="hex",
+        fallback=lambda other: other.tolist() if hasattr(other, "tolist") else type(other).__name__,
+    )
+    return digest(json.dumps(fields, sort_keys=True))
+
+
+def checksums(samples: Iterable[Sample]) -> dict[str, dict[str, str]]:
+    """For each sample's id, a hash of each part that it has."""
+    read, found = cache(content), {}
+    for name, sample in _by_id(samples).items():
+        box = sample.sandbox
+        config = box and (read(box.config) if isinstance(box.config, str) else box.config)
+        parts = {
+            "input": [_turns(sample, read), sorted(sample.choices or ())],
+            "target": _answers(sample),
+            "metadata": sample.metadata,
+            "files": {place: read(file) for place, file in (sample.files or {}).items()},
+            "setup": sample.setup and read(sample.setup),
+            "sandbox": box and [box.type, config],
+        }
+        found[name] = {part: _hash(value) for part, value in parts.items() if value}
     return found
 
 
@@ -45,13 +122,16 @@ def sample_pool(
     """
     if not axes:
         raise InputError("name the metadata key that holds each sample's difficulty")
+    known = _by_id(samples)
+    sums = checksums(known.values())
     items = [
         Item(
             id=name,
             context={axis: _declared(sample, axis) for axis in axes},
             family=None if family is None else str(_declared(sample, family)),
+            checksums=sums[name],
         )
-        for name, sample in _by_id(samples).items()
+        for name, sample in known.items()
     ]
     return Pool(items=items, max_uses=max_uses)
 
@@ -62,7 +142,9 @@ class PoolSamples:
     A trial keeps its id and epoch over a restart, so Inspect's retry reuses a finished sample.
     """
 
-    def __init__(self, study: Study, dataset: Iterable[Sample]) -> None:
+    def __init__(
+        self, study: Study, dataset: Iterable[Sample], sums: dict[str, dict[str, str]] | None = None
+    ) -> None:
         if study.design.pool is None:
             raise InputError(
                 "the study has no pool: give it pool=sample_pool(task.dataset, ...), "
@@ -75,8 +157,9 @@ class PoolSamples:
                 f"({len(missing)} of the study's items have none)"
             )
         self._samples = {item.id: known[item.id] for item in study.design.pool.items}
+        self.checksums = sums or checksums(self._samples.values())
         self._trials: dict[str, set[int]] = defaultdict(set)
-        for trial in (*(record.trial for record in study.records), *study.pending):
+        for trial in (entry[0] for entry in (*study.records, *study.unfinished)):
             if trial.item:
                 self._trials[trial.item.id].add(trial.id)
 
@@ -110,19 +193,18 @@ class ShuffledSamples(PoolSamples):
     """Samples whose choices may be shuffled anew in each run, and their letters with them."""
 
     def _answer(self, sample: Sample) -> object:
-        choices = dict(zip(ascii_uppercase, sample.choices or (), strict=False))
-        targets = [sample.target] if isinstance(sample.target, str) else sample.target
-        return sorted(choices.get(target, target) for target in targets)
+        return _answers(sample)
 
 
 class FreshSamples:
     """Runs what the user's function makes of a trial, with the context in its metadata."""
 
     def __init__(self, generate: Callable[[Trial], Sample]) -> None:
-        self._generate = generate
+        self.generate = generate
+        self.checksums: dict[str, dict[str, str]] = {}
 
     def __call__(self, trial: Trial) -> tuple[Sample, int]:
-        sample = self._generate(trial)
+        sample = self.generate(trial)
         if not isinstance(sample, Sample):
             raise InputError(f"`generate` must return a Sample, not {sample!r:.80}")
         # Inspect's retry reuses a sample by its id, so the id must differ whenever the trial does.
@@ -133,7 +215,7 @@ class FreshSamples:
         ), 1
 
     def describe(self) -> str:
-        return f"made by {stamp(self._generate)}"
+        return f"made by {stamp(self.generate)}"
 
     def describe_choices(self) -> None:
         """The function's stamp covers them."""

@@ -39,13 +39,15 @@ def read_source(task_file: Path | None, steps: Iterable[Any]) -> Source:
     for step in map(inspect.unwrap, steps):
         if (code := getattr(step, "__code__", None)) and not _installed(Path(code.co_filename)):
             starts.append(Path(code.co_filename))
-            roots |= {step.__qualname__.partition(".")[0], *code.co_names}
+            roots |= {step.__qualname__, *code.co_names}
     trees = _own_files([path.resolve() for path in starts])
     files = {path: _definitions(tree) for path, tree in trees.items()}
     reached, found = _reached(files.values(), roots), Source({}, {})
     for path, definitions in files.items():
         home = next(iter(files)).parent
-        label = (path.relative_to(home) if path.is_relative_to(home) else Path(*path.parts[-2:])).as_posix()
+        label = (
+            path.relative_to(home) if path.is_relative_to(home) else Path(*path.parts[-2:])
+        ).as_posix()
         for part, runs in (found.running, True), (found.building, False):
             names = sorted(name for name in definitions if (name in reached) == runs)
             if marks := [f"{name}@{_checksum(definitions[name], path)}" for name in names]:
@@ -119,7 +121,9 @@ def _assigned(statement: ast.stmt) -> set[str]:
     ]
     if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
         targets.append(statement.value.func)
-    return {node.id for each in targets for node in ast.walk(each) if isinstance(node, ast.Name)}
+    loops = [node.target for node in ast.walk(statement) if isinstance(node, ast.comprehension)]
+    names = {node.id for each in targets for node in ast.walk(each) if isinstance(node, ast.Name)}
+    return names - _words(loops)
 
 
 def _words(nodes: Iterable[ast.AST]) -> set[str]:

@@ -12,13 +12,17 @@ from inspect_ai.util import registry_info
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.trial import Trial
-from adaptive.integrations.inspect.feed import Feed
+from adaptive.integrations.inspect.feed import MAX_ERRORS, Feed, FeedOptions
 from adaptive.integrations.inspect.lifecycle import result_metric
 from adaptive.integrations.inspect.outcomes import ScoreRule
+from adaptive.integrations.inspect.recovery import MARK, mark_of
 from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
 from adaptive.study.study import Study
 
-MAX_ERRORS = 10
+_WAYS_ON = (
+    "To start afresh, give the study a new journal. If the change cannot affect the scores, "
+    "give adapt accept_changes=True."
+)
 
 
 def adapt(
@@ -31,6 +35,7 @@ def adapt(
     cost: Literal["tokens", "dollars", "seconds"] = "tokens",
     on_limit: Literal["score", "error"] = "score",
     max_errors: int = MAX_ERRORS,
+    accept_changes: bool = False,
 ) -> Task:
     """A copy of `task` in which `study` chooses each sample and ends the eval.
 
@@ -39,6 +44,7 @@ def adapt(
     and `score_key` the part of a score that is a dict. `cost` is the unit of the study's costs
     and budget. A sample that reaches one of Inspect's limits is flagged, and either keeps its
     score or is an error, as `on_limit` says. `max_errors` in a row end the eval, resumable.
+    `accept_changes` declares that edits to the task since the journal's last eval do not matter.
     """
     if task.sample_source is not None:
         raise InputError("the task's samples already come from a source: wrap one with a dataset")
@@ -52,7 +58,10 @@ def adapt(
     chosen = 0 if scorer is None else names.index(scorer)
     reading = ScoreRule(scorer=names[chosen], score_key=score_key, cost=cost, on_limit=on_limit)
     samples = FreshSamples(generate) if generate else PoolSamples(study, task.dataset)
-    adapted = fed_by(task, Feed(task, study, samples, reading, max_errors))
+    options = FeedOptions(
+        unedited=False, accept_changes=accept_changes, ways_on=_WAYS_ON, max_errors=max_errors
+    )
+    adapted = fed_by(task, Feed(task, study, samples, reading, options))
     study.close()  # Inspect may build a task and never run it; the first trial locks again
     own = registry_info(task.scorer[chosen]).metadata.get("metrics") or []
     metrics = [*(own if isinstance(own, list) else [own]), result_metric()]
@@ -65,7 +74,9 @@ def adapt(
 def fed_by(task: Task, feed: Feed) -> Task:
     """A copy of the task with the feed's samples, which by default outlives a sample's error."""
     fail_on_error = False if task.fail_on_error is None else task.fail_on_error
-    return task_with(copy(task), dataset=feed, fail_on_error=fail_on_error)
+    journal = feed.study.journal
+    metadata = {**(task.metadata or {}), MARK: journal and mark_of(journal)}
+    return task_with(copy(task), dataset=feed, fail_on_error=fail_on_error, metadata=metadata)
 
 
 def with_metrics(scorer: Scorer, metrics: list[Any]) -> Scorer:

@@ -3,6 +3,7 @@
 import pkgutil
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,33 +11,44 @@ from typing import Any, Literal
 import inspect_ai
 from inspect_ai import Epochs, Task, TaskSource, task_with
 from inspect_ai.dataset import Sample
-from inspect_ai.log import (
-    EvalLog,
-)
+from inspect_ai.log import EvalLog
 from inspect_ai.model import GenerateConfig, get_model
 from pydantic_core import to_jsonable_python
 
 from adaptive.core.errors import AdaptiveError, InputError, suggest
+from adaptive.core.identity import Identity
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.registry import provided
 from adaptive.core.stop import Stop
 from adaptive.integrations.inspect.estimate import EstimateMetric
-from adaptive.integrations.inspect.feed import Feed
+from adaptive.integrations.inspect.feed import Feed, FeedOptions
 from adaptive.integrations.inspect.headline import find_headline, short_name
 from adaptive.integrations.inspect.history import LoggedHistory, numbers_by_question
-from adaptive.integrations.inspect.launch import UsageError, full_run, load_task, with_arguments
+from adaptive.integrations.inspect.launch import (
+    UsageError,
+    full_run,
+    load_task,
+    task_file,
+    with_arguments,
+)
 from adaptive.integrations.inspect.outcomes import ScoreRule
-from adaptive.integrations.inspect.samples import ShuffledSamples
-from adaptive.integrations.inspect.task import MAX_ERRORS, fed_by
+from adaptive.integrations.inspect.recovery import logged_samples
+from adaptive.integrations.inspect.samples import ShuffledSamples, checksums
+from adaptive.integrations.inspect.task import fed_by
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.readers import Source
-from adaptive.readers.logs.inspect import LIMITS, model_settings
+from adaptive.readers.logs.inspect import LIMITS, model_settings, question
 from adaptive.readers.logs.log import flatten
 from adaptive.readers.logs.settings import comparable
 from adaptive.readers.roles import ROLES
 from adaptive.study.study import Study, with_journal
 from adaptive.tasks.code import digest
 from adaptive.tracking.baseline import Baseline, against
+
+_WAYS_ON = (
+    "To start afresh, give --journal with a new name. If the change cannot affect the scores, "
+    "give --accept-changes, and the trials so far still count."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +72,7 @@ class EvalRequest:
     journal: Path | None = None
     margin: float | None = None
     agent: str | None = None
+    accept_changes: bool = False
 
 
 @dataclass(frozen=True)
@@ -130,7 +143,6 @@ class _Source(TaskSource):
         task = load_task(given["tasks"][0], given["task_args"])
         if task.sample_source is not None:
             raise InputError("the task chooses its own samples: run it with `inspect eval`")
-        numbered = any(sample.id is None for sample in task.dataset)
         choice = (given[name] for name in ("limit", "sample_id", "sample_shuffle"))
         if not (samples := list(full_run(task.dataset, *choice))):
             raise InputError(f"the task {task.name} has no samples")
@@ -150,23 +162,40 @@ class _Source(TaskSource):
             task.name,
             headline.column,
             "generation_cost" if request.cost == "dollars" else "total_tokens",
-            numbers_by_question(samples) if numbered else {},
+            numbers_by_question(samples),
             _uuids(journal),
             request.reading,
         )
         study = self._study(task.name, samples, epochs.epochs, history)
+        with chdir((task_file(task.registry_name) or Path()).parent):  # as Inspect finds files
+            sums = checksums(samples)
+        study.revise(Identity(), sums, None)
         journal.parent.mkdir(parents=True, exist_ok=True)
         if done := len(with_journal(study, journal).records):
             self._note(f"resuming {journal} after {done:,} samples")
         rule = ScoreRule(
             scorer=headline.scorer, score_key=headline.key, cost=request.cost, on_limit="score"
         )
-        self.feed = Feed(task, study, ShuffledSamples(study, samples), rule, MAX_ERRORS)
+        options = FeedOptions(
+            unedited=True, accept_changes=request.accept_changes, ways_on=_WAYS_ON
+        )
+        self.feed = Feed(task, study, ShuffledSamples(study, samples, sums), rule, options)
         self.estimate = EstimateMetric(headline, must_be_mean=not request.key)
         adapted = task_with(
             fed_by(task, self.feed), epochs=Epochs(epochs.epochs, "mean"), early_stopping=None
         )
-        return [self.estimate.as_headline_of(adapted)]
+        adapted = self.estimate.as_headline_of(adapted)
+        if study.unfinished:
+            logged = logged_samples(
+                given["log_dir"], journal, min(at for _, at in study.unfinished)
+            )
+            names = (
+                history.numbers.get(question(s.model_dump(include={"input"})), str(s.id))
+                for s in logged
+            )
+            if found := self.feed.recover(zip(names, logged, strict=True)):
+                self._note(f"recovered {found:,} of the unfinished samples from Inspect's log")
+        return [adapted]
 
     def _study(self, name: str, samples: list[Sample], runs: int, history: LoggedHistory) -> Study:
         request, notes = self._request, list[str]()

@@ -18,6 +18,8 @@ class Score(ScoreSettings, Target):
 
     kind: Literal["score"] = "score"
 
+    any_order = True
+
     def build(self, design: Design) -> Measure:
         pool = design.pool
         if pool is None or not all(item.max_uses or pool.max_uses for item in pool.items):

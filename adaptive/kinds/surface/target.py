@@ -18,7 +18,7 @@ class _OnSurface(Target):
     axis: str | None = None
     at: Context = {}
 
-    needs_axis = any_level = True
+    needs_axis = any_level = any_order = True
     _objective: ClassVar[type[Objective]]
 
     def build(self, design: Design) -> Measure:

@@ -16,7 +16,7 @@ class Threshold(Target):
     axis: str | None = None
     at: Context = {}
 
-    needs_axis = needs_stop = any_level = True
+    needs_axis = needs_stop = any_level = any_order = True
 
     def build(self, design: Design) -> Measure:
         names = [axis.name for axis in design.axes]
