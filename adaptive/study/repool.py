@@ -86,9 +86,8 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
             axis |= dict.fromkeys(_RANGE)
     moved = {item.id: now.get(item.id) for item in before if now.get(item.id) != item.id}
     if not (changes := list(differences(was, definition))):
-        _announce(
-            lost, reordered=list(pairs[i.id] for i in after) != [i for i in before if i.id in now]
-        )
+        order = [now[item.id] for item in before if item.id in now]
+        _announce(lost, reordered=order != [item.id for item in after])
     return new, moved, changes
 
 

@@ -14,7 +14,7 @@ from adaptive.core.identity import Identity
 from adaptive.core.keys import without_keys
 from adaptive.integrations.inspect.launch import task_file
 from adaptive.integrations.inspect.outcomes import ScoreRule
-from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples, content
+from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples, content, is_file
 from adaptive.integrations.inspect.source import read_source
 from adaptive.readers.logs.inspect import CONDITIONS, LIMITS, model_settings, role_settings
 from adaptive.readers.logs.settings import TRANSPORT, comparable
@@ -45,7 +45,7 @@ def _source(start: TaskStart, task: Task, generate: Any, *, whole: bool) -> dict
     named = [step.params.get("template") for step in start.plan.steps]
     named += [(scorer.options or {}).get("template") for scorer in spec.scorers or ()]
     for name in (*named, spec.sandbox and spec.sandbox.config):
-        if isinstance(name, str) and os.path.isfile(path := Path(file or "").parent / name):
+        if isinstance(name, str) and is_file(path := Path(file or "").parent / name):
             running[path.name] = f"text@{content(str(path))}"
     arguments = sorted(_public(spec.task_args).items())
     building["an argument of the task"] = ", ".join(f"{k}@{digest(repr(v))}" for k, v in arguments)

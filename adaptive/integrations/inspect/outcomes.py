@@ -25,7 +25,7 @@ class ScoreRule(Frozen):
     on_limit: Literal["score", "error"]
 
     def outcome(self, sample: EvalSample, *, started: bool = True) -> Outcome:
-        """A sample has not `started` if it ended before its solver ran, as in its sandbox's setup."""
+        """A sample has not `started` if it ended before its solver ran, in its sandbox's setup."""
         usage = sample.model_usage.values()
         outage = sample.error and (not started or _is_outage(sample.error))
         score, error = (

@@ -32,15 +32,19 @@ def _by_id(samples: Iterable[Sample]) -> dict[str, Sample]:
     return found
 
 
+def is_file(reference: str | Path) -> bool:
+    return os.path.isfile(reference)  # noqa: PTH113  (Path raises for a text too long for a name)
+
+
 def content(reference: str) -> str:
     """A hash of the file or folder that Inspect would read at `reference`, or else of the text."""
-    if reference and os.path.isdir(reference):
+    if reference and os.path.isdir(reference):  # noqa: PTH112
         files = (path for path in sorted(Path(reference).rglob("*")) if path.is_file())
         kept = (path for path in files if not {"__pycache__", ".git"} & set(path.parts))
         return digest(ascii([(p.relative_to(reference).as_posix(), content(str(p))) for p in kept]))
-    if not os.path.isfile(reference):
+    if not is_file(reference):
         return digest(reference)
-    with open(reference, "rb") as file:
+    with Path(reference).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:12]
 
 

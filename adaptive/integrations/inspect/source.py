@@ -6,7 +6,6 @@ layout do not count.
 
 import ast
 import inspect
-import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +13,7 @@ from pathlib import Path
 from sysconfig import get_paths
 from typing import Any, NamedTuple
 
+from adaptive.integrations.inspect.samples import is_file
 from adaptive.tasks.code import digest
 
 _OURS = {"adaptive", "strategies", "inspect_ai"}
@@ -160,6 +160,6 @@ def _checksum(nodes: list[ast.stmt], path: Path) -> str:
             parts = [each.value for each in constants if isinstance(each.value, str)]
             for end in range(1, len(parts) + 1):
                 file = path.parent.joinpath(*parts[:end])
-                if file.suffix not in _DATASETS and os.path.isfile(file):
+                if file.suffix not in _DATASETS and is_file(file):
                     text += digest(file.read_bytes())
     return digest(text)[:6]
