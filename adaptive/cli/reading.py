@@ -16,7 +16,7 @@ _FLAGS = [
         inspect.Parameter.KEYWORD_ONLY,
         default=field.default,
         annotation=Annotated[
-            field.type, typer.Option(f"--{field.name.replace('_', '-')}", **field.metadata)
+            str | None if field.name == "score_range" else field.type, typer.Option(f"--{field.name.replace('_', '-')}", **field.metadata)
         ],
     )
     for field in fields(Reading)

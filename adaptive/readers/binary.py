@@ -5,15 +5,15 @@ import warnings
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import IO, Any
 
 from adaptive.core import limits
 from adaptive.core.errors import AdaptiveError, InputError, import_extra
 from adaptive.readers.files import CHUNK, check_limit
-from adaptive.readers.grid import HEAD_ROWS, Row, filled, from_grid, matches, with_decimal_mark
+from adaptive.readers.grid import HEAD_ROWS, from_grid, header_index, width, with_decimal_mark
 from adaptive.readers.records import check_size
-from adaptive.readers.table import SourceTable
+from adaptive.readers.table import SourceTable, matches
 
 
 @contextmanager
@@ -38,16 +38,13 @@ def unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]
 
 
 def _check_workbook(file: IO[bytes], name: str) -> None:
-    size = 0
     with zipfile.ZipFile(file) as archive:
         if "[Content_Types].xml" not in archive.namelist():
             raise InputError(f"{name}: an archive, but not an xlsx workbook; unpack or convert it")
-        for member in archive.infolist():
-            for chunk in unpack(archive, member):
-                size += len(chunk)
-                check_limit(name, size, limits.MAX_DOCUMENT_BYTES, "bytes once unpacked")
-                if member.filename.endswith(".xml") and b"<!ENTITY" in chunk:
-                    raise InputError(f"{name}: defines XML entities, which no spreadsheet does")
+        size = sum(member.file_size for member in archive.infolist())
+        check_limit(name, size, limits.MAX_DOCUMENT_BYTES, "bytes once unpacked")
+        if member := archive.testzip():  # which also shows that the stated sizes are true
+            raise ValueError(f"{member} is damaged")
 
 
 def _value(cell: Any) -> Any:
@@ -57,15 +54,15 @@ def _value(cell: Any) -> Any:
     return cell.value
 
 
-def _rows(sheet: Any, name: str) -> Iterator[Row]:
+def _rows(sheet: Any, name: str) -> Iterator[tuple[int, list[Any]]]:
+    """The number and the cells of each row that is not empty."""
     sheet.reset_dimensions()  # the stated ones are often wrong
-    count = 0
+    widest = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        count += len(cells)
-        check_size(name, number - 1, 0)
-        check_limit(name, count, limits.MAX_TABLE_CELLS, "cells")
-        check_size(name, 0, len(cells))
-        yield number, [_value(cell) for cell in cells]
+        widest = max(widest, len(cells))
+        check_size(name, number - 1, widest)
+        if width(values := [_value(cell) for cell in cells]):
+            yield number, values
 
 
 def read_workbook(file: IO[bytes], name: str, expect: Collection[str], header: bool) -> SourceTable:
@@ -76,16 +73,18 @@ def read_workbook(file: IO[bytes], name: str, expect: Collection[str], header: b
         book = import_extra("openpyxl", "tables").load_workbook(
             file, read_only=True, data_only=True, keep_links=False
         )
-        found = {
-            sheet.title: max(matches(cells, expect) for _, cells in head)
+        heads = {
+            sheet.title: head
             for sheet in book.worksheets
-            if (head := list(islice(filled(_rows(sheet, name)), HEAD_ROWS)))
+            if (head := [cells for _, cells in islice(_rows(sheet, name), HEAD_ROWS)])
         }
-        if not found:
+        if not heads:
             raise InputError(f"{name}: the workbook is empty")
-        title = max(found, key=found.__getitem__)
-        table = from_grid(name, _rows(book[title], name), expect, ragged=True, header=header)
-    if others := [other for other in found if other != title]:
+        title = max(heads, key=lambda title: max(matches(cells, expect) for cells in heads[title]))
+        start = header_index(heads[title], expect) if header else 0
+        numbers, rows = zip(*islice(_rows(book[title], name), start, None), strict=True)
+    table = from_grid(name, numbers, list(zip_longest(*rows)), header=header, titled=start > 0)
+    if others := [other for other in heads if other != title]:
         table.notes.append(f"{name}: read the sheet {title!r}, and not {others}")
     return with_decimal_mark(table, "")  # it matters only for numbers stored as text
 

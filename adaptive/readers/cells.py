@@ -17,6 +17,8 @@ from unicodedata import normalize
 
 from dateutil import parser
 
+from adaptive.core.reading import Reading
+
 T = TypeVar("T")
 
 
@@ -150,6 +152,8 @@ def _number_reader(cells: Sequence[Any], decimal: str) -> Callable[[Any], float]
             readings = _readings(cell.strip())
         else:
             readings = {".": float(cell)} if isinstance(cell, Real | Decimal) else {}
+        if isinstance(cell, dict) and cell:
+            raise ValueError(f"is not a number; add a part to the name, as in .{next(iter(cell))}")
         if not readings:
             raise ValueError("is not a number")
         if len(set(readings.values())) == 1:
@@ -172,6 +176,12 @@ def _number_reader(cells: Sequence[Any], decimal: str) -> Callable[[Any], float]
 def numbers(cells: Sequence[Any], *, decimal: str = ".") -> list[float]:
     """NaN where missing. `decimal` is the file's decimal mark, or "" if that is not known."""
     return _convert(cells, _number_reader(cells, decimal))
+
+
+def grades(cells: Sequence[Any], reading: Reading, *, decimal: str = ".") -> list[float]:
+    """Grades as scores from 0 to 1, by the reading's scale or pass mark. NaN where missing."""
+    read = numbers if reading.scale or all_numbers(cells) else scores
+    return _convert(read(cells, decimal=decimal), reading.score)
 
 
 def all_numbers(cells: Sequence[Any]) -> bool:
@@ -197,20 +207,27 @@ def levels(cells: Sequence[Any], *, decimal: str = ".") -> list[float]:
     return numbers(cells, decimal=decimal)
 
 
-_PASSES = "true t yes y pass passed c correct success wahr vrai verdadero"
-_FAILS = "false f no n fail failed i incorrect failure falsch faux falso"
+_PASSES = "true t yes y pass passed c correct success"
+_FAILS = "false f no n fail failed i incorrect failure"
 _OUTCOMES = dict.fromkeys(_PASSES.split(), 1.0) | dict.fromkeys(_FAILS.split(), 0.0)
+
+# No numbers are suggested: the lowest and highest in a file need not be the ends of its scale.
+NOT_A_SCORE = (
+    "is not a score from 0 to 1. For grades, give the lowest and highest that are possible with "
+    "--score-range LOW:HIGH; for a grade that passes, give --pass-mark GRADE; for counts of "
+    "successes, give --count-column COLUMN"
+)
 
 
 @lru_cache(1 << 16)
-def is_grade(cell: Any, highest: float) -> bool | None:
-    """Whether a cell could be a score, or a number from 0 to `highest`. None if it is missing."""
+def is_grade(cell: Any, lowest: float, highest: float) -> bool | None:
+    """Whether a cell could be a score, or a number in this range. None if it is missing."""
     if is_missing(cell):
         return None
     word = str(cell).strip().lower()
     values = _readings(word.removesuffix("%")).values()
-    top = 100 if word.endswith("%") else highest
-    return word in _OUTCOMES or word == "p" or any(0 <= value <= top for value in values)
+    low, high = (0, 100) if word.endswith("%") else (lowest, highest)
+    return word in _OUTCOMES or word == "p" or any(low <= value <= high for value in values)
 
 
 def scores(cells: Sequence[Any], *, decimal: str = ".") -> list[float]:
@@ -234,21 +251,14 @@ def scores(cells: Sequence[Any], *, decimal: str = ".") -> list[float]:
                 f"{error}; a score is 1/0, true/false, yes/no, pass/fail, C/I or a fraction"
             ) from None
         if value < 0 or value > 1:
-            raise ValueError(
-                "is not a score from 0 to 1. For grades, give the highest with --out-of 10, or the "
-                "lowest that passes with --pass-mark 7; for counts of successes, --count-column"
-            )
+            raise ValueError(NOT_A_SCORE)
         return value
 
     return _convert(cells, read)
 
 
-_TIME = re.compile(
-    r"(?:T|,? )\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[AP]M)? ?(?:Z|UTC|GMT|[+-][\d:]+)?$"
-)
-_YEAR_LAST = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)")
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+")
-_CLEAR_ORDER = re.compile(r"^\d{4}( |\d{4}$)|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+_YEAR_LAST = re.compile(r"(?<![\d:/.-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?!\d)")
+_CLEAR_ORDER = re.compile(r"^\d{4}(\D|\d{4})|[A-Za-z]{3}")  # the year first, or a month's name
 _SERIALS = range(20_000, 80_000)  # a spreadsheet's day numbers for 1954 to 2119
 _SERIAL_ZERO = date(1899, 12, 30)
 
@@ -267,9 +277,9 @@ def _parse(text: str, *, day_first: bool = False) -> date | None:
 
 def _date_readings(text: str) -> dict[str, date]:
     """A date under each order that fits it: "day" first, "month" first, or "any" if it is plain."""
-    text = _WEEKDAY.sub("", _TIME.sub("", " ".join(text[:80].upper().split())).lower())
-    if parts := _YEAR_LAST.fullmatch(text):
-        first, mark, second, _ = parts.groups()
+    text = " ".join(text[:80].split())
+    if parts := _YEAR_LAST.search(text):
+        first, mark, second = parts.groups()
         # No country puts the month first with points.
         months = {"any": second} if mark == "." else {"day": second, "month": first}
         found = {order: _parse(text, day_first=order != "month") for order in months}
@@ -279,9 +289,6 @@ def _date_readings(text: str) -> dict[str, date]:
         }
     if re.fullmatch(r"\d{5}(\.\d*)?", text) and int(text[:5]) in _SERIALS:
         return {"any": _SERIAL_ZERO + timedelta(int(text[:5]))}
-    text = " ".join(
-        word[:3] if word.isalpha() else word for word in re.findall(r"\d+|[a-z]+", text)
-    )
     day = _parse(text) if _CLEAR_ORDER.search(text) else None
     return {"any": day} if day else {}
 

@@ -52,7 +52,7 @@ def with_count_score(table: SourceTable, taken: Taken) -> SourceTable | None:
     if not name:
         return None
     table = table.renamed({"score": name})
-    if _among(name, roles.PERCENTAGES) and table.is_numeric(name) and not table.reading.out_of:
+    if _among(name, roles.PERCENTAGES) and table.is_numeric(name) and not table.reading.scale:
         values = table.numbers(name, optional=True)
         if (values > 1).any():
             table.refuse(name, values > 100, "is not a percentage")
@@ -85,7 +85,7 @@ def from_counts(table: SourceTable, score: str, taken: Taken) -> SourceTable:
 def _blocks(table: SourceTable, score: str, total: str) -> tuple[Floats, Floats] | None:
     """Each row's successes and trials, if the user or the names and values say it is a block."""
     reading, own = table.reading, table.renames.get(score, score)
-    graded = bool(reading.out_of) or reading.pass_mark is not None
+    graded = reading.graded
     numeric = table.is_numeric(score)
     values = (table.numbers if numeric else table.scores)(score, optional=True)
     whole, above_one = not (values % 1 > 0).any(), bool((values > 1).any())

@@ -5,10 +5,11 @@ import gzip
 import io
 import json
 import logging
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
@@ -17,8 +18,7 @@ from adaptive.core.errors import InputError
 
 CHUNK = 1 << 20
 # A table has too little prose to tell other code pages apart, so those must be named.
-_UTF8 = ("ascii", "utf-8", "utf-8-sig")
-_ENCODINGS = (*_UTF8, "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _NAME_IT = "save it as UTF-8, or give its encoding with --encoding"
 
 
@@ -56,19 +56,25 @@ def open_bytes(path: Path, limit: int) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def as_text(file: IO[bytes], place: object, encoding: str | None = None) -> Iterator[TextIO]:
-    """A file as text in `encoding`, or in the one that chardet finds. Line endings are kept."""
-    import chardet
+    """A file as text in `encoding`, or in charset-normalizer's choice, with \\n ending lines."""
+    from charset_normalizer import from_bytes
 
     content = _content(file, place)
-    encoding = (
-        encoding
-        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)[
-            "encoding"
-        ]
-        or "utf-8"
-    )
+    if not encoding:
+        # Codes and symbols are not prose: only whether the bytes are valid is to count.
+        found = from_bytes(
+            content,
+            cp_isolation=_ENCODINGS,
+            steps=1,
+            chunk_size=1,
+            threshold=math.inf,
+            preemptive_behaviour=False,
+        ).best()
+        if found is None:
+            raise InputError(f"{place}: not UTF-8 text; {_NAME_IT}")
+        encoding = codecs.lookup(found.encoding).name
     try:
-        yield io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+        yield io.TextIOWrapper(io.BytesIO(content), encoding)
     except UnicodeError:
         raise InputError(f"{place}: not valid {encoding} text; {_NAME_IT}") from None
 
@@ -85,7 +91,7 @@ def _content(file: IO[bytes], place: object) -> bytes:
 
 
 def encoding_notes(text: TextIO, place: object) -> list[str]:
-    if codecs.lookup(text.encoding).name in _UTF8:
+    if codecs.lookup(text.encoding).name in ("ascii", "utf-8", "utf-8-sig"):
         return []
     advice = "--encoding names another, or reading.encoding in a spec"
     return [f"{place}: read as {text.encoding} text; {advice}"]
@@ -98,25 +104,19 @@ def read_text(
     with open_bytes(Path(path), limit) as file, as_text(file, path, encoding) as text:
         if not encoding and encoding_notes(text, path):
             logging.getLogger("adaptive").warning("note: %s: read as %s text", path, text.encoding)
-        return text.read().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        return text.read().removeprefix("\ufeff")
 
 
 def lines(text: IO[str], place: object) -> Iterator[str]:
     """The lines of a file from its start, none of them over the limit."""
-    return chain.from_iterable(blocks_of_lines(text, place))
-
-
-def blocks_of_lines(text: IO[str], place: object) -> Iterator[list[str]]:
     text.seek(0)
-    limit, number = limits.MAX_LINE_CHARACTERS, 0
-    while block := text.read(1 << 16) + text.readline(limit + 1):
-        if "\0" in block:
+    limit = limits.MAX_LINE_CHARACTERS
+    for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), 1):
+        if len(line) > limit:
+            check_limit(f"{place}, row {number}", len(line), limit, "characters in a line")
+        if "\0" in line:
             raise InputError(f"{place}: holds zero bytes. If it is a text file, {_NAME_IT}")
-        found = io.StringIO(block if number else block.lstrip("\ufeff"), newline="").readlines()
-        number += len(found)
-        longest = max(map(len, found), default=0)
-        check_limit(f"{place}, row {number}", longest, limit, "characters in a line")
-        yield found
+        yield line.lstrip("\ufeff")  # files joined end to end keep their byte-order marks
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

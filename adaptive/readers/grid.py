@@ -1,189 +1,69 @@
-"""Tables from rows of cells, as in CSV files and worksheets: finds the separator and the header."""
+"""Tables from a grid of cells, as in a CSV file or a worksheet: its header and its rows."""
 
-import csv
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import accumulate, chain, islice
-from operator import itemgetter
-from typing import IO, Any
+from typing import Any
 
-from adaptive.core import limits
 from adaptive.core.errors import InputError
 from adaptive.readers.cells import all_numbers, is_empty, proven_marks
-from adaptive.readers.files import blocks_of_lines, check_limit, lines
-from adaptive.readers.records import check_size
-from adaptive.readers.table import SourceTable, key
-
-Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
+from adaptive.readers.table import SourceTable, key, matches
 
 HEAD_ROWS = 50  # the header is looked for among this many rows that are not empty
-_BATCH = 256  # rows that are checked and stored at once
-_BREAK = re.compile(r"\r\n?|\n")
-_SEPARATORS = ",;\t|"
 
 
-def filled(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row for row in rows if not all(map(is_empty, row[1])))
+def width(cells: Sequence[Any]) -> int:
+    """The number of cells up to the last that holds something."""
+    return max((place for place, cell in enumerate(cells, 1) if not is_empty(cell)), default=0)
 
 
-def matches(cells: Sequence[Any], expect: Collection[str]) -> int:
-    """How many of the expected names a row holds."""
-    return len(set(map(key, set(cells))) & {key(name) for name in expect})
-
-
-def _header_index(head: Sequence[Row], expect: Collection[str]) -> int:
-    """The row with most of the expected names, or else the first that is about as full as any."""
-    found = [matches(cells, expect) for _, cells in head]
-    if max(found) > 1:
-        return found.index(max(found))
-    counts = [sum(not is_empty(cell) for cell in cells) for _, cells in head]
-    if max(counts) == 1:
-        return found.index(max(found))
-    for index, (_, cells) in enumerate(head):
-        # Above an index column the header has an empty cell.
-        if counts[index] > max(counts) / 2 or (len(cells) == 2 and is_empty(cells[0])):
-            return index
-    return 0
+def header_index(head: Sequence[Sequence[Any]], expect: Collection[str]) -> int:
+    """The row with most of the expected names, or else the first that has several cells."""
+    fits = [(matches(cells, expect), width(cells)) for cells in head]
+    best = fits.index(max(fits))
+    found, size = fits[best]
+    # One name alone may be a value of the data, unless the rows above are shorter, as a title is.
+    if found > 1 or (found and all(above < size for _, above in fits[:best])):
+        return best
+    return next((index for index, (_, size) in enumerate(fits) if size > 1), 0)
 
 
 def from_grid(
-    name: str, rows: Iterable[Row], expect: Collection[str], *, ragged: bool, header: bool = True
+    name: str, numbers: Sequence[int], grid: Sequence[Sequence[Any]], *, header: bool, titled: bool
 ) -> SourceTable:
-    """A table of the rows below the header. Rows may be shorter than it only if `ragged`."""
-    rows = iter(rows)
-    if not (head := list(islice(filled(rows), HEAD_ROWS))):
-        raise InputError(f"{name}: the file is empty")
-    start = _header_index(head, expect) if header else 0
-    top, first = head[start][0], list(head[start][1])
-    notes = [f"{name}: took row {top} as the header, and what is above it as a title"] * (start > 0)
-    while is_empty(first[-1]) and (
-        header or all(_ends(cells, len(first) - 1) for _, cells in head)
-    ):
-        first.pop()
-    width = len(first)
-    names = ["" if is_empty(cell) else str(cell).strip() for cell in first]
+    """A table of `grid`, a list of columns that start at the header. `numbers` are its rows'."""
+    top = ["" if is_empty(column[0]) else str(column[0]).strip() for column in grid]
+    notes = [f"{name}: took row {numbers[0]} as the header, and what is above as a title"] * titled
     if not header:
-        names = [f"column {number + 1}" for number in range(width)]
-    elif all_numbers(names) and (names[0] or all_numbers([cells[0] for _, cells in head])):
+        used = width([None if all(map(is_empty, column)) else True for column in grid])
+        top = [f"column {number + 1}" for number in range(used)]
+    elif all_numbers(top) and (top[0] or all_numbers(grid[0])):
         raise InputError(
-            f"{name}, row {top}: the first row must name the columns. If there is no header, give "
-            "--no-header, and name the columns by number, as in --axis 1 --score 2"
+            f"{name}, row {numbers[0]}: the first row must name the columns. If there is no "
+            "header, give --no-header and name the columns by their numbers, from 1"
         )
-    check_size(name, 1, width)
-    columns: list[list[Any]] = [[] for _ in names]
-    numbers: list[int | str] = []
-    shared: dict[Any, Any] = {}  # one copy of each text, however often it repeats
+    named: dict[str, Sequence[Any]] = {}
+    pairs = zip(top, grid, strict=False)
+    doubled = {n for n, cells in pairs if n and named.setdefault(n, cells)[1:] != cells[1:]}
 
-    def checked(row: Row) -> Iterator[Row]:
-        number, cells = row
-        if not _ends(cells, width) or (len(cells) < width and not ragged):
-            raise InputError(
-                f"{name}, row {number}: {len(cells)} value{'s' * (len(cells) > 1)}, "
-                f"but {'the header in ' * header}row {top} has "
-                f"{width}. Quote a value that holds the separator, and remove totals and notes"
-            )
-        cells = [*cells[:width], *[None] * (width - len(cells))]
-        if header and cells[-1] == first[-1] and list(map(key, cells)) == list(map(key, first)):
-            notes.append(f"{name}: left out row {number}, which repeats the header")
-        else:
-            yield number, cells
+    passed = {0} if header else set[int]()
+    last = grid[width(top) - 1]
+    suspects = {cell for cell in set(last) if is_empty(cell) or cell == last[0]}
+    for row in (row for row, cell in enumerate(last) if row and cell in suspects):
+        if all(is_empty(column[row]) for column in grid):
+            passed.add(row)
+        elif header and all(key(column[row]) == key(column[0]) for column in named.values()):
+            passed.add(row)
+            notes.append(f"{name}: left out row {numbers[row]}, which repeats the header")
+    if any(not all(map(is_empty, column)) for column in grid[width(top) :]):
+        notes.append(f"{name}: passed over the columns after {top[width(top) - 1]!r}, with no name")
 
-    rows = chain(head[start + header :], rows)
-    while batch := list(islice(rows, _BATCH)):
-        if not _regular(batch, first):
-            batch = [kept for row in filled(batch) for kept in checked(row)]
-        check_size(name, len(numbers) + len(batch), width)
-        numbers += map(itemgetter(0), batch)
-        for column, cells in zip(
-            columns, zip(*map(itemgetter(1), batch), strict=True), strict=False
-        ):
-            column += cells if ragged else map(shared.setdefault, cells, cells)
-    named: dict[str, list[Any]] = {}
-    doubled = {n for n, c in zip(names, columns, strict=True) if n and named.setdefault(n, c) != c}
-    index = () if names[0] else columns[0]
-    return SourceTable(name, named, numbers, notes, doubled=frozenset(doubled), index=index)
-
-
-def _ends(cells: Sequence[Any], width: int) -> bool:
-    return all(map(is_empty, cells[width:]))
-
-
-def _regular(batch: Sequence[Row], header: Sequence[Any]) -> bool:
-    """A quick proof that rows have the header's width, and that none is empty or the header."""
-    rows = list(map(itemgetter(1), batch))
-    if set(map(len, rows)) != {len(header)}:
-        return False
-    last = set(map(itemgetter(-1), rows))
-    return header[-1] not in last and not any(map(is_empty, last))
-
-
-def _rows(text: IO[str], name: str, separator: str) -> Iterator[Row]:
-    return chain.from_iterable(_batches(text, name, separator))
-
-
-def _batches(text: IO[str], name: str, separator: str) -> Iterator[Iterable[Row]]:
-    """Rows, a block of lines at a time. Only a block with a line break in a cell is walked."""
-    fed = 0
-
-    def counted(block: list[str]) -> list[str]:
-        nonlocal fed
-        fed += len(block)
-        return block
-
-    source = chain.from_iterable(map(counted, blocks_of_lines(text, name)))
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        start, rows, fault = reader.line_num + 1, list[list[str]](), ""
-        try:
-            rows += islice(reader, min(_BATCH, fed - reader.line_num) or 1)
-        except csv.Error as error:
-            fault = str(error)
-        numbers: Sequence[int] = range(start, start + len(rows) + 1)
-        if numbers[-1] != reader.line_num + 1:
-            spans = (1 + len(_BREAK.findall(",".join(cells))) for cells in rows)
-            numbers = list(accumulate(spans, initial=start))
-        if rows:
-            widest = max(rows, key=len)
-            check_size(f"{name}, row {numbers[rows.index(widest)]}", 1, len(widest))
-        yield zip(numbers, rows, strict=False)
-        place, limit = f"{name}, row {numbers[-1]}", limits.MAX_LINE_CHARACTERS
-        if "field limit" in fault:
-            check_limit(place, limit + 1, limit, "characters in a quoted value")
-        if fault:
-            raise InputError(f"{place}: a quotation mark is not matched ({fault})")
-        if not rows:
-            return
-
-
-def _fit(text: IO[str], name: str, separator: str, expect: Collection[str]) -> tuple[int, ...]:
-    """How well a separator fits: expected names found, rows of one width, and that width."""
-    found, widths = 0, Counter[int]()
-    try:
-        for _, cells in islice(filled(_rows(text, name, separator)), HEAD_ROWS):
-            found = max(found, matches(cells, expect))
-            widths[len(cells)] += 1
-    except InputError:
-        pass  # a wrong separator, or a fault that the full reading will report
-    count, width = max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
-    return found, count, width
-
-
-def read_delimited(text: IO[str], name: str, expect: Collection[str], header: bool) -> SourceTable:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    declared = re.fullmatch(r'"?sep=([,;\t|])"?', next(lines(text, name), "").rstrip("\r\n"))
-    if declared:
-        separator = declared[1]
-    else:
-        separator = max(_SEPARATORS, key=lambda mark: _fit(text, name, mark, expect))
-    rows = islice(_rows(text, name, separator), 1 if declared else 0, None)
-    table = from_grid(name, rows, expect, ragged=False, header=header)
-    return table if separator == "," else with_decimal_mark(table, "" if separator == ";" else ".")
+    kept = [row for row in range(len(numbers)) if row not in passed]
+    table = SourceTable(name, named, numbers, notes, doubled=frozenset(doubled)).take(kept)
+    return table if top[0] else replace(table, index=[grid[0][row] for row in kept])
 
 
 def with_decimal_mark(table: SourceTable, default: str) -> SourceTable:
     """Give the table the decimal mark that its columns of numbers prove, or else `default`."""
-    numeric = [cell for cells in table.columns.values() if all_numbers(cells) for cell in cells]
+    numeric = {cell for cells in table.columns.values() if all_numbers(cells) for cell in cells}
     marks = proven_marks(numeric, ",") | proven_marks(numeric, ".") or {default}
     return replace(table, decimal=marks.pop() if len(marks) == 1 else "")

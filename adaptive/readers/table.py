@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, partial
@@ -29,6 +29,32 @@ class EmptyTable(InputError):
 def key(name: object) -> str:
     """What two spellings of one column's name have in common: "Task ID" and "task_id" match."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", normalize("NFC", str(name))).casefold()
+
+
+def matches(names: Iterable[Any], expect: Iterable[str]) -> int:
+    """How many of the expected names there are. A dotted path is matched by its first part too."""
+    wanted = {key(part) for name in expect for part in (name, name.partition(".")[0])}
+    return len(wanted.intersection(map(key, names)))
+
+
+def _within(cell: Any, path: str) -> Any:
+    """The value at a dotted path in a nested cell, or None. A key may hold dots itself."""
+    if isinstance(cell, list):
+        cell = {str(index): entry for index, entry in enumerate(cell)}
+    if not isinstance(cell, Mapping):
+        return None
+    if path in cell:
+        return cell[path]
+    first = next((name for name in cell if path.startswith(f"{name}.")), None)
+    return None if first is None else _within(cell[first], path[len(f"{first}.") :])
+
+
+def _paths(record: Mapping[str, Any], above: str = "") -> Iterator[str]:
+    for name, value in record.items():
+        if isinstance(value, Mapping) and value:
+            yield from _paths(value, f"{above}{name}.")
+        else:
+            yield f"{above}{name}"
 
 
 def parse_renames(pairs: Iterable[str] | None) -> dict[str, str]:
@@ -83,19 +109,33 @@ class SourceTable:
             found.setdefault(key(column), []).append(column)
         return found
 
+    @property
+    def paths(self) -> list[str]:
+        """The names of the columns, with dotted paths to the values that the first row nests."""
+        return list(_paths({name: cells[0] for name, cells in self.columns.items() if len(cells)}))
+
+    def _nested(self, path: str) -> list[Any] | None:
+        """The cells at a dotted path, if any row has a value there."""
+        for name, column in self.columns.items():
+            if path.startswith(f"{name}."):
+                found = [_within(cell, path[len(name) + 1 :]) for cell in column]
+                if any(cell is not None for cell in found):
+                    return found
+        return None
+
     def find(self, *names: str) -> str | None:
-        """The first of `names` that the table has, a renamed one before any other."""
+        """The first of the `names` or dotted paths that the table has. A renamed one goes first."""
         if self.reading.no_header:
             names = tuple(f"column {name}" if name.isdigit() else name for name in names)
         for known in (self.renames, self.columns):
             for name in names:
-                if name in known:
+                if name in known or (known is self.columns and "." in name and self._nested(name)):
                     return name
-                matches = [name for name in self._spellings.get(key(name), ()) if name in known]
-                if len(matches) > 1:
-                    raise InputError(f"{self.name}: {name!r} could be any of the columns {matches}")
-                if matches:
-                    return matches[0]
+                alike = [name for name in self._spellings.get(key(name), ()) if name in known]
+                if len(alike) > 1:
+                    raise InputError(f"{self.name}: {name!r} could be any of the columns {alike}")
+                if alike:
+                    return alike[0]
         return None
 
     def role(self, role: str, *first: str) -> str | None:
@@ -108,7 +148,9 @@ class SourceTable:
         role = {"agent": "agent", "subject": "agent", "item": "task"}.get(names[0])
         if found := self.find(*names) or (role and self.find(*ROLES[role])):
             return found
-        advice = suggest(names[0], self.names) + self.hint(names[0])
+        nested = [path for path in self.paths if path.endswith(f".{names[0]}")]
+        advice = suggest(nested[0] if nested else names[0], self.paths or self.names)
+        advice += self.hint(names[0])
         raise InputError(f"{self.name}: no column {names[0]!r}; {advice}")
 
     def hint(self, wanted: str = "") -> str:
@@ -118,11 +160,11 @@ class SourceTable:
         wide = (
             wanted == "score" and sum(map(self.is_numeric, {*self.names[:40]} - self.doubled)) > 2
         )
-        return ". For a wide table of grades, give --out-of or --pass-mark" * wide
+        return ". For a wide table of grades, give --score-range, or give --pass-mark" * wide
 
     def score_column(self) -> str:
         if not (found := self.role("score")) and self.reading.no_header:
-            raise InputError(f"{self.name}: name the column of scores by number, as in --score 2")
+            raise InputError(f"{self.name}: no column is named as that of scores; give --score NUMBER")
         return found or self.require("score")
 
     def renamed(self, columns: Mapping[str, str]) -> "SourceTable":
@@ -151,7 +193,7 @@ class SourceTable:
     def values(self, column: str) -> Sequence[Any]:
         if (column := self.require(column)) in self.doubled:
             raise InputError(f"{self.name}: two different columns are named {column!r}")
-        return self.columns[column]
+        return self.columns[column] if column in self.columns else self._nested(column) or ()
 
     def records(self) -> list[dict[str, Any]]:
         columns = map(self.values, self.columns)
@@ -214,6 +256,10 @@ class SourceTable:
 
     def scores(self, column: str, *, optional: bool = False) -> NDArray[np.float64]:
         return self._floats(column, cells.scores, optional)
+
+    def grades(self, column: str) -> NDArray[np.float64]:
+        """The scores that the reading's scale or pass mark makes of a column. NaN where missing."""
+        return self._floats(column, partial(cells.grades, reading=self.reading), optional=True)
 
     def dates(self, column: str, *, optional: bool = False) -> list[date | None]:
         values = self._read(column, cells.dates)

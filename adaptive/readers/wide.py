@@ -54,8 +54,8 @@ def _holds_scores(table: SourceTable, name: str) -> bool:
     column, reading = table.values(name), table.reading
     if any(issubclass(kind, list | dict) for kind in set(map(type, column))):
         return False
-    highest = reading.out_of or (1 if reading.pass_mark is None else np.inf)
-    kinds = {cell: cells.is_grade(cell, highest) for cell in set(column)}
+    scale = reading.scale or (0, 1 if reading.pass_mark is None else np.inf)
+    kinds = {cell: cells.is_grade(cell, *scale) for cell in set(column)}
     votes = [*map(kinds.__getitem__, column)] if False in kinds.values() else [True]
     return votes.count(True) > votes.count(False)
 

@@ -1,0 +1,124 @@
+"""CSV files and their kin, read by DuckDB, with a check that every line is in the table.
+
+DuckDB finds the separator and splits the cells. It is given the file from the header on, and no
+leave to skip a line: by itself it takes all that is above a longer row for a title.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import accumulate, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+from adaptive.core import limits
+from adaptive.core.errors import InputError
+from adaptive.readers.cells import is_empty
+from adaptive.readers.files import lines
+from adaptive.readers.grid import HEAD_ROWS, from_grid, header_index, width, with_decimal_mark
+from adaptive.readers.records import check_size
+from adaptive.readers.table import SourceTable
+
+Column = list[str | None]  # None where a row ends before the column
+
+_OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
+_DIALECT = """header = false, quote = '"', escape = '"', comment = ''"""
+_MARKS = ",;\t|"
+_SPARE = 4  # columns beyond the header's, to receive what a row has too much
+_QUOTE = "a quotation mark is not matched"
+_RAGGED = "Quote a value that holds the separator, and remove totals and notes"
+
+
+def read_delimited(text: IO[str], name: str, expect: Collection[str], header: bool) -> SourceTable:
+    content = list(lines(text, name))
+    filled = (n for n, line in enumerate(content) if line.strip(f'{_MARKS}" \n'))
+    if not (head := list(islice(filled, HEAD_ROWS))):
+        raise InputError(f"{name}: the file is empty")
+    start = head[header_index([_words(content[n]) for n in head], expect) if header else 0]
+    check_size(f"{name}, row {start + 1}", 0, max(map(content[start].count, _MARKS)) + 1)
+
+    separator, grid = _split(name, content, start)
+    numbers = _line_numbers(name, content, start, grid)
+    grid = _rectangle(name, numbers, grid)
+    if len(grid) > 1 and all(column[0].startswith(" ") for column in grid[1:]):  # as in "a, b, c"
+        grid = [[cell.lstrip(" ") for cell in column] for column in grid]
+    table = from_grid(name, numbers, grid, header=header, titled=start > head[0])
+    return table if separator == "," else with_decimal_mark(table, "" if separator == ";" else ".")
+
+
+def _words(line: str) -> list[str]:
+    """A line's cells, roughly, while the separator is not known."""
+    return re.findall(rf'(?:^|[{_MARKS}]) *"?((?<=")[^"]*|[^{_MARKS}]*)', line)
+
+
+def _split(name: str, content: Sequence[str], start: int) -> tuple[str, list[Column]]:
+    """The separator, and the columns of the lines from `start` on."""
+    import duckdb
+
+    with TemporaryDirectory() as folder, duckdb.connect(config=_OFFLINE) as database:
+        with (path := Path(folder, "table.csv")).open("w", encoding="utf-8", newline="") as file:
+            file.writelines(content[start:])
+        longest = min(path.stat().st_size + 1024, 4 * limits.MAX_LINE_CHARACTERS)
+        source = f"$path, {_DIALECT}, max_line_size = {longest}, buffer_size = {2 * longest}"
+        try:
+            [(separator, count)] = database.execute(
+                f"SELECT Delimiter, len(Columns) FROM sniff_csv({source}, all_varchar = true, "
+                f"skip = 0, ignore_errors = true, strict_mode = false, sample_size = {HEAD_ROWS})",
+                {"path": str(path)},
+            ).fetchall()
+            grid: list[Column] = [[] for _ in range(count + _SPARE)]
+            types = {f"c{number}": "VARCHAR" for number in range(len(grid))}
+            # No cell holds a carriage return, so only those that a short row lacks are NULL.
+            database.execute(
+                f"FROM read_csv({source}, auto_detect = false, sep = $separator, columns = {types},"
+                " null_padding = true, nullstr = '\r', parallel = false)",
+                {"path": str(path), "separator": separator},
+            )
+            shared: dict[str, str] = {}  # one copy of each text, however often it repeats
+            while rows := database.fetchmany(2048):
+                check_size(name, len(grid[0]) + len(rows) - 1, count)
+                for column, cells in zip(grid, zip(*rows, strict=True), strict=True):
+                    column += map(shared.setdefault, cells, cells)
+        except duckdb.Error as error:
+            raise _worded(name, str(error), content, start) from None
+    return separator, grid
+
+
+def _worded(name: str, fault: str, content: Sequence[str], start: int) -> InputError:
+    """DuckDB's error in our words. Its number for a line leaves out the breaks within cells."""
+    if not (found := re.search(r"on Line: (\d+)\s+Original Line: \n*(.*)", fault)):
+        return InputError(f"{name}: not a readable table ({fault.splitlines()[0]:.200})")
+    earliest = start + int(found[1]) - 1
+    same = (n for n in range(earliest, len(content)) if content[n].startswith(found[2][:80]))
+    cause = f"more values than the header has. {_RAGGED}" if "Expected Number" in fault else _QUOTE
+    return InputError(f"{name}, row {next(same, earliest) + 1}: {cause}")
+
+
+def _line_numbers(name: str, content: Sequence[str], start: int, grid: list[Column]) -> list[int]:
+    """The line on which each row starts. Lines that are in no row follow an unclosed quote."""
+    numbers = [n for n, line in enumerate(content[start:], start + 1) if line != "\n"]
+    if len(numbers) == len(grid[0]):
+        return numbers
+    rows = (",".join(filter(None, row)) for row in zip(*grid, strict=True))
+    *starts, end = accumulate((1 + len(re.findall("\n+", row)) for row in rows), initial=0)
+    if end != len(numbers):
+        opened = (n for n in numbers[max(end - 1, 0) :] if content[n - 1].count('"') % 2)
+        raise InputError(f"{name}, row {next(opened, numbers[-1])}: {_QUOTE}")
+    return [numbers[index] for index in starts]
+
+
+def _rectangle(name: str, numbers: Sequence[int], grid: list[Column]) -> list[list[str]]:
+    """The first row's columns. A row that lacks a named one, or goes on past them, is refused."""
+    top = [column[0] for column in grid if column[0] is not None]
+    odd = {row for row, cell in enumerate(grid[width(top) - 1]) if cell is None}
+    odd |= {row for row, cell in enumerate(grid[len(top)]) if cell is not None}
+    for row in sorted(odd):
+        cells = [cell for column in grid if (cell := column[row]) is not None]
+        # Under a last column with no name, one value too many pushes only an empty one out.
+        shifted = width(cells) > width(top)
+        if shifted or (len(cells) < width(top) and not all(map(is_empty, cells))):
+            raise InputError(
+                f"{name}, row {numbers[row]}: {len(cells)} value{'s' * (len(cells) > 1)}, but the "
+                f"header in row {numbers[0]} has {len(top)}. {_RAGGED}"
+            )
+    return [[cell or "" for cell in column] for column in grid[: len(top)]]
