@@ -10,13 +10,15 @@ import typer
 
 from adaptive.core.reading import Reading
 
+_TYPED_AS = {"score_range": str | None}
 _FLAGS = [
     inspect.Parameter(
         field.name,
         inspect.Parameter.KEYWORD_ONLY,
         default=field.default,
         annotation=Annotated[
-            str | None if field.name == "score_range" else field.type, typer.Option(f"--{field.name.replace('_', '-')}", **field.metadata)
+            _TYPED_AS.get(field.name, field.type),
+            typer.Option(f"--{field.name.replace('_', '-')}", **field.metadata),
         ],
     )
     for field in fields(Reading)

@@ -5,11 +5,15 @@ leave to skip a line: by itself it takes all that is above a longer row for a ti
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from itertools import accumulate, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
+
+import duckdb
 
 from adaptive.core import limits
 from adaptive.core.errors import InputError
@@ -21,7 +25,6 @@ from adaptive.readers.table import SourceTable
 
 Column = list[str | None]  # None where a row ends before the column
 
-_OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1}
 _DIALECT = """header = false, quote = '"', escape = '"', comment = ''"""
 _MARKS = ",;\t|"
 _SPARE = 4  # columns beyond the header's, to receive what a row has too much
@@ -37,7 +40,11 @@ def read_delimited(text: IO[str], name: str, expect: Collection[str], header: bo
     start = head[header_index([_words(content[n]) for n in head], expect) if header else 0]
     check_size(f"{name}, row {start + 1}", 0, max(map(content[start].count, _MARKS)) + 1)
 
-    separator, grid = _split(name, content, start)
+    separator, count = _separator(content[start : start + HEAD_ROWS])
+    try:
+        grid = _columns(name, content[start:], separator, count)
+    except duckdb.Error as error:
+        raise _worded(name, str(error), content, start) from None
     numbers = _line_numbers(name, content, start, grid)
     grid = _rectangle(name, numbers, grid)
     if len(grid) > 1 and all(column[0].startswith(" ") for column in grid[1:]):  # as in "a, b, c"
@@ -51,37 +58,48 @@ def _words(line: str) -> list[str]:
     return re.findall(rf'(?:^|[{_MARKS}]) *"?((?<=")[^"]*|[^{_MARKS}]*)', line)
 
 
-def _split(name: str, content: Sequence[str], start: int) -> tuple[str, list[Column]]:
-    """The separator, and the columns of the lines from `start` on."""
-    import duckdb
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
 
-    with TemporaryDirectory() as folder, duckdb.connect(config=_OFFLINE) as database:
+
+def _query(select: str, options: str, content: Sequence[str]) -> Iterator[list[tuple[Any, ...]]]:
+    """Batches of the rows that one of DuckDB's CSV functions gives for these lines."""
+    with TemporaryDirectory() as folder, _database().cursor() as cursor:
         with (path := Path(folder, "table.csv")).open("w", encoding="utf-8", newline="") as file:
-            file.writelines(content[start:])
+            file.writelines(content)
         longest = min(path.stat().st_size + 1024, 4 * limits.MAX_LINE_CHARACTERS)
-        source = f"$path, {_DIALECT}, max_line_size = {longest}, buffer_size = {2 * longest}"
-        try:
-            [(separator, count)] = database.execute(
-                f"SELECT Delimiter, len(Columns) FROM sniff_csv({source}, all_varchar = true, "
-                f"skip = 0, ignore_errors = true, strict_mode = false, sample_size = {HEAD_ROWS})",
-                {"path": str(path)},
-            ).fetchall()
-            grid: list[Column] = [[] for _ in range(count + _SPARE)]
-            types = {f"c{number}": "VARCHAR" for number in range(len(grid))}
-            # No cell holds a carriage return, so only those that a short row lacks are NULL.
-            database.execute(
-                f"FROM read_csv({source}, auto_detect = false, sep = $separator, columns = {types},"
-                " null_padding = true, nullstr = '\r', parallel = false)",
-                {"path": str(path), "separator": separator},
-            )
-            shared: dict[str, str] = {}  # one copy of each text, however often it repeats
-            while rows := database.fetchmany(2048):
-                check_size(name, len(grid[0]) + len(rows) - 1, count)
-                for column, cells in zip(grid, zip(*rows, strict=True), strict=True):
-                    column += map(shared.setdefault, cells, cells)
-        except duckdb.Error as error:
-            raise _worded(name, str(error), content, start) from None
-    return separator, grid
+        sizes = f"max_line_size = {longest}, buffer_size = {2 * longest}"
+        cursor.execute(f"{select}(?, {_DIALECT}, {sizes}, {options})", [str(path)])
+        while rows := cursor.fetchmany(2048):
+            yield rows
+
+
+def _separator(head: Sequence[str]) -> tuple[str, int]:
+    """The separator and the number of columns. Among ragged rows, the header alone tells them."""
+    for sample in (head, head[:1]):
+        with suppress(duckdb.InvalidInputException):
+            select = "SELECT Delimiter, len(Columns) FROM sniff_csv"
+            [[(separator, count)]] = _query(select, "all_varchar = true, skip = 0", sample)
+            if count > 1:
+                return separator, count
+    return ",", 1
+
+
+def _columns(name: str, content: Sequence[str], separator: str, count: int) -> list[Column]:
+    grid: list[Column] = [[] for _ in range(count + _SPARE)]
+    types = {f"c{number}": "VARCHAR" for number in range(len(grid))}
+    # No cell holds a carriage return, so only those that a short row lacks are NULL.
+    options = (
+        f"auto_detect = false, sep = '{separator}', columns = {types}, null_padding = true, "
+        "nullstr = '\r', parallel = false"
+    )
+    shared: dict[str, str] = {}  # one copy of each text, however often it repeats
+    for rows in _query("FROM read_csv", options, content):
+        check_size(name, len(grid[0]) + len(rows) - 1, count)
+        for column, cells in zip(grid, zip(*rows, strict=True), strict=True):
+            column += map(shared.setdefault, cells, cells)
+    return grid
 
 
 def _worded(name: str, fault: str, content: Sequence[str], start: int) -> InputError:

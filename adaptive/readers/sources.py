@@ -22,7 +22,6 @@ from adaptive.readers.files import (
     open_bytes,
     parse_json,
 )
-from adaptive.readers.grid import read_delimited
 from adaptive.readers.records import from_document, from_python, from_records, json_lines
 from adaptive.readers.roles import ROLES
 from adaptive.readers.table import EmptyTable, SourceTable, key
@@ -67,7 +66,7 @@ def read_table(
         table = source
     elif isinstance(source, str | os.PathLike):
         path = Path(source)
-        expect = {*expect, *(columns or {}).values()}
+        expect = {*expect, *(columns or {}).values(), *filter(None, [score])}
         table = _read_path(path, expect, reading, score or renamed_score(columns), keep, benchmark)
     else:
         table = from_python(source)
@@ -134,14 +133,18 @@ def _read_file(
         with as_text(file, path, reading.encoding) as text:
             head = text.read(4096).lstrip("\ufeff")
             if _JSON_START.match(head) or (kind(path) in _JSON_SUFFIXES and head.strip()):
-                found = _read_json(text, path, size)
+                found = _read_json(text, path, size, expect)
             else:
+                from adaptive.readers.delimited import read_delimited  # DuckDB loads only if used
+
                 found = read_delimited(text, str(path), expect, not reading.no_header)
             found.notes.extend(encoding_notes(text, path))
             return found
 
 
-def _read_json(text: IO[str], path: Path, size: int) -> SourceTable | logs.Log:
+def _read_json(
+    text: IO[str], path: Path, size: int, expect: Collection[str]
+) -> SourceTable | logs.Log:
     text.seek(0)
     start = text.read(limits.MAX_LINE_CHARACTERS).lstrip("\ufeff")
     by_line = kind(path) in (".jsonl", ".ndjson") and not re.match(r"\s*\[", start)
@@ -155,7 +158,9 @@ def _read_json(text: IO[str], path: Path, size: int) -> SourceTable | logs.Log:
     document = parse_json(start + text.read(), path)
     if log := logs.from_document(path, document):
         return log
-    return from_document(str(path), document if isinstance(document, list | dict) else [document])
+    return from_document(
+        str(path), document if isinstance(document, list | dict) else [document], expect
+    )
 
 
 def read_logs(path: Path) -> list[logs.Log] | None:

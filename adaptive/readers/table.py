@@ -164,7 +164,9 @@ class SourceTable:
 
     def score_column(self) -> str:
         if not (found := self.role("score")) and self.reading.no_header:
-            raise InputError(f"{self.name}: no column is named as that of scores; give --score NUMBER")
+            raise InputError(
+                f"{self.name}: no column is named as that of scores; give --score NUMBER"
+            )
         return found or self.require("score")
 
     def renamed(self, columns: Mapping[str, str]) -> "SourceTable":

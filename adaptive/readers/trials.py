@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-
 from adaptive.core.reading import NO_COUNTS, Reading
 from adaptive.readers.counts import from_counts, with_count_score
 from adaptive.readers.table import SourceTable
@@ -32,19 +30,10 @@ def as_trials(
 
 
 def _graded(table: SourceTable, score: str) -> SourceTable:
-    """Grades as shares of the highest, or as passes and failures; a missing one perhaps as 0."""
+    """Grades as shares of their scale, or as passes and failures; a missing one perhaps as 0."""
     reading, values = table.reading, table.values(score)
-    if reading.out_of or reading.pass_mark is not None:
-        if reading.out_of or table.is_numeric(score):
-            grades = table.numbers(score, optional=True, nonnegative=bool(reading.out_of))
-        else:
-            grades = table.scores(score, optional=True)
-        if reading.out_of:
-            table.refuse(score, grades > reading.out_of, f"is above --out-of {reading.out_of:g}")
-        if reading.pass_mark is None:
-            values = (grades / (reading.out_of or 1)).tolist()
-        else:
-            values = np.where(np.isnan(grades), np.nan, grades >= reading.pass_mark).tolist()
+    if reading.graded:
+        values = table.grades(score).tolist()
     if reading.missing_as_failure and (missing := table.missing(score)).any():
         values = [0 if gap else cell for gap, cell in zip(missing, values, strict=True)]
         table.notes.append(

@@ -33,7 +33,8 @@ def test_counts_give_the_interval_of_their_trials_and_no_drift(cli):
 @pytest.mark.parametrize(
     ("header", "level", "scores", "flags"),
     [
-        ("x,score", "{}", (10, 1), ["--out-of", 10]),
+        ("x,score", "{}", (10, 1), ["--score-range", "0:10"]),
+        ("x,score", "{}", (2, 1), ["--score-range", "1:2"]),
         ("x,score", "{}", (7, 6), ["--pass-mark", 7]),
         ("x,is_resolved", "{}", ("true", "null"), ["--missing-as-failure"]),
         ("", "{}", ("1,1,", "0,1,"), ["--no-header", "--score", 2]),

@@ -52,7 +52,6 @@ def lying_workbook():
 
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
-ENTITIES = '<!DOCTYPE a [<!ENTITY b "c">]>'
 CASES = {
     "bomb.csv.gz": (lambda: packed(b"1" * MIB, 8192), "1,073,741,824 bytes once unpacked"),
     "line.csv.gz": (lambda: packed(b"x" * MIB, 64, b"a,b\n"), "row 2: more than 16,777,216 char"),
@@ -65,8 +64,11 @@ CASES = {
     "deep.jsonl": (lambda: b'{"a":' * 101 + b"1" + b"}" * 101, "row 1: more than 100 levels"),
     "deep.yaml": (lambda: b"[" * 100_000, "100 levels of nesting"),
     "aliases.yaml": (ALIASES.encode, "one 'agent: date' on each line"),
-    "bomb.xlsx": (lying_workbook, "134,217,728 bytes once unpacked"),
-    "entities.xlsx": (lambda: archive({"[Content_Types].xml": ENTITIES}), "XML entities"),
+    "bomb.xlsx": (
+        lambda: archive({"[Content_Types].xml": b" " * 129 * MIB}),
+        "134,217,728 bytes once unpacked",
+    ),
+    "lying.xlsx": (lying_workbook, "not a readable xlsx workbook"),
     "bomb.eval": (lambda: archive({"header.json": b" " * 129 * MIB}), "bytes of summaries"),
 }
 

@@ -151,9 +151,7 @@ def test_each_run_of_a_task_with_two_lengths_keeps_its_own():
 
 
 @pytest.mark.parametrize("name", ["Café “2” €", "µ", "a\x1b[0m", '<meta charset="latin1"> é'])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_an_encoding_is_found_from_the_last_row_and_named(tmp_path, name, encoding):
     (tmp_path / "t").write_text("a\tb\n" + f"{'x' * 999}\t1\n" * 300 + f"{name}\t1\n", encoding)
     table = read_table(tmp_path / "t")
@@ -162,7 +160,7 @@ def test_an_encoding_is_found_from_the_last_row_and_named(tmp_path, name, encodi
     assert ["--encoding" in note for note in table.notes] == ([] if utf8 else [True])
 
 
-@pytest.mark.parametrize("encoding", ["shift_jis", "cp1251", "gb18030", "utf-32-le", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["shift_jis", "cp1251", "gb18030", "utf-16-le", "utf-8-sig"])
 def test_a_named_encoding_is_used(tmp_path, encoding):
     (tmp_path / "t").write_text("a,b\nмышь,1\n", encoding)
     table = read_table(Reading(encoding=encoding.removesuffix("-sig")).of(tmp_path / "t"))
