@@ -12,13 +12,13 @@ from adaptive.readers.roles import ABOUT, CHOSEN_BY
 from adaptive.readers.run_table import StudyEstimate
 from adaptive.readers.table import SourceTable
 
+_DIGITS = 16  # of a hash that are kept
 _EXPORT = ("subject", "trial", "seed", "told_at", "identity")  # every release's export has these
 
 
 def content_hash(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()[
-        :16
-    ]
+    text = json.dumps(content, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:_DIGITS]
 
 
 def study_columns(result: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,6 +64,12 @@ def _texts(table: SourceTable, name: str | None) -> list[str]:
     ]
 
 
+def ignorable(table: SourceTable) -> list[bool]:
+    """Whether each row says that its error cannot depend on the outcome."""
+    name = table.find("ignorable")
+    return (table.scores(name, optional=True) == 1).tolist() if name else [False] * len(table)
+
+
 def about(table: SourceTable, ids: Sequence[str]) -> dict[str, Any]:
     """The fields of `Runs` that say what each run is, for those that the table has."""
     found: dict[str, Sequence[Any]] = {
@@ -72,9 +78,11 @@ def about(table: SourceTable, ids: Sequence[str]) -> dict[str, Any]:
     if not found["content"] and all(map(table.find, names := ("input", "target"))):
         asked = zip(*(_texts(table, name) for name in names), strict=True)
         found["content"] = [content_hash([text.strip() for text in pair]) for pair in asked]
+    found["content"] = [text[:_DIGITS] for text in found["content"]]
     if found["cluster"]:
         found["cluster"] = [name or item for name, item in zip(found["cluster"], ids, strict=True)]
     settings = cache(lambda text: json.loads(text) if text.startswith('{"model": ') else {})
     found["settings"] = list(map(settings, found["settings"]))
     found["study"] = studies(table)
+    found["ignorable"] = ignorable(table)
     return {name: np.fromiter(values, object, len(values)) for name, values in found.items()}

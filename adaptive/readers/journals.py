@@ -7,6 +7,7 @@ from typing import Any
 
 from adaptive.core.errors import InputError
 from adaptive.core.reading import NO_COUNTS, Reading
+from adaptive.core.stop import Stop
 from adaptive.core.trial import Record
 from adaptive.journal.store import is_journal
 from adaptive.readers.about import study_columns
@@ -31,10 +32,10 @@ def trial_content(record: Record) -> str:
     return ""
 
 
-def study_table(study: Study, *, errors: bool = True) -> SourceTable:
+def study_table(study: Study, *, errors: bool = True, named: bool = True) -> SourceTable:
     """A row for each trial: its item, context and score, and the plain values of their `data`.
 
-    Trials with one seed share a fresh item.
+    Trials with one seed share a fresh item. With `named`, a column names the subject.
     """
     place, result = study.journal or "the study", study.result()
     if not result.trials:
@@ -43,21 +44,21 @@ def study_table(study: Study, *, errors: bool = True) -> SourceTable:
     name = identity.name or identity.subject.get("model") or (study.journal and study.journal.stem)
     task = comparable({**identity.task, "prompt": identity.prompt, "scorer": identity.scorer})
     shared = {
-        "agent": str(name or "study"),
+        **({"agent": str(name or "study")} if named else {}),
         "eval_name": identity.task.get("name"),
         "task_version": identity.task.get("version"),
         "eval_settings": json.dumps({"model": comparable(identity.subject), "task": task}),
         **study_columns(result.model_dump(mode="json")),
     }
     rows = (
-        (f"trial {record.trial.id}", shared | _row(record))
+        (f"trial {record.trial.id}", shared | _row(record, study.stop))
         for record in study.records
         if errors or record.outcome.score is not None
     )
     return replace(from_records(str(place), rows), reading=Reading(count_column=NO_COUNTS))
 
 
-def _row(record: Record) -> dict[str, Any]:
+def _row(record: Record, stop: Stop) -> dict[str, Any]:
     trial, outcome, item = record.trial, record.outcome, record.trial.item
     row: dict[str, Any] = {}
     for data in (item.data if item else None, outcome.data):
@@ -68,5 +69,5 @@ def _row(record: Record) -> dict[str, Any]:
         row["family"] = item.family
     row["run_id"] = row.get("uuid") or f"{trial.id}@{record.at}"
     if outcome.score is None:
-        row["error"] = outcome.error or "error"
+        row |= {"error": outcome.error or "error", "ignorable": not stop.counts_both_ways(outcome)}
     return row | {"cost": outcome.cost} | trial.context | {"score": outcome.score}

@@ -13,11 +13,12 @@ from adaptive.readers.run_table import Runs
 
 Key = tuple[str, str]  # an item's id, and the hash of its content or "" if that is not known
 
+_NUMBER = re.compile(r"(.*/)?\d+( #\w+)?")
 _MARK = re.compile(r" #[0-9a-f]{6}$")  # parts the items of one table that were logged under one id
 
 
 class UnlikeItems(InputError):
-    """Two sets of runs have the same ids for other questions, or are of two versions of a task."""
+    """Two sets of runs have the same ids for other questions, or another task version or score."""
 
 
 class Matches(NamedTuple):
@@ -52,10 +53,10 @@ def match_items(known: Iterable[Key], new: Iterable[Key]) -> Matches:
     known, new = list(dict.fromkeys(known)), list(dict.fromkeys(new))
     theirs, same = _by_content(known), dict[Key, Key]()
     shared = [(own, theirs[c]) for c, own in _by_content(new).items() if c in theirs]
-    positional = any(
-        len(own) == len(others) == 1 and _plain(own[0][0]) != _plain(others[0][0])
-        for own, others in shared
-    )
+    unique = [(own[0][0], others[0][0]) for own, others in shared if len(own) == len(others) == 1]
+    moves = [ids for ids in unique if _plain(ids[0]) != _plain(ids[1])]
+    # One move between named items shows nothing: two tasks with one prompt may each have run alone.
+    positional = len(moves) > 1 or any(all(map(_NUMBER.fullmatch, ids)) for ids in moves)
     for own, others in shared:
         free = {_plain(item[0]): item for item in others}
         same |= {item: free.pop(_plain(item[0])) for item in own if _plain(item[0]) in free}
@@ -91,10 +92,10 @@ class ItemNames:
         """The ids that differ from the log's own."""
         same, moved, changed = match_items(self.known.items(), items)
         self.moved, self.changed = self.moved + moved, self.changed + len(changed) * (not moved)
-        names = {
-            item: same[item][0] if item in same else _apart(item, self.known) for item in items
-        }
-        self.known |= {name: item[1] for item, name in names.items() if item not in same}
+        names = {item: known[0] for item, known in same.items()}
+        for item in (item for item in dict.fromkeys(items) if item not in same):
+            names[item] = name = _apart(item, self.known)
+            self.known[name] = item[1]
         return {item: name for item, name in names.items() if name != item[0]}
 
     def notes(self) -> list[str]:
@@ -128,6 +129,21 @@ def _check_versions(first: Runs, second: Runs) -> None:
             )
 
 
+def _check_scores(first: Runs, second: Runs) -> None:
+    names: list[dict[str, str]] = []
+    for runs in (first, second):
+        read = (each.get("task", {}).get("score") for each in runs.settings)
+        names.append(
+            {task: name for task, name in zip(_benchmarks(runs), read, strict=True) if name}
+        )
+    for task in sorted(names[0].keys() & names[1].keys()):
+        if names[0][task] != names[1][task]:
+            raise UnlikeItems(
+                f"{first.name} scores {task} by {names[0][task]!r}, and {second.name} by "
+                f"{names[1][task]!r}. Name a score that both have"
+            )
+
+
 def _keys(runs: Runs, shared: Collection[str]) -> list[Key]:
     """Two tasks can ask about one document in two ways, so content is matched within a task."""
     rows = zip(runs.task, runs.content, _benchmarks(runs), strict=True)
@@ -139,11 +155,12 @@ def _keys(runs: Runs, shared: Collection[str]) -> list[Key]:
 def align(runs: Runs, to: Runs, *, by_id: bool = False) -> Runs:
     """The runs, with the ids that `to` has for the same items. No other item has one of its ids.
 
-    Raises `UnlikeItems` for another version of the task, or for other content under ids that
-    otherwise hold. With `by_id`, as for two wordings of the same items, only the ids are compared.
+    Raises `UnlikeItems` for another version of the task, another score, or other content under
+    ids that otherwise hold. With `by_id`, as for two wordings of the same items, those ids match.
     """
     if not by_id:
         _check_versions(to, runs)
+        _check_scores(to, runs)
     shared = set(_benchmarks(runs)) & set(_benchmarks(to))
     known, own = _keys(to, shared), _keys(runs, shared)
     same, moved, changed = match_items(known, own)

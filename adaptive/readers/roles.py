@@ -2,9 +2,11 @@
 
 from itertools import chain
 
+# Beside one of these ids, a column `task` names the benchmark.
+WITHIN_TASK = ("instance_id", "example_id", "doc_id")
 ROLES = {
     "agent": ("alias", "agent", "model", "model_name", "model_id", "subject"),
-    "task": ("item", "item_id", "task_id", "sample_id", "instance_id", "example_id", "task", "id"),
+    "task": ("item", "item_id", "task_id", "sample_id", *WITHIN_TASK, "task", "id"),
     "family": ("task_family", "family"),
     "minutes": ("human_minutes", "minutes"),
     # METR's files have both of the first two, and there `score` is raw and can exceed 1.

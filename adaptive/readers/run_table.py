@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError
+from adaptive.core.stop import Stop
+from adaptive.core.trial import Outcome
 from adaptive.readers.table import SourceTable
 
 Floats = NDArray[np.float64]
@@ -19,7 +21,8 @@ Indices = NDArray[np.intp]
 
 _TEXTS = ("run", "content", "benchmark", "version", "stratum", "reducer", "error")
 _ARRAYS = (
-    "agent", "task", "family", "minutes", "score", "cost", "cluster", "settings", "study", *_TEXTS
+    "agent", "task", "family", "minutes", "score", "cost", "cluster", "settings", "study",
+    "ignorable", *_TEXTS,
 )  # fmt: skip
 
 
@@ -76,6 +79,7 @@ class Runs:
         benchmark: The name of the harness's task, which has a `version`.
         settings: A dict of the settings of the "model" and of the "task", each a dict of texts.
         error: Why the run has no score.
+        ignorable: Whether the source says that the error cannot depend on the outcome.
         study: The `StudyEstimate` of the study that chose the run.
         table: The source's own columns, with a row for each run.
     """
@@ -98,11 +102,12 @@ class Runs:
     version: Labels = field(default_factory=_unknown)
     settings: Labels = field(default_factory=_unknown)
     error: Labels = field(default_factory=_unknown)
+    ignorable: Labels = field(default_factory=_unknown)
     study: Labels = field(default_factory=_unknown)
     table: SourceTable | None = None
 
     def __post_init__(self) -> None:
-        defaults = dict.fromkeys(_TEXTS, "") | {"settings": {}, "study": None}
+        defaults = dict.fromkeys(_TEXTS, "") | {"settings": {}, "study": None, "ignorable": False}
         for name, default in (defaults | {"cluster": self.family}).items():
             if not len(getattr(self, name)):
                 object.__setattr__(self, name, np.full(len(self), default, object))
@@ -136,6 +141,14 @@ class Runs:
             "no score"
         )
         return replace(self.take(~lost), notes=[*self.notes, note])
+
+    def counts_both_ways(self, ignore_errors: Sequence[str] = ()) -> NDArray[np.bool_]:
+        """Whether each run is an error that may hide a failure or a pass, by the rule of `Stop`."""
+        stop, found = Stop(ignore_errors=tuple(ignore_errors)), np.zeros(len(self), bool)
+        for row in np.flatnonzero(np.isnan(self.score) & (self.error != "")):
+            outcome = Outcome(error=self.error[row], ignorable=self.ignorable[row] or None)
+            found[row] = stop.counts_both_ways(outcome)
+        return found
 
     @property
     def chosen(self) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from adaptive.core.pool import Pool
 from adaptive.readers.about import about
 from adaptive.readers.journals import as_study, study_table
 from adaptive.readers.logs import Keep
-from adaptive.readers.roles import NAMES, ROLES, RUN_COSTS
+from adaptive.readers.roles import NAMES, ROLES, RUN_COSTS, WITHIN_TASK
 from adaptive.readers.run_table import Floats, Indices, Labels, Runs, encode
 from adaptive.readers.sources import Source, read_table, renamed_score
 from adaptive.readers.table import EmptyTable, SourceTable, key
@@ -43,23 +43,27 @@ class Tasks:
         return len(self.id)
 
 
-def item_column(table: SourceTable, names: Sequence[str] = ("task_id", "task")) -> str | None:
+def item_column(table: SourceTable, *, or_task: bool = True) -> str | None:
     """The column that names the items: the first of the usual names that has several values.
 
-    One with a single value names a benchmark or a topic. It serves only as an id, and only if no
-    other column has several, as in a batch that ran one item.
+    One with a single value names a benchmark or a topic, unless the user or a log says otherwise.
+    `task` often names a kind of task, so it is taken only with `or_task`, where items are needed.
     """
-    names = (*names, *ROLES["task"])
-    if (first := table.find(*names)) is None or first in table.renames or len(table) < 2:
+    names = ("task_id", *WITHIN_TASK, "task", *ROLES["task"]) if or_task else ROLES["task"]
+    names = tuple(name for name in names if or_task or name != "task" or name in table.renames)
+    first = table.find(*names)
+    if first is None or first in table.renames or table.find("eval_settings"):
         return first
-    found = list(filter(None, map(table.find, names)))
-    varied = (name for name in found if len(set(map(str, table.values(name)))) > 1)
-    return next(varied, None) or next((name for name in found if key(name) != "task"), None)
+    found = filter(None, map(table.find, names))
+    return next((name for name in found if len(set(map(str, table.values(name)))) > 1), None)
 
 
 def column(table: SourceTable, role: str) -> str:
-    names = ("task_id",) if role == "task" else ROLES[role]
-    if (found := item_column(table) if role == "task" else table.find(*names)) is None:
+    names, found = ROLES[role], None
+    if role == "task":  # a batch may have run a single item
+        names, found = ("task_id", *(name for name in names if name != "task")), item_column(table)
+        names += ("task",) * (len(table) == 1)
+    if (found := found or table.find(*names)) is None:
         raise InputError(
             f"{table.name}: no column for the {role}, such as {names[0]!r}; the columns are "
             f"{', '.join(table.names[:40])}. Name one with --column {role}=NAME"
@@ -302,6 +306,18 @@ def load_runs(
     if not keep_unscored:
         table = _without_gaps(table, skip_incomplete)
     return replace(_as_runs(table), table=table)
+
+
+def runs_of(table: SourceTable, ids: Sequence[str], score: str, agent: str | None = None) -> Runs:
+    """The runs of a table whose columns the caller has chosen. Costs and lengths are not read."""
+    unknown, tasks = np.full(len(table), np.nan), np.array(ids, object)
+    known = about(table, ids)
+    if not len(known["cluster"]) and (family := table.role("family")):
+        names = table.text(family, optional=True)
+        known["cluster"] = np.where(np.array(names) == "", tasks, np.array(names, object))
+    agents = np.array(table.text(agent) if agent else [""] * len(table), object)
+    scores = table.scores(score, optional=True)
+    return Runs(agents, tasks, tasks, unknown, scores, unknown, table=table, **known)
 
 
 def _without_gaps(table: SourceTable, skip_incomplete: bool) -> SourceTable:

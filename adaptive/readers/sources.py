@@ -23,7 +23,7 @@ from adaptive.readers.files import (
     parse_json,
 )
 from adaptive.readers.records import from_document, from_python, from_records, json_lines
-from adaptive.readers.roles import ROLES
+from adaptive.readers.roles import ROLES, WITHIN_TASK
 from adaptive.readers.table import EmptyTable, SourceTable, key
 from adaptive.readers.wide import from_responses
 
@@ -75,8 +75,19 @@ def read_table(
     if reading != PLAIN:
         counts = reading.count_column or table.reading.count_column
         table = replace(table, reading=replace(reading, count_column=counts))
-    table = from_responses(table)
+    table = _with_whole_ids(from_responses(table))
     return table.renamed(columns) if columns else table
+
+
+def _with_whole_ids(table: SourceTable) -> SourceTable:
+    """Where each `task` is a benchmark that numbers its examples, an item's id needs both."""
+    task, number = table.find("task"), table.find(*WITHIN_TASK)
+    if not task or not number or table.find("task_id", "item", "item_id"):
+        return table
+    ids = [f"{a}/{b}" for a, b in zip(table.values(task), table.values(number), strict=True)]
+    if len(set(ids)) == len(set(map(str, table.values(number)))):
+        return table
+    return replace(table, columns={**table.columns, "task_id": ids})
 
 
 def renamed_score(columns: Mapping[str, str] | None) -> str | None:
@@ -94,15 +105,15 @@ def _read_path(
     benchmark: str | None,
 ) -> SourceTable:
     if path.is_dir():
-        found, others = _find_logs(path)
+        found, others = logs.in_folder(path, _logs_in)
     elif isinstance(read := _read_file(path, expect, reading), SourceTable):
         return read
     else:
-        found, others = [read], []
+        found, others = read, []
     if not found:
         raise InputError(
-            f"{path}: no Inspect logs, lm-evaluation-harness sample files or HELM runs in this "
-            "folder"
+            f"{path}: no Inspect logs, lm-evaluation-harness sample files, HELM runs, Harbor jobs, "
+            "SWE-bench reports or promptfoo results in this folder"
         )
     if benchmark:
         found = logs.of_benchmark(path, found, benchmark)
@@ -114,13 +125,13 @@ def _read_path(
 
 def _read_file(
     path: Path, expect: Collection[str], reading: Reading = PLAIN
-) -> SourceTable | logs.Log:
+) -> SourceTable | list[logs.Log]:
     if path.is_file() and is_journal(path):
         raise InputError(
             f"{path} is a journal, not a table: `adaptive export` writes its trials as a table"
         )
-    if path.is_file() and (kind(path) == ".eval" or logs.is_archive(path)):
-        return logs.inspect_log(path, logs.read_archive(path))
+    if path.is_file() and kind(path) == ".eval":
+        return logs.from_archive(path)
     with open_bytes(path, limits.MAX_FILE_BYTES) as file:
         magic = file.read(4)
         if magic == b"PK\x03\x04":
@@ -138,21 +149,22 @@ def _read_file(
                 from adaptive.readers.delimited import read_delimited  # DuckDB loads only if used
 
                 found = read_delimited(text, str(path), expect, not reading.no_header)
-            found.notes.extend(encoding_notes(text, path))
+            notes = found[0].notes if isinstance(found, list) else found.notes
+            notes.extend(encoding_notes(text, path))
             return found
 
 
 def _read_json(
     text: IO[str], path: Path, size: int, expect: Collection[str]
-) -> SourceTable | logs.Log:
+) -> SourceTable | list[logs.Log]:
     text.seek(0)
     start = text.read(limits.MAX_LINE_CHARACTERS).lstrip("\ufeff")
     by_line = kind(path) in (".jsonl", ".ndjson") and not re.match(r"\s*\[", start)
     if by_line or _JSON_LINES.match(start):
         records = json_lines(text, path)
         first = list(islice(records, 1))
-        if first and logs.is_harness_sample(first[0][1]):
-            return logs.harness_log(path, chain(first, records))
+        if first and (found := logs.from_lines(path, first[0][1], chain(first, records))):
+            return found
         return from_records(str(path), chain(first, records))
     check_limit(path, size, limits.MAX_DOCUMENT_BYTES, "bytes in one JSON document")
     document = parse_json(start + text.read(), path)
@@ -166,20 +178,9 @@ def _read_json(
 def read_logs(path: Path) -> list[logs.Log] | None:
     """The logs in a folder, or the one that a file is. None if the file is any other table."""
     if path.is_dir():
-        return _find_logs(path)[0]
-    if kind(path) not in {".eval", *_JSON_SUFFIXES}:
-        return None
-    return [found] if isinstance(found := _read_file(path, ()), logs.Log) else None
+        return logs.in_folder(path, _logs_in)[0]
+    return _logs_in(path) or None if kind(path) in {".eval", *_JSON_SUFFIXES} else None
 
 
-def _find_logs(folder: Path) -> tuple[list[logs.Log], list[str]]:
-    """Every log in and below a folder, and the names of the other files."""
-    found, others = [], []
-    for path in sorted(folder.rglob("*")):
-        if not path.is_file() or path.name.startswith(".") or logs.is_companion(path):
-            continue
-        if logs.may_be_log(path) and isinstance(log := _read_file(path, ()), logs.Log):
-            found.append(log)
-        else:
-            others.append(path.name)
-    return found, others
+def _logs_in(path: Path) -> list[logs.Log]:
+    return found if isinstance(found := _read_file(path, ()), list) else []

@@ -14,7 +14,9 @@ from adaptive.core.limits import MAX_FIT_GROUPS, MAX_FIT_LEVELS
 from adaptive.core.pool import Item, Pool
 from adaptive.core.trial import Outcome
 from adaptive.readers import Source, SourceTable, as_trials, read_table
-from adaptive.readers.roles import AMBIGUOUS, PROMPTS, ROLES, RUN_COSTS
+from adaptive.readers.about import cluster_column, ignorable
+from adaptive.readers.roles import PROMPTS, ROLES, RUN_COSTS
+from adaptive.readers.runs import item_column
 from adaptive.readers.table import NO_SCORE
 from adaptive.spec.pools import optional_numbers, read_contexts
 from adaptive.stats.clusters import families_differ
@@ -46,7 +48,7 @@ def read_trials(
     """
     renames = {ours: own for ours, own in {ROLES["score"][0]: score, **named}.items() if own}
     used = [*used, *(where or ())]
-    rows = read_table(source, columns=renames, expect=[*ROLES["score"], *used])
+    rows = read_table(source, columns=renames, expect=[*ROLES["score"], *used], keep="errors")
     return rows_where(as_trials(rows, used=used), where)
 
 
@@ -154,8 +156,12 @@ def _outcomes(table: SourceTable, skip_incomplete: bool) -> tuple[SourceTable, l
         return _outcomes(rest, skip_incomplete)
     costs = optional_numbers(table, _filled(table, *RUN_COSTS), nonnegative=True)
     return table, [
-        Outcome(error=text, cost=cost) if np.isnan(value) else Outcome(score=value, cost=cost)
-        for value, text, cost in zip(scores.tolist(), errors, costs, strict=True)
+        Outcome(error=text, cost=cost, ignorable=harmless or None)
+        if np.isnan(value)
+        else Outcome(score=value, cost=cost)
+        for value, text, cost, harmless in zip(
+            scores.tolist(), errors, costs, ignorable(table), strict=True
+        )
     ]
 
 
@@ -170,8 +176,8 @@ def _items(table: SourceTable, contexts: Sequence[Context]) -> list[Item] | None
     With several axes one item is often asked in several contexts. Each of those is an item of
     its own, and they form a family unless the table names one.
     """
-    label = _filled(table, *(name for name in ROLES["task"] if name not in AMBIGUOUS))
-    family = _filled(table, "family", *ROLES["family"])
+    label = item_column(table, or_task=False)
+    family = "family" if "family" in table.renames else cluster_column(table)
     if family and not families_differ(table.text(family, optional=True)):
         family = None
     if not label and not family:

@@ -14,7 +14,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.result import Check
 from adaptive.readers import Source
-from adaptive.readers.runs import encode
+from adaptive.readers.runs import encode, item_column
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
 from adaptive.stats.interval import Interval, ReportedInterval, reported, tail_probability
@@ -94,7 +94,7 @@ def measure_detection(
     table, identities = read_source(
         source, expect=(signal, axis, item), score=answered, where=where
     )
-    item = item or table.role("task")
+    item = item or item_column(table, or_task=False)
     table = scored(table, answered, [signal, axis, item], skip_incomplete)
     should, did = yes_or_no(table, signal), yes_or_no(table, answered)
     if should.all() or not should.any():

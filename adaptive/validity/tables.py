@@ -14,6 +14,7 @@ from adaptive.core.frozen import Value
 from adaptive.core.result import Check
 from adaptive.readers import SourceTable
 from adaptive.readers.roles import PROMPTS, ROLES
+from adaptive.readers.runs import item_column
 from adaptive.readers.table import NO_SCORE
 from adaptive.subjects import rows
 
@@ -95,7 +96,7 @@ def positions(table: SourceTable, axis: str, scale: Scale) -> NDArray[np.float64
 
 def item_ids(table: SourceTable, item: str | None) -> list[str] | None:
     """Each row's item, from the column given or one of the usual names."""
-    column = item or table.role("task")
+    column = item or item_column(table, or_task=False)
     return labels(table, column) if column else None
 
 

@@ -25,6 +25,7 @@ from adaptive.kinds.elicitation.settings import Use
 from adaptive.kinds.elicitation.summary import Elicited
 from adaptive.kinds.elicitation.target import Elicit
 from adaptive.readers import Source, SourceTable, read_table
+from adaptive.readers.runs import item_column
 from adaptive.stats.interval import tail_probability
 from adaptive.stats.strata import Strata
 from adaptive.study.study import Study
@@ -197,7 +198,7 @@ def elicit(
         study or source, expect=[by, task, axis, item], score=score, where=where
     )
     by = table.require(by) if by else table.require("elicitation", "prompt", "prompt_variant")
-    task, item = task or table.find("task"), item or table.role("task")
+    task, item = task or table.find("task"), item or item_column(table, or_task=False)
     table = scored(table, score or table.score_column(), [by, task, axis, item], skip_incomplete)
     axes = [Axis(name=task, levels=tuple(dict.fromkeys(labels(table, task))))] if task else []
     axes += [axis_of(axis, scale, table)] if axis else []

@@ -9,7 +9,7 @@ import numpy as np
 
 from adaptive.core.result import Check
 from adaptive.readers import SourceTable
-from adaptive.readers.runs import encode
+from adaptive.readers.runs import encode, item_column
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
 from adaptive.stats.interval import ReportedInterval, reported
@@ -31,7 +31,7 @@ def shared_errors(
     The subject's failure is read from `subject_score`, or else from the item's other replies.
     Both bounds are open if it never differs between replies of the same truth.
     """
-    columns = filter(None, [table.find("question"), table.role("task")])
+    columns = filter(None, [table.find("question"), item_column(table, or_task=False)])
     groupings = [encode(table.text(name, optional=True))[0] for name in columns]
     # An id that is each reply's own groups nothing, and nor does one question for all.
     items = min(filter(np.any, groupings), key=np.max, default=np.arange(len(right)))

@@ -1,7 +1,5 @@
 """Reads lm-evaluation-harness's sample files, and the results file that lies beside them."""
 
-import hashlib
-import json
 import math
 import re
 from collections import Counter
@@ -13,6 +11,7 @@ from typing import Any
 from adaptive.core.errors import InputError
 from adaptive.readers.binary import damage
 from adaptive.readers.files import kind, parse_json, read_text
+from adaptive.readers.logs.harness_hashes import check_prompts, doc_hash
 from adaptive.readers.logs.log import Log, LoggedRun, flatten, item_fields
 from adaptive.readers.logs.settings import HARDWARE, TRANSPORT, endpoint, without
 
@@ -137,16 +136,6 @@ def _weigh_equally(about: Json, group: Json, parts: Mapping[str, Json], key: str
     return math.isclose(errors[0], math.hypot(*errors[1:]) / len(parts))  # type: ignore[arg-type]
 
 
-def _doc_hash(record: Json) -> str:
-    """The hash that lm-eval gives to a document."""
-    text = json.dumps(record["doc"], indent=2, ensure_ascii=False)
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
-
-
-def _content(record: Json) -> str:
-    return str(record.get("doc_hash") or (_doc_hash(record) if record["doc"] else ""))[:16]
-
-
 def _column(metric: str, step: str | None) -> str:
     return metric if step in (None, "", "none") else f"{metric}.{step}"
 
@@ -170,6 +159,7 @@ def harness_log(path: Path, records: Iterable[tuple[int, Any]]) -> Log:
     """A run for each document. The file has a row for each filter too: those become scores."""
     places: dict[Any, str] = {}
     seen: Counter[Any] = Counter()
+    unmatched: dict[int, Json] = {}
     with damage(path, "lm-evaluation-harness sample file"):
         log, about = _described(path)
         config = (about.get("configs") or {}).get(log.task) or {}
@@ -185,17 +175,24 @@ def harness_log(path: Path, records: Iterable[tuple[int, Any]]) -> Log:
             scores = _scores(record, step)
             if (place := places.setdefault(number, f"row {row}")) not in log.runs:
                 fields = item_fields(record["doc"], "doc", scores)
+                own_hash, logged = doc_hash(record), record.get("doc_hash")
+                if logged and len(logged) == len(own_hash) and logged != own_hash:
+                    unmatched[row] = record
+                # lm-eval's own hash of a document with an image changes from run to run.
+                content = logged if logged and len(logged) < len(own_hash) else own_hash
                 log.runs[place] = LoggedRun(
                     f"{log.task}/{number}",
                     {},
                     fields,
                     label=f"{path.name.partition('.json')[0]}/{number}",
-                    content=_content(record),
+                    content=content if logged or record["doc"] else "",
+                    document=own_hash if logged else "",
                     stratum=stratum,
                 )
             if repeated := [name for name in scores if name in log.runs[place].scores]:
                 raise InputError(f"{path}, row {row}: a second {repeated[0]!r} for one document")
             log.runs[place].scores |= scores
+    check_prompts(path, unmatched)
     names = [name for name in log.score_names if not name.partition(".")[0].isdigit()]
     # The group's own metric leads. One such as a perplexity is no score from 0 to 1.
     log.scores = sorted(names, key=lambda name: (not _is_score(log, name), name not in headline))

@@ -56,8 +56,8 @@ def inspect_log(path: Path, document: Json) -> Log:
             log.notes.append(f"{crashed} samples had an error and were scored, so they count")
         if (status := document.get("status", "started")) != "success":
             log.notes.append(f"the eval did not finish; its status is {status!r}")
-        if "adaptive" in (about.get("metadata") or {}):
-            log.study = study_columns(about["metadata"]["adaptive"] or {})
+        if {"adaptive", "adaptive_journal"} & set(about.get("metadata") or ()):
+            log.study = study_columns(about["metadata"].get("adaptive") or {})
             log.notes.append(CHOSEN)
             log.causes.append("a study chose the samples")
         _read_results(log, document)

@@ -3,13 +3,15 @@
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal
 
 from adaptive.core.errors import InputError
 from adaptive.readers import cells
+from adaptive.readers.logs.harness_hashes import check_documents
 from adaptive.readers.logs.log import Log, LoggedRun
 from adaptive.readers.logs.settings import comparable, described, name_agents
 from adaptive.readers.pairing import ItemNames
@@ -34,19 +36,32 @@ def _choose_scores(logs: Sequence[Log], wanted: str | None) -> list[str | None]:
             return [name or wanted for name in named]
     shared: dict[str, list[str]] = {}
     for log in logs:
-        if log.scores:
+        if not log.has_headline:
+            raise InputError(
+                f"{log.path} has the scores {' and '.join(log.scores)}, and neither is the "
+                "headline: name one as the score, with --score or --column score=NAME"
+            )
+        if log.score_names and log.scores:
             known = shared.get(log.task, log.scores)
             shared[log.task] = [name for name in known if name in log.scores]
-    return [next(iter(log.scores and (shared[log.task] or log.scores)), None) for log in logs]
+    # A log in which every run ended in an error has no score of its own.
+    failed = [all(run.error for run in log.runs.values()) for log in logs]
+    return [
+        next(iter(shared.get(log.task) or log.scores or ["score"]), None)
+        if log.scores or lost
+        else None
+        for log, lost in zip(logs, failed, strict=True)
+    ]
 
 
-def _mean(runs: Iterable[LoggedRun], score: str) -> float:
+def _mean(runs: Collection[LoggedRun], score: str) -> float:
     """NaN if a score is not one from 0 to 1, which is refused when the column is read."""
     try:
         values = cells.scores([run.scores[score] for run in runs])
     except cells.CellError:
         return math.nan
-    return math.fsum(values) / len(values) if values else math.nan
+    sizes = Counter(run.stratum for run in runs)
+    return fmean(values, [1 / sizes[run.stratum] for run in runs]) if values else math.nan
 
 
 def _scored(log: Log, score: str | None, withdrawn: Collection[str], keep: Keep) -> Log:
@@ -65,8 +80,7 @@ def _scored(log: Log, score: str | None, withdrawn: Collection[str], keep: Keep)
         notes.insert(0, f"left out {lost} of {len(runs)} samples, which have {why} (unscored)")
     if score in log.scores and (others := [name for name in log.scores if name != score]):
         notes.append(
-            f"the score is {score!r}; for another, such as {others[0]!r}, "
-            "rename that column to score"
+            f"the score is {score!r}; for another, such as {others[0]!r}, name it as the score"
         )
     metric, theirs = log.reported.get(score, ("", math.nan))
     if abs(theirs - (ours := _mean(kept.values(), score))) > _ROUNDING:
@@ -129,6 +143,18 @@ def _name_items(logs: Sequence[Log]) -> tuple[list[dict[str, Any]], list[str]]:
     return found, [f"{task}: {note}" for task, own in names.items() for note in own.notes()]
 
 
+def _notes(source: Path, logs: Sequence[Log]) -> list[str]:
+    """A note that several logs share, as a group's many tasks do, is given once."""
+    paths = defaultdict(set)
+    for log in logs:
+        for note in log.notes:
+            paths[note].add(log.path)
+    return [
+        f"{min(own)}: {note}" if len(own) == 1 else f"{source}, in each of {len(own)} logs: {note}"
+        for note, own in paths.items()
+    ]
+
+
 def _about(log: Log, score: str | None) -> dict[str, Any]:
     """The columns that are the same for all runs of a log."""
     model, task = described(log, score)
@@ -162,10 +188,11 @@ def from_logs(
     """A row for each run that is kept. `score` replaces the harness's headline."""
     # A log's name starts with its date, and `inspect score` adds "-scored" to that of its copy.
     logs = sorted(logs, key=lambda log: (log.path.parent, log.path.stem))
+    check_documents(logs)
     scores = _choose_scores(logs, score)
     withdrawn = {uuid for log in logs for uuid in log.withdrawn}
     logs = [_scored(log, name, withdrawn, keep) for log, name in zip(logs, scores, strict=True)]
-    notes = [f"{log.path}: {note}" for log in logs for note in log.notes]
+    notes = _notes(source, logs)
     decided = _drop_copies(logs, scores)
     used = [(log, name) for log, name in zip(logs, scores, strict=True) if log.runs]
     if not used:

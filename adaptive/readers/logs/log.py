@@ -22,6 +22,7 @@ class LoggedRun:
 
     `fields` describe the item, and `columns` the attempt. `uuid` is the same in each copy of it.
     `label` is the identity of a run that has no uuid, and `content` a hash of what was asked.
+    `document` is a hash of what the answer was graded against, where a tool logs that apart.
     `cluster` and `stratum` are as in `Runs`.
     """
 
@@ -33,6 +34,7 @@ class LoggedRun:
     question: int = 0
     label: str | None = None
     content: str = ""
+    document: str = ""
     error: str | None = None
     cluster: str | None = None
     stratum: str | None = None
@@ -42,9 +44,10 @@ class LoggedRun:
 class Log:
     """A file's runs by their place in it, and what the file says about them.
 
-    `scores` names the scores that may be the default, the tool's headline first. `reported` holds
-    the tool's own metric and value for a score, and `causes` the reasons why a plain mean could
-    differ from it. `withdrawn` holds the uuids of runs that count in no log.
+    `scores` names the scores that may be the default, the tool's headline first. If the tool has no
+    headline, the user must choose. `reported` holds the tool's own metric and value for a score,
+    and `causes` the reasons why a plain mean could differ from it. `withdrawn` holds the uuids of
+    runs that count in no log.
 
     The settings are by name. Two logs of a model are of unlike runs if they differ in
     `model_settings`, or if they are of one task and differ in `task_settings`, `scorers` or
@@ -56,6 +59,7 @@ class Log:
     task: str
     runs: dict[str, LoggedRun] = field(default_factory=dict)
     scores: list[str] = field(default_factory=list)
+    has_headline: bool = True
     reported: dict[str, tuple[str, float]] = field(default_factory=dict)
     causes: list[str] = field(default_factory=list)
     withdrawn: set[str] = field(default_factory=set)

@@ -11,7 +11,7 @@ from adaptive.core.frozen import Frozen
 from adaptive.core.limits import MAX_INVARIANCE_PAIRS
 from adaptive.core.result import Check
 from adaptive.readers import Source, SourceTable
-from adaptive.readers.runs import encode
+from adaptive.readers.runs import encode, item_column
 from adaptive.stats.arrays import Floats
 from adaptive.stats.interval import ReportedInterval, reported, tail_probability
 from adaptive.validity.evidence import Evidence
@@ -92,7 +92,7 @@ def check_invariance(
         raise InputError(f"the false discovery rate must be in (0, 1), not {false_discovery_rate}")
     table, _ = read_source(source, expect=[subject, item, family, axis], score=score, where=where)
     subject = table.require(subject or table.find("agent", "alias") or "subject")
-    item = table.require(item or table.find("task_id") or "item")
+    item = table.require(item or item_column(table) or "item")
     family = table.require(family) if family else table.role("family")
     score = table.require(score) if score else table.score_column()
     table = scored(table, score, [subject, item, family, axis], skip_incomplete)
