@@ -27,22 +27,23 @@ _AGENT_MEMORY = 0.15
 _SCALE_SD = 0.16  # of a factor by which a new agent may scale all the intercepts
 
 
-def item_factors(scores: Array, runs: Array) -> tuple[Array, Array]:
-    """A new agent's log odds as `offset + loadings @ u`, for a standard normal u.
+def item_factors(scores: Array, runs: Array, trend: Array) -> tuple[Array, Array]:
+    """A new agent's log odds as `trend + offset + loadings @ u`, for a standard normal u.
 
     `scores` are (agents, items) means, each of so many `runs`. The latest agent comes last.
     """
     age = np.arange(len(scores))[::-1] / len(scores)
     # Repeats of an item are alike, so they weigh less than as many items would.
-    agents, parameters = _fit(np.nan_to_num(scores), np.sqrt(runs), np.exp(-age / _ITEM_MEMORY))
+    recency = np.exp(-age / _ITEM_MEMORY)
+    agents, parameters = _fit(np.nan_to_num(scores), np.sqrt(runs), recency, trend)
     mean, root = _next_agent(agents, np.exp(-age / _AGENT_MEMORY))
     seen = np.count_nonzero(runs, axis=0)
     parameters *= ((seen + 0.5) / (seen + 1))[:, None]  # less trust where few agents ran
     return parameters @ mean, parameters @ root
 
 
-def _fit(scores: Array, weights: Array, recency: Array) -> tuple[Array, Array]:
-    """(agents, terms) and (items, terms), whose product is the log odds. The first term is 1."""
+def _fit(scores: Array, weights: Array, recency: Array, trend: Array) -> tuple[Array, Array]:
+    """(agents, terms) and (items, terms), whose product adds to `trend`. The first term is 1."""
     from sklearn.utils.extmath import randomized_svd  # slow to import
 
     count, items = scores.shape
@@ -53,8 +54,8 @@ def _fit(scores: Array, weights: Array, recency: Array) -> tuple[Array, Array]:
         centre = ability.mean()
         agents = np.column_stack([np.ones(count), ability - centre])
         prior = np.array([centre, 1.0])
-        parameters = _regress(agents, scores.T, weights.T, parameters, prior, sd)
-        intercepts, slopes = parameters[:, 0], parameters[:, 1:]
+        parameters = _regress(agents, scores.T, weights.T, parameters, prior, sd, trend[:, None])
+        intercepts, slopes = trend + parameters[:, 0], parameters[:, 1:]
         flat = np.zeros(1), np.array([_ABILITY_SD])
         ability = centre + _regress(slopes, scores, weights, agents[:, 1:], *flat, intercepts)[:, 0]
     agents[:, 1] = ability - centre
@@ -62,14 +63,15 @@ def _fit(scores: Array, weights: Array, recency: Array) -> tuple[Array, Array]:
     recency = recency / recency.mean()
     if factors := min(_FACTORS, count - 1, items - 1):
         root = np.sqrt(recency)[:, None]
-        residuals = root * weights * (scores - expit(agents @ parameters.T))
+        residuals = root * weights * (scores - expit(trend + agents @ parameters.T))
         left, values, _ = randomized_svd(residuals, factors, n_iter=3, random_state=0)
         agents = np.column_stack([agents, left / root * np.sqrt(count)])
         parameters = np.column_stack([parameters, np.zeros((items, factors))])
         prior = np.concatenate([prior, np.zeros(factors)])
         values += 1e-9
         sd = np.concatenate([sd, _LOADING_SD * values / np.sqrt(np.mean(values**2))])
-    return agents, _regress(agents, scores.T, weights.T * recency, parameters, prior, sd, steps=3)
+    weights = weights.T * recency
+    return agents, _regress(agents, scores.T, weights, parameters, prior, sd, trend[:, None], 3)
 
 
 def _regress(

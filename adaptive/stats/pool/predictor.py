@@ -115,12 +115,13 @@ def predict(
     span, counts = 1 - guess - lapse, counts / dispersion
     loadings = [prior.loadings if kept else prior.blank for kept in trust[:, 0]]
     design = np.array([each[items] for each in loadings])
+    centre = prior.trend + trust * prior.offset
     terms, covariance, evidence, left_out = _laplace(
-        design, trust * prior.offset[items], guess, span, scores, counts
+        design, centre[:, items], guess, span, scores, counts
     )
     evidence += np.log(belief[:, 0])
     weights, roots = _softmax(evidence), np.linalg.cholesky(covariance)
-    odds = trust * prior.offset + np.array([a @ b for a, b in zip(loadings, terms, strict=True)])
+    odds = centre + np.array([a @ b for a, b in zip(loadings, terms, strict=True)])
     best = int(weights.argmax())
     moderation = _moderation(loadings[best] @ roots[best])
     rivals = guess + span * expit(odds * moderation)
