@@ -51,9 +51,10 @@ def _task_changes(
     before, after = old["prompt"].pop("source", None), new["prompt"].pop("source")
     repooled = False
     if items and items[0].checksums:
-        repooled = old["task"].pop("samples", None) != new["task"].pop("samples")
+        changed = list(_sample_changes({it.id: it.checksums or {} for it in items}, checksums))
+        repooled = old["task"].pop("samples", None) != new["task"].pop("samples") and not changed
         del old["task"]["choices"], new["task"]["choices"]
-        yield from _sample_changes({item.id: item.checksums or {} for item in items}, checksums)
+        yield from changed
     if before:
         yield from edits(before["running"], after["running"])
         both = before["building"] and after["building"]  # `adapt` records none
