@@ -12,6 +12,7 @@ import typer
 
 from adaptive import __version__
 from adaptive.cli import commands
+from adaptive.cli.advice import fitted
 from adaptive.cli.common import Exit, emit, note
 from adaptive.cli.reading import with_reading_flags
 from adaptive.cli.streams import answer_alone, printable
@@ -48,11 +49,11 @@ def build() -> typer.Typer:
     for name, path in sorted(paths.items()):
         command = pkgutil.resolve_name(path)
         settings = getattr(command, "context_settings", None)
-        app.command(name, context_settings=settings)(_guarded(with_reading_flags(command)))
+        app.command(name, context_settings=settings)(_guarded(name, with_reading_flags(command)))
     return app
 
 
-def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+def _guarded(name: str, command: Callable[..., None]) -> Callable[..., None]:
     """The command, ending in its answer or else in an error's message, and in nothing else."""
 
     @wraps(command)
@@ -69,9 +70,18 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
                     arguments["as_json"],
                 )
             except (Exception, SystemExit) as error:
-                _fail(_explain(error), Exit.ERROR, arguments["as_json"])
+                _fail(_advised(_explain(error), name, arguments), Exit.ERROR, arguments["as_json"])
 
     return guarded
+
+
+def _advised(message: str, name: str, arguments: dict[str, Any]) -> str:
+    """An error's message, with only the advice that this command can follow."""
+    if "--" not in message:
+        return message
+    group: Any = typer.main.get_command(build())
+    flags = [flag for parameter in group.commands[name].params for flag in parameter.opts]
+    return fitted(message, flags, spec=".toml" in str(arguments).lower())
 
 
 def _fail(message: str, code: Exit, as_json: bool) -> NoReturn:

@@ -81,7 +81,8 @@ def read_workbook(file: IO[bytes], name: str, expect: Collection[str], header: b
         if not heads:
             raise InputError(f"{name}: the workbook is empty")
         title = max(heads, key=lambda title: max(matches(cells, expect) for cells in heads[title]))
-        start = header_index(heads[title], expect) if header else 0
+        head = list(zip(*zip_longest(*heads[title]), strict=True))  # each as long as the longest
+        start = header_index(head, expect) if header else 0
         numbers, rows = zip(*islice(_rows(book[title], name), start, None), strict=True)
     table = from_grid(name, numbers, list(zip_longest(*rows)), header=header, titled=start > 0)
     if others := [other for other in heads if other != title]:

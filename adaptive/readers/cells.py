@@ -152,8 +152,6 @@ def _number_reader(cells: Sequence[Any], decimal: str) -> Callable[[Any], float]
             readings = _readings(cell.strip())
         else:
             readings = {".": float(cell)} if isinstance(cell, Real | Decimal) else {}
-        if isinstance(cell, dict) and cell:
-            raise ValueError(f"is not a number; add a part to the name, as in .{next(iter(cell))}")
         if not readings:
             raise ValueError("is not a number")
         if len(set(readings.values())) == 1:
@@ -240,6 +238,8 @@ def scores(cells: Sequence[Any], *, decimal: str = ".") -> list[float]:
         word = cell.strip().lower() if isinstance(cell, str) else ""
         if word in _OUTCOMES:
             return _OUTCOMES[word]
+        if isinstance(cell, dict):
+            raise ValueError("has parts: name one with a dotted path, as in COLUMN.PART")
         if word == "p":
             if letters == grades:
                 raise ValueError("is ambiguous: write 1 for a pass or 0.5 for partial credit")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from adaptive.core.errors import InputError
@@ -17,14 +18,21 @@ def width(cells: Sequence[Any]) -> int:
 
 
 def header_index(head: Sequence[Sequence[Any]], expect: Collection[str]) -> int:
-    """The row with most of the expected names, or else the first that has several cells."""
+    """The row with most of the expected names, or else the first that is no title.
+
+    A title has one cell, or a few that name groups of the columns in the row below.
+    """
     fits = [(matches(cells, expect), width(cells)) for cells in head]
     best = fits.index(max(fits))
     found, size = fits[best]
     # One name alone may be a value of the data, unless the rows above are shorter, as a title is.
     if found > 1 or (found and all(above < size for _, above in fits[:best])):
         return best
-    return next((index for index, (_, size) in enumerate(fits) if size > 1), 0)
+    for index, (cells, below) in enumerate(pairwise([*head, ()])):
+        groups = width(cells) <= len(cells) / 2 and not any(all_numbers([cell]) for cell in below)
+        if width(cells) > 1 and not groups:
+            return index
+    return 0
 
 
 def from_grid(

@@ -107,18 +107,18 @@ def _from_mappings(
     """A table of a mapping of mappings, by the level that has the names of columns, if one does."""
     fields = dict.fromkeys(field for inner in document.values() for field in inner)
     outer, inner = matches(document, expect), matches(fields, expect)
-    if outer > inner or all(str(field).isdigit() for field in fields):  # {column: {row: value}}
-        rows = ({column: cells.get(row) for column, cells in document.items()} for row in fields)
-        return from_records(name, enumerate(rows, 1))
     if not inner and len(document) > 1 and all(_are_records(v.values()) for v in document.values()):
         runs = (  # {agent: {id: record}}
-            (f"{agent!r}, {item!r}", {"agent": agent, "id": item, **record})
+            (f"record {agent!r}, {item!r}", {"agent": agent, "id": item, **record})
             for agent, part in document.items()
             for item, record in part.items()
         )
         return from_records(name, runs)
     if not inner and any(matches(_first(part), expect) for _, part in _parts(document)):
-        return None
+        return None  # the records are further in
+    if outer > inner or all(str(field).isdigit() for field in fields):  # {column: {row: value}}
+        rows = ({column: cells.get(row) for column, cells in document.items()} for row in fields)
+        return from_records(name, enumerate(rows, 1))
     table = from_records(name, ((f"record {who!r}", record) for who, record in document.items()))
     if not inner and all(map(table.is_numeric, table.names)):  # {agent: {item: score}}
         return replace(table, index=list(document))

@@ -19,7 +19,7 @@ from adaptive.readers.roles import AMBIGUOUS, ROLES
 
 T = TypeVar("T")
 
-NO_SCORE = "--skip-incomplete leaves it out, and --missing-as-failure counts it as a failure"
+NO_SCORE = "--skip-incomplete leaves it out; --missing-as-failure counts it as a failure"
 
 
 class EmptyTable(InputError):
@@ -164,9 +164,7 @@ class SourceTable:
 
     def score_column(self) -> str:
         if not (found := self.role("score")) and self.reading.no_header:
-            raise InputError(
-                f"{self.name}: no column is named as that of scores; give --score NUMBER"
-            )
+            raise InputError(f"{self.name}: the column of scores is not known; give --score NUMBER")
         return found or self.require("score")
 
     def renamed(self, columns: Mapping[str, str]) -> "SourceTable":

@@ -145,7 +145,7 @@ def _outcomes(table: SourceTable, skip_incomplete: bool) -> tuple[SourceTable, l
     if blank.any():
         first = int(blank.argmax())
         if not skip_incomplete:
-            raise table.error(first, score, f"the score is missing ({NO_SCORE})")
+            raise table.error(first, score, f"the score is missing; {NO_SCORE}")
         rest = table.take(np.flatnonzero(~blank))
         rest.notes.append(
             f"{table.name}: left out {blank.sum():,} of {len(table):,} rows for having no "

@@ -53,7 +53,7 @@ def scored(
         return table
     errors = table.text(name, optional=True) if (name := table.find("error")) else [""] * len(table)
     for row in (row for row in missing if not errors[row]):
-        raise table.error(row, score, f"the value is missing ({NO_SCORE})")
+        raise table.error(row, score, f"the value is missing; {NO_SCORE}")
     complete = table.complete([score])
     if not keep_errors:
         return complete

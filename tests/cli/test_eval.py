@@ -117,6 +117,12 @@ def test_other_settings_get_their_own_journal_or_are_refused(run):
     assert "Traceback" not in refused.err
 
 
+def test_grades_are_scored_on_their_scale(run):
+    Path("bench.py").write_text(BENCH.replace("value = float(", "value = 20 + 80 * float("))
+    found = run("--score-range", "20:100", "--max-trials", 12).json
+    assert found["value"] == pytest.approx(3 / 12)
+
+
 def test_a_horizon(run):
     found = run("--horizon", "minutes", "--max-trials", 12, skill=6).json
     assert 2**6 < found["value"] < 2**7

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 import typer
 
+from adaptive import Study
+from adaptive.cli.advice import fitted
 from adaptive.cli.main import build
 
 BLOCKS = [(2, 2), (1, 2), (1, 2), (176, 200), (146, 200), (100, 200), (54, 200), (0, 2)]
@@ -52,7 +54,7 @@ def test_the_error_names_the_flag_that_reads_the_file(cli, header, level, scores
 
 def test_every_command_that_reads_trials_has_the_flags():
     commands = typer.main.get_command(build()).commands
-    flagged = {name for name, c in commands.items() if "out_of" in [p.name for p in c.params]}
+    flagged = {name for name, c in commands.items() if "score_range" in [p.name for p in c.params]}
     assert flagged >= {"fit", "horizon", "replay", "compare", "elicit", "variance", "detection"}
     assert flagged >= {"judge", "invariance"}
 
@@ -105,3 +107,54 @@ def test_the_encodings_of_a_spec_its_pool_and_its_replay_are_named(
     assert cli("run", spec, "--json").json["trials"]
     named = [Path(text.split(": ")[1]).name for text in caplog.messages if ": read as " in text]
     assert sorted(named) == ["pool.csv", "runs.csv", "s.toml"]
+
+
+@pytest.mark.parametrize("scale", ["5:1", "5", "a:b", "1:1", "0:inf", "1:2:3"])
+def test_a_scale_has_two_ends_in_order(cli, scale):
+    refused = cli("fit", write("x,score", [(1, 1)]), "--axis", "x", "--score-range", scale)
+    assert "--score-range is the lowest and the highest grade" in refused.err
+
+
+def test_a_grade_is_told_on_its_scale(cli, write_spec):
+    spec = write_spec("")
+    trial = cli("ask", spec, "--json").json["trials"][0]["id"]
+    assert "--score-range" in cli("tell", spec, trial, 4).err
+    assert "from 1 to 3" in cli("tell", spec, trial, 4, "--score-range", "1:3").err
+    assert cli("tell", spec, trial, 4, "--score-range", "1:5").code == 0
+    assert Study.open("s.db").records[0].outcome.score == 0.75
+
+
+def test_a_command_with_no_flags_for_tables_is_advised_the_key_of_its_spec(cli):
+    write("id,minutes", [("a", 1), ("b", 8)], "tasks.csv")
+    write("agent,task_id,score", [("x", "a", 2), ("x", "b", 1)], "past.csv")
+    spec = '[stop]\nmax_trials = 2\n[horizon]\ntasks = "tasks.csv"\nhistory = "past.csv"\n'
+    Path("s.toml").write_text(spec)
+    error = cli("ask", "s.toml").err
+    assert "reading.score_range" in error and "--" not in error
+    for scale in ("[1, 2]", '"1:2"'):
+        Path("s.toml").write_text(spec + f"reading = {{ score_range = {scale} }}")
+        assert cli("ask", "s.toml").code == 0
+
+
+@pytest.mark.parametrize(
+    ("message", "left"),
+    [
+        (
+            "Missing. Fill it in, or give --skip-incomplete, or give --score. Done",
+            "Missing. Fill it in, or give --score. Done",
+        ),
+        ("No length; name one with --column a=b. Or not", "No length. Or not"),
+        ("No length. Name one with --column minutes=NAME", "No length"),
+        (
+            "--column is wrong; 'a. --tasks' is no name",
+            "--column is wrong; 'a. --tasks' is no name",
+        ),
+        ("Few runs. Try `adaptive attempts --axis`", "Few runs. Try `adaptive attempts --axis`"),
+        (
+            "No samples. Run lm_eval with --log_samples",
+            "No samples. Run lm_eval with --log_samples",
+        ),
+    ],
+)
+def test_advice_for_a_flag_that_the_command_lacks_is_left_out(message, left):
+    assert fitted(message, ["--score"], spec=False) == left

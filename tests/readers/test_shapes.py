@@ -180,3 +180,45 @@ def test_a_named_encoding_is_used(tmp_path, encoding):
 )
 def test_percentages_and_the_names_of_a_spreadsheet_are_counts(columns):
     assert trials({"level": [1, 2], **columns}) == {(1, 1): 4, (2, 1): 1, (2, 0): 2}
+
+
+RECORDS = [{"agent": agent, "id": item, "score": score} for agent, item, score in sorted(LONG)]
+BY_AGENT = {"a": {"q1": 1, "q2": 0}, "b": {"q1": 1, "q2": 1}}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        BY_AGENT,
+        {who: {item: {"score": s} for item, s in row.items()} for who, row in BY_AGENT.items()},
+        {f"run {number}": record for number, record in enumerate(RECORDS)},
+        {"models": [{"model": "a"}, {"model": "b"}], "runs": RECORDS, "marks": [1]},
+        {"runs": RECORDS, "prompts": [{"text": "?"}] * 4},
+        {"id": "job 7", "model": "many", "results": RECORDS},
+        {"config": {"seed": 1}, "results": {"version": 3, "results": RECORDS}},
+        {"date": "today", "runs": dict(enumerate(RECORDS))},
+        {"runs": dict(enumerate(RECORDS))},
+    ],
+)
+def test_each_json_layout_gives_the_same_runs(tmp_path, document):
+    (tmp_path / "runs.json").write_text(json.dumps(document))
+    assert triples(read_scores(tmp_path / "runs.json")) == LONG
+
+
+def test_the_keys_of_records_are_their_ids():
+    runs = read_scores({"007": {"passed": True}, "7": {"passed": False}})
+    assert list(zip(runs.task, runs.score, strict=True)) == [("007", 1), ("7", 0)]
+
+
+def test_two_lists_that_fit_alike_are_not_guessed_between():
+    with pytest.raises(InputError, match=r"any of \['old', 'new'\]"):
+        read_scores({"old": RECORDS, "new": RECORDS})
+
+
+def test_a_dotted_path():
+    table = read_table([{"a": {"b.c": [{"d": 4}]}, "x.y": 1}, {"a": None, "x.y": 2}])
+    assert table.values("a.b.c.0.d") == [4, None]
+    assert table.take([1, 0]).numbers("x.y").tolist() == [2, 1]
+    assert table.find("a.e") is None
+    nested = [{"who": {"name": r["agent"]}, "id": r["id"], "s": {"v": r["score"]}} for r in RECORDS]
+    assert triples(read_scores(nested, columns={"agent": "who.name", "score": "s.v"})) == LONG

@@ -157,6 +157,11 @@ def test_a_workbook_with_a_cover_sheet_a_title_and_a_formatted_id(tmp_path):
         ("a;n\n0,5;1,234\n1;1 000", [1.234, 1000]),
         ("a;n\n0.5;1.234\n1;−2e3", [1.234, -2000]),
         ("sep=;\na;n\nx;1.234\nx;1.000,5", [1234, 1000.5]),
+        ("a;n\n1,5;2,5\n3,1;4,5", [2.5, 4.5]),
+        ("a\tn\nx, y, z\t1\nx, y, z\t2", [1, 2]),
+        ("time, s;size, cm;n\n1;2;3\n4;5;6", [3, 6]),
+        ('a, n\r\n"x", 1\n#y, 2\r', [1, 2]),
+        ("a,n,,\nx,1,7,8\nx,2,9,", [1, 2]),
         ("Title\n,n\n0,5\n1,6", [5, 6]),
     ],
 )
@@ -196,6 +201,12 @@ def test_a_doubtful_cell_is_named(path, text, kind, cause):
         ('a,n\n"two\nlines",1\nx,1,5\nx,2', "row 4: 3 values, but the header in row 1 has 2"),
         ("a,n\nx,1\nx", "row 3: 1 value, but"),
         ('a,n\nx,1\n"x,2\nx,3', "row 3: a quotation mark is not matched"),
+        ("a,n\nx,1\nx,2\nx,1,5", "row 4: 3 values, but"),
+        ('a,n\n"two\n\nlines",1\n\nx,1,2,3,4,5,6,7', "row 6: more values than the header"),
+        ("a,n,\nx,1,\nx,1,5,", "row 3: 4 values, but"),
+        ("a;n\nx;1,5\n\nTotal", "row 4: 1 value, but"),
+        ('a,n\nx,1\nx,"2\n', "row 3: "),
+        ('a,n\nx,1\nx,"2\ny,3\n', "row 3: a quotation mark is not matched"),
         ("a,n,n\nx,1,2", "two different columns are named 'n'"),
         ("1,2\n3,4", "the first row must name the columns"),
         ('{"n": 1}\n{"n": 1, "n": 2}', "row 2: the key 'n' has two values"),
@@ -217,6 +228,11 @@ def test_what_is_passed_over_gets_a_note(path):
     table = table_of(path, "Title\na,n\nx,C\na,n\ny,P\nz,50%")
     assert table.scores("n").tolist() == [1, 0.5, 0.5]
     assert ["title" in table.notes[0], "row 4, which repeats" in table.notes[1]] == [True, True]
+
+
+def test_ids_that_look_like_numbers_or_gaps_stay_text(path):
+    ids = ["007", "1e5", "NA", "null", "1.0", "true", "2025-01-01"]
+    assert table_of(path, "\n".join(["id", *ids])).text("id") == ids
 
 
 def test_names_that_look_the_same_are_the_same():

@@ -1,3 +1,4 @@
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -66,7 +67,7 @@ def command(
         raise InputError("give exactly one of a score, --error, --outcome and --release")
     if release and cost is not None:
         raise InputError("a trial that cost something ran: tell it with --error, not --release")
-    told = None if release else as_outcome(_read(score, error, outcome), cost)
+    told = None if release else as_outcome(_read(score, error, outcome, reading), cost)
     told = told and with_transcript(told, checked_link(transcript))
     if served:
         with served:
@@ -102,13 +103,17 @@ def _from_log(
     return {"told": told, "pending": len(pending)}, text
 
 
-def _read(score: str | None, error: str | None, outcome: Path | None) -> "Outcome":
+def _read(
+    score: str | None, error: str | None, outcome: Path | None, reading: Reading
+) -> "Outcome":
     from adaptive.core.limits import MAX_REPLY_BYTES
     from adaptive.core.trial import Outcome
     from adaptive.readers.files import read_text
 
     if outcome is None:
-        return Outcome(error=error) if score is None else Outcome(score=_score(score))
+        return Outcome(error=error) if score is None else Outcome(score=_score(score, reading))
+    if reading.graded:
+        raise InputError("the score of an --outcome is from 0 to 1: give a grade as the argument")
     if outcome != Path("-"):
         return Outcome.model_validate_json(read_text(outcome, limit=MAX_REPLY_BYTES))
     if len(sent := sys.stdin.buffer.read(MAX_REPLY_BYTES + 1)) > MAX_REPLY_BYTES:
@@ -116,12 +121,18 @@ def _read(score: str | None, error: str | None, outcome: Path | None) -> "Outcom
     return Outcome.model_validate_json(sent)
 
 
-def _score(text: str) -> float:
-    from adaptive.readers import read_table
+def _score(text: str, reading: Reading) -> float:
+    from adaptive.readers import cells
 
     try:
-        return float(read_table({"score": [text]}).scores("score")[0])
-    except InputError:
+        (score,) = cells.grades([text], reading) if reading.graded else cells.scores([text])
+    except cells.CellError:
+        score = math.nan
+    if math.isnan(score):
+        low, high = reading.scale or (0, 1)
+        other = "" if reading.graded else ", pass or fail, true or false"
+        advice = "" if reading.graded else ". For a grade, give --score-range LOW:HIGH"
         raise InputError(
-            f"the score {text!r:.80} is not a number from 0 to 1, pass or fail, true or false"
-        ) from None
+            f"the score {text!r:.80} is not a number from {low:g} to {high:g}{other}{advice}"
+        )
+    return score

@@ -10,6 +10,7 @@ from inspect_ai.model import ModelUsage
 
 from adaptive.core.errors import suggest
 from adaptive.core.frozen import Frozen
+from adaptive.core.reading import Reading
 from adaptive.core.trial import Flag, Outcome
 
 # Inspect's own reading turns every other value into 0, which would be a wrong answer.
@@ -23,6 +24,8 @@ class ScoreRule(Frozen):
     score_key: str | None
     cost: Literal["tokens", "dollars", "seconds"]
     on_limit: Literal["score", "error"]
+    score_range: tuple[float, float] | None = None
+    pass_mark: float | None = None
 
     def outcome(self, sample: EvalSample, *, started: bool = True) -> Outcome:
         """A sample has not `started` if it ended before its solver ran, in its sandbox's setup."""
@@ -75,6 +78,13 @@ class ScoreRule(Frozen):
             value = value[self.score_key]
         if isinstance(value, float) and math.isnan(value):
             return None, "the scorer left the sample unscored"
+        if self.score_range:
+            reading = Reading(score_range=self.score_range, pass_mark=self.pass_mark)
+            try:
+                return reading.score(float(value)), None
+            except (TypeError, ValueError):
+                low, high = self.score_range
+                return None, f"the score {value!r:.80} is not a grade from {low:g} to {high:g}"
         try:
             score = _SCORES.get(str(value).lower())
             score = float(value) if score is None else score
@@ -82,7 +92,10 @@ class ScoreRule(Frozen):
             score = -1.0
         if 0 <= score <= 1:
             return score, None
-        return None, f"the score {value!r:.80} is not C, P, I, N, a bool or a number in [0, 1]"
+        return None, (
+            f"the score {value!r:.80} is not C, P, I, N, a bool or a number in [0, 1]. For grades, "
+            "give --score-range LOW:HIGH (score_range in Python)"
+        )
 
 
 def _is_outage(error: EvalError) -> bool:

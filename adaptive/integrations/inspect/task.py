@@ -11,6 +11,7 @@ from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info
 
 from adaptive.core.errors import InputError, suggest
+from adaptive.core.reading import Reading
 from adaptive.core.trial import Trial
 from adaptive.integrations.inspect.feed import MAX_ERRORS, Feed, FeedOptions
 from adaptive.integrations.inspect.lifecycle import result_metric
@@ -32,6 +33,7 @@ def adapt(
     generate: Callable[[Trial], Sample] | None = None,
     scorer: str | None = None,
     score_key: str | None = None,
+    score_range: tuple[float, float] | None = None,
     cost: Literal["tokens", "dollars", "seconds"] = "tokens",
     on_limit: Literal["score", "error"] = "score",
     max_errors: int = MAX_ERRORS,
@@ -44,6 +46,7 @@ def adapt(
     and `score_key` the part of a score that is a dict. `cost` is the unit of the study's costs
     and budget. A sample that reaches one of Inspect's limits is flagged, and either keeps its
     score or is an error, as `on_limit` says. `max_errors` in a row end the eval, resumable.
+    `score_range` gives the lowest and highest grade, if scores are not from 0 to 1.
     `accept_changes` declares that edits to the task since the journal's last eval do not matter.
     """
     if task.sample_source is not None:
@@ -56,7 +59,13 @@ def adapt(
     if scorer is not None and scorer not in names:
         raise InputError(f"the task has no scorer {scorer!r}: {suggest(scorer, names)}")
     chosen = 0 if scorer is None else names.index(scorer)
-    reading = ScoreRule(scorer=names[chosen], score_key=score_key, cost=cost, on_limit=on_limit)
+    reading = ScoreRule(
+        scorer=names[chosen],
+        score_key=score_key,
+        cost=cost,
+        on_limit=on_limit,
+        score_range=Reading(score_range=score_range).scale,
+    )
     samples = FreshSamples(generate) if generate else PoolSamples(study, task.dataset)
     options = FeedOptions(
         unedited=False, accept_changes=accept_changes, ways_on=_WAYS_ON, max_errors=max_errors

@@ -173,8 +173,14 @@ class _Source(TaskSource):
         journal.parent.mkdir(parents=True, exist_ok=True)
         if done := len(with_journal(study, journal).records):
             self._note(f"resuming {journal} after {done:,} samples")
+        scale = request.reading.scale if request.reading.score_range else None
         rule = ScoreRule(
-            scorer=headline.scorer, score_key=headline.key, cost=request.cost, on_limit="score"
+            scorer=headline.scorer,
+            score_key=headline.key,
+            cost=request.cost,
+            on_limit="score",
+            score_range=scale,
+            pass_mark=request.reading.pass_mark if scale else None,
         )
         options = FeedOptions(
             unedited=True, accept_changes=request.accept_changes, ways_on=_WAYS_ON
