@@ -97,5 +97,5 @@ def identity(
         | {"solver_code": list(map(stamp, _own([task.setup, task.solver]))), "source": source},
         task={"version": spec.task_version, "samples": samples.describe()},
         scorer=_public({"scorers": scorers, "code": list(map(stamp, _own(task.scorer)))})
-        | reading.model_dump(exclude_none=True),
+        | reading.model_dump(mode="json", exclude_none=True),
     )
