@@ -37,6 +37,14 @@ SkipIncomplete = Annotated[
         "--skip-incomplete", help="Leave out rows with a missing value.", rich_help_panel=TABLES
     ),
 ]
+IgnoreErrors = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="TEXT",
+        help="Leave out errors whose message holds this, or all with '*'. Repeatable.",
+        rich_help_panel=TABLES,
+    ),
+]
 
 
 def conditions(where: Sequence[str] | None) -> dict[str, str]:

@@ -26,21 +26,28 @@ def study_columns(result: Mapping[str, Any]) -> dict[str, Any]:
 
     A gate's value is a difference, so the subject's own score is taken from the summary.
     """
-    own = (result.get("summary") or {}).get("score") or {}
-    bounds = [own.get(name) for name in ("value", "low", "high")]
-    values = [
-        result.get("target") or "study",
-        *bounds,
-        result.get("confidence"),
-        result.get("trials"),
-    ]
-    return dict(zip(CHOSEN_BY, values if own else values[:1], strict=False))
+    summary, kind = result.get("summary") or {}, result.get("target") or "study"
+    if not (own := summary.get("score")):
+        return {CHOSEN_BY[0]: kind}
+    sizes = result.get("trials"), summary.get("full_trials")
+    values = kind, own["value"], own["low"], own["high"], result.get("confidence"), *sizes
+    return dict(zip(CHOSEN_BY, values, strict=True))
+
+
+def is_export(table: SourceTable) -> bool:
+    return all(map(table.find, _EXPORT))
+
+
+def agent_column(table: SourceTable) -> str | None:
+    """In an export, `model` is only what a server called itself, and `subject` is the agent."""
+    name = table.role("agent")
+    return "subject" if name not in table.renames and is_export(table) else name
 
 
 def studies(table: SourceTable) -> list[StudyEstimate | None]:
     """The study that chose each row, if any did."""
     if not table.find(CHOSEN_BY[0]):
-        return [StudyEstimate("study") if all(map(table.find, _EXPORT)) else None] * len(table)
+        return [StudyEstimate("study") if is_export(table) else None] * len(table)
     figures = (
         table.numbers(name, optional=True).tolist() for name in CHOSEN_BY[1:] if table.find(name)
     )
@@ -50,9 +57,8 @@ def studies(table: SourceTable) -> list[StudyEstimate | None]:
 
 def cluster_column(table: SourceTable) -> str | None:
     """The column of the units that were sampled. An empty cell means the item alone."""
-    if name := table.find(*ABOUT["cluster"]):
-        return None if table.missing(name).all() else name
-    return table.role("family")
+    name = table.find(*ABOUT["cluster"]) or table.role("family")
+    return name if name and not table.missing(name).all() else None
 
 
 def _texts(table: SourceTable, name: str | None) -> list[str]:

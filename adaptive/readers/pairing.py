@@ -152,11 +152,12 @@ def _keys(runs: Runs, shared: Collection[str]) -> list[Key]:
     ]
 
 
-def align(runs: Runs, to: Runs, *, by_id: bool = False) -> Runs:
+def align(runs: Runs, to: Runs, *, by_id: bool = False, fresh: bool = False) -> Runs:
     """The runs, with the ids that `to` has for the same items. No other item has one of its ids.
 
     Raises `UnlikeItems` for another version of the task, another score, or other content under
     ids that otherwise hold. With `by_id`, as for two wordings of the same items, those ids match.
+    With `fresh`, as for items that each run generates anew, they are other items.
     """
     if not by_id:
         _check_versions(to, runs)
@@ -167,7 +168,7 @@ def align(runs: Runs, to: Runs, *, by_id: bool = False) -> Runs:
     if changed and not moved and by_id:
         ids = {_plain(item[0]): item for item in known}
         same |= {item: ids[_plain(item[0])] for item in changed}
-    elif changed and not moved:
+    elif changed and not moved and not fresh:
         raise UnlikeItems(
             f"{to.name} and {runs.name} have other questions or answers under {len(changed):,} of "
             f"the same ids, such as {_plain(changed[0][0])!r}, so they did not run the same items"

@@ -21,6 +21,8 @@ ROLES = {
 NAMES = (*chain.from_iterable(ROLES.values()),)
 # These as often name a topic or a kind of task, so they serve only where the role must be filled.
 AMBIGUOUS = ("subject", "task")
+# The columns that tell one item's runs apart.
+OF_ATTEMPTS = ("attempt", "run", "run_id", "epoch", "trial", "repeat", "seed", "error")
 # What a run cost, with the unit that the name implies.
 RUN_COSTS = {"cost": "", "total_tokens": "tokens", "generation_cost": "dollars"}
 # The columns in which a log, a journal or an export says what each run is, by the field of `Runs`.
@@ -38,6 +40,7 @@ ABOUT = {
 # Those of the study that chose a run, in the order of the fields of `StudyEstimate`.
 CHOSEN_BY = (
     "chosen_by", "study_score", "study_low", "study_high", "study_confidence", "study_trials",
+    "study_full_run",
 )  # fmt: skip
 # Rows that differ in one of these columns, or in their agent, are different measurements.
 PROMPTS = (

@@ -9,11 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from adaptive.core.errors import InputError
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome
 from adaptive.readers.table import SourceTable
+from adaptive.stats.interval import Interval
+from adaptive.stats.rates import proportion
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.object_]
@@ -37,6 +40,7 @@ class StudyEstimate(NamedTuple):
     """The study that chose some runs, and what it gives for a full run's score.
 
     `value` and its bounds are NaN unless it is a study of a score, and its source kept them.
+    It ran `trials` of the `full_run`.
     """
 
     kind: str
@@ -45,6 +49,21 @@ class StudyEstimate(NamedTuple):
     high: float = math.nan
     confidence: float = math.nan
     trials: float = math.nan
+    full_run: float = math.nan
+
+    @property
+    def is_selective(self) -> bool:
+        """False for a finished full run, and for a comparison, which draws its items evenly."""
+        return self.kind != "contrast" and not self.trials >= self.full_run
+
+    def of_subject(self, confidence: float) -> Interval[float]:
+        """The estimate at another confidence, with bounds that allow for a full run's luck too."""
+        stretch = float(ndtri((1 + confidence) / 2) / ndtri((1 + self.confidence) / 2))
+        runs = self.trials if math.isnan(self.full_run) else self.full_run
+        luck = proportion(self.value * runs, runs, confidence)
+        low = self.value - math.hypot(stretch * (self.value - self.low), self.value - luck.low)
+        high = self.value + math.hypot(stretch * (self.high - self.value), luck.high - self.value)
+        return Interval(self.value, max(low, 0.0), min(high, 1.0))
 
 
 class ItemScores(NamedTuple):
@@ -186,6 +205,11 @@ class Runs:
         about = (runs.task, runs.content, runs.cluster)
         return ItemScores(*(each[first] for each in about), runs.weight[first], scores, counts)
 
+    @property
+    def is_selective(self) -> bool:
+        """Whether a study favoured some items, so that only its own estimate is a score."""
+        return any(study and study.is_selective for study in self.study)
+
     def estimate(self) -> StudyEstimate | None:
         """For one agent's runs that a study chose, its estimate of a full run's score.
 
@@ -196,6 +220,12 @@ class Runs:
         chose = f"a study chose the runs of {self.name}, so their mean is not a full run's score"
         if not self.chosen.all():
             raise InputError(f"{chose}, and they are mixed with other runs: give the two apart")
+        if (
+            self.table
+            and self.table.find("told_at")
+            and len({e.value for e in self.study if e.value >= 0}) > 1
+        ):
+            raise InputError(f"{self.name} is an export of several studies: give one subject's")
         # A study that was resumed wrote several logs, and the last knows most.
         latest = dict(sorted(zip(self.benchmark, self.study, strict=True), key=_trials))
         first, *others = latest.values()

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.pool import Pool
-from adaptive.readers.about import about
+from adaptive.readers.about import about, agent_column
 from adaptive.readers.journals import as_study, study_table
 from adaptive.readers.logs import Keep
-from adaptive.readers.roles import NAMES, ROLES, RUN_COSTS, WITHIN_TASK
+from adaptive.readers.roles import NAMES, OF_ATTEMPTS, ROLES, RUN_COSTS, WITHIN_TASK
 from adaptive.readers.run_table import Floats, Indices, Labels, Runs, encode
 from adaptive.readers.sources import Source, read_table, renamed_score
 from adaptive.readers.table import EmptyTable, SourceTable, key
@@ -46,23 +46,30 @@ class Tasks:
 def item_column(table: SourceTable, *, or_task: bool = True) -> str | None:
     """The column that names the items: the first of the usual names that has several values.
 
-    One with a single value names a benchmark or a topic, unless the user or a log says otherwise.
+    One with a single value names a benchmark or a topic, unless the user or a log says otherwise,
+    or no other column could be the item: then all rows are attempts at one.
     `task` often names a kind of task, so it is taken only with `or_task`, where items are needed.
     """
     names = ("task_id", *WITHIN_TASK, "task", *ROLES["task"]) if or_task else ROLES["task"]
     names = tuple(name for name in names if or_task or name != "task" or name in table.renames)
     first = table.find(*names)
-    if first is None or first in table.renames or table.find("eval_settings"):
+    if first is None or first in table.renames or table.find("eval_settings") or len(table) == 1:
         return first
-    found = filter(None, map(table.find, names))
-    return next((name for name in found if len(set(map(str, table.values(name)))) > 1), None)
+
+    def varies(name: str) -> bool:
+        return len(set(map(str, table.values(name)))) > 1
+
+    if found := next(filter(varies, filter(None, map(table.find, names))), None):
+        return found
+    known = {key(name) for name in (*NAMES, *RUN_COSTS, *OF_ATTEMPTS)}
+    others = (name for name in table.names if key(name) not in known)
+    return first if or_task and not any(map(varies, others)) else None
 
 
 def column(table: SourceTable, role: str) -> str:
     names, found = ROLES[role], None
     if role == "task":  # a batch may have run a single item
         names, found = ("task_id", *(name for name in names if name != "task")), item_column(table)
-        names += ("task",) * (len(table) == 1)
     if (found := found or table.find(*names)) is None:
         raise InputError(
             f"{table.name}: no column for the {role}, such as {names[0]!r}; the columns are "
@@ -163,7 +170,7 @@ def _families(table: SourceTable, ids: Sequence[str], notes: list[str]) -> Label
 
 
 def _agents(table: SourceTable, notes: list[str]) -> list[str]:
-    if (name := table.role("agent")) is None:
+    if (name := agent_column(table)) is None:
         notes.append(f"{table.name}: no agent or alias column, so all runs count as one agent's")
         return ["agent"] * len(table)
     return table.text(name)

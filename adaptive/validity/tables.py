@@ -62,6 +62,16 @@ def scored(
     return replace(kept, notes=complete.notes)
 
 
+def both_ways(errors: int, runs: int) -> Check:
+    """The warning that errors have widened an interval."""
+    message = (
+        f"{errors:,} of {runs:,} runs ended in an error that may hide a failure or a pass, so the "
+        "intervals hold for both. If such errors cannot depend on the outcome, give "
+        "--ignore-errors with some words of their message."
+    )
+    return Check(name="errors", ok=False, message=message)
+
+
 def pooled(table: SourceTable, apart: Iterable[str | None]) -> list[Check]:
     """A warning if the rows mix models, prompts or judges that no column in `apart` parts."""
     mixed, kept = [], [table.require(name) for name in apart if name]

@@ -51,7 +51,7 @@ def test_a_row_with_no_score_is_left_out_only_with_a_cause_and_a_note(name):
     blank = [*whole, whole[0] | {"score": None}]
     with pytest.raises(InputError, match=r"49.*--skip-incomplete"):
         tool(blank)
-    failure = [*whole, blank[-1] | {"error": "timed out"}]
+    failure = [*whole, blank[-1] | {"error": "HTTP 503"}]
     for found in (tool(blank, skip_incomplete=True), tool(failure)):
         assert found.model_dump(exclude={"notes"}) == expected
         assert "left out 1 of 49 rows" in found.notes[0]

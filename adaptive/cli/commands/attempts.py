@@ -32,6 +32,7 @@ def command(
     where: findings.Where = None,
     confidence: Confidence = 0.95,
     skip_incomplete: findings.SkipIncomplete = False,
+    ignore_errors: findings.IgnoreErrors = None,
     report: ReportPath = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -55,5 +56,6 @@ def command(
         where=findings.conditions(where),
         confidence=confidence,
         skip_incomplete=skip_incomplete,
+        ignore_errors=ignore_errors or (),
     )
     findings.show(found, title=f"Repeated attempts in {runs.name}", report=page, as_json=as_json)

@@ -59,6 +59,7 @@ def command(
     level: cli_arms.TableLevel = None,
     where: findings.Where = None,
     skip_incomplete: findings.SkipIncomplete = False,
+    ignore_errors: findings.IgnoreErrors = None,
     report: ReportPath = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -83,6 +84,7 @@ def command(
         "level": level,
         "where": where,
         "skip-incomplete": skip_incomplete,
+        "ignore-errors": ignore_errors,
         **as_flags(reading),
     }
     if cli_arms.is_live(sources, live | {"set": overrides}, recorded):
@@ -130,6 +132,7 @@ def command(
             level=0.5 if level is None else level,
             where=findings.conditions(where),
             skip_incomplete=skip_incomplete,
+            ignore_errors=ignore_errors or (),
             **asked | columns,
         )
     title = " against ".join(side.name for side in found.arms)

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, get_args
+
+import numpy as np
 
 from adaptive.controller.executors import AnySubject
 from adaptive.controller.run import run_blocking
@@ -19,8 +22,12 @@ from adaptive.kinds.contrast.live import live_arms, prepare
 from adaptive.kinds.contrast.paired import Paired
 from adaptive.kinds.contrast.summary import Contrasted, Quantity, Question, claims, conclude
 from adaptive.kinds.contrast.surface_summary import SurfaceGaps
+from adaptive.kinds.contrast.tables import aligned_runs
 from adaptive.kinds.contrast.target import Contrast, check_margin
-from adaptive.readers import Source
+from adaptive.readers import Runs, Source
+from adaptive.readers.roles import ROLES
+from adaptive.readers.runs import item_column
+from adaptive.readers.table import key
 from adaptive.stats.interval import tail_probability
 from adaptive.study.sensitivity import ExtremeCase, why_undecided
 from adaptive.study.study import Study
@@ -31,6 +38,8 @@ from adaptive.validity.tables import (
     Scale,
     Where,
     axis_of,
+    both_ways,
+    item_ids,
     labels,
     pooled,
     scored,
@@ -124,6 +133,7 @@ def compare(
     level: float = 0.5,
     where: Where = None,
     skip_incomplete: bool = False,
+    ignore_errors: Sequence[str] = (),
 ) -> Comparison:
     """Compare trials that have run: the first arm minus the second.
 
@@ -131,6 +141,9 @@ def compare(
     and, if it names more, two `arms`; or the one journal of a live comparison. The options from
     `axis` on say how to read a table. Set `sequential` if the data were, or will be, gathered
     until the answer came; it is set for a study that is running or has stopped on a decision.
+
+    A run that ended in an error counts both ways, unless the error cannot depend on the outcome or
+    holds one of the texts of `ignore_errors`.
 
     Studies of several axes, or tables with a list for `axis`, are compared as surfaces.
     """
@@ -141,7 +154,8 @@ def compare(
     studies = [as_study(source) for source in (first, second) if source is not None]
     axes = [axis] if isinstance(axis, str) else list(axis or ())
     axis = axes[0] if axes else None
-    as_table = bool(by or axis or item or score or where or level != 0.5)
+    as_table = bool(by or axis or item or score or where or level != 0.5 or ignore_errors)
+    as_table |= any(study and study.design.aim.kind == "score" for study in studies)
     if second is None and studies[0] and isinstance(studies[0].measure, Paired) and not as_table:
         return _live(studies[0], studies[0].measure, quantity, question, margin, confidence)
     if second is None and by is None:
@@ -162,6 +176,7 @@ def compare(
         ]
         checks = same_frames(frames, question=question, allow=allow_different_frames)
         checks += _unknown_frames(identities)
+    asked_sequential = sequential
     sequential = sequential or any(result.stop_reason in (None, "decided") for result in results)
     checks += unchecked_judge(*results)
     notes: list[str] = []
@@ -211,7 +226,7 @@ def compare(
             if len(names) != 2:
                 raise InputError(f"{by} has {len(names)} values: name two arms among {names[:20]}")
             tables = [rows_where(tables[0], {by: name}) for name in names]
-        checks += [c for t in tables for c in pooled(t, [item or t.role("task"), *columns])][:1]
+        checks += [c for t in tables for c in pooled(t, [item or item_column(t), *columns])][:1]
         notes = list(dict.fromkeys(note for table in tables for note in table.notes))
         if axes[1:]:
             reading: dict[str, Any] = {
@@ -222,11 +237,29 @@ def compare(
             }
             return of_surfaces([by_surface.table_study(t, axes, **reading) for t in tables])
         line = axis_of(axis, scale, *tables) if axis else None
-        errors = sum(int(t.missing(score or t.score_column()).sum()) for t in tables)
-        total = sum(map(len, tables))
+        # Arms that a column other than the agent's names, such as prompts, differ by design.
+        by_design = bool(by) and key(by) not in map(key, (*ROLES["agent"], "base_model"))
+        runs, unlike = aligned_runs(
+            tables,
+            item,
+            score,
+            intended=question != "difference" or by_design,
+            allow=allow_different_frames,
+            fresh=line is not None,
+        )
+        checks, notes = checks + unlike, notes + runs[1].notes + _notes_on(runs, names, line)
+        doubts = [own.counts_both_ways(ignore_errors) for own in runs]
+        errors, total = sum(int(own.sum()) for own in doubts), sum(map(len, runs))
+        checks += [both_ways(errors, total)] * bool(errors)
+        if line is None and any(own.is_selective for own in runs):
+            sequential = asked_sequential  # a study's own interval is for the stop that it had
 
         def side(arm: int, high: bool | None = None) -> recorded.Side:
-            return recorded.table_side(str(names[arm]), tables[arm], line, score, item, level, high)
+            own = runs[arm]
+            if high is not None:
+                own = replace(own, score=np.where(doubts[arm], float(high), own.score))
+            named = item_ids(tables[arm], item) is not None
+            return recorded.table_side(str(names[arm]), own, line, level, named=named)
 
         sides = [side(0), side(1)]
     quantity = quantity or ("threshold" if sides[0].axis else "rate")
@@ -255,6 +288,17 @@ def compare(
     return Comparison(
         **dict(found) | {"checks": (*found.checks, *checks)}, identities=identities, notes=notes
     )
+
+
+def _notes_on(runs: Sequence[Runs], names: Sequence[str], axis: Axis | None) -> list[str]:
+    """Say where an arm's rate is not the plain mean of its rows."""
+    notes = []
+    for name, own in zip(names, runs, strict=True) if axis is None else ():
+        if own.is_selective:
+            notes.append(f"a study chose the runs of {name}, so its rate is that study's estimate")
+        elif any(own.stratum):
+            notes.append(f"the rate of {name} is a mean of its parts' rates, as in its harness")
+    return notes
 
 
 def _names(sources: Sequence[Source | Study]) -> list[str]:

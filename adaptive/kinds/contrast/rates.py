@@ -96,6 +96,51 @@ class Pairs:
         return _around(total / self.count, total / count, half)
 
 
+def paired(
+    first: Sequence[float],
+    second: Sequence[float],
+    alpha: float,
+    clustering: Dependence,
+    sequential: bool,
+) -> tuple[Pairs, Interval[float | None]]:
+    """The pairs of two lists of scores, and their mean gap."""
+    pairs = Pairs()
+    for one, two in zip(first, second, strict=True):
+        pairs.add(one, two)
+    fixed = pairs.fixed(alpha, clustering)
+    if not sequential:
+        return pairs, fixed
+    # The bets know no families, so their bounds are stretched as families stretch one look.
+    value, low, high = pairs.sequential(alpha)
+    assert value is not None
+    stretch = math.sqrt(clustering.inflation)
+    low, high = (value + stretch * (bound - value) for bound in (low, high))
+    return pairs, Interval(value, max(min(low, fixed.low), -1.0), min(max(high, fixed.high), 1.0))
+
+
+def stratified(
+    gaps: Array,
+    weights: Array,
+    strata: Sequence[Hashable],
+    clusters: Sequence[Hashable],
+    alpha: float,
+) -> Interval[float | None]:
+    """The weighted mean gap over fixed strata, for one look, after Bonett and Price (2012).
+
+    The two added pairs have the weight of a typical one. Each gap varies about its stratum's mean.
+    """
+    index: dict[Hashable, int] = {}
+    part = np.array([index.setdefault(name, len(index)) for name in strata], np.intp)
+    sizes, value = np.bincount(part)[part], float(np.average(gaps, weights=weights))
+    centres = np.where(sizes > 1, np.bincount(part, gaps)[part] / sizes, value)
+    residuals = weights * (gaps - centres) * np.sqrt(sizes / np.maximum(sizes - 1, 1))
+    typical = float(weights @ weights / weights.sum())
+    total, clustering = weights.sum() + 2 * typical, dependence(residuals.tolist(), clusters)
+    error = math.sqrt((residuals @ residuals + 2 * typical**2) * clustering.inflation) / total
+    half = stdtrit(min(weights.sum() / typical + 1, clustering.freedom), 1 - alpha / 2) * error
+    return _around(value, float(weights @ gaps / total), half)
+
+
 def unmatched(
     first: Sequence[float],
     second: Sequence[float],

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,28 +14,25 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
 from adaptive.core.pool import Item
 from adaptive.core.trial import Outcome, Trial
-from adaptive.kinds.contrast import rates, thresholds
+from adaptive.kinds.contrast import headlines, rates, thresholds
 from adaptive.kinds.contrast.arms import along
 from adaptive.kinds.contrast.by_rate import describe, rate_arm
 from adaptive.kinds.contrast.by_threshold import threshold_arm
+from adaptive.kinds.contrast.headlines import Found
 from adaptive.kinds.contrast.summary import Arm, Band
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
 from adaptive.kinds.threshold.measure import ThresholdMeasure
-from adaptive.readers import SourceTable
+from adaptive.readers import Runs
 from adaptive.stats.clusters import families_differ
 from adaptive.stats.interval import Interval
 from adaptive.stats.rates import weighted_sum
 from adaptive.stats.strata import Strata
 from adaptive.study.sensitivity import ExtremeCase
 from adaptive.study.study import Study
-from adaptive.validity.tables import item_ids
 
 BANDS = 8
 Key = tuple[Hashable, float]  # an item and its value on the axis
-Found = tuple[
-    Interval[float | None], int, Sequence[Arm], Sequence[Band]
-]  # difference, pairs, arms, bands
 
 
 @dataclass
@@ -47,6 +44,7 @@ class Side:
     rows: list[tuple[Hashable, float, float]]
     measure: Measure | None
     families: Mapping[Hashable, str | None]  # by item
+    runs: Runs | None = None  # of a table with no axis, whose rate is its harness's headline
 
     @cached_property
     def items(self) -> dict[Key, tuple[float, float]]:
@@ -89,30 +87,20 @@ def study_side(name: str, study: Study, case: ExtremeCase | None = None) -> Side
 
 
 def table_side(
-    name: str,
-    table: SourceTable,
-    axis: Axis | None,
-    score: str | None,
-    item: str | None,
-    level: float,
-    high: bool | None = None,
+    name: str, runs: Runs, axis: Axis | None, level: float, *, named: bool = True
 ) -> Side:
-    """A table's scored rows. With `high`, its errors too: all as passes, or all as failures."""
-    score = score or table.score_column()
-    table = table.complete([score]) if high is None else table
-    scores = np.nan_to_num(table.scores(score, optional=True), nan=float(bool(high))).tolist()
-    values = table.numbers(axis.name, levels=True).tolist() if axis else [0.0] * len(table)
-    ids = item_ids(table, item)
-    keys: Iterable[Hashable] = ids or (object() for _ in scores)
-    rows = list(zip(keys, values, scores, strict=True))
-    family = table.role("family")
-    names = table.text(family, optional=True) if family else [""] * len(table)
-    families = {key: name or None for (key, _, _), name in zip(rows, names, strict=True)}
+    """The runs that have a score. They are `named` if their table has a column of items."""
+    runs = runs.take(~np.isnan(runs.score))
+    assert runs.table is not None
+    values = runs.table.numbers(axis.name, levels=True).tolist() if axis else [0.0] * len(runs)
+    rows = list(zip(runs.task, values, runs.score.tolist(), strict=True))
+    pairs = zip(runs.task, runs.cluster, strict=True)
+    families = {item: None if cluster == item else cluster for item, cluster in pairs}
     if axis is None:
-        return Side(name, None, rows, None, families)
+        return Side(name, None, rows, None, families, runs)
     trials = []
-    for row, (_, value, result) in enumerate(rows):
-        own = Item(ids[row], {axis.name: value}, families[ids[row]]) if ids else None
+    for row, (item, value, result) in enumerate(rows):
+        own = Item(item, {axis.name: value}, families[item]) if named else None
         trial = Trial(id=row, context={axis.name: value}, seed=0, item=own)
         trials.append((trial, Outcome(score=result)))
     return Side(name, axis, rows, along(Design(axes=(axis,), level=level), axis, trials), families)
@@ -151,41 +139,26 @@ def _matched(first: Side, second: Side) -> list[Key]:
 def _paired(
     first: Side, second: Side, keys: Sequence[Key], alpha: float, sequential: bool
 ) -> tuple[rates.Pairs, Interval[float | None]]:
-    pairs, scores = rates.Pairs(), [(first.items[key][1], second.items[key][1]) for key in keys]
-    for one, two in scores:
-        pairs.add(one, two)
-    fixed = pairs.fixed(
-        alpha, clustering := first.dependence(keys, [one - two for one, two in scores])
-    )
-    if not sequential:
-        return pairs, fixed
-    # The bets know no families, so their bounds are stretched as families stretch one look.
-    value, low, high = pairs.sequential(alpha)
-    assert value is not None
-    stretch = math.sqrt(clustering.inflation)
-    low, high = (value + stretch * (bound - value) for bound in (low, high))
-    return pairs, Interval(value, max(min(low, fixed.low), -1.0), min(max(high, fixed.high), 1.0))
+    one, two = ([side.items[key][1] for key in keys] for side in (first, second))
+    clustering = first.dependence(keys, np.subtract(one, two).tolist())
+    return rates.paired(one, two, alpha, clustering, sequential)
 
 
 def by_rate(first: Side, second: Side, confidence: float, sequential: bool) -> Found:
-    sides, shared, alpha = (first, second), _matched(first, second), 1 - confidence
-    keys = [shared or list(side.items) for side in sides]
-    scores = [[side.items[key][1] for key in own] for side, own in zip(sides, keys, strict=True)]
-    clustering = list(map(Side.dependence, sides, keys, scores))
-    if shared:
-        span = _paired(first, second, shared, alpha, sequential)[1]
-    elif first.axis or sequential:
+    if first.runs and second.runs:
+        names = first.name, second.name
+        return headlines.by_headline(names, first.runs, second.runs, confidence, sequential)
+    if not (shared := _matched(first, second)):
         raise InputError(
             f"{first.name} and {second.name} did not meet the same items, so a gap in rate may "
             "only show which were harder: compare their thresholds or curves"
         )
-    else:
-        span = rates.unmatched(scores[0], scores[1], alpha, clustering)
-    arms = [
-        rate_arm(s.name, sum(own), len(own), confidence, d.inflation)
-        for s, own, d in zip(sides, scores, clustering, strict=True)
-    ]
-    return span, len(shared), arms, ()
+    arms = []
+    for side in (first, second):
+        scores = [side.items[key][1] for key in shared]
+        inflation = side.dependence(shared, scores).inflation
+        arms.append(rate_arm(side.name, sum(scores), len(scores), confidence, inflation))
+    return _paired(first, second, shared, 1 - confidence, sequential)[1], len(shared), arms, ()
 
 
 def by_curve(first: Side, second: Side, confidence: float, sequential: bool) -> Found:

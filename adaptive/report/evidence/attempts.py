@@ -70,12 +70,14 @@ def tables(found: Attempts) -> list[Table]:
             p.agent,
             p.k,
             f"{p.any:.1%} ({p.any_low:.1%} to {p.any_high:.1%})",
-            f"{p.all:.1%} ({p.all_low:.1%} to {p.all_high:.1%})",
+            f"{p.all:.1%} ({p.all_low:.1%} to {p.all_high:.1%})"
+            if p.all is not None
+            else "not known",
             _basis(p),
         )
         for p in found.attempts
     ]
-    caption = f"Tasks weigh equally. Intervals are {share(found.confidence)}."
+    caption = f"Intervals are {share(found.confidence)}."
     every = [table(["k", "Any of k (pass@k)", "All of k (pass^k)", "Basis"], rates, caption)]
     if axis := found.axis:
         places = [

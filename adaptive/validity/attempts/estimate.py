@@ -38,11 +38,15 @@ def _log_falling(top: Floats, steps: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Counts:
-    """One subject's attempts. `family` numbers the clusters of tasks from 0."""
+    """One subject's attempts. `family` numbers the clusters of tasks from 0.
+
+    The tasks' `weights` have a mean of 1, and are equal if there are none.
+    """
 
     successes: Floats
     attempts: Floats
     family: Indices
+    weights: Floats | None = None
 
     @cached_property
     def failures(self) -> "Counts":
@@ -57,7 +61,7 @@ class Counts:
         over n (Good 1953). And retries gain most if all tasks are alike (Jensen's inequality).
         """
         seen = any_of(self.successes, self.attempts, k)
-        value, low, high = bounded_mean(seen, self.family, tail)
+        value, low, high = bounded_mean(seen, self.family, tail, self.weights)
         if (fewest := int(self.attempts.min())) >= k:
             return Interval(value, low, high)
         gain, linear = np.maximum(k - self.attempts, 0) / self.attempts, 1.0
@@ -66,7 +70,8 @@ class Counts:
             thin = self.attempts < least
             most = np.where(thin, 1.0, seen + gain * (self.successes == 1))
             top = 1 + float(gain[~thin].max(initial=0))
-            linear = min(linear, top * bounded_mean(most / top, self.family, tail).high)
+            bound = bounded_mean(most / top, self.family, tail, self.weights).high
+            linear = min(linear, top * bound)
         alike = 1 - (1 - self.any_of(fewest, tail).high) ** (k / fewest)
         high = max(min(linear, alike), high)
         return Interval(min(value + self._solved_later(k), high), low, high)
@@ -82,7 +87,9 @@ class Counts:
         It is the posterior mean under a beta distribution of the tasks' rates (Kazdan and others
         2025, arXiv:2510.05197).
         """
-        sizes, tasks = np.unique(self.attempts[self.successes == 0], return_counts=True)
+        unsolved = self.successes == 0
+        sizes, which = np.unique(self.attempts[unsolved], return_inverse=True)
+        tasks = np.bincount(which, None if self.weights is None else self.weights[unsolved])
         sizes = sizes[:, None]
         stays = special.betaln(_A, _B + np.maximum(k, sizes)) - special.betaln(_A, _B + sizes)
         return float(tasks @ -np.expm1(stays) @ self._posterior) / len(self.attempts)
@@ -97,17 +104,24 @@ class Counts:
         return np.asarray(special.softmax(log_mass))
 
 
-def bounded_mean(values: Floats, family: Indices, tail: float) -> Interval[float]:
+def bounded_mean(
+    values: Floats, family: Indices, tail: float, weights: Floats | None = None
+) -> Interval[float]:
     """The mean of values in [0, 1], with Gaffke's (2005) bounds at their effective number.
 
     A bound is a quantile of the mean under Dirichlet weights, with one more value at 0 or at 1.
     The beta distribution of the same two moments stands for it, so on passes and fails this is
     Clopper and Pearson's interval.
     """
-    mean, count = float(values.mean()), _effective_count(values, family, tail)
+    mean, count = float(np.average(values, weights=weights)), _effective_count(values, family, tail)
+    if weights is not None:  # Kish's factor, or more if the heavy tasks vary most
+        squares = weights * (values - mean) ** 2
+        count /= max(np.mean(weights**2), weights @ squares / max(squares.sum(), 1e-300))
 
     def lowest(own: Floats) -> float:
-        first, second = (float(np.mean(own**power)) * count / (count + 1) for power in (1, 2))
+        first, second = (
+            float(np.average(own**power, weights=weights)) * count / (count + 1) for power in (1, 2)
+        )
         if first < 1e-12:
             return 0.0
         size = first * (1 - first) / (second - first**2) * (count + 2) - 1

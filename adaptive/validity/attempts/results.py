@@ -11,7 +11,8 @@ class AtK(Frozen):
     """The chance that `any` of k attempts at a task succeeds (pass@k), and that `all` do (pass^k).
 
     It is `extrapolated` if some tasks, `short_tasks` of them, had fewer than k attempts. The
-    thresholds need an axis, and have only bounds if most tasks had fewer.
+    thresholds need an axis, and have only bounds if most tasks had fewer. `all` is None if a log
+    holds only each task's pass@k.
     """
 
     agent: str | None
@@ -19,9 +20,9 @@ class AtK(Frozen):
     any: float
     any_low: float
     any_high: float
-    all: float
-    all_low: float
-    all_high: float
+    all: float | None
+    all_low: float | None
+    all_high: float | None
     extrapolated: bool
     tasks: int
     short_tasks: int

@@ -1,26 +1,31 @@
 """From a table or journal of repeated runs to pass@k and pass^k."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_ATTEMPT_COUNTS
 from adaptive.core.result import Check
-from adaptive.readers import Source, SourceTable
-from adaptive.readers.roles import ROLES
-from adaptive.readers.runs import Indices, check_agreement, encode
-from adaptive.stats.interval import tail_probability
+from adaptive.readers import Runs, Source, SourceTable
+from adaptive.readers.about import agent_column, cluster_column
+from adaptive.readers.roles import ABOUT
+from adaptive.readers.runs import Indices, check_agreement, encode, item_column, runs_of
+from adaptive.stats.interval import Interval, tail_probability
 from adaptive.stats.rates import proportion
 from adaptive.study.study import Study
 from adaptive.validity.attempts.estimate import Counts
 from adaptive.validity.attempts.results import AtK, Attempts, Unsolved
 from adaptive.validity.attempts.runs import PASS_MARK, checked_k
+from adaptive.validity.attempts.summaries import from_summaries
 from adaptive.validity.attempts.thresholds import AttemptCurve
+from adaptive.validity.evidence import Bounds
 from adaptive.validity.sources import as_study, read_source, unchecked_judge
-from adaptive.validity.tables import Scale, Where, axis_of, labels, pooled, scored
+from adaptive.validity.tables import Scale, Where, axis_of, both_ways, labels, pooled, scored
 from adaptive.validity.variance.layout import crossed
 
 _CURVE_POINTS = 12  # evenly spaced in log k
@@ -39,6 +44,7 @@ class _Agent(NamedTuple):
     name: str | None
     counts: Counts
     rows: Indices  # (tasks,) a row of each task
+    extremes: list[tuple[Counts, Indices]]  # the same with errors as failures, and as passes
 
 
 def measure_attempts(
@@ -56,13 +62,17 @@ def measure_attempts(
     where: Where = None,
     confidence: float = 0.95,
     skip_incomplete: bool = False,
+    ignore_errors: Sequence[str] = (),
 ) -> Attempts:
-    """The chance that any, and that all, of `k` attempts at a task succeed. Tasks weigh equally.
+    """The chance that any, and that all, of `k` attempts at a task succeed.
 
     Rows with the same `item` are attempts at one task, and each `agent` is estimated apart. By
     default k is 1 and the median number of attempts. With an `axis`, along which success falls
     unless it is `rising`, both are also read as thresholds at `level`. A threshold study's journal
     supplies its own axis and level.
+
+    Tasks weigh equally, or as in their harness's headline. An error counts both ways, unless it
+    cannot depend on the outcome or holds one of the texts of `ignore_errors`.
     """
     tail = tail_probability(confidence)
     wanted = sorted(set(map(checked_k, k if isinstance(k, Iterable) else [k])))
@@ -72,27 +82,44 @@ def measure_attempts(
         raise InputError(f"level must be between 0 and 1, such as 0.5, not {level}")
     study = as_study(source)
     table, identities = read_source(
-        study or source, expect=[item, family, agent, axis], score=score, where=where
+        study or source,
+        expect=[item, family, agent, axis],
+        score=score,
+        where=where,
+        keep_errors=True,
     )
-    item = table.require(item) if item else table.find("task_id", *ROLES["task"])
+    item = table.require(item) if item else item_column(table)
     if item is None:
         raise InputError(
             f"{table.name}: no column says which rows are attempts at one task; the columns are "
             f"{', '.join(table.names[:40])}. Name it with --item"
         )
-    family, agent = family or table.role("family"), agent or table.role("agent")
+    family, agent = family or cluster_column(table), agent or agent_column(table)
     line = None
     if study and study.design.aim.kind == "threshold" and not axis:
         line, level = study.design.axes[0], level or study.design.level
         axis = line.name
     score = table.require(score) if score else table.score_column()
-    table = scored(table, score, [item, family, agent, axis], skip_incomplete)
+    # A log's item may be in no cluster.
+    needed = [item, agent, axis, None if family in ABOUT["cluster"] else family]
+    table = scored(table, score, needed, skip_incomplete, keep_errors=True)
+    runs = _runs(table, item, family, agent, score)
+    shared: dict[str, Any] = {
+        "identities": identities,
+        "confidence": confidence,
+        "level": level or 0.5,
+    }
+    if not axis and (summed := from_summaries(runs, wanted, confidence)):
+        points, why = summed
+        notes = (*table.notes, why)
+        return Attempts(**shared, attempts=points, curve=(), unsolved=(), axis=None, notes=notes)
+    table.refuse(score, runs.score % 1 > 0, PASS_MARK)
     if axis and not line:
         direction = "rising" if rising else "falling"
         line = axis_of(axis, scale, table).model_copy(update={"direction": direction})
     places = table.numbers(axis, levels=True) if axis else np.zeros(len(table))
-    names = labels(table, item)
-    agents = list(_agents(table, names, encode(places.tolist())[0], family, agent, score))
+    names, doubts = runs.task, runs.counts_both_ways(ignore_errors)
+    agents = list(_agents(runs, encode(places.tolist())[0], doubts))
     wanted = wanted or sorted({1, int(np.median(_all_attempts(agents)))})
 
     asked, curve, unsolved = list[AtK](), list[AtK](), list[Unsolved]()
@@ -100,7 +127,11 @@ def measure_attempts(
         reach = int(own.counts.attempts.min())
         steps = np.geomspace(1, max(reach, wanted[-1]), _CURVE_POINTS).round().astype(int)
         points = {n: _at(own, n, tail) for n in sorted({*steps.tolist(), reach, *wanted})}
-        along = line and AttemptCurve(own.counts, places[own.rows], line, level or 0.5, confidence)
+        along = [
+            AttemptCurve(counts, places[rows], line, level or 0.5, confidence)
+            for counts, rows in ((own.counts, own.rows), *own.extremes)
+            if line
+        ]
         asked += [_with_thresholds(points[n], along) if along else points[n] for n in wanted]
         curve += points.values()
         never = own.counts.successes == 0
@@ -111,57 +142,66 @@ def measure_attempts(
             for row, n in zip(own.rows[never], own.counts.attempts[never].tolist(), strict=True)
         ]
     return Attempts(
-        identities=identities,
-        confidence=confidence,
+        **shared,
         attempts=tuple(asked),
         curve=tuple(curve),
         unsolved=tuple(unsolved),
         axis=line,
-        level=level or 0.5,
         checks=(
+            *[both_ways(int(doubts.sum()), len(runs))] * bool(doubts.any()),
             *_checks(agents, asked),
             *pooled(table, [item, agent, axis]),
             *unchecked_judge(study.result() if study else None),
         ),
-        notes=(*table.notes, _population(agents, family), *[_CHOSEN] * (study is not None)),
+        notes=(*table.notes, _population(agents, family), *[_CHOSEN] * runs.is_selective),
     )
 
 
-def _agents(
-    table: SourceTable,
-    names: Sequence[str],
-    places: Indices,
-    family: str | None,
-    agent: str | None,
-    score: str,
-) -> Iterator[_Agent]:
+def _runs(table: SourceTable, item: str, family: str | None, agent: str | None, score: str) -> Runs:
+    runs = runs_of(table, names := labels(table, item), score)
+    if family and family not in ABOUT["cluster"]:
+        families = np.array(labels(table, family), object)
+        check_agreement(table, family, names, families)
+        runs = replace(runs, cluster=families)
+    return replace(runs, agent=np.array(labels(table, agent), object)) if agent else runs
+
+
+def _agents(runs: Runs, places: Indices, doubts: NDArray[np.bool_]) -> Iterator[_Agent]:
     """Each agent's counts. An id that recurs at another place on the axis is another task."""
-    scores = table.scores(score)
-    table.refuse(score, scores % 1 > 0, PASS_MARK)
-    cluster = encode(names)[0]
-    task = crossed(cluster, places)
-    if family:
-        families = labels(table, family)
-        check_agreement(table, family, names, np.array(families, object))
-        cluster = encode(families)[0]
-    owners = labels(table, agent) if agent else [""] * len(table)
-    codes = encode(owners)[0]
-    for rows in np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]):
+    task, cluster = crossed(encode(runs.task)[0], places), encode(runs.cluster)[0]
+    bare, known = replace(runs, table=None), ~np.isnan(runs.score)
+
+    def count(rows: Indices, error: float) -> tuple[Counts, Indices]:
         _, first, cell = np.unique(task[rows], return_index=True, return_inverse=True)
         counts = Counts(
-            np.bincount(cell, scores[rows]).astype(float),
+            np.bincount(cell, np.nan_to_num(runs.score[rows], nan=error)).astype(float),
             np.bincount(cell).astype(float),
             np.unique(cluster[rows[first]], return_inverse=True)[1],
+            bare.take(rows[first]).weight if any(runs.stratum[rows]) else None,
         )
-        yield _Agent(owners[rows[0]] or None, counts, rows[first])
+        return counts, rows[first]
+
+    codes = encode(runs.agent)[0]
+    for rows in np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]):
+        if known[rows].any():
+            every = rows[(known | doubts)[rows]]
+            extremes = [count(every, error) for error in (0.0, 1.0) if doubts[rows].any()]
+            yield _Agent(runs.agent[rows[0]] or None, *count(rows[known[rows]], 0.0), extremes)
 
 
 def _all_attempts(agents: Sequence[_Agent]) -> Indices:
     return np.concatenate([own.counts.attempts for own in agents]).astype(np.intp)
 
 
+def _hull(spans: Sequence[Interval[float]]) -> Interval[float]:
+    """The first's value, with bounds that hold all."""
+    return Interval(spans[0].value, min(s.low for s in spans), max(s.high for s in spans))
+
+
 def _at(own: _Agent, k: int, tail: float) -> AtK:
-    some, every = own.counts.any_of(k, tail), own.counts.all_of(k, tail)
+    cases = [own.counts, *(counts for counts, _ in own.extremes)]
+    some = _hull([counts.any_of(k, tail) for counts in cases])
+    every = _hull([counts.all_of(k, tail) for counts in cases])
     if k == 1:
         every = some  # the same quantity, which rounding must not part
     short = int((own.counts.attempts < k).sum())
@@ -180,26 +220,37 @@ def _at(own: _Agent, k: int, tail: float) -> AtK:
     )
 
 
-def _with_thresholds(point: AtK, curve: AttemptCurve) -> AtK:
-    some = curve.threshold(point.k, every=False)
-    every = some if point.k == 1 else curve.threshold(point.k, every=True)
+def _with_thresholds(point: AtK, curves: Sequence[AttemptCurve]) -> AtK:
+    def threshold(every: bool) -> Bounds:
+        found = [curve.threshold(point.k, every=every) for curve in curves]
+        lows, highs = ([getattr(own, end) for own in found] for end in ("low", "high"))
+        low, high = None if None in lows else min(lows), None if None in highs else max(highs)
+        return found[0].model_copy(update={"low": low, "high": high})
+
+    some = threshold(False)
+    every = some if point.k == 1 else threshold(True)
     return point.model_copy(update={"any_threshold": some, "all_threshold": every})
 
 
 def _population(agents: Sequence[_Agent], family: str | None) -> str:
     if family and any(own.counts.family.any() for own in agents):
-        return f"The intervals are for new tasks from new families like those in {family}."
+        source = (
+            "the clusters that the log declares"
+            if family in ABOUT["cluster"]
+            else f"those in {family}"
+        )
+        return f"The intervals are for new tasks from new families like {source}."
     return "The intervals are for new tasks like these, each drawn on its own."
 
 
 def _checks(agents: Sequence[_Agent], asked: Sequence[AtK]) -> Iterator[Check]:
-    last = max(asked, key=lambda point: (point.k, point.any - point.all))
+    last = max(asked, key=lambda point: (point.k, point.any - (point.all or 0)))
     if last.k > 1:
         whose = f" Of {len(agents):,} agents, {last.agent} has this widest gap." * (len(agents) > 1)
         whose = " These figures are extrapolated." * last.extrapolated + whose
         yield Check(
             name="attempts",
-            ok=last.any - last.all <= _RETRIES_MATTER,
+            ok=last.any - (last.all or 0) <= _RETRIES_MATTER,
             message=f"In {last.k:,} attempts at a task, at least one succeeds {last.any:.0%} of "
             f"the time ({last.any_low:.0%} to {last.any_high:.0%}), and all do {last.all:.0%} of "
             f"the time ({last.all_low:.0%} to {last.all_high:.0%}).{whose}",
