@@ -2,7 +2,10 @@
 
 import hashlib
 import json
+import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -48,11 +51,34 @@ def studies(table: SourceTable) -> list[StudyEstimate | None]:
     """The study that chose each row, if any did."""
     if not table.find(CHOSEN_BY[0]):
         return [StudyEstimate("study") if is_export(table) else None] * len(table)
-    figures = (
-        table.numbers(name, optional=True).tolist() for name in CHOSEN_BY[1:] if table.find(name)
-    )
-    rows = zip(table.text(CHOSEN_BY[0], optional=True), *figures, strict=True)
-    return [StudyEstimate(*row) if row[0] else None for row in rows]
+    figures = [
+        table.numbers(name, optional=True).tolist() if table.find(name) else [math.nan] * len(table)
+        for name in CHOSEN_BY[1:]
+    ]
+    kinds = table.text(CHOSEN_BY[0], optional=True)
+    found = [StudyEstimate(*row) for row in zip(kinds, *figures, strict=True)]
+    rows = Counter(study for study in found if study.trials >= study.full_run)
+    return [
+        study._replace(is_selective=study.kind != "contrast" and not rows[study] >= study.full_run)
+        if study.kind
+        else None
+        for study in found
+    ]
+
+
+def part_of(table: SourceTable, rows: Sequence[int]) -> SourceTable:
+    """Some of the rows. A study's estimate is for all of its rows, so a part of them loses it."""
+    part = table.take(rows)
+    if not table.find(CHOSEN_BY[1]):
+        return part
+    every = studies(table)
+    keys = [repr(study) for study in every]  # which makes unknown figures equal
+    before, after = Counter(keys), Counter(keys[row] for row in rows)
+    kinds, scores = (list(part.values(name)) for name in CHOSEN_BY[:2])
+    for place, row in enumerate(rows):
+        if (study := every[row]) and after[keys[row]] < before[keys[row]]:
+            kinds[place], scores[place] = study.kind if study.is_selective else None, None
+    return replace(part, columns={**part.columns, CHOSEN_BY[0]: kinds, CHOSEN_BY[1]: scores})
 
 
 def cluster_column(table: SourceTable) -> str | None:

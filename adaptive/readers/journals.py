@@ -13,6 +13,7 @@ from adaptive.journal.store import is_journal
 from adaptive.readers.about import study_columns
 from adaptive.readers.logs.settings import comparable
 from adaptive.readers.records import from_records
+from adaptive.readers.roles import ABOUT
 from adaptive.readers.table import SourceTable
 from adaptive.study.study import Study
 
@@ -24,12 +25,11 @@ def as_study(source: object) -> Study | None:
     return source if isinstance(source, Study) else None
 
 
-def trial_content(record: Record) -> str:
-    """The hash of what a trial's item asks: item_hash in its item's or its outcome's data."""
-    for data in (record.trial.item and record.trial.item.data, record.outcome.data):
-        if isinstance(data, dict) and data.get("item_hash"):
-            return str(data["item_hash"])
-    return ""
+def item_columns(record: Record) -> dict[str, Any]:
+    """The item's content, cluster and stratum, as far as its or the outcome's data hold them."""
+    sources = record.outcome.data, record.trial.item and record.trial.item.data
+    names = [ABOUT[field][0] for field in ("content", "cluster", "stratum")]
+    return {n: data[n] for data in sources if isinstance(data, dict) for n in names if data.get(n)}
 
 
 def study_table(study: Study, *, errors: bool = True, named: bool = True) -> SourceTable:

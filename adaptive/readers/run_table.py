@@ -40,7 +40,8 @@ class StudyEstimate(NamedTuple):
     """The study that chose some runs, and what it gives for a full run's score.
 
     `value` and its bounds are NaN unless it is a study of a score, and its source kept them.
-    It ran `trials` of the `full_run`.
+    It ran `trials` of the `full_run`. It is not selective if the source holds all of a full run, or
+    if it is a comparison, which draws its items evenly.
     """
 
     kind: str
@@ -50,11 +51,7 @@ class StudyEstimate(NamedTuple):
     confidence: float = math.nan
     trials: float = math.nan
     full_run: float = math.nan
-
-    @property
-    def is_selective(self) -> bool:
-        """False for a finished full run, and for a comparison, which draws its items evenly."""
-        return self.kind != "contrast" and not self.trials >= self.full_run
+    is_selective: bool = True
 
     def of_subject(self, confidence: float) -> Interval[float]:
         """The estimate at another confidence, with bounds that allow for a full run's luck too."""

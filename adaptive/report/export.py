@@ -16,7 +16,7 @@ from adaptive.core.errors import InputError, import_extra
 from adaptive.core.redaction import redact
 from adaptive.core.trial import Outcome, Record
 from adaptive.readers.about import study_columns
-from adaptive.readers.journals import trial_content
+from adaptive.readers.journals import item_columns
 from adaptive.report.output import Format, Output, StrPath
 from adaptive.report.wording import NOT_IN_XML
 from adaptive.study.study import Study
@@ -45,7 +45,7 @@ def trial_row(record: Record, subject: str, identity: str, chosen: Row | None = 
         "family": trial.item.family if trial.item else None,
         **redact(outcome.model_dump(mode="json")),  # an older journal may hold a key
         "seed": trial.seed,
-        **({"item_hash": content} if (content := trial_content(record)) else {}),
+        **item_columns(record),
         **(chosen or {}),
         "told_at": datetime.fromtimestamp(at, UTC).isoformat(timespec="milliseconds"),
         "identity": identity,

@@ -14,7 +14,7 @@ from adaptive.core.limits import MAX_POOL_ITEMS
 from adaptive.core.pool import Item, Pool
 from adaptive.readers import SourceTable, read_table
 from adaptive.readers.files import check_limit
-from adaptive.readers.roles import ROLES
+from adaptive.readers.roles import ABOUT, CHOSEN_BY, ROLES
 
 if TYPE_CHECKING:
     from adaptive.spec.schema import PoolTable
@@ -77,6 +77,9 @@ def read_pool(path: Path, settings: "PoolTable", axes: Sequence[Axis]) -> Pool:
         "retire_on": table.dates(retire, optional=True) if retire else blank,
     }
     taken = {label, family, cost, uses, retire, *map(table.find, names)}
+    if table.find("eval_settings"):  # these say what a logged run was, and not what to ask
+        taken |= {names[0] for field, names in ABOUT.items() if field != "run"} | {*CHOSEN_BY}
+        taken |= set() if table.find("epoch") else {"run_id"}
     rest = {name: table.values(name) for name in table.names if name not in taken}
     if not ids:
         raise InputError(f"{path}: the pool has no rows")

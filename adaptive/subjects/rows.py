@@ -7,6 +7,7 @@ from contextlib import suppress
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Value
 from adaptive.readers import SourceTable
+from adaptive.readers.about import part_of
 from adaptive.tasks.base import level_name
 
 _SUGGESTED = 20  # values of a column that a message lists
@@ -30,5 +31,5 @@ def rows_where(table: SourceTable, where: Mapping[str, Value] | None) -> SourceT
         if wanted not in cells:
             hint = suggest(wanted, sorted(set(cells))[:_SUGGESTED])
             raise InputError(f"{table.name} has no row with {column} = {wanted}: {hint}")
-        table = table.take([row for row, cell in enumerate(cells) if cell == wanted])
+        table = part_of(table, [row for row, cell in enumerate(cells) if cell == wanted])
     return table

@@ -6,6 +6,7 @@ from dataclasses import replace
 from adaptive.core.identity import Identity
 from adaptive.core.result import Check, Result
 from adaptive.readers import Source, SourceTable, as_trials, read_table
+from adaptive.readers.about import is_export, studies
 from adaptive.readers.journals import as_study, study_table
 from adaptive.readers.logs import Keep
 from adaptive.study.study import Study
@@ -40,7 +41,10 @@ def read_source(
         used = [*filter(None, expect), *(where or ())]
         keep: Keep = "errors" if keep_errors else "scored"
         table = read_table(source, expect=[*used, *filter(None, [score])], score=score, keep=keep)
-        return rows_where(as_trials(table, score, used), where), ()
+        table = rows_where(as_trials(table, score, used), where)
+        if is_export(table) and any(study and study.is_selective for study in studies(table)):
+            table.notes.append(f"{table.name}: a study chose these rows, so their mean is no score")
+        return table, ()
     table, identity = study_table(study, errors=keep_errors, named=False), study.identity
     if isinstance(phrases := identity.scorer.get("abstain"), list):
         outcomes = [o for _, o, _ in study.records if keep_errors or o.score is not None]

@@ -185,6 +185,7 @@ def test_runs_that_a_study_chose_give_its_estimate(cli, steered, source):
     assert point["any"] == pytest.approx(steered)
     found = json.loads(cli("compare", "full.csv", source, "--json").out)
     assert (found["difference"], found["verdict"]) == (pytest.approx(0.85 - steered), "undecided")
+    assert "no estimate" in " ".join(cli("attempts", source, "--where", "score=1").err.split())
     assert "a study chose" in cli("attempts", source, "-k", "2").err
 
 

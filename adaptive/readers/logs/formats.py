@@ -47,6 +47,11 @@ def from_document(path: Path, document: Any) -> list[Log]:
         return [harbor.trial_log(path, document)]
     if harbor.is_job(document):
         raise InputError(f"{path} sums up a Harbor job: give the job's folder, {path.parent}")
+    if isinstance(document, dict) and {"results", "group_subtasks", "n-shot"} <= document.keys():
+        raise InputError(
+            f"{path} sums up a run of lm-eval: give its folder, in which lm-eval writes each "
+            "document's score if it runs with --log_samples"
+        )
     if swe_bench.is_instance_report(document):
         return [swe_bench.instance_log(path, document)]
     if swe_bench.is_run_report(document):

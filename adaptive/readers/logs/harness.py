@@ -163,7 +163,7 @@ def harness_log(path: Path, records: Iterable[tuple[int, Any]]) -> Log:
     with damage(path, "lm-evaluation-harness sample file"):
         log, about = _described(path)
         config = (about.get("configs") or {}).get(log.task) or {}
-        headline, stratum = _group(about, log.task)
+        headline, log.stratum = _group(about, log.task)
         filters = dict(enumerate(step["name"] for step in config.get("filter_list") or ()))
         for row, record in records:
             if not is_harness_sample(record):
@@ -187,7 +187,6 @@ def harness_log(path: Path, records: Iterable[tuple[int, Any]]) -> Log:
                     label=f"{path.name.partition('.json')[0]}/{number}",
                     content=content if logged or record["doc"] else "",
                     document=own_hash if logged else "",
-                    stratum=stratum,
                 )
             if repeated := [name for name in scores if name in log.runs[place].scores]:
                 raise InputError(f"{path}, row {row}: a second {repeated[0]!r} for one document")

@@ -168,7 +168,9 @@ def _about(log: Log, score: str | None) -> dict[str, Any]:
     }
 
 
-def _own_columns(run: LoggedRun, score: str | None, prefix: str) -> dict[str, Any]:
+def _own_columns(
+    run: LoggedRun, score: str | None, prefix: str, stratum: str | None
+) -> dict[str, Any]:
     """What a run is. The tasks of a log are a fixed list, so a task is never a cluster."""
     family = next((run.fields[name] for name in ROLES["family"] if name in run.fields), None)
     cluster = run.cluster or family
@@ -177,7 +179,7 @@ def _own_columns(run: LoggedRun, score: str | None, prefix: str) -> dict[str, An
         "run_id": run.uuid or run.label,
         "item_hash": run.content,
         "item_cluster": None if cluster is None else f"{prefix}{cluster}",
-        **({"item_stratum": run.stratum} if run.stratum else {}),
+        **({"item_stratum": run.stratum or stratum} if run.stratum or stratum else {}),
         **({"error": run.error} if run.error and unscored else {}),
     }
 
@@ -213,6 +215,8 @@ def from_logs(
         if len(names) > 1
     ]
     rows = []
+    # A batch with as many documents from each task does not show how its group weighs them.
+    strata = {log.task: log.stratum for log, _ in used if log.stratum}
     whole = {
         (agent, log.task) for (log, _), agent in zip(used, agents, strict=True) if not log.study
     }
@@ -221,7 +225,13 @@ def from_logs(
         shared, prefix = _about(log, name), f"{log.task}/" * (len(read) > 1)
         for place, run in log.runs.items():
             row = {"agent": agent, "task_id": run.item, "task_family": log.task}
-            row |= run.fields | run.scores | run.columns | _own_columns(run, name, prefix) | shared
+            row |= (
+                run.fields
+                | run.scores
+                | run.columns
+                | _own_columns(run, name, prefix, strata.get(log.task))
+                | shared
+            )
             row |= {"agent": agent, "task_id": ids[place]}
             if name is not None:
                 row["score"] = run.scores.get(name)

@@ -51,7 +51,8 @@ class Log:
 
     The settings are by name. Two logs of a model are of unlike runs if they differ in
     `model_settings`, or if they are of one task and differ in `task_settings`, `scorers` or
-    `revision`. `study` holds the columns of the study that chose the runs, if one did.
+    `revision`. `study` holds the columns of the study that chose the runs, if one did. `stratum`
+    is that of all its runs.
     """
 
     path: Path
@@ -67,6 +68,7 @@ class Log:
     task_settings: dict[str, Any] = field(default_factory=dict)
     scorers: dict[str, Any] = field(default_factory=dict)
     revision: str | None = None
+    stratum: str | None = None
     reducer: str | None = None
     study: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
