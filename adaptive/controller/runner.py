@@ -178,11 +178,11 @@ class TrialRunner:
         """The outcome with its timing, and as the user's policy counts it."""
         changes: dict[str, Any] = {"seconds": seconds} if outcome.seconds is None else {}
         if outcome.error is not None and outcome.flag in self._shared.settings.count_as_wrong:
-            changes |= {"score": 0.0, "error": None}
+            changes |= {"score": 0.0, "error": None, "ignorable": None}
         return outcome.model_copy(update=changes)
 
     def _failed(self, error: TrialError) -> Outcome:
-        return self._judged(Outcome(error=str(error), cost=error.cost, flag=error.flag), None)
+        return self._judged(error.outcome(), None)
 
     def abandon(self, tell: Callable[[Trial, Outcome], None]) -> None:
         """Account for a trial that ends with no outcome.

@@ -16,7 +16,7 @@ Flag = Literal["unparseable", "timeout", "cut_off", "refused"]
 # start. A bare number is not enough: it may be a wrong answer that a scorer quotes.
 _OUTAGE = re.compile(
     r"\b(http|status|status.code|error.code)\W{0,3}(429|5\d\d)\b"
-    r"|^(\w+(: |\(.))?(429|50[0234]|529)\W*$"
+    r"|^HTTP 40[12457]\b|^(\w+(: |\(.))?(429|50[0234]|529)\W*$"
     r"|rate.?limit|too many requests|service.?unavailable|bad gateway|gateway time-?out"
     r"|internal.?server.?error|overloaded.?error|insufficient_quota"
     r"|connect(ion)?(reset|refused|aborted)?error|cannot connect to|lost connection"

@@ -8,6 +8,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from adaptive.subjects.base import RuntimeState
 from adaptive.subjects.chat import Chat, Reply, text_of
 from adaptive.subjects.faults import TrialError
+from adaptive.subjects.streams import anthropic_response
 from adaptive.subjects.transport import Url, joined, public
 from adaptive.tasks.prompt import Messages
 
@@ -91,6 +92,9 @@ class AnthropicChat(Chat):
             "cache_write_1h": (usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"),
             "reasoning": (usage.get("output_tokens_details") or {}).get("thinking_tokens"),
         }
+
+    def _joined(self, events: list[Any]) -> Any:
+        return anthropic_response(events)
 
     def _reply(self, response: Any) -> Reply:
         text = text_of(response["content"]) or ""

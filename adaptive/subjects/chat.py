@@ -24,6 +24,9 @@ _TOKENS_PER_MESSAGE = 8
 _TOKENS_PER_REQUEST = 128
 # Each of these would break the ceiling or the reading of the reply.
 _RESERVED = {"model", "messages", "max_tokens", "max_completion_tokens", "n", "stream", "system"}
+# Up to the first `max_tokens` a reply is quick, so a long silence is a stalled connection. Above
+# the second it may take over ten minutes, and is streamed, as Anthropic's own client insists.
+_BRIEF_TOKENS, _STREAMED_TOKENS = 2048, 21_333
 _WHY = {
     "cut_off": "the reply was cut off at max_tokens: raise it, or put 'cut_off' in count_as_wrong",
     "refused": "the model or its provider refused",
@@ -53,8 +56,8 @@ class Chat(Subject):
     """A model behind a chat API. Only the sampling settings that are given are sent.
 
     `api_key_env` names the variable that holds the key; the provider's usual one is read only for
-    the provider's own URL. `extra` is added to each request. A response that takes over `timeout`
-    seconds is a stalled connection, and is tried again.
+    the provider's own URL. `extra` is added to each request. `timeout` is the seconds that the
+    server may stay silent.
     """
 
     model: str = Field(min_length=1)
@@ -70,6 +73,7 @@ class Chat(Subject):
     timeout: Positive = 600.0
 
     _KEY_ENV: ClassVar[str]
+    _STREAM: ClassVar[dict[str, Any]] = {"stream": True}
     _connections: Connections = PrivateAttr(default_factory=Connections)
 
     @field_validator("extra")
@@ -95,6 +99,18 @@ class Chat(Subject):
 
     @abstractmethod
     def _reply(self, response: Any) -> Reply: ...
+
+    @abstractmethod
+    def _joined(self, events: list[Any]) -> Any:
+        """The response that a stream's events add up to."""
+
+    def _whole(self, events: list[Any]) -> Any:
+        try:
+            return self._joined(events)
+        except (LookupError, TypeError, AttributeError):
+            raise TransientError(
+                f"the stream is not a chat reply: {quote(str(events[:3]))}"
+            ) from None
 
     def _finished(self, text: str | None, holder: Any, field: str, response: Any) -> Reply:
         """The reply, by the finish reason in `holder[field]`."""
@@ -143,10 +159,17 @@ class Chat(Subject):
         return highest_bill(self.prices, self._input_bound(trial), self.max_tokens, hour_cache=hour)
 
     async def _post(self, request: dict[str, Any]) -> Any:
+        if self.max_tokens > _STREAMED_TOKENS:
+            request = request | self._STREAM
         body = {name: value for name, value in (request | self.extra).items() if value is not None}
         headers = self._headers(self._key())
         return await self._connections.post(
-            self._url(), body, headers=headers, timeout=self.timeout
+            self._url(),
+            body,
+            headers=headers,
+            timeout=self.timeout,
+            brief=self.max_tokens <= _BRIEF_TOKENS,
+            join=self._whole,
         )
 
     async def _prompt_fault(self, messages: Messages, response: Any) -> str | None:
@@ -180,6 +203,8 @@ class Chat(Subject):
             "model": quote(model) if isinstance(model, str) else None,
             "fingerprint": quote(build) if isinstance(build, str) else None,
         }
+        if text is None and (usage or {}).get("reasoning"):
+            fault = fault or "the model thought, and gave no answer"
         if error := _WHY[flag] if flag else fault:
             return Outcome(error=error, flag=flag, prompt=rendered.messages, reply=text, **facts)  # type: ignore[arg-type]
         if text is None:

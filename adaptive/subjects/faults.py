@@ -54,6 +54,7 @@ class TrialError(AdaptiveError):
     """This attempt failed. `cost` is what it was billed, or None if that is not known."""
 
     flag: Flag | None = None  # for the outcome
+    ignorable: bool | None = None  # for the outcome too
 
     def __init__(self, message: str, *, cost: float | None = None) -> None:
         super().__init__(message)
@@ -61,16 +62,30 @@ class TrialError(AdaptiveError):
             raise ValueError(f"a cost is a finite number, 0 or more, not {cost}")
         self.cost = cost
 
+    def outcome(self) -> Outcome:
+        return Outcome(error=str(self), cost=self.cost, flag=self.flag, ignorable=self.ignorable)
+
+
+class TimedOut(TrialError):
+    """The answer took too long. Another attempt would be billed again, and may take as long."""
+
+    flag = "timeout"
+
 
 class PermanentError(TrialError):
     """No trial can succeed until someone fixes the cause. The run ends, and can be resumed."""
+
+    ignorable = True
 
 
 class TransientError(TrialError):
     """Another attempt may succeed, no sooner than `retry_after` seconds from now.
 
-    With `rate_limited`, every trial under the same limits waits too.
+    The cause cannot depend on the outcome, so the error leaves no mark on the answer. With
+    `rate_limited`, every trial under the same limits waits too.
     """
+
+    ignorable = True
 
     def __init__(
         self,
@@ -157,6 +172,8 @@ def classify(error: BaseException) -> TrialError:
             return http_error(response.status_code, response.headers, response.text)
     message = quote(f"{type(error).__name__}: {error}").removesuffix(":")
     lineage = {kind.__name__ for kind in type(error).__mro__}
+    if lineage & {"APITimeoutError", "ReadTimeout"}:  # the model may still have been writing
+        return TimedOut(message)
     if lineage & {"ConnectionError", "APIConnectionError", "TransportError"}:
         return TransientError(message)
     return TrialError(message + _place(error))

@@ -181,6 +181,7 @@ class Judged(Subject):
             update={
                 "score": verdict.score,
                 "error": verdict.error and f"the judge gave no verdict: {verdict.error}",
+                "ignorable": verdict.ignorable,
                 "cost": total if billed else None,
                 "data": data | {"judge_reply": verdict.reply},
             }
@@ -201,7 +202,7 @@ class Judged(Subject):
             if isinstance(fault, PermanentError):
                 self._faults["permanent"] = f"the judge cannot be called: {fault}"
             cost = self.grader.ceiling(case) if fault.cost is None else fault.cost
-            return Outcome(error=str(fault), cost=cost)
+            return Outcome(error=str(fault), cost=cost, ignorable=fault.ignorable)
 
     async def aclose(self) -> None:
         self._faults.clear()

@@ -9,6 +9,7 @@ from pydantic import PrivateAttr
 from adaptive.subjects.chat import Chat, Reply, text_of
 from adaptive.subjects.faults import TrialError, flag_of
 from adaptive.subjects.ollama import TruncationCheck
+from adaptive.subjects.streams import openai_response
 from adaptive.subjects.transport import Url, joined
 from adaptive.tasks.prompt import Messages
 
@@ -28,6 +29,7 @@ class OpenAIChat(Chat):
     max_tokens_name: Literal["max_tokens", "max_completion_tokens"] | None = None
 
     _KEY_ENV: ClassVar[str] = "OPENAI_API_KEY"
+    _STREAM: ClassVar[dict[str, Any]] = {"stream": True, "stream_options": {"include_usage": True}}
     _truncation: TruncationCheck = PrivateAttr(default_factory=TruncationCheck)
 
     def _url(self) -> str:
@@ -67,6 +69,9 @@ class OpenAIChat(Chat):
             or usage.get("cache_creation_input_tokens"),
             "reasoning": reasoning or hidden,
         }
+
+    def _joined(self, events: list[Any]) -> Any:
+        return openai_response(events)
 
     def _reply(self, response: Any) -> Reply:
         choice = response["choices"][0]

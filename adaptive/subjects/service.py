@@ -16,7 +16,7 @@ class Http(Harness):
     """Posts the trial as JSON to `url`, and reads the outcome from the response.
 
     The key in the variable `api_key_env` is sent as a bearer token. A response that takes over
-    `timeout` seconds is a stalled connection, and is tried again. `cost_ceiling` is the most that
+    `timeout` seconds is a time-out. `cost_ceiling` is the most that
     one attempt can cost, and makes a budget hard. Change `version` when the service changes.
     """
 
