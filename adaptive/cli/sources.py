@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from adaptive.core.errors import InputError, JournalError, suggest
-from adaptive.study.shared import taking_turn
+from adaptive.journal.locks import taking_turn
 from adaptive.study.study import Study
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome
 from adaptive.kinds.design import Design
 
+PAUSED = "It was paused on request."
 _PRIVATE_IN_FORMAT_2 = ("draw_chance", "draw_weight", "retry_of", "bet_", "elicitation_stage")
 
 
@@ -72,11 +73,13 @@ class Renewed(_Timed):
 
 
 class Told(_Timed):
-    """An outcome. A trial's first one gives its score; one of another attempt adds its cost."""
+    """An outcome. A trial's first score counts; the outcome of another attempt adds its cost."""
 
     kind: Literal["told"] = "told"
     trial: int
     outcome: Outcome
+    worker: str | None = None
+    request: str | None = None  # the key that makes a repeated request harmless
 
 
 class Added(_Timed):
@@ -115,6 +118,15 @@ class Stopped(_Timed):
     kind: Literal["stopped"] = "stopped"
     reason: StopReason | None = None
     message: Annotated[str, AfterValidator(redact)] | None = None
+    by: Literal["rule", "halt", "pause"] | None = None
+
+    @model_validator(mode="after")
+    def _migrate(self) -> Self:
+        """Formats 1 and 2 have no `by`, and know a pause by its message."""
+        if self.reason and not self.by:
+            by = "halt" if self.reason in ("interrupted", "errors") else "rule"
+            object.__setattr__(self, "by", "pause" if self.message == PAUSED else by)
+        return self
 
 
 Event = (

@@ -4,17 +4,20 @@ import gc
 import logging
 import os
 import sqlite3
+import sys
 import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 from pydantic import ValidationError
 
 from adaptive.core.errors import JournalError
 from adaptive.journal.events import EVENT, Asked, Event, encode
+from adaptive.journal.locks import is_own, writers_lock
 from adaptive.journal.signals import uninterrupted
 
 # Each format adds events, fields and targets. An event of an earlier one is migrated as it is read.
@@ -33,6 +36,12 @@ _EVENTS_PER_READ = 1000
 _CHECKPOINT_WAIT_MS = 5000
 # The log keeps this much room, so that the outcomes in flight can be saved once the disk is full.
 _LOG_RESERVE_BYTES = 256 * 1024
+# How SQLite's own side files begin. Each may also begin with zeros.
+_SIDE_FILES = {
+    "-wal": b"\x37\x7f\x06",
+    "-shm": (3007000).to_bytes(4, sys.byteorder),
+    "-journal": b"\xd9\xd5\x05",
+}
 
 
 def is_journal(path: str | os.PathLike[str]) -> bool:
@@ -78,7 +87,11 @@ class Journal:
             yield
         except (sqlite3.Error, OSError) as error:
             damaged = type(error) is sqlite3.DatabaseError
-            cause = f"it is damaged ({error})" if damaged else error
+            cause = f"it is damaged ({error})" if damaged else str(error)
+            if damaged and Path(f"{self.path.resolve()}-wal").exists():
+                cause += (
+                    ". If it is a restored copy, move away the -wal file of the run it replaced"
+                )
             raise JournalError(f"cannot {doing} the journal {self.path}: {cause}") from error
 
     def _is_new(self) -> bool:
@@ -101,7 +114,7 @@ class Journal:
             if not self._db:
                 self._refuse_foreign()
             if (lock := self._lock) is None:
-                lock = self._lock = FileLock(f"{self.path.resolve()}.lock", thread_local=False)
+                lock = self._lock = writers_lock(self.path)
                 self._held.callback(lock.release)
             try:
                 lock.acquire(timeout=self.wait)
@@ -144,9 +157,12 @@ class Journal:
         return events
 
     def _reader(self) -> sqlite3.Connection:
-        """Where no side file can be made, no writer is active either, and no lock is needed."""
+        """Only the owner makes side files, since another user's would lock the owner out.
+
+        Where there are none, no writer is active either, and no lock is needed.
+        """
         real = self.path.resolve()
-        if os.access(real.parent, os.W_OK) or Path(f"{real}-shm").exists():
+        if is_own(real) or Path(f"{real}-shm").exists():
             return _connect(self.path, "mode=ro")
         if not Path(f"{real}-wal").exists():
             return _connect(self.path, "immutable=1")
@@ -259,6 +275,7 @@ class Journal:
     def _open(self) -> sqlite3.Connection:
         if self._is_new():
             self._create()
+        self._clear_readers_files()
         db = self._held.enter_context(closing(_connect(self.path, "mode=rw")))
         db.execute("PRAGMA synchronous = NORMAL")  # the checkpoint after each commit syncs it
         db.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
@@ -269,17 +286,31 @@ class Journal:
         self._db, self._opened = db, self.path.stat()
         return db
 
+    def _clear_readers_files(self) -> None:
+        """Another user's read with another program leaves side files that we cannot write."""
+        log, index = (Path(f"{self.path.resolve()}{end}") for end in ("-wal", "-shm"))
+        locked = any(path.exists() and not os.access(path, os.W_OK) for path in (log, index))
+        if locked and os.access(self.path, os.W_OK) and not (log.exists() and log.stat().st_size):
+            log.unlink(missing_ok=True)
+            index.unlink(missing_ok=True)
+
     def _create(self) -> None:
         """Build the empty journal aside, so that a crash never leaves half of one."""
         final = self.path.resolve()
-        partial = Path(f"{final}.new")
-        partial.unlink(missing_ok=True)
-        with closing(_connect(partial, "mode=rwc")) as db:
-            db.executescript(_SCHEMA)
-            db.execute("PRAGMA journal_mode = WAL")
-        for stale in ("-wal", "-shm"):  # left by a killed run whose journal was then deleted
-            Path(f"{final}{stale}").unlink(missing_ok=True)
-        partial.replace(final)
+        stale = {Path(f"{final}{end}"): start for end, start in _SIDE_FILES.items()}
+        for path in filter(Path.exists, stale):  # left by a killed run whose journal was deleted
+            with path.open("rb") as file:
+                if any(start := file.read(4)) and not start.startswith(stale[path]):
+                    raise JournalError(
+                        f"{path} is in the way of the journal: move it, or use another name"
+                    )
+        with TemporaryDirectory(prefix=".adaptive-", dir=final.parent) as aside:
+            with closing(_connect(partial := Path(aside, "new"), "mode=rwc")) as db:
+                db.executescript(_SCHEMA)
+                db.execute("PRAGMA journal_mode = WAL")
+            for path in stale:
+                path.unlink(missing_ok=True)
+            partial.replace(final)
 
     def close(self) -> None:
         """Close the file, and let another writer in."""

@@ -15,6 +15,7 @@ from adaptive.core.prior import Prior
 from adaptive.core.result import Basis, Decision, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
+from adaptive.stats.hull import hull
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,13 +102,24 @@ class Measure(ABC):
         decision = self.decision(stop)
         return frozenset([decision] if decision and decision != "undecided" else [])
 
-    def extreme_score(self, trial: Trial, high: bool) -> float:
-        """The score of this trial that would move the estimate furthest one way, or the other."""
+    def extreme_score(self, trial: Trial, high: bool) -> float | None:
+        """The score of this trial that would move the estimate furthest one way, or the other.
+
+        None for a trial that only steers the study, whose error cannot bias the estimate.
+        """
         return float(high)
 
-    def undecided(self, stop: Stop, reason: str) -> Findings:
-        """The findings, with the decision withdrawn."""
-        return self.findings(stop).model_copy(update={"decision": "undecided"})
+    def bounded_findings(
+        self, stop: Stop, cases: Sequence["Measure"], withheld: str | None
+    ) -> Findings:
+        """The findings, with every `low` and `high` stretched over those of the extreme `cases`.
+
+        `withheld` is the reason to give no decision. Override it if a summary words its intervals.
+        """
+        each = [measure.findings(stop) for measure in (self, *cases)]
+        unnoticed = each[0].decision is None and any(found.decision for found in each)
+        changes = {"decision": "undecided"} if withheld or unnoticed else {}
+        return hull(*each).model_copy(update=changes)
 
     @abstractmethod
     def estimate(self, stop: Stop) -> Estimate:

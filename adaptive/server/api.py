@@ -1,7 +1,6 @@
 """The routes for programs."""
 
 import hashlib
-from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query, Request, Response
@@ -9,7 +8,7 @@ from pydantic import Field
 from pydantic_core import to_json
 from starlette.concurrency import run_in_threadpool
 
-from adaptive.core.errors import AdaptiveError, InputError
+from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_TRIALS_PER_REQUEST
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome
@@ -37,6 +36,9 @@ router = APIRouter(
 )
 
 
+Key = Annotated[m.Label | None, Header(description="A request with the same key is a repeat.")]
+
+
 class Paging(Filter):
     offset: int = Field(0, ge=0)
     limit: int = Field(100, ge=1, le=MAX_TRIALS_PER_REQUEST)
@@ -59,6 +61,11 @@ async def _find(request: Request, name: str, trial: int | None = None) -> Served
             raise Unavailable(served.source.problem)
         raise InputError(f"trial {trial} was never asked by this study")
     return served
+
+
+def _hashed(key: str | None) -> str | None:
+    """A key is any text of the caller's, so the journal gets only its hash."""
+    return key and hashlib.sha256(key.encode()).hexdigest()[:32]
 
 
 def _status(served: Served) -> dict[str, Any]:
@@ -91,18 +98,9 @@ def status(request: Request, name: str) -> Response:
 
 
 @router.post("/{name}/ask", response_model=m.AskResponse)
-async def ask(
-    request: Request,
-    name: str,
-    body: m.Ask,
-    idempotency_key: Annotated[
-        m.Label | None, Header(description="A request with the same key gets the same trials.")
-    ] = None,
-) -> Response:
+async def ask(request: Request, name: str, body: m.Ask, idempotency_key: Key = None) -> Response:
     """Hand out trials. A spec's journal is made on first use."""
-
-    # A key is any text of the caller's, so the journal gets only its hash.
-    key = idempotency_key and hashlib.sha256(idempotency_key.encode()).hexdigest()[:32]
+    key = _hashed(idempotency_key)
 
     def lend(study: SharedStudy) -> m.AskResponse:
         trials = study.lend(body.count, body.lease, body.ceiling, body.worker, key)
@@ -117,17 +115,12 @@ async def ask(
 
 
 @router.post("/{name}/tell", response_model=m.TellResponse)
-async def tell(request: Request, name: str, body: m.Tell) -> Response:
-    """Record an outcome. A trial told twice counts once."""
-    outcome = Outcome(**{field: value for field, value in body if field != "trial"})
-
-    def record(study: SharedStudy) -> m.TellResponse:
-        counted = study.tell(body.trial, outcome)
-        with suppress(AdaptiveError):
-            _ = study.done  # records the stop that the last outcome brings about
-        return m.TellResponse(trial=body.trial, counted=counted)
-
-    return as_json(await (await _find(request, name, body.trial)).writer.change(record))
+async def tell(request: Request, name: str, body: m.Tell, idempotency_key: Key = None) -> Response:
+    """Record an outcome. A trial has one score, and each time it was handed out adds a cost."""
+    outcome = Outcome(**{field: getattr(body, field) for field in Outcome.model_fields})
+    writer, key = (await _find(request, name, body.trial)).writer, _hashed(idempotency_key)
+    counted = await writer.change(lambda s: s.take_in(body.trial, outcome, body.worker, key))
+    return as_json(m.TellResponse(trial=body.trial, counted=counted))
 
 
 @router.post("/{name}/renew", response_model=m.RenewResponse)
@@ -155,11 +148,11 @@ async def pause(request: Request, name: str) -> Response:
     return as_json(m.Paused(paused=await writer.change(SharedStudy.pause)))
 
 
-@router.post("/{name}/resume", response_model=m.Paused)
+@router.post("/{name}/resume", response_model=m.Resumed)
 async def resume(request: Request, name: str) -> Response:
     """Lift a pause, or a halt."""
-    await (await _find(request, name)).writer.change(SharedStudy.unpause)
-    return as_json(m.Paused(paused=False))
+    resumed = await (await _find(request, name)).writer.change(SharedStudy.resume)
+    return as_json(m.Resumed(paused=False, resumed=resumed))
 
 
 @router.get("/{name}/stop", response_model=Stop)

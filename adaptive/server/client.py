@@ -107,9 +107,9 @@ class RemoteStudy:
             self._request(f"{self.url}/ask", request, uuid.uuid4().hex)
         )
 
-    def tell(self, trial: int, outcome: Outcome) -> bool:
-        body = m.Tell(trial=trial, **dict(outcome))
-        return self._request(f"{self.url}/tell", body, urgent=True)["counted"]
+    def tell(self, trial: int, outcome: Outcome, worker: str | None = None) -> bool:
+        body = m.Tell(trial=trial, worker=worker, **dict(outcome))
+        return self._request(f"{self.url}/tell", body, uuid.uuid4().hex, urgent=True)["counted"]
 
     def renew(self, request: m.Renew) -> bool:
         return self._request(f"{self.url}/renew", request)["renewed"]

@@ -38,7 +38,7 @@ def _take(worker: str, study: SharedStudy) -> list[Trial]:
 
 
 def _tell(trial: Trial, outcome: Outcome, study: SharedStudy) -> None:
-    study.tell(trial, outcome)
+    study.take_in(trial.id, outcome, None, None)
 
 
 async def _work(served: Served, worker: str, seconds: float) -> None:

@@ -52,10 +52,11 @@ class Tell(Outcome):
     model_config = ConfigDict(defer_build=False)
 
     trial: TrialId
+    worker: Worker | None = Field(None, description="Who ran it, as in `ask`.")
 
 
 class TellResponse(_Body):
-    """`counted` is false if the trial was told before."""
+    """`counted` is false if another outcome counts: an earlier score, or any for an error."""
 
     trial: int
     counted: bool
@@ -88,6 +89,12 @@ class ReleaseResponse(_Body):
 
 class Paused(_Body):
     paused: bool
+
+
+class Resumed(Paused):
+    """`resumed` is false if there was no pause or halt to lift."""
+
+    resumed: bool
 
 
 class NewStop(_Body):

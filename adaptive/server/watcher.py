@@ -10,10 +10,11 @@ from itertools import count
 
 from adaptive.core.errors import JournalError
 from adaptive.core.result import Estimate, Result
+from adaptive.journal.locks import is_being_run
 from adaptive.report.answer import answer
 from adaptive.server.selection import Selections
 from adaptive.server.source import Source, Unavailable, cause, next_try
-from adaptive.study.shared import Lease, SharedStudy, is_being_run
+from adaptive.study.shared import Lease, SharedStudy
 from adaptive.study.summary import Progress
 
 # Figures take a pass over all trials, so they are redrawn once the trials have grown by this
@@ -139,7 +140,7 @@ class Watcher:
         if source.problem and not source.journal.exists():
             raise Unavailable(source.problem)
         if source.setup and not source.journal.exists():
-            self._study = SharedStudy.unstarted(source.setup.study(journal=None))
+            self._study = SharedStudy.started(source.setup.study(journal=None), None)
         else:
             self._study = SharedStudy.open(source.journal)
         return True

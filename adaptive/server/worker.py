@@ -88,7 +88,7 @@ class Worker:
             if isinstance(error, PermanentError) and error.cost == 0:  # the fault is this worker's
                 self._give_back(trial, lost=False)
                 raise
-            outcome, fault = Outcome(error=str(error), cost=error.cost, flag=error.flag), error
+            outcome, fault = error.outcome(), error
         except asyncio.CancelledError:
             self._give_back(trial, lost=True)
             raise
@@ -115,7 +115,7 @@ class Worker:
 
     async def _tell(self, trial: Trial, outcome: Outcome) -> None:
         try:
-            await settled(in_thread(self.study.tell, trial.id, outcome))
+            await settled(in_thread(self.study.tell, trial.id, outcome, self.request.worker))
         except BaseException:
             self._keep(trial, outcome)
             raise

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from adaptive.core.errors import InputError, JournalError
+from adaptive.journal.locks import has_writer, taking_turn
 from adaptive.server.source import Source, Unavailable, cause
-from adaptive.study.shared import SharedStudy, has_writer, taking_turn
+from adaptive.study.shared import SharedStudy
 
 T = TypeVar("T")
 

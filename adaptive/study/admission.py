@@ -12,9 +12,8 @@ from adaptive.core.errors import InputError
 from adaptive.core.stop import StopReason
 from adaptive.core.trial import Trial
 from adaptive.kinds.protocol import Request
-from adaptive.study.gate import TOO_CLOSE
+from adaptive.study.goal import Refusal, finished
 from adaptive.study.ledger import Ledger
-from adaptive.study.sensitivity import why_undecided
 from adaptive.study.spend import ROUNDING, Breach
 
 Ceiling = Callable[[Trial], float | None]
@@ -28,11 +27,6 @@ _COST_SURPRISE = 100
 # A budget that is the only stop is given up after this many free trials in a row: at the start, and
 # once something has been spent, when they may be a stretch of cached replies.
 FREE_TRIALS, _FREE_TRIALS_LATER = 20, 1000
-# A decision is given up only after this many errors since the last halt on errors, which is the
-# default length of an outage. So a study that is resumed after one can outweigh it.
-# That needs the two extreme cases to contradict each other. Where one of them stays undecided, as
-# it can when trials are placed far from its threshold, the second number applies. Chosen by hand.
-_ERRORS_TO_GIVE_UP, _MOST_ERRORS = 20, 200
 
 
 class Offer(NamedTuple):
@@ -41,13 +35,6 @@ class Offer(NamedTuple):
     trial: Trial
     cost: float | None
     is_ceiling: bool = False
-
-
-class Refusal(NamedTuple):
-    """Why no trial may start. Trials in flight may lift the reason."""
-
-    reason: StopReason
-    message: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,16 +53,31 @@ def allowance(ledger: Ledger) -> float:
     return math.inf if budget is None else budget * (1 + ROUNDING) - ledger.committed
 
 
-def next_offer(ledger: Ledger, seed: int) -> Offer | Refusal:
-    """The next trial, before its cost is weighed."""
+def admit(ledger: Ledger, seconds: float, ceiling: Ceiling | None) -> Offer | Refusal:
+    """The trial that may start now, `seconds` into the study."""
+    if isinstance(offer := ledger.cached(_next_offer), Offer):
+        offer = _within_budget(ledger, offer, ceiling)
+    late = seconds >= (ledger.stop.max_seconds or math.inf)
+    return Refusal("max_seconds") if late and isinstance(offer, Offer) else offer
+
+
+def ending(ledger: Ledger, seconds: float) -> Refusal | None:
+    """Why the study has stopped, whether or not that has been recorded yet."""
+    if (stopped := ledger.stopped) and stopped.reason:
+        return Refusal(stopped.reason, stopped.message)
+    found = None if ledger.running else admit(ledger, seconds, None)
+    return found if isinstance(found, Refusal) else None
+
+
+def refusal(ledger: Ledger) -> Refusal | None:
+    """A goal or a limit that is met, whichever trial would come next."""
     stop, running = ledger.stop, len(ledger.running)
     # Unfinished trials come before the target: the slow ones are more often failures.
-    if not ledger.waiting and (refusal := _finished(ledger)):
-        return refusal
+    if not ledger.waiting and (met := finished(ledger)):
+        return met
     if stop.max_trials is not None and ledger.scored + running >= stop.max_trials:
         return Refusal("max_trials")
-    left = allowance(ledger)
-    if stop.max_cost is not None and left <= 2 * ROUNDING * stop.max_cost:
+    if stop.max_cost is not None and allowance(ledger) <= 2 * ROUNDING * stop.max_cost:
         return Refusal("budget")
     if _endless(ledger):
         return Refusal(
@@ -83,32 +85,18 @@ def next_offer(ledger: Ledger, seed: int) -> Offer | Refusal:
             f"max_cost is the only stop, but {ledger.spend.free_streak} trials in a row had no "
             "cost, so it would never be reached. Give each outcome its cost, or set max_trials.",
         )
+    return None
+
+
+def _next_offer(ledger: Ledger) -> Offer | Refusal:
+    """The next trial, before its cost is weighed."""
+    if met := ledger.cached(refusal):
+        return met
     if ledger.waiting:
         asked = ledger.waiting[min(ledger.waiting)]
         return Offer(ledger.trials[asked.trial], asked.reserve or None)
-    fresh = _fresh_offer(ledger, seed, left)
+    fresh = _fresh_offer(ledger, ledger.design.seed, allowance(ledger))
     return fresh if isinstance(fresh, Offer) else Refusal(fresh)
-
-
-def _finished(ledger: Ledger) -> Refusal | None:
-    """The measure's own stop, except for a decision that errors could overturn."""
-    stop, running = ledger.stop, len(ledger.running)
-    reason = ledger.deciding.finished(stop, running)
-    if reason == "decided" and ledger.withheld():
-        if stop.width is not None:
-            reason = ledger.measure.finished(stop.model_copy(update={"above": None}), running)
-            return Refusal(reason) if reason and reason != "decided" else None
-        low, high = ledger.sensitivity.claims(stop)
-        contradict = low and high and not low & high
-        if ledger.recent_errors >= (_ERRORS_TO_GIVE_UP if contradict else _MOST_ERRORS):
-            advice = "If errors go on at this rate, more trials are unlikely to settle it."
-            return Refusal(
-                "errors", f"{why_undecided(ledger.errors, len(ledger.records))} {advice}"
-            )
-        return None
-    if reason == "exhausted" and stop.gate:
-        return Refusal(reason, TOO_CLOSE)
-    return Refusal(reason) if reason else None
 
 
 def _endless(ledger: Ledger) -> bool:
@@ -146,7 +134,7 @@ def _fresh_offer(ledger: Ledger, seed: int, left: float) -> Offer | StopReason:
     return Offer(trial, choice.cost)
 
 
-def within_budget(ledger: Ledger, offer: Offer, ceiling: Ceiling | None) -> Offer | Refusal:
+def _within_budget(ledger: Ledger, offer: Offer, ceiling: Ceiling | None) -> Offer | Refusal:
     """The offer with the cost to reserve for it, if the budget can bear it now."""
     verified = not isinstance(ceiling, Unverified)
     if ceiling and (breach := ledger.spend.breach):

@@ -1,24 +1,23 @@
 """A study that a long-lived process shares with workers, and with other processes."""
 
-import math
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from filelock import FileLock, Timeout
-
-from adaptive.core.errors import JournalError
-from adaptive.core.identity import Identity
+from adaptive.core.errors import AdaptiveError
 from adaptive.core.result import Result
 from adaptive.core.stop import Stop
-from adaptive.core.trial import Record, Trial
+from adaptive.core.trial import Outcome, Record, Trial
 from adaptive.journal import events as ev
-from adaptive.study.study import Study
+from adaptive.study import leases
+from adaptive.study.admission import ending
+from adaptive.study.goal import Refusal
+from adaptive.study.resuming import closed_on_error
+from adaptive.study.states import Cause, Phase
+from adaptive.study.study import Study, reattached
 from adaptive.study.summary import tally
-
-PAUSED = "It was paused on request."
 
 
 class Lease(NamedTuple):
@@ -30,102 +29,39 @@ class Lease(NamedTuple):
     until: float | None
 
 
-@contextmanager
-def taking_turn(journal: Path, wait: float) -> Iterator[None]:
-    """Wait for the others who ask and tell on this journal.
-
-    The turn is a lock of its own, because it must also cover the making of a new journal.
-    """
-    turn = FileLock(f"{journal.resolve()}.turn.lock")
-    try:
-        turn.acquire(timeout=wait)
-    except Timeout:
-        raise JournalError(
-            f"other commands kept the journal {journal} for {wait:g} s. Nothing was changed: "
-            "try again, or raise --wait."
-        ) from None
-    try:
-        yield
-    finally:
-        turn.release()
-
-
-def _is_held(lock: Path) -> bool:
-    if lock.exists():
-        try:
-            with FileLock(lock, timeout=0):
-                pass
-        except OSError as error:  # in a folder that is not ours to write, nothing is known
-            return isinstance(error, Timeout)
-    return False
-
-
-def has_writer(journal: Path) -> bool:
-    """Whether a living process holds the journal. A writer that starts meanwhile tries twice."""
-    return _is_held(Path(f"{journal.resolve()}.lock"))
-
-
-def is_being_run(journal: Path) -> bool:
-    """Whether the journal has a writer that does not take turns, such as `adaptive run`."""
-    with suppress(JournalError, OSError):
-        if Path(f"{journal.resolve()}.lock").exists():
-            with taking_turn(journal, 0):
-                return has_writer(journal)
-    return False
-
-
 class SharedStudy(Study):
     """Adds leases that name their worker, and a pause that asks and tells do not lift.
 
     Open it read-only, and change it inside `writing()`. No method's cost grows with the trials.
     """
 
-    _edited = math.inf  # when the stop that the study was started with was written
-
     @classmethod
-    def started(cls, study: Study, journal: Path, edited: float) -> Self:
-        """Start or resume a journal with a study that has had no trial, and keep its code.
+    def started(cls, study: Study, journal: Path | None, edited: float = 0.0) -> Self:
+        """A read-only study with the code of one that has had no trial, on a new or old journal.
 
         The journal keeps its own stop if that was set after `edited`, the time of the study's.
         """
-        shared, identity = cls.__new__(cls), study._ledger.identity
-        shared._edited = edited
-        named = identity if identity != Identity() else None
-        shared._start(study.design, study.measure, study.stop, journal, named)
-        shared._writable, shared._zero, shared._edited = False, None, math.inf
-        shared.close()
-        return shared
+        with closed_on_error(recorder := reattached(study, journal)):
+            if recorder.ledger.limited_at <= edited:
+                recorder.limit(study.stop)
+        recorder.writable = False
+        recorder.close()
+        return cls._of(recorder)
 
-    @classmethod
-    def unstarted(cls, study: Study) -> Self:
-        """A read-only view of a study that has no journal yet."""
-        view = cls.__new__(cls)
-        view._begin(study._ledger, None, writable=False)
-        return view
+    def _take_over(self, stop: Stop | None) -> None:
+        """Unlike a resume, a turn leaves a stop in place until a trial is asked for."""
+        self._recorder.limit(stop or self.stop)
+        leases.release_unleased(self._recorder)
 
     @property
     def paused(self) -> bool:
-        return bool((stopped := self._ledger.stopped) and stopped.message == PAUSED)
+        return self._ledger.phase is Phase.PAUSED
 
     def pause(self) -> bool:
-        """Hand out no more trials until `unpause`. False if the study has stopped anyway."""
+        """Hand out no more trials until `resume`. False if the study has stopped anyway."""
         if not self.done:
-            self.halt("interrupted", PAUSED)
+            self._recorder.change(Cause.PAUSE, "interrupted", ev.PAUSED)
         return self.paused
-
-    def unpause(self) -> None:
-        super().resume()
-
-    def resume(self) -> None:
-        if not self.paused:
-            super().resume()
-
-    def _take_over(self, stop: Stop) -> None:
-        """Unlike a resume, a turn leaves a stop in place until a trial is asked for."""
-        self._zero = time.monotonic() - self._ledger.elapsed
-        if self._ledger.limited_at <= self._edited:
-            self.limit(stop)
-        self._release_unleased()
 
     def would_end(self, stop: Stop) -> bool:
         """Whether a limit, a goal or the end of the pool would stop the study."""
@@ -138,10 +74,7 @@ class SharedStudy(Study):
 
     def limit(self, stop: Stop) -> None:
         """Put a new stop in force."""
-        if stop != self.stop:
-            self.measure.finished(stop, 0)  # refuses a stop that the target cannot meet
-            self._write(ev.Limited, stop=stop)
-            self.resume()
+        self._recorder.limit(stop)
 
     def lend(
         self, count: int, lease: float, ceiling: float | None, worker: str | None, key: str | None
@@ -159,13 +92,20 @@ class SharedStudy(Study):
             for number in held:
                 self.renew(number, lease, None)
             return [ledger.trials[number] for number in held]
-        self.resume()
+        self._recorder.change(Cause.NEWS)
         trials: list[Trial] = []
         while len(trials) < count and (
-            trial := self._ask(lambda _: ceiling, lease, worker=worker, request=key)
+            trial := leases.hand_out(self._recorder, lambda _: ceiling, lease, worker, key)
         ):
             trials.append(trial)
         return trials
+
+    def take_in(self, trial: int, outcome: Outcome, worker: str | None, key: str | None) -> bool:
+        """`tell`, from a worker. Two workers' equal outcomes are two bills; one `key` is one."""
+        counted = self._tell(trial, outcome, worker=worker, request=key)
+        with suppress(AdaptiveError):  # the outcome is kept whatever the measure makes of it
+            self._record_stop()
+        return counted
 
     def _holds(self, trial: int, worker: str | None) -> bool:
         asked = self._ledger.running.get(self._number(trial))
@@ -174,13 +114,13 @@ class SharedStudy(Study):
     def renew(self, trial: int, lease: float, worker: str | None) -> bool:
         """Let a lease end `lease` seconds from now. False if `worker` does not hold the trial."""
         if held := self._holds(trial, worker):
-            self._write(ev.Renewed, trial=trial, lease_until=time.time() + lease)
+            self._recorder.write(ev.Renewed, trial=trial, lease_until=time.time() + lease)
         return held
 
     def take_back(self, trial: int, worker: str | None, *, lost: bool) -> bool:
         """Offer a trial again. False if `worker` does not hold it. If `lost`, it may have run."""
         if held := self._holds(trial, worker):
-            self._write(ev.Released, trial=trial, lost=lost)
+            self._recorder.write(ev.Released, trial=trial, lost=lost)
         return held
 
     @property
@@ -193,13 +133,12 @@ class SharedStudy(Study):
             ]
 
     def worker_of(self, trial: int) -> str | None:
-        """Who was last given the trial."""
-        attempts = self._ledger.spend.asked.get(trial)
-        return attempts[-1].worker if attempts else None
+        """Whose outcome counts for the trial, or who was last given it."""
+        return self._ledger.workers.get(trial)
 
     @property
     def finished(self) -> Sequence[Record]:
-        """The records, not copied. The list only grows."""
+        """The records, not copied. The list only grows, but a late score replaces its error."""
         return self._ledger.records
 
     def record(self, trial: int) -> Record | None:
@@ -209,11 +148,12 @@ class SharedStudy(Study):
             return None if place is None else self._ledger.records[place]
 
     @property
-    def stopped(self) -> ev.Stopped | None:
+    def stopped(self) -> Refusal | None:
         """The stop or halt in force, if any."""
-        return self._ledger.stopped
+        with self._lock:
+            return ending(self._ledger, self._recorder.elapsed())
 
     def updated(self, result: Result) -> Result:
         """An earlier result with the present estimate and accounts. Its findings are kept."""
         with self._lock:
-            return result.model_copy(update=tally(self._ledger, self._elapsed()))
+            return result.model_copy(update=tally(self._ledger, self._recorder.elapsed()))

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from adaptive.core.trial import Outcome
-from adaptive.journal.events import Asked
+from adaptive.journal.events import Asked, Told
 
 # Sums of floats drift: three trials at 0.1 must fit a budget of 0.3.
 ROUNDING = 1e-12
@@ -30,14 +29,25 @@ class Spend:
     """
 
     def __init__(self) -> None:
-        self.cost = self.unconfirmed = self.largest = 0.0
+        self.cost = self.largest = 0.0
         self.worst_ratio = 1.0
         self.bills = self.free_streak = 0
         self.breach: Breach | None = None
         self.asked: dict[int, list[Asked]] = defaultdict(list)
-        self.told: dict[int, list[Outcome]] = defaultdict(list)
-        self._lost: dict[int, list[float]] = defaultdict(list)
         self.metered: dict[int, float] = {}  # what each trial's unfinished attempt has cost so far
+        self._told: dict[int, list[Told]] = defaultdict(list)
+        self._lost: dict[int, list[float | None]] = defaultdict(list)
+        self._orphans: dict[int, int] = defaultdict(int)  # attempts whose process has ended
+        self._unbilled, self._unforecast = 0.0, 0
+
+    @property
+    def unconfirmed(self) -> float:
+        """What the attempts with no bill may have cost."""
+        return self._unbilled + self._unforecast * self.cost / max(self.bills, 1)
+
+    def start(self, asked: Asked) -> None:
+        self.metered.pop(asked.trial, None)
+        self.asked[asked.trial].append(asked)
 
     def meter(self, trial: int, cost: float) -> None:
         """Count a part of an attempt's cost at once, so that a kill cannot hide it."""
@@ -45,19 +55,54 @@ class Spend:
         self.cost += cost
 
     def lose(self, asked: Asked) -> None:
-        """An attempt was given up for lost. It counts at its ceiling until its outcome comes."""
-        self._lost[asked.trial].append(_ceiling(asked))
-        self.unconfirmed += _ceiling(asked)
+        """Until its outcome comes, a lost attempt counts at its ceiling, forecast or mean bill."""
+        worth = asked.reserve if asked.ceiling else asked.declared or asked.reserve or None
+        if worth is None:
+            self._unforecast += 1
+        else:
+            worth = max(worth - self.metered.get(asked.trial, 0.0), 0.0)
+            self._unbilled += worth
+        self._lost[asked.trial].append(worth)
+        self._orphans[asked.trial] += asked.lease_until is None
 
-    def tell(self, trial: int, outcome: Outcome, *, running: bool) -> None:
-        """Count an outcome's cost, unless it repeats one or every attempt has had its outcome."""
-        asked, told = self.asked[trial], self.told[trial]
-        if outcome in told or len(told) >= len(asked):
+    def _find(self, trial: int) -> None:
+        """A lost attempt's outcome has come."""
+        if (worth := self._lost[trial].pop()) is None:
+            self._unforecast -= 1
+        else:
+            self._unbilled = max(0.0, self._unbilled - worth)
+
+    def is_earlier_worker(self, told: Told) -> bool:
+        """Whether the outcome is from a worker who had the trial before its present one."""
+        *earlier, last = (asked.worker for asked in self.asked[told.trial])
+        return told.worker not in (None, last) and told.worker in earlier
+
+    def is_repeat(self, told: Told) -> bool:
+        """Whether this was told before, and is not another attempt's equal outcome."""
+        asked, before = self.asked[told.trial], self._told[told.trial]
+        if told.request and any(told.request == each.request for each in before):
+            return True
+        if all(each.outcome != told.outcome for each in before):
+            return False
+        if held := sum(told.worker is not None and told.worker == each.worker for each in asked):
+            return held <= sum(told.worker == each.worker for each in before)
+        return len(asked) - self._orphans[told.trial] <= len(before)
+
+    def tell(self, told: Told, *, of_running: bool) -> None:
+        """Count an outcome's cost, unless it repeats or only corrects one that was counted."""
+        asked, before, outcome = self.asked[told.trial], self._told[told.trial], told.outcome
+        if self.is_repeat(told):
             return
-        told.append(outcome)
-        if not running and self._lost[trial]:
-            self.unconfirmed = max(0.0, self.unconfirmed - self._lost[trial].pop())
-        self.charge(trial, outcome.cost)
+        if len(before) >= len(asked):
+            if twin := _nameless_twin(before):  # it was a repeat after all, and this is the other
+                before.remove(twin)
+                self.cost -= twin.outcome.cost or 0.0
+            elif not _is_another_run(told, before):
+                return
+        before.append(told)
+        if not of_running and self._lost[told.trial]:
+            self._find(told.trial)
+        self.charge(told.trial, outcome.cost)
         if outcome.score is not None and not outcome.cost:
             self.bills += 1
             self.free_streak += outcome.cost == 0 or not _ceiling(asked[-1])
@@ -66,7 +111,7 @@ class Spend:
         """Count one attempt's cost, or its ceiling if no bill came."""
         asked, metered = self.asked[trial][-1], self.metered.pop(trial, 0.0)
         if cost is None:
-            self.unconfirmed += _ceiling(asked)
+            self._unbilled += _ceiling(asked)
         elif cost > 0:
             self.cost += max(cost - metered, 0.0)
             self.bills, self.free_streak = self.bills + 1, 0
@@ -80,3 +125,17 @@ class Spend:
 
 def _ceiling(asked: Asked) -> float:
     return asked.reserve if asked.ceiling else 0.0
+
+
+def _nameless_twin(tells: list[Told]) -> Told | None:
+    """An outcome that names no worker and equals an earlier one."""
+    outcomes = [told.outcome for told in tells]
+    twins = (t for n, t in enumerate(tells) if not t.worker and t.outcome in outcomes[:n])
+    return next(twins, None)
+
+
+def _is_another_run(told: Told, before: list[Told]) -> bool:
+    """With every attempt accounted for: a first score, or an outcome with data of its own."""
+    new, old = told.outcome, [each.outcome for each in before]
+    first_score = new.score is not None and all(each.score is None for each in old)
+    return first_score or (new.data is not None and all(each.data != new.data for each in old))

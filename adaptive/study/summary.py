@@ -1,18 +1,19 @@
 """Turns a ledger into what users read: the result, and the interval's history."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from adaptive.core.result import Check, Estimate, Result
 from adaptive.core.stop import Stop
-from adaptive.core.trial import Record
+from adaptive.core.trial import Outcome, Record
 from adaptive.kinds.design import Design
+from adaptive.study.admission import ending
 from adaptive.study.checks import shared_checks
 from adaptive.study.ledger import Ledger
-from adaptive.study.sensitivity import why_undecided
+from adaptive.study.sensitivity import REMEDY, Call, Sensitivity, how_many, why_undecided
 from adaptive.study.spend import ROUNDING
 
 # Before this many trials the width shrinks by search, not by the square-root law.
@@ -31,15 +32,16 @@ class Progress(NamedTuple):
     estimate: Estimate
 
 
-def summarise(design: Design, ledger: Ledger, seconds: float) -> Result:
-    stop, counted = ledger.stop, tally(ledger, seconds)
-    reason, withheld = why_undecided(ledger.errors, len(ledger.records)), ledger.withheld()
-    measure = ledger.deciding
-    findings = measure.undecided(stop, reason) if withheld else measure.findings(stop)
+def summarise(ledger: Ledger, seconds: float) -> Result:
+    design, stop, counted = ledger.design, ledger.stop, tally(ledger, seconds)
+    measure, cases, hidden = ledger.deciding, ledger.extremes, len(ledger.sensitivity.hidden)
+    reason, withheld = why_undecided(hidden, len(ledger.records)), ledger.withheld()
+    findings = measure.bounded_findings(stop, cases, reason if withheld else None)
     decided = not withheld and bool(measure.claims(stop))
-    held_back = withheld or (ledger.errors and findings.decision == "undecided")
+    held_back = withheld or (hidden and findings.decision == "undecided")
     details = findings.details or findings.summary._details()
     checks = shared_checks(design.axes, ledger.identity, ledger.records) + _overspent(ledger)
+    checks += _errors(hidden, len(ledger.records))
     checks += tuple(_declared(change) for change in ledger.declared)
     return Result(
         **counted,
@@ -53,8 +55,12 @@ def summarise(design: Design, ledger: Ledger, seconds: float) -> Result:
 
 def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
     """The fields of a result that take no pass over the trials: the estimate and the accounts."""
-    estimate, stopped = ledger.measure.estimate(ledger.stop), ledger.stopped
-    trials_to_go = _trials_to_go(ledger, estimate.width)
+    estimate = ledger.sensitivity.bounded(ledger.measure, lambda each: each.estimate(ledger.stop))
+    if (stopped := ending(ledger, seconds)) and not ledger.stopped:  # its clock is still going
+        limit = ledger.stop.max_seconds if stopped.reason == "max_seconds" else None
+        seconds = max(ledger.elapsed, limit or 0.0)
+    hopeless = ledger.sensitivity.hidden and stopped and stopped.reason == "errors"
+    trials_to_go = None if hopeless else _trials_to_go(ledger, estimate.width)
     costs = [r.outcome.cost for r in ledger.records[-_RECENT:] if r.outcome.cost is not None]
     return dict(
         estimate,
@@ -63,8 +69,8 @@ def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
         errors=ledger.errors,
         pending=len(ledger.running) + len(ledger.waiting),
         flags=dict(ledger.flags),
-        cost=ledger.cost,
-        unconfirmed_cost=ledger.unconfirmed_cost,
+        cost=ledger.spend.cost,
+        unconfirmed_cost=ledger.spend.unconfirmed,
         seconds=seconds,
         trials_to_go=trials_to_go,
         cost_to_go=(
@@ -82,19 +88,27 @@ def _declared(change: str) -> Check:
     return Check(name="declared_change", ok=False, message=message)
 
 
+def _errors(hidden: int, trials: int) -> tuple[Check, ...]:
+    message = f"{how_many(hidden, trials)}, and the interval allows for either. {REMEDY}"
+    return (Check(name="hidden_outcomes", ok=False, message=message),) if hidden else ()
+
+
 def _overshoot(ledger: Ledger) -> float:
     budget = ledger.stop.max_cost
-    return 0.0 if budget is None or ledger.cost <= budget * (1 + ROUNDING) else ledger.cost - budget
+    return (
+        0.0
+        if budget is None or ledger.spend.cost <= budget * (1 + ROUNDING)
+        else ledger.spend.cost - budget
+    )
 
 
 def _overspent(ledger: Ledger) -> tuple[Check, ...]:
     """Whether the budget was passed, and why."""
     if not (over := _overshoot(ledger)):
         return ()
+    budget = ledger.stop.max_cost
     cause = ledger.spend.breach or "Only a true ceiling on each trial's cost makes a budget hard."
-    message = (
-        f"The cost of {ledger.cost:g} is {over:g} over the budget of {ledger.stop.max_cost:g}."
-    )
+    message = f"The cost of {ledger.spend.cost:g} is {over:g} over the budget of {budget:g}."
     return (Check(name="overspent", ok=False, message=f"{message} {cause}"),)
 
 
@@ -113,16 +127,26 @@ def _trials_to_go(ledger: Ledger, width: float) -> int | None:
     return math.ceil(min(needed, whole) - scored)
 
 
-def retrace(design: Design, stop: Stop, records: Sequence[Record], points: int) -> list[Progress]:
+def retrace(
+    design: Design, stop: Stop, records: Sequence[Record], hidden: Collection[int], points: int
+) -> list[Progress]:
     """The estimate at up to `points` moments, spaced by ratio, the last one included."""
     if not records:
         return []
     marks = set(np.geomspace(len(records), 1, points).round().astype(int).tolist())
     measure, trials, cost, track = design.build(), 0, 0.0, []
+    calls: list[Call] = []
+    outcomes: dict[int, Outcome] = {}
+    sensitivity = Sensitivity(design, calls, outcomes)
     for number, (trial, outcome, _) in enumerate(records, 1):
         measure.added(trial, outcome)
+        calls.append(Call("added", trial))
+        outcomes[trial.id] = outcome
+        if trial.id in hidden:
+            sensitivity.hidden.add(trial.id)
         trials += outcome.score is not None
         cost += outcome.cost or 0.0
         if number in marks:
-            track.append(Progress(trials, cost, measure.estimate(stop)))
+            estimate = sensitivity.bounded(measure, lambda each: each.estimate(stop))
+            track.append(Progress(trials, cost, estimate))
     return track

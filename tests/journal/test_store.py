@@ -3,12 +3,13 @@ import signal
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 
 from adaptive import Axis, Identity, JournalError, Outcome, Stop, Study
 from adaptive.journal import store
+from adaptive.journal.locks import is_being_run
 
 X = [Axis(name="x", low=0, high=10)]
 
@@ -180,7 +181,7 @@ def test_a_reader_follows_by_reading_only_what_is_new(path, monkeypatch):
     assert (reader.result().stop_reason, reader.refresh()) == ("max_trials", 0)
     writer, decoded, decode = fill(path, 2), [], store._decode
     monkeypatch.setattr(store, "_decode", lambda *row: decoded.append(row) or decode(*row))
-    assert reader.refresh() == len(decoded) == 5  # a new stop, and two asks with their tells
+    assert reader.refresh() == len(decoded) == 6  # a new stop, a resume, two asks and two tells
     assert (reader.records, reader.result().stop_reason) == (writer.records, None)
     writer = fill(path, 1, strategy="staircase")
     reader.refresh()
@@ -214,3 +215,18 @@ def test_a_batch_is_durable_on_leaving(path):
             study.tell(study.ask(), True)
             assert Study.open(path).result().trials == 0
         assert Study.open(path).result().trials == 1
+
+
+@pytest.mark.parametrize("end", [".new", ".lock", "-wal", "-shm", "-journal"])
+def test_making_a_journal_destroys_no_file_of_the_users(path, end):
+    (own := path.with_name(path.name + end)).write_text("my notes")
+    with nullcontext() if end == ".new" else pytest.raises(JournalError, match="in the way"):
+        fill(path)
+    assert own.read_text() == "my notes"
+
+
+def test_a_colleagues_read_leaves_no_file(path, monkeypatch):
+    records, before = fill(path).records, set(path.parent.iterdir())
+    monkeypatch.setattr(os, "geteuid", lambda: path.stat().st_uid + 1)
+    assert Study.open(path).records == records and not is_being_run(path)
+    assert set(path.parent.iterdir()) == before

@@ -1,11 +1,11 @@
-"""Errors that hide outcomes cannot bring about a decision."""
+"""Errors that hide outcomes count both ways, in every decision and interval."""
 
 import math
 import random
 
 import pytest
 
-from adaptive import Axis, Item, Outcome, Pool, Stop, Study, horizon_study
+from adaptive import Axis, Identity, Item, Outcome, Pool, Stop, Study, horizon_study, score_study
 from adaptive.validity import compare, elicit
 
 X = Axis(name="x", low=0, high=14)
@@ -54,9 +54,9 @@ def test_a_clear_answer_outweighs_an_outage_and_stray_errors():
     assert result.decision_reason is None
 
 
-def test_a_width_is_still_reached_while_the_decision_is_withheld():
+def test_a_width_that_errors_put_out_of_reach_is_given_up_like_the_decision():
     result = drive(Study([X], Stop(above=7, width=1.5)), logistic(6), failures(0.95))
-    assert (result.stop_reason, result.decision) == ("precision", "undecided")
+    assert (result.stop_reason, result.decision) == ("errors", "undecided")
 
 
 def surface(threshold, share):
@@ -100,7 +100,7 @@ def test_two_studies_do_not_differ_because_one_hides_its_failures():
     drive(hiding, logistic(5), failures(0.97), seed=1)
     drive(better, logistic(10), lambda trial, _: trial.id == 30)
     found = compare(hiding, honest)
-    assert found.low > 0 and found.verdict == "undecided"
+    assert found.low < 0 and found.verdict == "undecided"
     assert compare(better, honest).verdict == "different"
 
 
@@ -133,3 +133,84 @@ def test_errors_neither_show_nor_rule_out_an_elicitation():
     assert elicit(study).uniform.low > 0.25 and not elicit(study).elicited
     drive(study := search(0), lambda _: 0.2, lambda _, passed: passed)
     assert "undecided" in elicit(study).summary
+
+
+WIDE = Axis(name="x", low=0, high=20)
+LOG = Axis(name="x", low=1, high=2**20, scale="log")
+
+
+@pytest.mark.parametrize("axis", [WIDE, LOG])
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_failures_that_raise_widen_the_interval_and_end_the_study(axis, share):
+    study = Study([axis], Stop(width=0.7, max_trials=3000))
+    result = drive(study, lambda c: logistic(10)({"x": axis.position(c["x"])}), failures(share))
+    assert result.low < axis.value(10) < result.high and result.width > 0.7
+    assert result.stop_reason == "errors" and "ignore_errors" in result.stop_message
+    assert len(study.records) < 600
+    assert study.track()[-1].estimate.low < axis.value(10)
+    assert study.predict({"x": axis.value(10)}).low < 0.5
+    study.resume()
+    assert study.ask() is None  # running it again buys nothing
+
+
+@pytest.mark.parametrize("axis", [WIDE, LOG])
+def test_a_few_errors_cost_some_trials_and_the_width_includes_them(axis):
+    study = Study([axis], Stop(width=1))
+    chance = lambda c: logistic(10)({"x": axis.position(c["x"])})  # noqa: E731
+    result = drive(study, chance, lambda trial, _: trial.id % 25 == 24)
+    assert result.stop_reason == "precision"
+    assert result.width == pytest.approx(axis.position(result.high) - axis.position(result.low))
+    assert study.measure.estimate(study.stop).width < result.width <= 1
+
+
+@pytest.mark.parametrize(
+    ("words", "ignorable"),
+    [
+        ("HTTP 503: overloaded", True),
+        ("Error code: 429 - slow down", True),
+        ("RuntimeError('503')", True),
+        ("ConnectionResetError: [Errno 104]", True),
+        ("the sandbox did not start", True),
+        ("HTTP 401: wrong key", True),
+        ("HTTP 400: bad request", False),
+        ("AssertionError: expected 503, got 502", False),
+        ("no answer after 503 s", False),
+    ],
+)
+def test_an_error_that_says_nothing_of_itself_is_read_by_its_words(words, ignorable):
+    assert Outcome(error=words).ignorable is ignorable
+    assert Outcome(error=words, ignorable=not ignorable).ignorable is not ignorable
+
+
+def scored(stop, first_try, journal=None):
+    """Half of 60 items pass. `first_try` gives an item's first outcome, if it is an error."""
+    study, seen = (
+        score_study([{"task_id": str(n)} for n in range(60)], stop=stop, journal=journal),
+        set(),
+    )
+    while trial := study.ask():
+        number = int(trial.item.id)
+        study.tell(trial, (number not in seen and first_try(number)) or number % 2)
+        seen.add(number)
+    return study.result()
+
+
+def test_an_ignorable_error_is_retried_and_leaves_no_mark():
+    result = scored(Stop(), lambda n: n < 12 and Outcome(error="busy", ignorable=True))
+    assert (result.errors, result.low, result.high) == (12, pytest.approx(0.5), pytest.approx(0.5))
+
+
+def test_a_retry_does_not_clear_any_other_until_it_is_declared(tmp_path):
+    result = scored(Stop(), lambda n: n < 12 and DOWN, tmp_path / "a.db")
+    assert (result.low, result.high) == pytest.approx((0.4, 0.6))
+    assert (result.summary.score.low, result.width) == pytest.approx((0.4, 0.2))
+    result = scored(Stop(ignore_errors=["DOWN"]), None, tmp_path / "a.db")
+    assert (result.trials, result.low, result.high) == pytest.approx((60, 0.5, 0.5))
+
+
+def test_the_errors_of_a_subject_that_was_mended_before_any_score_are_not_its_successors():
+    study = Study([X], identity=Identity(subject={"version": 1}))
+    study.tell(study.ask(), DOWN)
+    assert study.hidden == {0}
+    study.identify(Identity(subject={"version": 2}))
+    assert not study.hidden

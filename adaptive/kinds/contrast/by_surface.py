@@ -16,8 +16,9 @@ from adaptive.kinds.protocol import Measure
 from adaptive.kinds.surface.measure import SurfaceMeasure
 from adaptive.readers import SourceTable
 from adaptive.readers.roles import ROLES
+from adaptive.stats.hull import hull
 from adaptive.stats.interval import Interval
-from adaptive.study.sensitivity import ExtremeCase, why_undecided
+from adaptive.study.sensitivity import why_undecided
 from adaptive.study.study import Study
 
 
@@ -92,13 +93,17 @@ def compare_surfaces(
         return span, claims(span, margin), gaps.model_copy(update={"thresholds": lines})
 
     span, shown, gaps = judged([study.measure for study in studies])
-    withheld, errors = None, sum(result.errors for result in results)
-    if errors and shown:
+    withheld, had = None, shown
+    if errors := sum(len(study.hidden) for study in studies):
         for high in (False, True):  # one side's errors pass and the other's fail
             ends = zip(studies, (high, not high), strict=True)
-            shown &= judged([ExtremeCase(s.design, end, s.records).measure for s, end in ends])[1]
+            extreme, holds, own_gaps = judged(
+                [(s.extreme_cases[end] if s.hidden else s).measure for s, end in ends]
+            )
+            span, gaps = hull((span, gaps), (extreme, own_gaps))
+            shown &= holds
         total = sum(len(study.records) for study in studies)
-        withheld = None if shown else why_undecided(errors, total)
+        withheld = why_undecided(errors, total) if had and not shown else None
     if quantity == "threshold":
         own = gaps.thresholds[0]
         arms = [

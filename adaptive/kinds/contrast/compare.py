@@ -28,8 +28,9 @@ from adaptive.readers import Runs, Source
 from adaptive.readers.roles import ROLES
 from adaptive.readers.runs import item_column
 from adaptive.readers.table import key
+from adaptive.stats.hull import hull
 from adaptive.stats.interval import tail_probability
-from adaptive.study.sensitivity import ExtremeCase, why_undecided
+from adaptive.study.sensitivity import why_undecided
 from adaptive.study.study import Study
 from adaptive.subjects.rows import rows_where
 from adaptive.validity.evidence import Evidence
@@ -198,11 +199,11 @@ def compare(
     if surfaces and not as_table:
         return of_surfaces(surfaces)
     if len(known) == 2 and not as_table:
-        errors, total = sum(r.errors for r in results), sum(len(s.records) for s in known)
+        errors, total = sum(len(s.hidden) for s in known), sum(len(s.records) for s in known)
 
         def side(arm: int, high: bool | None = None) -> recorded.Side:
             study = known[arm]
-            case = None if high is None else ExtremeCase(study.design, high, study.records)
+            case = study.extreme_cases[high] if high is not None and study.hidden else None
             return recorded.study_side(names[arm], study, case)
 
         sides = [side(0), side(1)]
@@ -266,12 +267,14 @@ def compare(
     check_margin(margin, quantity)
     span, pairs, alone, bands = _METHODS[quantity](sides[0], sides[1], confidence, sequential)
     withheld = None
-    if errors and (shown := claims(span, margin, bands)):
+    if errors:
+        shown = had = claims(span, margin, bands)
         for high in (False, True):  # one side's errors pass and the other's fail
             one, two = side(0, high), side(1, not high)
-            extreme, _, _, own_bands = _METHODS[quantity](one, two, confidence, sequential)
+            extreme, _, own, own_bands = _METHODS[quantity](one, two, confidence, sequential)
             shown &= claims(extreme, margin, own_bands)
-        withheld = None if shown else why_undecided(errors, total)
+            span, alone, bands = hull((span, alone, bands), (extreme, own, own_bands))
+        withheld = why_undecided(errors, total) if had and not shown else None
     found = conclude(
         span,
         alone,
@@ -341,14 +344,13 @@ def _live(
     check_margin(margin, target.quantity)
     changes = {"question": question or target.question, "margin": margin or target.margin}
     target, confidence = target.model_copy(update=changes), confidence or result.confidence
-    withheld = None
-    if result.errors and (shown := measure.claims_at(confidence, target.margin)):
-        for high in (False, True):
-            case = ExtremeCase(study.design, high, study.records).measure
+    withheld, cases = None, [case.measure for case in study.extreme_cases]
+    if cases and (shown := measure.claims_at(confidence, target.margin)):
+        for case in cases:
             assert isinstance(case, Paired)
             shown &= case.claims_at(confidence, target.margin)
-        withheld = None if shown else why_undecided(result.errors, len(study.records))
-    found = measure.contrasted(confidence, target, withheld)
+        withheld = None if shown else why_undecided(len(study.hidden), len(study.records))
+    found = measure.contrasted(confidence, target, cases, withheld)
     identities = separated(result.identity, measure.arms.names)
     checks = same_frames([frame(i) for i in identities], question=found.question, allow=True)
     return Comparison(
@@ -360,15 +362,9 @@ def _live(
 
 
 def run_checks(result: Result) -> list[Check]:
-    """What a live run left out, why it ended early, and whether a model scored it."""
+    """What a live run's errors may hide, why it ended early, and whether a model scored it."""
     checks = unchecked_judge(result)
-    checks += [check for check in result.health if check.name == "overspent"]
-    if result.errors:
-        message = (
-            f"{result.errors:,} trials ended in an error and are left out. "
-            "If errors fall on one side's failures, that side looks better than it is."
-        )
-        checks.append(Check(name="errors", ok=False, message=message))
+    checks += [check for check in result.health if check.name in ("overspent", "hidden_outcomes")]
     if result.stop_message:
         checks.append(Check(name="halted", ok=False, message=f"Halted: {result.stop_message}"))
     return checks

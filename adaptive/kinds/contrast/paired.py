@@ -25,6 +25,7 @@ from adaptive.kinds.contrast.summary import (
 )
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
+from adaptive.stats.hull import hull
 from adaptive.stats.interval import Interval
 
 _ESTIMANDS = {
@@ -139,11 +140,19 @@ class Paired(Measure):
         return Estimate(value=value, low=low, high=high, width=width if width >= 0 else math.inf)
 
     def contrasted(
-        self, confidence: float, target: ContrastSettings, withheld: str | None = None
+        self,
+        confidence: float,
+        target: ContrastSettings,
+        cases: Sequence[Measure] = (),
+        withheld: str | None = None,
     ) -> Contrasted:
-        pairs, arms, bands = self.parts(confidence)
+        """The comparison, with intervals that hold those of the extreme `cases`."""
+        each = [self, *(case for case in cases if isinstance(case, Paired))]
+        span, (pairs, arms, bands) = hull(
+            *((m.span(confidence), m.parts(confidence)) for m in each)
+        )
         return conclude(
-            self.span(confidence),
+            span,
             arms,
             question=target.question,
             quantity=target.quantity,
@@ -158,16 +167,15 @@ class Paired(Measure):
         )
 
     def findings(self, stop: Stop) -> Findings:
-        return self._findings(stop, None)
+        return self.bounded_findings(stop, (), None)
 
-    def undecided(self, stop: Stop, reason: str) -> Findings:
-        return self._findings(stop, reason)
-
-    def _findings(self, stop: Stop, withheld: str | None) -> Findings:
+    def bounded_findings(
+        self, stop: Stop, cases: Sequence[Measure], withheld: str | None
+    ) -> Findings:
         return Findings(
             estimand=_ESTIMANDS[self.target.quantity].format(*self.arms.names),
             summary=ContrastSummary(
-                **dict(self.contrasted(stop.confidence, self.target, withheld))
+                **dict(self.contrasted(stop.confidence, self.target, cases, withheld))
             ),
         )
 

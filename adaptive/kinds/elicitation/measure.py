@@ -109,6 +109,9 @@ class ElicitationMeasure(ElicitationState, Measure):
             return None
         return "precision" if self._widest(self.holdout, stop) <= stop.width else None
 
+    def extreme_score(self, trial: Trial, high: bool) -> float | None:
+        return None if trial.private.get(STAGE, "search") == "search" else float(high)
+
     def has_goal(self, stop: Stop) -> bool:
         return False  # the search ends at a share of the budget, so even a width needs a cost
 

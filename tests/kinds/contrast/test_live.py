@@ -100,7 +100,7 @@ def test_an_error_drops_its_pair_and_is_no_failure():
 
     found = compare(drive(make(quantity="rate", margin=0.2), answer))
     assert (found.verdict, found.difference) == ("undecided", 0)
-    assert "errors" in [check.name for check in found.checks]
+    assert "hidden_outcomes" in [check.name for check in found.checks]
 
 
 @pytest.mark.parametrize("quantity", ["threshold", "curve", "rate"])
