@@ -1,7 +1,7 @@
 """Horizon studies: saving and coverage on published runs, wrong histories and synthetic suites.
 
 python -m benchmarks.suite [--data FOLDER] [--part NAME ...] [--repeats N]
-    [--budget SHARE ...] [--quick]
+    [--budget SHARE ...] [--departure NAME ...] [--quick]
 
 FOLDER holds cyber-horizons/, metr/ and swe-bench/. Without it, only the synthetic parts run.
 """
@@ -16,8 +16,8 @@ import numpy as np
 from adaptive import Stop
 from adaptive.kinds.horizon.replay import savings as replay
 from adaptive.kinds.horizon.replay.runs import Attempt, Recording
-from benchmarks.suite.bound import oracle_errors
 from benchmarks.suite.cases import Case, published, resampled, swe_bench, synthetic
+from benchmarks.suite.departures import DEPARTURES
 from benchmarks.suite.histories import WRONG
 
 SUITES = 15  # synthetic ones, for each repeat
@@ -110,13 +110,19 @@ def stopped_on_width(cases: Sequence[Case]) -> Iterator[str]:
         )
 
 
-def bound(cases: Sequence[Case]) -> Iterator[str]:
-    budgets = replay.SAVING_BUDGETS
-    for label, chosen in (("with history", cases), ("without", alone(cases))):
-        errors = np.mean([oracle_errors(c.recording.runs, c.history, budgets) for c in chosen], 0)
-        spends = [replay.equal_spend(baseline(cases), error) for error in errors]
-        saving = np.exp(np.log(np.divide(spends, budgets)).mean())
-        yield f"{label}: error {listed(errors, '.2f')} | saving {saving:.2f}"
+def departing(cases: Sequence[Case], budget: float, names: Sequence[str]) -> Iterator[str]:
+    """Each agent with one group of its tasks turned, where it then still has a horizon."""
+    for name in names:
+        rng, attempts = np.random.default_rng(0), []
+        for seed, (_, recording, history) in enumerate(cases):
+            turned = Recording(DEPARTURES[name](recording.runs, rng))
+            if np.isfinite(turned.horizon):
+                attempts.append(turned.study(budget, seed, history))
+        _, error, covered, width = np.transpose(attempts)
+        yield (
+            f"{name}: {len(attempts)} studies | error {error.mean():.2f} | "
+            f"coverage {covered.mean():.0%} | width {np.median(width):.2f}"
+        )
 
 
 def main() -> None:
@@ -125,6 +131,7 @@ def main() -> None:
     parser.add_argument("--part", nargs="+")
     parser.add_argument("--repeats", type=int, default=4)
     parser.add_argument("--budget", type=float, nargs="+")
+    parser.add_argument("--departure", nargs="+", choices=DEPARTURES, default=list(DEPARTURES))
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
     data, repeats = options.data, options.repeats
@@ -152,7 +159,8 @@ def main() -> None:
             "swe-tuned": lambda: swe_half(data, repeats, held_out=False),
             "wrong": lambda: wrong_histories(human * repeats, few),
             "width": lambda: stopped_on_width(human * repeats),
-            "bound": lambda: bound(human),
+            "departures": lambda: departing(human * repeats, few[0], options.departure),
+            "swe-departures": lambda: departing(swe_bench(data)[::7], 0.1, options.departure),
         }
     if unknown := set(options.part or ()) - set(parts):
         parser.error(f"no part {unknown.pop()!r} here: choose from {', '.join(parts)}")

@@ -51,8 +51,8 @@ def similar_tasks(state: SuiteState, forecast: FullRunForecast, seed: int) -> Fi
 
 
 def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed: int) -> Findings:
-    forecast = state.forecast(len(state.runs))
-    seen, errors = state.observed(len(state.runs))
+    forecast = state.forecast()
+    seen, errors = state.observed(), state.errors
     resampled = quantiles(draws := similar_tasks(state, forecast, seed).horizon, stop.confidence)
     low, high, _ = interval(draws, state.layout.x, stop.confidence)
     resampled = min(low, resampled[0]), resampled[1], max(high, resampled[2])
@@ -65,7 +65,7 @@ def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed
         unit=state.axis.unit,
         slope=None if estimate.threshold is None else float(np.median(fits.slope)),
         extrapolated=not shortest <= (estimate.threshold or shortest) <= longest,
-        health=tuple(_health(state, forecast, estimate, aside)),
+        health=tuple(_health(state, estimate, aside)),
         summary=HorizonSummary(
             similar_tasks_low=min(similar.low, estimate.low),
             similar_tasks_high=max(similar.high, estimate.high),
@@ -73,7 +73,7 @@ def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed
             tasks_run=len(np.unique(seen.task)),
             runs_left=int(forecast.left.sum()),
             full_run_cost=_full_cost(state, forecast),
-            history_weight=forecast.history_weight if state.target.history else None,
+            history_weight=state.history_weight if state.target.history else None,
             set_aside=aside,
         ),
     )
@@ -81,14 +81,14 @@ def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed
 
 def _full_cost(state: SuiteState, forecast: FullRunForecast) -> float | None:
     """What was spent, and what the runs that are left are expected to cost."""
-    if not state.priced:
+    if (prices := state.costs.learned()) is None:
         return None
     spent = np.nansum([run.cost for run in state.runs])
-    return float(spent + forecast.left @ state.prices(len(state.runs)))
+    return float(spent + forecast.left @ prices)
 
 
 def _health(
-    state: SuiteState, forecast: FullRunForecast, estimate: Estimate, aside: list[str]
+    state: SuiteState, estimate: Estimate, aside: list[str]
 ) -> Iterator[Check]:
     if estimate.threshold is None and (estimate.low > 0 or estimate.high < math.inf):
         does, advice = ("passes", "longer") if estimate.low > 0 else ("fails", "shorter")
@@ -114,7 +114,7 @@ def _health(
         yield Check(name="tables", ok=False, message="; ".join(state.target.notes))
     if (past := state.target.history) is not None:
         known = len({task for agent in past for task in agent.tasks})
-        yield _history_check(known, len(state.items), forecast.history_weight)
+        yield _history_check(known, len(state.items), state.history_weight)
 
 
 def _history_check(known: int, tasks: int, weight: float) -> Check:

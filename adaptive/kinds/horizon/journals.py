@@ -41,7 +41,7 @@ def study_runs(source: StudySource) -> Runs:
     """The scored runs that a study has made itself."""
     name, _, measure = opened(source)
     state = measure.state
-    seen = state.observed(len(state.runs))[0]
+    seen = state.observed()
     ids = np.array([item.id for item in state.items], object)[seen.task]
     agent = np.full(len(ids), name, object)
     return Runs(agent, ids, ids, 2 ** state.layout.x[seen.task], seen.score, seen.cost)

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 _DRAWS = 2000
 # `Stop.above` is tested after every run, so each test may err this many times less often.
 _LOOKS = 5
-# The draws are skipped while even this share of the first-order interval would not meet the stop.
-_OPTIMISM = 0.7
+# The draws are skipped while even this multiple of the first-order interval would not meet the stop.
+_OPTIMISM = 1.0
 
 
 class SuiteMeasure(Measure):
@@ -38,16 +38,15 @@ class SuiteMeasure(Measure):
         self.state = SuiteState(target, design, pool)
         self.full_run = float(self.state.planned.sum())
         self._design = design
-        self._pending: dict[int, int] = {}
         self._fits = lru_cache(1)(self._draw)
 
     def asked(self, trial: Trial) -> None:
         if trial.item:
-            self._pending[trial.id] = self.state.index[trial.item.id]
+            self.state.pending[trial.id] = self.state.index[trial.item.id]
 
     def told(self, trial: Trial, outcome: Outcome) -> None:
         if trial.item:
-            self.state.record(self._pending.pop(trial.id), outcome)
+            self.state.record(trial.id, outcome)
         else:
             self.state.unassigned += 1
 
@@ -67,50 +66,38 @@ class SuiteMeasure(Measure):
         low, _, high = self.interval(stop.confidence)
         if low == high and math.isinf(low):
             return "out_of_range"
-        now, then = (
-            acquisition.look_ahead(self.state, stop, tasks) for tasks in ([], self._coming)
-        )
-        shrinkage = math.sqrt(then.variance / now.variance) if pending and now.variance else 1.0
+        shrinkage = acquisition.look_ahead(self.state, stop).shrinkage if pending else 1.0
         return "precision" if (high - low) * shrinkage <= stop.width else None
-
-    @property
-    def _coming(self) -> list[int]:
-        return list(self._pending.values())
 
     def _could_stop(self, stop: Stop) -> bool:
         """A quick test that spares most steps the draws."""
         if not self.state.runs:
             return False
-        ahead = acquisition.look_ahead(self.state, stop, self._coming)
-        curve = self.state.forecast(ahead.fitted).curve
-        half = _OPTIMISM * ndtri((1 + stop.confidence) / 2) * math.sqrt(ahead.variance)
-        horizon, x = float(curve.crossing(self._design.level)), self.state.layout.x
+        horizon, deviation, shrinkage = acquisition.look_ahead(self.state, stop)
+        half, x = _OPTIMISM * ndtri((1 + stop.confidence) / 2) * deviation, self.state.layout.x
         return (
-            ahead.variance == 0
+            deviation == 0
             or not x.min() - np.ptp(x) < horizon < x.max() + np.ptp(x)
-            or (stop.width is not None and 2 * half <= stop.width)
+            or (stop.width is not None and 2 * half * shrinkage <= stop.width)
             or (stop.above is not None and abs(horizon - math.log2(stop.above)) >= half)
         )
 
     def _draw(self, count: int) -> Fits:
         return self.state.forecast(count).draw(np.random.default_rng(self._design.seed), _DRAWS)
 
-    @property
-    def _likely(self) -> int:
-        return self.state.forecast(len(self.state.runs)).likely(_DRAWS)
-
     def interval(self, confidence: float, level: float | None = None) -> tuple[float, float, float]:
         """The lower bound, the estimate and the upper bound of the horizon, in log2 minutes."""
-        count = len(self.state.runs)
-        forecast, draws = (
-            self.state.forecast(count),
-            self._fits(count).at(level or self.state.level),
-        )
-        low, middle, high = widened(
-            draws, confidence, self._likely, self.state.widening(), forecast.largest_influence
-        )
-        middle = clipped_median(middle, draws[: self._likely], forecast.full.x)
+        forecast = self.state.forecast()
+        draws = self._fits(len(self.state.runs)).at(level or self.state.level)
+        low, middle, high = widened(draws, confidence, forecast.largest_influence)
+        middle = clipped_median(middle, draws, forecast.full.x)
         return min(low, middle), middle, max(high, middle)
+
+    def luck(self) -> float:
+        """The variance of the log2 horizon between repeated full runs of this agent."""
+        outlook = (forecast := self.state.forecast()).outlook
+        variance = outlook.fit.forecast.dispersion * outlook.mean * (1 - outlook.mean)
+        return float(forecast.influence**2 @ (variance / outlook.runs))
 
     def decision(self, stop: Stop) -> Decision | None:
         if stop.above is None:
@@ -134,6 +121,6 @@ class SuiteMeasure(Measure):
         fits, axis = self._fits(len(self.state.runs)), self.state.axis
         x, lengths = axis.position(context[axis.name]), self.state.layout.x
         chances = expit(fits.intercept + fits.slope * x)
-        low, middle, high = quantiles(chances, confidence, self._likely)
+        low, middle, high = quantiles(chances, confidence)
         inside = lengths.min() <= x <= lengths.max()
         return Prediction(p=middle, low=low, high=high, extrapolated=not inside)

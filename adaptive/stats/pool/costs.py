@@ -1,18 +1,22 @@
 """What each item is expected to cost."""
 
+import math
+
 import numpy as np
 
 from adaptive.stats.arrays import Array
+from adaptive.stats.cost import regress
 
 
 class Costs:
     """`declared` costs, else the `earlier` agents', scaled to what the subject's trials have cost.
 
     A cost that is not declared is NaN. `relative` is each item's cost in an arbitrary unit, or
-    None if all are alike.
+    None if all are alike. With `terms` (items, k), the subject's log costs may also differ from
+    those by `terms @ u`, for a standard normal u that is learned by regression.
     """
 
-    def __init__(self, declared: Array, earlier: Array | None) -> None:
+    def __init__(self, declared: Array, earlier: Array | None, terms: Array | None = None) -> None:
         self._declared = declared
         self._shape = np.ones(len(declared)) if earlier is None else earlier
         if (priced := self._declared > 0).any():
@@ -21,18 +25,43 @@ class Costs:
             known = ~np.isnan(self._declared)
             self._shape = np.where(known, np.maximum(self._declared, cheapest), scale * self._shape)
         self.relative = self._shape if np.ptp(self._shape) else None
-        self._told = self._foreseen = 0.0
+        self._terms = np.empty((len(declared), 0)) if terms is None else terms
+        self._runs, self._paid, self._logs = np.zeros((3, len(declared)))
+        self._told, self._least, self._most = 0.0, math.inf, 0.0
+        self._learned: Array | None = None
 
     def update(self, item: int, cost: float) -> None:
+        self._runs[item] += 1
         self._told += cost
-        self._foreseen += float(self._shape[item])
+        self._least, self._most = min(self._least, cost), max(self._most, cost)
+        if cost > 0:
+            self._paid[item] += 1
+            self._logs[item] += math.log(cost / self._shape[item])
+        self._learned = None
+
+    def learned(self) -> Array | None:
+        """Each item's cost in the subject's own unit. None until a cost has been told."""
+        if self._learned is None and self._runs.any():
+            shape = self._shape
+            if self._terms.size and self._paid.any():
+                flat_fee = self._least == self._most and np.count_nonzero(self._runs) > 1
+                shape = np.ones(len(shape)) if flat_fee else shape * np.exp(self._departure())
+            self._learned = shape * (self._told / (self._runs @ shape))
+        return self._learned
+
+    def _departure(self) -> Array:
+        """The ridge regression of the told log costs, about their mean."""
+        seen = np.flatnonzero(self._paid)
+        counts = self._paid[seen]
+        rows = self._terms[seen] - counts @ self._terms[seen] / counts.sum()
+        return self._terms @ regress((rows.T * counts) @ rows, self._logs[seen] @ rows, 1.0)[0]
 
     def expected(self, item: int) -> float | None:
         if not np.isnan(self._declared[item]):
             return float(self._declared[item])
-        return float(self._shape[item]) * self._told / self._foreseen if self._foreseen else None
+        return None if (learned := self.learned()) is None else float(learned[item])
 
     def full_run(self, runs: Array) -> float | None:
-        if self._foreseen:
-            return float(self._shape @ runs) * self._told / self._foreseen
+        if (learned := self.learned()) is not None:
+            return float(learned @ runs)
         return None if np.isnan(self._declared).any() else float(self._declared @ runs)

@@ -71,6 +71,11 @@ class ItemForecast:
         """The posterior probability that the history does not apply as it stands."""
         return float(1 - self._curves.weights[0] * (1 - self._mixtures[1].weights.sum()))
 
+    @property
+    def history_weight(self) -> float:
+        """The posterior probability of the hypotheses that use the history."""
+        return float(self._curves.weights[:-1].sum())
+
     @cached_property
     def slopes(self) -> Array:
         """(items, k), such that `slopes @ slopes.T` is the covariance of the expected scores."""

@@ -78,7 +78,7 @@ def learn(
     a covariate whose effect is roughly known: the log odds that it adds, with a mean of 0.
     """
     count, items = scores.shape
-    members = _members(np.zeros(items, np.intp) if families is None else families)
+    kin = members(np.zeros(items, np.intp) if families is None else families)
     varied = [values for values in covariates if np.ptp(values) > 1e-9]
     slopes = np.reshape([(x - x.mean()) / x.std() for x in varied], (-1, items)).T
     if trend is None:
@@ -89,19 +89,19 @@ def learn(
             [*varied, trend],
         )
     blank = np.column_stack(
-        [np.full(items, _BLANK_SHIFT_SD), _BLANK_FAMILY_SD * members.T, _NOVELTY_SD * slopes]
+        [np.full(items, _BLANK_SHIFT_SD), _BLANK_FAMILY_SD * kin.T, _NOVELTY_SD * slopes]
     )
     agents = Patterns(scores, np.full(count, _FOLLOWS / max(count, 1)))
     if not count:
-        groups = departures([members, *map(tails, varied)], items)
+        groups = departures([kin, *map(tails, varied)], items)
         return Prior(trend, np.zeros(items), blank, blank, agents, groups)
 
     offset, shared = item_factors(scores, runs, trend)
     novelty = _NOVELTY_SD / (1 + np.count_nonzero(runs, axis=0))
     loadings = np.column_stack(
-        [np.hypot(_SHIFT_SD, novelty), _FAMILY_SD * members.T, novelty[:, None] * slopes]
+        [np.hypot(_SHIFT_SD, novelty), _FAMILY_SD * kin.T, novelty[:, None] * slopes]
     )
-    groups = departures([members, *map(tails, [trend + offset, *varied])], items)
+    groups = departures([kin, *map(tails, [trend + offset, *varied])], items)
     prior = Prior(trend, offset, loadings, blank, agents, groups)
     return prior.with_terms(shared, np.zeros_like(shared))
 
@@ -120,9 +120,9 @@ def departures(groupings: Sequence[Mask], items: int, probability: float = _DEPA
     return Patterns(np.vstack([np.empty((0, items)), *rows]), np.concatenate([[], *prior]))
 
 
-def _members(families: Indices) -> Mask:
+def members(families: Indices) -> Mask:
     """(families, items), for the largest families. One family of all the items is no group."""
     sizes = np.bincount(families)
     largest = np.argsort(-sizes, kind="stable")[: _MAX_FAMILIES if len(sizes) > 1 else 0]
-    members: Mask = largest[:, None] == families
-    return members
+    kin: Mask = largest[:, None] == families
+    return kin

@@ -42,7 +42,7 @@ def estimated_fit(
         )
     if own != others:
         notes.append(f"the study of {name} has {len(own):,} tasks, and the table {len(others):,}")
-    forecast, x = state.forecast(len(state.runs)), state.layout.x
+    forecast, x = state.forecast(), state.layout.x
     similar = findings.similar_tasks(state, forecast, study.design.seed)
     horizons = {}
     for level in method.levels:
@@ -58,14 +58,14 @@ def estimated_fit(
             reason=None if found else "its success does not fall as tasks get longer",
             open_reason=open_reason if found else None,
         )
-    seen, full = state.observed(len(state.runs))[0], forecast.full
+    seen, full = state.observed(), forecast.full
     fit = AgentFit(
         agent=name,
         horizons=horizons,
         intercept=float(forecast.curve.intercept),
         slope=float(forecast.curve.slope),
         success_rate=float(
-            full.weight @ full.scores(forecast.passes + forecast.left * forecast.chances)
+            full.weight @ forecast.outlook.expected
         ),
         runs=len(seen.task),
         tasks=len(np.unique(seen.task)),

@@ -7,35 +7,32 @@ import numpy as np
 from adaptive.kinds.horizon.model.logistic import Floats
 from adaptive.stats.resampling import percentiles
 
-# Real agents stray from any model, so without history each arm of the interval is this much longer
-# than the draws say. Calibrated on the replays and synthetic suites of benchmarks/suite.
-WIDENING = 1.25
+# Real agents stray from any model, so each arm of the interval is this much longer than the draws
+# say. Calibrated on the replays and synthetic suites of benchmarks/suite.
+WIDENING = 1.15
 # An outcome moves the horizon by up to this multiple of its first-order influence.
 _SURPRISE = 1.2
 
 
-def quantiles(
-    draws: Floats, confidence: float, likely: int | None = None
-) -> tuple[float, float, float]:
-    """The ends of the equal-tailed interval, and between them the median of the first `likely`."""
-    first = np.sort(draws[:likely])
-    middle = float(first[len(first) // 2])
+def quantiles(draws: Floats, confidence: float) -> tuple[float, float, float]:
+    """The ends of the equal-tailed interval, and between them the median."""
+    middle = float(np.sort(draws)[len(draws) // 2])
     low, high = percentiles(draws, confidence) if np.any(draws != middle) else (middle, middle)
-    return min(low, middle), middle, max(high, middle)
+    return low, middle, high
 
 
 def widened(
-    draws: Floats, confidence: float, likely: int, widening: float, largest_influence: float
+    draws: Floats, confidence: float, largest_influence: float
 ) -> tuple[float, float, float]:
-    """`quantiles` with each arm `widening` times as long, and with room for one surprise.
+    """`quantiles` with longer arms, and with room for one surprise.
 
     Late in a study only runs that seem sure are left, and the draws hardly differ.
     """
-    low, middle, high = quantiles(draws, confidence, likely)
+    low, middle, high = quantiles(draws, confidence)
     if math.isinf(middle):
         return low, middle, high
     below, above = (
-        math.hypot(widening * arm, _SURPRISE * largest_influence)
+        math.hypot(WIDENING * arm, _SURPRISE * largest_influence)
         for arm in (middle - low, high - middle)
     )
     return middle - below, middle, middle + above

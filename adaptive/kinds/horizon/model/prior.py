@@ -1,0 +1,76 @@
+"""What is expected of a new agent's scores and costs on a suite, in the pool engine's terms."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from adaptive.kinds.horizon.model.layout import Layout, Observed
+from adaptive.stats.arrays import Array, Floats
+from adaptive.stats.pool.prior import Prior, learn, members, tails
+
+_SLOPE = -0.6  # log odds for each doubling of length, as is usual in METR's fits
+# The shares of the tasks, at each end of length and of cost, that form nested groups.
+_SHARES = (0.05, 0.1, 0.2, 0.4)
+# How far a new agent may depart from the history on one group, as a standard deviation in log
+# odds. A task is in up to four nested groups, so the extremes may depart twice as far.
+_LENGTH_SD, _COST_SD, _FAMILY_SD = 0.7, 1.0, 0.5
+# The same for log cost: of its slope on the expected log cost, and of its level on one group.
+_PRICE_SLOPE_SD, _PRICE_GROUP_SD = 0.2, 0.4
+_SWEEPS = 4
+
+
+def by_strength(layout: Layout, agents: Sequence[Observed]) -> list[Observed]:
+    """The agents from weakest to strongest, which stands in for their order in time."""
+    usual = expit(_trend(layout))
+    return sorted(agents, key=lambda agent: float(np.mean(agent.score - usual[agent.task])))
+
+
+def score_prior(layout: Layout, agents: Sequence[Observed], costs: Array | None) -> Prior:
+    """Success falls with length, and any group by length, cost or family may depart from that."""
+    tasks = len(layout.x)
+    totals = np.reshape([agent.totals(tasks) for agent in agents], (-1, 2, tasks))
+    passes, runs = totals[:, 0], totals[:, 1]
+    scores = np.where(runs > 0, passes / np.maximum(runs, 1), np.nan)
+    logs = [] if costs is None else [np.log(costs)]
+    terms = [_LENGTH_SD * _nested(layout.x), _FAMILY_SD * members(layout.family)]
+    terms += [_COST_SD * _nested(each) for each in logs]
+    return learn(scores, runs, layout.family, logs, _trend(layout)).with_terms(np.vstack(terms).T)
+
+
+def cost_terms(layout: Layout, costs: Array) -> Array:
+    """(tasks, k): how a new agent's log costs may differ from those of `costs`."""
+    groups = np.vstack([_nested(costs), members(layout.family)])
+    return np.column_stack([_PRICE_SLOPE_SD * np.log(costs), _PRICE_GROUP_SD * groups.T])
+
+
+def earlier_costs(layout: Layout, agents: Sequence[Observed], below: float = 2) -> Floats | None:
+    """Each task's mean cost over the runs that scored `below` this, in the last agent's unit.
+
+    A run's cost is taken to be its task's times its agent's. A task's length fills a gap.
+    """
+    kept = [(agent, (agent.cost > 0) & (agent.score < below)) for agent in agents]
+    if not (priced := [(own.task[rows], own.cost[rows]) for own, rows in kept if rows.any()]):
+        return None
+    task, x = np.concatenate([own for own, _ in priced]), layout.x
+    runs, costs = np.bincount(task, minlength=len(x)), 2**x
+    known = runs > 0
+    for _ in range(_SWEEPS):
+        scaled = np.concatenate([cost * costs[own].sum() / cost.sum() for own, cost in priced])
+        costs = np.bincount(task, scaled, len(x)) / np.maximum(runs, 1)
+    logs, centred = np.log2(costs[known]), x - x[known].mean()
+    # One imagined task says that cost is in proportion to length.
+    slope = (centred[known] @ logs + 1) / (centred[known] @ centred[known] + 1)
+    costs = np.where(known, costs, 2 ** (logs.mean() + slope * centred))
+    own, cost = priced[-1]
+    return np.asarray(costs * cost.sum() / costs[own].sum(), float)
+
+
+def _trend(layout: Layout) -> Floats:
+    return _SLOPE * (layout.x - layout.x.mean())
+
+
+def _nested(values: Array) -> Floats:
+    """(groups, tasks). Ties may make two groups one, or a group most of the suite."""
+    groups = {group.tobytes(): group for group in tails(values, _SHARES) if group.mean() <= 0.5}
+    return np.reshape(list(groups.values()), (-1, len(values))).astype(float)
