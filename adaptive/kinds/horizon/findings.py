@@ -87,9 +87,7 @@ def _full_cost(state: SuiteState, forecast: FullRunForecast) -> float | None:
     return float(spent + forecast.left @ prices)
 
 
-def _health(
-    state: SuiteState, estimate: Estimate, aside: list[str]
-) -> Iterator[Check]:
+def _health(state: SuiteState, estimate: Estimate, aside: list[str]) -> Iterator[Check]:
     if estimate.threshold is None and (estimate.low > 0 or estimate.high < math.inf):
         does, advice = ("passes", "longer") if estimate.low > 0 else ("fails", "shorter")
         yield Check(

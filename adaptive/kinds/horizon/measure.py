@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _DRAWS = 2000
 # `Stop.above` is tested after every run, so each test may err this many times less often.
 _LOOKS = 5
-# The draws are skipped while even this multiple of the first-order interval would not meet the stop.
+# The draws are skipped while this multiple of the first-order interval would not meet the stop.
 _OPTIMISM = 1.0
 
 

@@ -64,9 +64,7 @@ def estimated_fit(
         horizons=horizons,
         intercept=float(forecast.curve.intercept),
         slope=float(forecast.curve.slope),
-        success_rate=float(
-            full.weight @ forecast.outlook.expected
-        ),
+        success_rate=float(full.weight @ forecast.outlook.expected),
         runs=len(seen.task),
         tasks=len(np.unique(seen.task)),
         families=len(np.unique(state.layout.family[seen.task])),
