@@ -18,7 +18,8 @@ class Item:
 
     `cost` is the expected cost of one trial. The item retires after `max_uses` scored trials,
     which overrides the pool's limit, and is not asked on or after `retire_on`.
-    `checksums` stand for the parts of an item that a harness holds, such as its input.
+    `checksums` stand for the parts of an item that a harness holds, such as its input. A score is
+    the mean over each `group` of its items' mean by `weight`.
     """
 
     id: Annotated[str, Field(min_length=1)]
@@ -29,6 +30,8 @@ class Item:
     retire_on: date | None = None
     data: JsonValue = None
     checksums: dict[str, str] | None = None
+    weight: NonNegative = 1.0
+    group: str | None = None
 
 
 class Pool(Frozen):

@@ -15,6 +15,7 @@ from adaptive.core.prior import Prior
 from adaptive.core.result import Basis, Decision, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
+from adaptive.stats.arrays import Array
 from adaptive.stats.hull import hull
 
 
@@ -24,7 +25,7 @@ class Request:
 
     `rng` depends only on the study's seed and the trial's id. `allowance` is the budget that is
     neither spent nor reserved (infinite without one). `available` marks, in the pool's order,
-    the items that may be asked; at least one may.
+    the items that may be asked; at least one may. With `even`, a score draws its runs evenly.
     """
 
     rng: np.random.Generator
@@ -32,6 +33,7 @@ class Request:
     pending: Sequence[Trial]
     allowance: float
     available: NDArray[np.bool_] | None
+    even: bool = False
 
 
 class Choice(NamedTuple):
@@ -63,6 +65,7 @@ class Measure(ABC):
     decision_basis: Basis = "model"
     takes_prior = False  # whether it uses `Design.prior`
     full_run: float = math.inf  # the scored trials at which the interval has closed
+    weights: Array | None = None  # of each pool item in the value, where that is a weighted mean
 
     def asked(self, trial: Trial) -> None:  # noqa: B027
         """A new trial was handed out."""

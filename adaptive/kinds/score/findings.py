@@ -1,20 +1,24 @@
 """A score study's summary and health checks."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from adaptive.core.pool import Pool
 from adaptive.core.result import FINE, Check, Decision, Findings
-from adaptive.kinds.score.model.groups import family_scores, similar_items
-from adaptive.kinds.score.model.model_based import LEAST_AGENTS, UNLIKE
-from adaptive.kinds.score.model.sample import Outlook
 from adaptive.kinds.score.prior import ScorePrior
 from adaptive.kinds.score.settings import ScoreSettings
-from adaptive.kinds.score.summary import FamilyScore, ItemChange, ScoreSummary
-from adaptive.stats.arrays import Array
+from adaptive.kinds.score.summary import FamilyScore, GroupScore, ItemChange, ScoreSummary
+from adaptive.stats.arrays import Array, Mask
 from adaptive.stats.interval import Interval, reported
+from adaptive.stats.pool.model_based import LEAST_AGENTS
+from adaptive.stats.pool.sample import Outlook
 
+Estimator = Callable[[Array], Interval[float]]  # of the sum with these weights
+
+_UNLIKE = 0.75  # the misfit past which a subject is said to be unlike the earlier agents
+_IMAGINED = 3.0  # squared errors added to the items' own, for a benchmark on which all agree
 _LISTED_FAMILIES, _LISTED_ITEMS = 200, 20
 
 
@@ -23,6 +27,7 @@ def report_findings(
     pool: Pool,
     prior: ScorePrior,
     outlook: Outlook,
+    estimate: Estimator,
     *,
     score: Interval[float],
     value: Interval[float],
@@ -32,51 +37,90 @@ def report_findings(
     surplus: int,
     full_cost: float | None,
 ) -> Findings:
-    baseline = prior.baseline_scores
+    baseline = np.array(settings.baseline.scores, float) if settings.baseline else None
     filled = None if baseline is None else np.nan_to_num(baseline, nan=0.5)
     summary = ScoreSummary(
         interval="model" if by_model else "design",
         score=reported(score),
-        similar_items=reported(similar_items(outlook, value, filled, z)),
+        similar_items=reported(_similar_items(prior, outlook, value, filled, z)),
         items=len(pool.items),
         items_run=int(np.count_nonzero(outlook.scored[0])),
-        full_trials=int(outlook.runs.sum()),
+        full_trials=int(outlook.runs[prior.weights > 0].sum()),
         full_cost=full_cost,
         earlier_agents=len(settings.history.agents),
-        families=_families(prior, outlook, filled, z),
+        families=_families(prior, outlook, estimate, filled),
+        groups=_groups(prior, outlook, estimate),
         baseline=settings.baseline and settings.baseline.name,
-        baseline_score=None if filled is None else float(filled.mean()),
+        baseline_score=None if filled is None else float(prior.weights @ filled),
         changed_items=() if baseline is None else _changed_items(pool, outlook, baseline),
         notes=settings.notes,
     )
     estimand = f"the score of a full run of {len(pool.items):,} items"
+    if any(item.weight != 1 for item in pool.items):
+        estimand += ", each by its weight"
+    if summary.groups:
+        estimand += f", as the mean of {len(summary.groups):,} groups' scores"
     if settings.baseline:
         estimand += f", less the recorded score of {settings.baseline.name}"
-    health = _health(settings, prior, outlook, by_model, decision, surplus)
+    health = _health(settings, outlook, by_model, decision, surplus)
     return Findings(estimand=estimand, decision=decision, health=tuple(health), summary=summary)
 
 
+def _similar_items(
+    prior: ScorePrior, outlook: Outlook, score: Interval[float], baseline: Array | None, z: float
+) -> Interval[float]:
+    """Widen `score` by the sampling error of the items, as if drawn afresh in each group."""
+    weights, codes = prior.weights, prior.groups.codes
+    values = outlook.expected if baseline is None else outlook.expected - baseline
+    means = np.bincount(codes, weights * values) / np.bincount(codes, weights)
+    squares = (values - means[codes]) ** 2 + outlook.noise + _IMAGINED / len(values)
+    reach = z * math.sqrt(weights**2 @ squares)
+    low = score.value - math.hypot(score.value - score.low, reach)
+    high = score.value + math.hypot(score.high - score.value, reach)
+    return Interval(score.value, max(low, 0.0 if baseline is None else -1.0), min(high, 1.0))
+
+
+def _within(prior: ScorePrior, members: Mask) -> Array:
+    """The weights of the score on these items alone."""
+    return prior.weights * members / (prior.weights @ members)
+
+
+def _groups(prior: ScorePrior, outlook: Outlook, estimate: Estimator) -> tuple[GroupScore, ...]:
+    found = []
+    for code, name in enumerate(prior.groups.names if any(prior.groups.names) else ()):
+        members = prior.groups.codes == code
+        score = reported(estimate(_within(prior, members))).model_dump()
+        trials = outlook.scored[0] @ members
+        found.append(GroupScore(name=name, items=members.sum(), trials=trials, **score))
+    return tuple(found)
+
+
 def _families(
-    prior: ScorePrior, outlook: Outlook, baseline: Array | None, z: float
+    prior: ScorePrior, outlook: Outlook, estimate: Estimator, baseline: Array | None
 ) -> tuple[FamilyScore, ...]:
-    """The largest families, by name or else by their part in the change."""
-    codes, sizes = prior.families, np.bincount(prior.families)
-    if not 1 < len(sizes) < len(codes):
+    """The weightiest families, by name or else by their part in the change.
+
+    A family has few runs, so its value is the prediction, which errs less than an unbiased one.
+    """
+    names, codes = prior.families
+    if not 1 < len(names) < len(codes):
         return ()
-    listed = np.sort(np.argsort(-sizes, kind="stable")[:_LISTED_FAMILIES])
-    trials = np.bincount(codes, outlook.scored[0])
-    before = None if baseline is None else np.bincount(codes, baseline) / sizes
-    found = [
-        FamilyScore(
-            family=prior.family_names[code],
-            items=sizes[code],
-            trials=trials[code],
-            score=reported(score),
-            baseline=None if before is None else before[code],
-            change=None if before is None else score.value - before[code],
+    masses, found = np.bincount(codes, prior.weights), []
+    listed = np.argsort(-masses, kind="stable")[: min(_LISTED_FAMILIES, np.count_nonzero(masses))]
+    for code in np.sort(listed):
+        weights = _within(prior, members := codes == code)
+        value = float(weights @ outlook.expected)
+        before = None if baseline is None else float(weights @ baseline)
+        found.append(
+            FamilyScore(
+                family=names[code],
+                items=members.sum(),
+                trials=outlook.scored[0] @ members,
+                score=reported(estimate(weights)._replace(value=value)),
+                baseline=before,
+                change=None if before is None else value - before,
+            )
         )
-        for code, score in zip(listed, family_scores(outlook, codes, listed, z), strict=True)
-    ]
     return tuple(sorted(found, key=lambda family: -abs(family.change or 0) * family.items))
 
 
@@ -99,7 +143,6 @@ def _changed_items(pool: Pool, outlook: Outlook, baseline: Array) -> tuple[ItemC
 
 def _health(
     settings: ScoreSettings,
-    prior: ScorePrior,
     outlook: Outlook,
     by_model: bool,
     decision: Decision | None,
@@ -118,13 +161,13 @@ def _health(
     )
     if settings.history.agents:
         effect = (
-            'The interval is widened, and may still miss. Use interval="design".'
+            'The interval allows for that, and may still miss. Use interval="design".'
             if by_model
             else "The interval still holds, but the history saves less."
         )
         yield check(
             "unlike_history",
-            outlook.fit.forecast.misfit > UNLIKE,
+            outlook.fit.forecast.misfit > _UNLIKE,
             "The subject passes or fails items that earlier agents' results make unlikely, as when "
             f"it has seen some answers or its harness is broken. {effect}",
         )
@@ -136,8 +179,8 @@ def _health(
             "ran nearly every item. This history has too few agents or items, so the study gives "
             "the wider, design-based interval.",
         )
-    if prior.baseline_scores is not None:
-        lacking = int(np.isnan(prior.baseline_scores).sum())
+    if settings.baseline:
+        lacking = settings.baseline.scores.count(None)
         yield check(
             "incomplete_baseline",
             lacking,

@@ -1,6 +1,7 @@
 """Chooses a benchmark's items, and estimates the score of a full run."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,14 +12,15 @@ from adaptive.core.result import Decision, Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.protocol import Choice, Measure, Request
-from adaptive.kinds.score.costs import Costs
 from adaptive.kinds.score.findings import report_findings
-from adaptive.kinds.score.model import design_based, gate, model_based
-from adaptive.kinds.score.model.sample import Outlook, SampleFit, fit
 from adaptive.kinds.score.prior import prior_of
 from adaptive.kinds.score.settings import ScoreSettings
 from adaptive.kinds.score.state import RETRY, ScoreState, drawn
+from adaptive.stats.arrays import Array
+from adaptive.stats.betting import Steps
 from adaptive.stats.interval import Interval, tail_probability
+from adaptive.stats.pool import design_based, model_based, sampler
+from adaptive.stats.pool.sample import ItemSample, Outlook, SampleFit, fit
 from adaptive.stats.refit import RefitSchedule
 
 # The predictions are fitted again when the scored runs have grown by this factor. The estimate has
@@ -32,19 +34,17 @@ class ScoreMeasure(Measure):
     """A `Stop.above` is decided by betting, which needs random draws: it is always design-based."""
 
     decision_basis = "proved"
+    weights: Array
 
     def __init__(self, settings: ScoreSettings, pool: Pool, cost_aware: bool) -> None:
         self._settings, self._pool, self._cost_aware = settings, pool, cost_aware
         self._index = {item.id: number for number, item in enumerate(pool.items)}
         self._runs = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
-        self.full_run = float(self._runs.sum())
-        self._least_trials = min(_LEAST_TRIALS, int(self._runs.sum()))
-        families = tuple(item.family for item in pool.items)
-        self._costs = Costs(pool, settings.history.costs)
-        costs = None if self._costs.relative is None else tuple(self._costs.relative.tolist())
-        self._prior = prior_of(settings.history, settings.baseline, families, costs)
+        self._prior = prior_of(settings.history, pool)
+        self.weights, self._costs = self._prior.weights, self._prior.costs()
+        self.full_run = float(self._runs[self.weights > 0].sum())
         self._calibration = self._prior.calibration if settings.interval == "model" else None
-        self._state = ScoreState(self._runs)
+        self._state = ScoreState(self._runs, self.weights)
         self._schedules = RefitSchedule(_GROWTH), RefitSchedule(_FINE_GROWTH)
         self._fits: dict[bool, tuple[int, SampleFit]] = {}
         self._outlooks: dict[bool, tuple[int, Outlook]] = {}
@@ -64,8 +64,7 @@ class ScoreMeasure(Measure):
     def _outlook(self, fine: bool = False) -> Outlook:
         count, state = self._schedules[fine].last, self._state
         if fine not in self._fits or self._fits[fine][0] != count:
-            prior = self._prior
-            self._fits[fine] = count, fit(prior.factors, *state.first_scored(count), prior.baseline)
+            self._fits[fine] = count, fit(self._prior.model, *state.first_scored(count))
         if fine not in self._outlooks or self._outlooks[fine][0] != state.version:
             outlook = Outlook(self._runs, state.sample(), self._fits[fine][1])
             self._outlooks[fine] = state.version, outlook
@@ -82,17 +81,17 @@ class ScoreMeasure(Measure):
                 item = state.item(run)
                 return Choice({}, item, self._costs.expected(item), private={RETRY: run})
         outlook = self._outlook()
-        if not outlook.left.any():
+        if not outlook.left[self.weights > 0].any():
             return None
         # Where trials alone are limited, a cheap item saves nothing.
         counted = stop.max_trials is not None and stop.max_cost is None and not self.has_goal(stop)
         costs = self._costs.relative if self._cost_aware and not counted else None
-        if self._calibrated(stop):
-            item = int(model_based.choose(outlook, costs, request.rng, 1)[0])
+        if self._calibrated(stop) and not request.even:
+            item = int(sampler.choose(outlook, self.weights, costs, request.rng)[0])
             return Choice({}, item, self._costs.expected(item))
-        draw = design_based.draw(outlook, costs, stop.above is not None, request.rng)
-        terms = None if stop.above is None else gate.terms(outlook, draw)
-        return Choice({}, draw.item, self._costs.expected(draw.item), private=drawn(draw, terms))
+        draw = sampler.draw(outlook, self.weights, costs, request.rng, even=request.even)
+        record = drawn(draw, design_based.terms(outlook, self.weights, draw))
+        return Choice({}, draw.item, self._costs.expected(draw.item), private=record)
 
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
         least = 0 if self._settings.baseline is None else -1
@@ -107,10 +106,18 @@ class ScoreMeasure(Measure):
             )
         if self._decide(stop, forecast=bool(pending)) in ("above", "below"):
             return "decided"
-        if stop.width is not None and len(self._state.scored) >= self._least_trials:
-            _, low, high = self._difference(self._score(stop, forecast=bool(pending)))
-            return "precision" if high - low <= stop.width else None
-        return None
+        if stop.width is None or len(self._state.scored) < min(_LEAST_TRIALS, self.full_run):
+            return None
+        return "precision" if self._coming_width(stop) <= stop.width else None
+
+    def _coming_width(self, stop: Stop) -> float:
+        """The width to expect once the pending runs are told."""
+        outlook = self._outlook(fine=True)
+        told = ~outlook.sample.pending
+        if not told.all():
+            outlook = replace(outlook, sample=ItemSample._make(c[told] for c in outlook.sample))
+        _, low, high = self._difference(self._sum(stop, outlook, self.weights))
+        return (high - low) * math.sqrt(told.mean())
 
     def decision(self, stop: Stop) -> Decision | None:
         return self._decide(stop)
@@ -120,8 +127,8 @@ class ScoreMeasure(Measure):
         if stop.above is None:
             return None
         outlook = self._outlook()
-        sample, bets, (least, most) = outlook.sample, self._state.bets(), outlook.bounds
-        under, over = (bound + stop.above for bound in self._prior.baseline_bounds)
+        sample, (least, most) = outlook.sample, outlook.bounds(self.weights)
+        under, over = (bound + stop.above for bound in self._baseline_bounds())
         if least >= over - _TIE or most < under - _TIE:
             return "above" if least >= over - _TIE else "below"
         if forecast:
@@ -129,36 +136,38 @@ class ScoreMeasure(Measure):
             sample = sample._replace(score=expected)
         elif sample.pending.any():
             sample = sample.first(int(sample.pending.argmax()))
-        # Against a baseline, the likeliest subject is one that equals it.
-        hope = -stop.above if self._settings.baseline else 0.0
-        above, below = (
-            gate.first_crossing(
-                gate.evidence(
-                    bets[: len(sample.item)],
-                    np.nan_to_num(sample.score, nan=float(side < 0)),
-                    outlook.share[sample.item],
-                    bar,
-                    side,
-                    max(side * hope, 0.0),
-                ),
-                1 - stop.confidence,
-            )
-            for bar, side in ((over, 1), (under, -1))
-        )
-        return "undecided" if above == below == math.inf else "above" if above < below else "below"
+        if self._steps(sample, 0.0).decision(over, 1 - stop.confidence) == "above":
+            return "above"
+        below = self._steps(sample, 1.0).decision(under, 1 - stop.confidence) == "below"
+        return "below" if below else "undecided"
 
-    def _score(self, stop: Stop, forecast: bool = False) -> Interval[float]:
-        z, outlook = _z(stop), self._outlook(fine=True)
+    def _steps(self, sample: ItemSample, missing: float) -> Steps:
+        """The steps of the runs that were drawn at random, with this score for an error."""
+        score = np.nan_to_num(sample.score, nan=missing)
+        earned = score * self.weights[sample.item] / self._runs[sample.item]
+        base, reach, least, most = self._state.bets()[: len(score)].T
+        steps = np.cumsum(earned) - earned + np.array([base + reach * score, least, most])
+        value, least, most = steps[:, ~np.isnan(base)]
+        return Steps(value, least, most, self.full_run)
+
+    def _sum(self, stop: Stop, outlook: Outlook, weights: Array) -> Interval[float]:
         if calibration := self._calibrated(stop):
-            return model_based.estimate(outlook, z, calibration, forecast=forecast)
-        found = design_based.estimate(outlook, z, forecast=forecast)
-        if not forecast and (pending := outlook.sample.pending).any():
-            before = Outlook(self._runs, outlook.sample.first(int(pending.argmax())), outlook.fit)
-            found = min(found, design_based.estimate(before, z), key=lambda it: it.high - it.low)
-        return found
+            return model_based.estimate(outlook, weights, _z(stop), calibration)
+        return design_based.estimate(outlook, weights, _z(stop), self.weights)
+
+    def _score(self, stop: Stop) -> Interval[float]:
+        return self._sum(stop, self._outlook(fine=True), self.weights)
+
+    def _baseline_bounds(self) -> tuple[float, float]:
+        """The baseline's score if it had failed, and if it had passed, the items that it lacks."""
+        if not self._settings.baseline:
+            return 0.0, 0.0
+        scores = np.array(self._settings.baseline.scores, float)
+        least, most = (float(self.weights @ np.nan_to_num(scores, nan=gap)) for gap in (0, 1))
+        return least, most
 
     def _difference(self, score: Interval[float]) -> Interval[float]:
-        least, most = self._prior.baseline_bounds
+        least, most = self._baseline_bounds()
         return Interval(score.value - (least + most) / 2, score.low - most, score.high - least)
 
     def estimate(self, stop: Stop) -> Estimate:
@@ -179,11 +188,13 @@ class ScoreMeasure(Measure):
 
     def findings(self, stop: Stop) -> Findings:
         by_model, score = self._calibrated(stop) is not None, self._score(stop)
+        outlook = self._outlook(fine=True)
         return report_findings(
             self._settings,
             self._pool,
             self._prior,
-            self._outlook(fine=True),
+            outlook,
+            lambda weights: self._sum(stop, outlook, weights),
             score=score,
             value=self._difference(score),
             z=_z(stop),

@@ -8,13 +8,13 @@ from adaptive.core.errors import InputError
 from adaptive.core.pool import Pool
 from adaptive.core.result import Result
 from adaptive.core.trial import Trial
-from adaptive.kinds.score.costs import Costs
-from adaptive.kinds.score.model.model_based import complete_agents
+from adaptive.kinds.score.prior import prior_of
 from adaptive.kinds.score.settings import History
 from adaptive.kinds.score.simulation import RecordedScores
 from adaptive.kinds.score.summary import ScoreSummary
 from adaptive.kinds.score.target import Score
 from adaptive.stats.arrays import Array
+from adaptive.stats.pool.model_based import complete_agents
 from adaptive.study.planning import PILOT_TRIALS, Cost, Scenario, check_plan, scenario
 from adaptive.study.study import Study
 
@@ -62,7 +62,8 @@ def plan(
             )
             recording = _recording(design.pool, means, graded, prices, seed)
             results.append(recording.play(simulated).result())
-        found.append(scenario(float(means.mean()), 0.0, results).model_copy(update={"like": name}))
+        score = float(means @ prior_of(target.history, design.pool).weights)
+        found.append(scenario(score, 0.0, results).model_copy(update={"like": name}))
     return found
 
 
@@ -74,7 +75,7 @@ def _prices(
         return [cost(trial) for trial in trials]
     if cost is not None:
         return [cost] * len(pool.items)
-    costs = Costs(pool, target.history.costs)
+    costs = prior_of(target.history, pool).costs()
     index = {item.id: number for number, item in enumerate(pool.items)}
     for trial, outcome, _ in study.records:
         if trial.item and outcome.score is not None and outcome.cost is not None:

@@ -1,51 +1,66 @@
-"""What the history says before any trial. It is shared by the measures of one study."""
+"""A pool's weights, and what the history says of it. The measures of one study share them."""
 
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from adaptive.kinds.score.model.factors import learn
-from adaptive.kinds.score.model.model_based import Calibration, calibrate
-from adaptive.kinds.score.settings import BaselineScores, History
+from adaptive.core.pool import Pool
+from adaptive.kinds.score.settings import History
+from adaptive.stats.arrays import Array, Indices
+from adaptive.stats.pool.costs import Costs
+from adaptive.stats.pool.model_based import Calibration, calibrate
+from adaptive.stats.pool.prior import Prior, learn
+
+
+class Facts(NamedTuple):
+    """All that the prior needs of an item."""
+
+    family: str
+    group: str
+    weight: float
+    cost: float | None
+
+
+class Labels(NamedTuple):
+    names: list[str]
+    codes: Indices  # (items,)
+
+    @classmethod
+    def of(cls, labels: tuple[str, ...]) -> "Labels":
+        names, codes = np.unique(np.array(labels, object), return_inverse=True)
+        return cls(names.tolist(), codes)
 
 
 class ScorePrior:
-    """The item parameters, and the baseline as the latest agent of the history.
+    """`weights` sum to 1. Each group has an equal part, which its items share by their weights."""
 
-    `baseline` is its row there. `baseline_bounds` is its score if it had failed, and if it had
-    passed, the items that it lacks.
-    """
+    def __init__(self, history: History, items: tuple[Facts, ...]) -> None:
+        families, groups, weights, costs = zip(*items, strict=True)
+        self.families, self.groups = Labels.of(families), Labels.of(groups)
+        totals = np.bincount(self.groups.codes, weights)
+        self.weights: Array = np.array(weights) / totals[self.groups.codes] / len(totals)
+        self._history, self._declared = history, np.array(costs, float)
+        self._earlier = history.unpack(len(items))
+        self.model = self._learn(*self._earlier, np.arange(len(items)))
 
-    def __init__(
-        self,
-        history: History,
-        baseline: BaselineScores | None,
-        families: tuple[str | None, ...],
-        costs: tuple[float, ...] | None,
-    ) -> None:
-        named = sorted({family or "" for family in families})
-        codes = {family: code for code, family in enumerate(named)}
-        self.family_names = named
-        self.families = np.array([codes[family or ""] for family in families], np.intp)
-        self._earlier = scores, runs = history.unpack(len(families))
-        self.baseline: int | None = None
-        self.baseline_scores = None
-        self.baseline_bounds = 0.0, 0.0
-        if baseline:
-            own = self.baseline_scores = np.array(baseline.scores, float)
-            self.baseline_bounds = (
-                float(np.nan_to_num(own).mean()),
-                float(np.nan_to_num(own, nan=1.0).mean()),
-            )
-            others = np.array([agent != baseline.name for agent in history.agents], bool)
-            scores = np.vstack([scores[others], own])
-            runs = np.vstack([runs[others], ~np.isnan(own)])
-            self.baseline = len(scores) - 1
-        self.factors = learn(scores, runs, self.families, np.array(costs) if costs else None)
+    def costs(self) -> Costs:
+        """A cost model that has seen no trial."""
+        return Costs(self._declared, np.array(self._history.costs) if self._history.costs else None)
+
+    def _learn(self, scores: Array, runs: Array, items: Indices) -> Prior:
+        costs = self.costs().relative
+        covariates = [] if costs is None else [np.log(costs[items])]
+        return learn(scores, runs, self.families.codes[items], covariates, self.groups.codes[items])
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        return calibrate(*self._earlier, self.families)
+        return calibrate(*self._earlier, self.weights, self._learn)
 
 
-prior_of = lru_cache(maxsize=2)(ScorePrior)
+_shared = lru_cache(maxsize=2)(ScorePrior)
+
+
+def prior_of(history: History, pool: Pool) -> ScorePrior:
+    facts = (Facts(i.family or "", i.group or "", i.weight, i.cost) for i in pool.items)
+    return _shared(history, tuple(facts))

@@ -12,7 +12,6 @@ from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
 from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
-from adaptive.kinds.score.model.model_based import LEAST_AGENTS, complete_agents
 from adaptive.kinds.score.settings import History, IntervalKind
 from adaptive.kinds.score.simulation import RecordedScores
 from adaptive.kinds.score.tables import Matrix, as_history, tabulate
@@ -20,6 +19,7 @@ from adaptive.kinds.score.target import Score
 from adaptive.readers import Runs
 from adaptive.stats.arrays import Array
 from adaptive.stats.interval import tail_probability
+from adaptive.stats.pool.model_based import LEAST_AGENTS, complete_agents
 from adaptive.study.study import Study
 
 BUDGETS = (0.05, 0.1, 0.2, 0.4)

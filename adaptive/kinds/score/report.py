@@ -84,6 +84,11 @@ def sections(study: Study, result: Result) -> list[Section]:
         *(Note(line, "neutral") for line in summary.notes),
     ]
     found = [Section("The score", blocks)]
+    if summary.groups:
+        groups = [[g.name, g.items, g.trials, _percent(g.value), _range(g)] for g in summary.groups]
+        heading = ["group", "items", "trials", "score", "interval"]
+        caption = "The score is the mean of these."
+        found.append(Section("By group", [Table(heading, groups, caption, name="groups")]))
     if summary.families:
         found.append(Section("By family", [_families(summary)]))
     if summary.changed_items:

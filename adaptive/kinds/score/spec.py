@@ -19,6 +19,8 @@ class ScoreTable(SpecTable):
     history: str | None = None
     interval: IntervalKind | None = None
     baseline: str | None = None
+    weight: str | None = None
+    by: str | None = None
     runs: PositiveInt | None = None
     cost_aware: bool | None = None
     columns: dict[str, str] | None = None

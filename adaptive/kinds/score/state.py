@@ -3,15 +3,15 @@
 import numpy as np
 
 from adaptive.core.frozen import Context
-from adaptive.kinds.score.model.design_based import Draw
-from adaptive.kinds.score.model.gate import BetTerms
-from adaptive.kinds.score.model.sample import ItemSample
 from adaptive.stats.arrays import Array
+from adaptive.stats.pool.design_based import Terms
+from adaptive.stats.pool.sample import ItemSample
+from adaptive.stats.pool.sampler import Draw
 
-# A trial's context holds how it was drawn. The journal keeps it, so the estimate stays valid when
-# a resume brings more history or a later release predicts otherwise.
-CHANCE, WEIGHT, RETRY = "draw_chance", "draw_weight", "retry_of"
-_BET = tuple(f"bet_{name}" for name in BetTerms._fields)
+# A trial's private record holds how it was drawn. The journal keeps it, so the estimate stays valid
+# when a resume brings more history or a later release predicts otherwise.
+CHANCE, WEIGHT, REACH, RETRY = "draw_chance", "draw_weight", "draw_reach", "retry_of"
+_BET = tuple(f"bet_{name}" for name in Terms._fields)
 
 _RUN = np.dtype(
     [
@@ -20,15 +20,16 @@ _RUN = np.dtype(
         ("pending", bool),
         ("chance", float),
         ("weight", float),
+        ("reach", float),
         ("bet", float, len(_BET)),
     ]
 )
 
 
-def drawn(draw: Draw, terms: BetTerms | None) -> Context:
-    """The context of a trial that was drawn at random."""
-    bet = dict(zip(_BET, terms, strict=True)) if terms else {}
-    return {CHANCE: float(draw.chances[draw.item]), WEIGHT: draw.weight, **bet}
+def drawn(draw: Draw, terms: Terms) -> Context:
+    """The private record of a trial that was drawn at random."""
+    chance, bet = float(draw.chances[draw.item]), dict(zip(_BET, terms, strict=True))
+    return {CHANCE: chance, WEIGHT: draw.weight, REACH: draw.reach, **bet}
 
 
 class ScoreState:
@@ -38,24 +39,28 @@ class ScoreState:
     was an error, and `scored` the others that have finished, in the order told.
     """
 
-    def __init__(self, runs: Array) -> None:
+    def __init__(self, runs: Array, weights: Array) -> None:
         self.failed: set[int] = set()
         self.scored: list[int] = []
         self.surplus = 0  # trials that are no part of a full run
         self.version = 0
         self._left = runs.copy()
+        self._share = weights / runs
+        self._farthest = 0.0  # the greatest reach drawn stands in where a journal recorded none
         self._run_of: dict[int, int] = {}
         self._table = np.zeros(0, _RUN)
 
-    def start(self, trial: int, item: int | None, context: Context) -> None:
+    def start(self, trial: int, item: int | None, record: Context) -> None:
         self.version += 1
-        if RETRY in context:
-            run = int(context[RETRY])
+        if RETRY in record:
+            run = int(record[RETRY])
         elif item is not None and self._left[item]:
+            chance, weight = float(record.get(CHANCE, 1.0)), record.get(WEIGHT, 0.0)
+            self._farthest = max(self._farthest, self._share[item] * self._left[item] / chance)
             self._left[item] -= 1
             self._grow(trial)
-            bet = [context.get(name, np.nan) for name in _BET]
-            row = item, np.nan, True, context.get(CHANCE, 1.0), context.get(WEIGHT, 0.0), bet
+            bet = [record.get(name, np.nan) for name in _BET]
+            row = item, np.nan, True, chance, weight, record.get(REACH, self._farthest), bet
             self._table[trial], self._run_of[trial] = row, trial
             return
         else:
@@ -91,7 +96,7 @@ class ScoreState:
         return ItemSample(*(self._table[name][used] for name in ItemSample._fields))
 
     def bets(self) -> Array:
-        """A row of `BetTerms` for each run of the sample."""
+        """A row of `Terms` for each run of the sample."""
         return self._table["bet"][self._table["item"] >= 0]
 
     def first_scored(self, count: int) -> tuple[np.ndarray, Array]:

@@ -12,6 +12,7 @@ from adaptive.kinds.score.settings import History, IntervalKind
 from adaptive.kinds.score.tables import as_history, read_baseline, read_pool, tabulate
 from adaptive.kinds.score.target import Score
 from adaptive.readers import Runs, Source, read_scores
+from adaptive.readers.journals import as_study
 from adaptive.readers.runs import open_tables
 from adaptive.study.study import Study
 
@@ -25,6 +26,8 @@ def score_study(
     journal: str | os.PathLike[str] | None = None,
     *,
     baseline: Source | Runs | None = None,
+    weight: str | None = None,
+    by: str | None = None,
     runs: int | None = None,
     cost_aware: bool = True,
     columns: Mapping[str, str] | None = None,
@@ -33,20 +36,24 @@ def score_study(
     """A study of the score that a full run of a benchmark would give: the mean over its items.
 
     `items` is a pool, or a table with task_id and optionally task_family, cost and runs. `history`
-    holds earlier agents' scores, as a table or logs; it guides and predicts, and has no part in
-    the number once every item has run. `interval` is "design", which holds even if the history
-    misleads, or "model", which is narrower if the subject is like the earlier agents.
+    holds earlier agents' scores, as a table, logs or a journal; it only guides and predicts,
+    and has no part in the number once every item has run. `interval` is "design", which holds even
+    if the history misleads, or "model", which is narrower if the subject is like the others.
 
     `baseline` is an agent of the history, or a table or log of one agent's full run. The value is
     then the score less the baseline's, and `Stop(above=-0.03)` is a gate with a margin of 3 points.
+    `weight` names a column of the items, for a weighted mean. With `by`, the score is the mean of
+    the scores of the groups in that column. Items from a log keep the weights of its headline.
     `runs` is how often a full run tries each item: by default the `runs` column, else once.
     With `cost_aware`, cheap items are favoured. `columns` gives the tables' own column names.
     """
     if interval not in (kinds := get_args(IntervalKind)):
         raise InputError(f"there is no interval {interval!r}: {suggest(str(interval), kinds)}")
+    if earlier_study := as_study(history):
+        history = read_scores(earlier_study)
     table, earlier = open_tables(items, history, columns)
     notes: list[str] = []
-    pool = read_pool(table, runs, notes)
+    pool = read_pool(table, runs, weight, by, notes)
     ids, past = [item.id for item in pool.items], None
     if earlier is not None and len(earlier):
         scored = read_scores(earlier, skip_incomplete=True)

@@ -19,6 +19,14 @@ class FamilyScore(Frozen):
     change: float | None = None
 
 
+class GroupScore(ReportedInterval):
+    """The score of one of the groups whose mean is the study's score."""
+
+    name: str
+    items: int
+    trials: int
+
+
 class ItemChange(Frozen):
     """An item whose mean score so far differs from the baseline's."""
 
@@ -46,6 +54,7 @@ class ScoreSummary(Summary):
     full_cost: float | None
     earlier_agents: int
     families: tuple[FamilyScore, ...]
+    groups: tuple[GroupScore, ...] = ()
     baseline: str | None = None
     baseline_score: float | None = None
     changed_items: tuple[ItemChange, ...] = ()

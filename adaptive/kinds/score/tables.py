@@ -1,22 +1,27 @@
 """Reads a score study's items, history and baseline."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.limits import MAX_HISTORY_CELLS, MAX_POOL_ITEMS
 from adaptive.core.pool import Item, Pool
 from adaptive.kinds.score.settings import BaselineScores, History
 from adaptive.readers import Runs, Source, SourceTable, read_scores, read_tasks
+from adaptive.readers.about import about
 from adaptive.readers.files import check_limit
-from adaptive.readers.runs import encode, open_table
+from adaptive.readers.records import from_records
+from adaptive.readers.roles import ABOUT
+from adaptive.readers.runs import check_agreement, column, encode, open_table
 from adaptive.stats.arrays import Array
 
+_MOST_GROUPS = 1000
 _BASELINE_GAPS = 0.2  # the share of the items that a baseline may lack
 
 
@@ -33,33 +38,78 @@ class Matrix(NamedTuple):
         return Matrix(agents, self.scores[rows], self.runs[rows], self.costs[rows])
 
 
-def read_pool(items: SourceTable | Pool, runs: int | None, notes: list[str]) -> Pool:
+def read_pool(
+    items: SourceTable | Pool,
+    runs: int | None,
+    weight: str | None,
+    by: str | None,
+    notes: list[str],
+) -> Pool:
     if runs is not None and (not isinstance(runs, int) or runs < 1):
         raise InputError(f"runs is a whole number from 1, not {runs!r}")
     if isinstance(items, Pool):
-        return Pool(
-            items=tuple(
-                replace(item, context={}, max_uses=runs or item.max_uses or items.max_uses or 1)
-                for item in items.items
-            )
+        found = [
+            replace(item, context={}, max_uses=runs or item.max_uses or items.max_uses or 1)
+            for item in items.items
+        ]
+        rows = found if weight or by else found[:1]
+        table = from_records("the pool", ((f"item {item.id}", _facts(item)) for item in rows))
+    else:
+        found, table = _items(items, runs, notes), items
+    if weight is not None:
+        weights = _by_item(table, weight, lambda name: table.numbers(name, nonnegative=True))
+        found = [replace(item, weight=each) for item, each in zip(found, weights, strict=True)]
+    elif unused := table.find("weight"):
+        notes.append(
+            f'{table.name}: the column {unused!r} is not used. Give weight="{unused}" to weigh '
+            "the items by it"
         )
-    table = read_tasks(items, lengths=False)
-    check_limit(items.name, len(table), MAX_POOL_ITEMS, "items")
-    notes += table.notes
-    grouped = items.role("family") is not None
-    return Pool(
-        items=tuple(
-            Item(
-                id=table.id[row],
-                context={},
-                family=table.family[row] if grouped else None,
-                cost=None if np.isnan(table.cost[row]) else float(table.cost[row]),
-                max_uses=runs or int(table.runs[row]),
-                data=table.data[row] or None,
-            )
-            for row in range(len(table))
+    if by is not None:
+        groups = _by_item(table, by, lambda name: np.array(table.text(name), object))
+        if len(set(groups)) > _MOST_GROUPS:
+            raise InputError(f"{table.name}: {by!r} makes over {_MOST_GROUPS:,} groups")
+        found = [replace(item, group=each) for item, each in zip(found, groups, strict=True)]
+    return Pool(items=found)
+
+
+def _items(source: SourceTable, runs: int | None, notes: list[str]) -> list[Item]:
+    """Where a log's headline is a mean of its parts' means, its items get those weights."""
+    tasks = read_tasks(source, lengths=False)
+    check_limit(source.name, len(tasks), MAX_POOL_ITEMS, "items")
+    notes += tasks.notes
+    weights = np.ones(len(tasks))
+    if source.find(*ABOUT["stratum"]):
+        ids = source.text(column(source, "task"))
+        tasks_of, unknown = np.array(ids, object), np.full(len(ids), np.nan)
+        agent = np.full(len(ids), "", object)
+        listed = Runs(agent, tasks_of, tasks_of, unknown, unknown, unknown, **about(source, ids))
+        weights = listed.weight[encode(ids)[1]]
+    grouped = source.role("family") is not None
+    return [
+        Item(
+            id=tasks.id[row],
+            context={},
+            family=tasks.family[row] if grouped else None,
+            cost=None if np.isnan(tasks.cost[row]) else float(tasks.cost[row]),
+            max_uses=runs or int(tasks.runs[row]),
+            data=tasks.data[row] or None,
+            weight=float(weights[row]),
         )
-    )
+        for row in range(len(tasks))
+    ]
+
+
+def _facts(item: Item) -> dict[str, Any]:
+    """An item of a pool as a row of a table."""
+    data = item.data if isinstance(item.data, dict) else {}
+    return {**data, "task_id": item.id, "task_family": item.family}
+
+
+def _by_item(table: SourceTable, wanted: str, read: Callable[[str], NDArray[Any]]) -> list[Any]:
+    """Each item's value in a column, on which its rows must agree."""
+    name, ids = table.require(wanted), table.text(column(table, "task"))
+    check_agreement(table, name, ids, values := read(name))
+    return list(values[encode(ids)[1]].tolist())
 
 
 def tabulate(runs: Runs, ids: list[str], what: str, notes: list[str]) -> Matrix:

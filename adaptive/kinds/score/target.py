@@ -10,7 +10,7 @@ from adaptive.kinds.score.settings import ScoreSettings
 
 
 class Score(ScoreSettings, Target):
-    """The mean over the pool's items of each one's mean score, once all have had all their runs.
+    """The weighted mean of the items' mean scores, once all have had all their runs.
 
     An item has as many runs as its `max_uses`, else the pool's. With a baseline, the baseline's
     score is subtracted. `adaptive.score_study` sets this up from tables.
@@ -28,6 +28,12 @@ class Score(ScoreSettings, Target):
             raise InputError("a score study has no axis")
         if any(item.retire_on for item in pool.items):
             raise InputError("a score is of a fixed set of items, so none can have retire_on")
+        named = {item.group for item in pool.items}
+        if empty := named - {item.group for item in pool.items if item.weight}:
+            group = empty.pop()
+            raise InputError(f"every item{f' of {group!r}' * bool(group)} has a weight of 0")
+        if None in named and len(named) > 1:
+            raise InputError("either every item has a group, or none has")
         if self.baseline and len(self.baseline.scores) != len(pool.items):
             raise InputError("the baseline does not fit this pool")
         return ScoreMeasure(self, pool, design.cost_aware)

@@ -9,14 +9,12 @@ import numpy as np
 from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.pool.factors import item_factors
 
-# Prior standard deviations in log odds, with a history and without one: of a shift on all items,
-# and on one family.
-_SHIFT_SD, _BLANK_SHIFT_SD = 0.15, 1.8
-_FAMILY_SD, _BLANK_FAMILY_SD = 0.25, 0.4
-# Of a shift, and of the slope on a standardised covariate, on items that no earlier agent ran.
-# Each agent that ran an item lowers it.
-_NOVELTY_SD = 1.5
-_TREND_SD = 0.35  # of a factor on a trend, on such items
+# Prior standard deviations in log odds: of a shift on all items, on a benchmark and on a family.
+_SHIFT_SD, _BENCHMARK_SD, _FAMILY_SD = 0.15, 0.6, 0.25
+# The same without a history, and for the slope on a standardised covariate. Each earlier agent
+# that ran an item lowers the first.
+_BLANK_SD, _BLANK_FAMILY_SD = 1.6, 0.4
+_TREND_SD = 0.35  # of a factor on a trend, without a history
 _MAX_FAMILIES = 16  # the largest get a term each, which bounds the time of a fit
 _TAILS = (0.05, 0.1, 0.2)  # the shares of the items, at each end of a covariate, that form groups
 # The prior probabilities that a new agent follows one earlier agent, and that a group departs.
@@ -68,40 +66,37 @@ def learn(
     runs: Array,
     families: Indices | None = None,
     covariates: Sequence[Array] = (),
+    benchmarks: Indices | None = None,
     trend: Array | None = None,
 ) -> Prior:
     """Fit (agents, items) mean `scores`, each of so many `runs`. The latest agent comes last.
 
-    A gap is NaN with 0 runs, and there may be no agents. `families` are codes from 0. `covariates`
-    are numbers such as log cost or log length. Each family and covariate gets a term. Each family,
-    and each end of a covariate or of the predicted ease, is a group that may depart. A `trend` is
-    a covariate whose effect is roughly known: the log odds that it adds, with a mean of 0.
+    A gap is NaN with 0 runs, and there may be no agents. `families` and `benchmarks` are codes from
+    0. `covariates` are numbers such as log cost or log length. Each of these gets a term. Each
+    family, each benchmark, and each end of a covariate or of the predicted ease may also depart.
+    A `trend` is a covariate whose effect is roughly known: the log odds that it adds, centred.
     """
     count, items = scores.shape
-    kin = members(np.zeros(items, np.intp) if families is None else families)
+    alike = np.zeros(items, np.intp)
+    family, benchmark = (members(alike if c is None else c) for c in (families, benchmarks))
     varied = [values for values in covariates if np.ptp(values) > 1e-9]
-    slopes = np.reshape([(x - x.mean()) / x.std() for x in varied], (-1, items)).T
+    slopes = np.reshape([(x - x.mean()) / x.std() for x in varied], (-1, items))
     if trend is None:
         trend = np.zeros(items)
     else:
-        slopes, varied = (
-            np.column_stack([slopes, _TREND_SD / _NOVELTY_SD * trend]),
-            [*varied, trend],
-        )
-    blank = np.column_stack(
-        [np.full(items, _BLANK_SHIFT_SD), _BLANK_FAMILY_SD * kin.T, _NOVELTY_SD * slopes]
-    )
+        slopes, varied = np.vstack([slopes, _TREND_SD / _BLANK_SD * trend]), [*varied, trend]
+    groupings = [family, benchmark, *map(tails, varied)]
+    shifts = np.vstack([np.ones(items), benchmark, slopes])
+    blank = np.vstack([_BLANK_SD * shifts, _BLANK_FAMILY_SD * family]).T
     agents = Patterns(scores, np.full(count, _FOLLOWS / max(count, 1)))
     if not count:
-        groups = departures([kin, *map(tails, varied)], items)
-        return Prior(trend, np.zeros(items), blank, blank, agents, groups)
+        return Prior(trend, np.zeros(items), blank, blank, agents, departures(groupings, items))
 
     offset, shared = item_factors(scores, runs, trend)
-    novelty = _NOVELTY_SD / (1 + np.count_nonzero(runs, axis=0))
-    loadings = np.column_stack(
-        [np.hypot(_SHIFT_SD, novelty), _FAMILY_SD * kin.T, novelty[:, None] * slopes]
-    )
-    groups = departures([kin, *map(tails, [trend + offset, *varied])], items)
+    novelty = _BLANK_SD / (1 + np.count_nonzero(runs, axis=0))
+    known = np.repeat([_SHIFT_SD, _BENCHMARK_SD, 0], [1, len(benchmark), len(slopes)])
+    loadings = np.vstack([np.hypot(known[:, None], novelty) * shifts, _FAMILY_SD * family]).T
+    groups = departures([*groupings, tails(trend + offset)], items)
     prior = Prior(trend, offset, loadings, blank, agents, groups)
     return prior.with_terms(shared, np.zeros_like(shared))
 
@@ -120,9 +115,9 @@ def departures(groupings: Sequence[Mask], items: int, probability: float = _DEPA
     return Patterns(np.vstack([np.empty((0, items)), *rows]), np.concatenate([[], *prior]))
 
 
-def members(families: Indices) -> Mask:
-    """(families, items), for the largest families. One family of all the items is no group."""
-    sizes = np.bincount(families)
-    largest = np.argsort(-sizes, kind="stable")[: _MAX_FAMILIES if len(sizes) > 1 else 0]
-    kin: Mask = largest[:, None] == families
+def members(codes: Indices) -> Mask:
+    """(groups, items), for the largest groups. One group of all the items is none."""
+    sizes = np.bincount(codes)
+    count = min(_MAX_FAMILIES, np.count_nonzero(sizes)) if np.ptp(codes) else 0
+    kin: Mask = np.argsort(-sizes, kind="stable")[:count, None] == codes
     return kin

@@ -10,10 +10,10 @@ import numpy as np
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.sample import Outlook
 
-# Whatever its cost or prediction, a run's chance is at least this share of an even one, before the
-# chances are scaled to sum to 1. A lower floor saves variance if the predictions are right, and
-# widens the allowance for their being wrong.
-_FLOOR = 0.75
+# However sure its prediction and however high its cost, a run keeps these shares of an even chance,
+# before the chances are scaled to sum to 1. Lower floors save more if the predictions are right,
+# and widen the allowance for their being wrong.
+_SURE_FLOOR, _COSTLY_FLOOR = 0.85, 0.6
 _JITTER = 0.1  # items whose information is within this share of the best may be chosen
 
 
@@ -30,16 +30,31 @@ class Draw(NamedTuple):
     reach: float
 
 
-def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator) -> Draw:
-    """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor."""
+def draw(
+    outlook: Outlook,
+    weights: Array,
+    costs: Array | None,
+    rng: np.random.Generator,
+    *,
+    even: bool = False,
+) -> Draw:
+    """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor.
+
+    With `even`, every run that is left and has a weight has the same chance.
+    """
     share = np.abs(weights) / outlook.runs
     mass, deviation = share * outlook.left, np.sqrt(outlook.mean * (1 - outlook.mean))
-    rate = deviation if costs is None else deviation / np.sqrt(costs)
-    rate = np.maximum(rate * mass.sum() / (mass @ rate), _FLOOR)
-    rate /= mass @ rate
+
+    def relative(values: Array, floor: float) -> Array:
+        return np.maximum(values * mass.sum() / (mass @ values), floor)
+
+    rate = risk = relative(deviation, _SURE_FLOOR)
+    if even:
+        rate = 1 / np.where(share > 0, share, 1)
+    elif costs is not None:
+        rate = risk * relative(costs**-0.5, _COSTLY_FLOOR)
+    rate, risk = rate / (mass @ rate), risk / risk.mean()
     chances = mass * rate
-    risk = np.maximum(deviation / deviation.mean(), _FLOOR)
-    risk /= risk.mean()
     spread = float(risk @ (mass / rate))
     weight = 1 / max(spread - float(risk @ (mass * share)), 1e-3 * spread)
     # A race of exponential clocks gives the same item again if the chances change a little.

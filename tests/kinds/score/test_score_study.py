@@ -146,6 +146,75 @@ def test_bad_input_is_refused_by_its_cause(bench, settings, cause):
         score_study(bench.items, **{"history": bench.history, **settings})
 
 
+WEIGHTED = [
+    {"task_id": str(n), "weight": n % 4, "part": "small" if n < 20 else "big"} for n in range(120)
+]
+PASSED = np.array([n < 20 or n % 4 == 3 for n in range(120)], float)
+
+
+@pytest.mark.parametrize(
+    ("settings", "score", "groups"),
+    [
+        ({}, 45 / 120, {}),
+        ({"weight": "weight"}, (30 + 75) / 180, {}),
+        ({"by": "part"}, 0.625, {"small": 1, "big": 0.25}),
+        ({"by": "part", "weight": "weight"}, 0.75, {"small": 1, "big": 0.5}),
+    ],
+)
+def test_weights_and_groups_define_the_score(settings, score, groups, tmp_path):
+    def run(trials):
+        study = score_study(WEIGHTED, None, Stop(max_trials=trials), journal=path, **settings)
+        return play(study, lambda trial: PASSED[int(trial.item.id)]).result()
+
+    path = tmp_path / "run.db"
+    part, full = run(50), run(500)
+    assert part.low < score < part.high and part.width < 0.3
+    assert all(each.low <= groups[each.name] <= each.high + 1e-9 for each in part.summary.groups)
+    assert (full.value, full.low, full.high) == pytest.approx((score,) * 3)
+    assert {each.name: each.value for each in full.summary.groups} == pytest.approx(groups)
+    assert full.trials == full.summary.full_trials == (90 if "weight" in settings else 120)
+    assert any("not used" in note for note in full.summary.notes) == ("weight" not in settings)
+
+
+@pytest.mark.parametrize(
+    ("cells", "settings", "cause"),
+    [
+        ([1, -1], {"weight": "w"}, "-1"),
+        ([1, None], {"weight": "w"}, "missing"),
+        ([1, "heavy"], {"weight": "w"}, "heavy"),
+        ([0, 0], {"weight": "w"}, "weight of 0"),
+        ([0, 1], {"weight": "w", "by": "task_id"}, "'a' has a weight of 0"),
+        (["x", None], {"by": "w"}, "missing"),
+        ([1, 1], {"by": "benchmark"}, "benchmark"),
+    ],
+)
+def test_bad_weights_and_groups_are_refused(cells, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        score_study({"task_id": ["a", "b"], "w": cells}, **settings)
+
+
+def test_items_from_a_log_keep_the_weights_of_its_headline():
+    strata = ["group/small"] * 2 + ["group/big"] * 8
+    log = {"task_id": list("abcdefghij"), "item_stratum": strata, "score": [0] * 10}
+    assert play(score_study(log), lambda t: t.item.id in "ab").result().value == pytest.approx(0.5)
+
+
+def test_a_journal_is_a_history(bench, tmp_path):
+    play(score_study(bench.items, journal=tmp_path / "old.db"), bench.subject)
+    study = score_study(bench.items, tmp_path / "old.db", Stop(max_trials=40))
+    result = play(study, bench.subject).result()
+    assert result.summary.earlier_agents == 1 and result.width < 0.2
+
+
+@pytest.mark.parametrize("interval", ["design", "model"])
+def test_a_baseline_does_not_move_the_subjects_own_score(bench, interval):
+    def own(**gate):
+        study = score_study(bench.items, bench.history, Stop(max_trials=30), interval, **gate)
+        return play(study, bench.subject).result().summary.score
+
+    assert own() == own(baseline="v3")
+
+
 def test_a_plan_foresees_the_trials_of_the_study(bench):
     study = score_study(bench.items, bench.history, Stop(width=0.25))
     scenarios = plan(study, cost=2, repeats=1)

@@ -1,1 +1,0 @@
-"""The mathematics of a score study, as functions over arrays."""

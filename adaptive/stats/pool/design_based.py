@@ -1,0 +1,143 @@
+"""The design-based estimate: items are drawn at random, and each draw corrects the predictions.
+
+Before step t, let p be the predictions and q the chances of the runs that are left. The step's
+estimate is the weighted scores seen, plus the weighted p of what is left, plus
+weight × (score − p) / q for the run drawn. Its expectation is the full run's sum, whatever p is.
+The steps are averaged with weights that grow as the pool empties (Farquhar, Gal and Rainforth,
+2021, arXiv:2101.11665). Here p comes from the latest fit, which leaves each item out of its own
+prediction, so any sum can be estimated afterwards from the same draws.
+
+The interval is the steps' empirical likelihood interval (Owen, 1988), with the most extreme step
+that could have been drawn added to their support (Karampatziakis, Langford and Mineiro, 2020,
+"Empirical likelihood for contextual bandits", arXiv:1906.03323).
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import ndtr
+
+from adaptive.stats.arrays import Array, Indices, Mask
+from adaptive.stats.interval import Interval
+from adaptive.stats.pool.sample import Outlook
+from adaptive.stats.pool.sampler import Draw
+
+
+def estimate(
+    outlook: Outlook, weights: Array, z: float, drawn_for: Array | None = None
+) -> Interval[float]:
+    """A weighted sum, and its interval at the level of `z` standard errors.
+
+    `drawn_for` are the weights that the sampler had, if they were not these. A run without a score
+    counts at its worst for each bound. Slow runs may fail more, so pending ones are left out only
+    together with all that were drawn after them, where that is narrower.
+    """
+    sample, (least, most) = outlook.sample, outlook.bounds(weights)
+    if not sample.weight.any() or not outlook.left[weights != 0].any():
+        return Interval(float(weights @ outlook.expected), least, most)
+    missing, rises = np.isnan(sample.score), weights[sample.item] > 0
+
+    def had(scores: Array | Mask) -> Interval[float]:
+        return _interval(outlook, weights, np.where(missing, scores, sample.score), z, drawn_for)
+
+    value, low, high = had(outlook.mean[sample.item])
+    if missing.any():
+        low, high = min(low, had(~rises).low), max(high, had(rises).high)
+    # An estimate past a certain bound moves to it, and takes its other bound along.
+    inside = min(max(value, least), most)
+    low, high = low + min(inside - value, 0), high + max(inside - value, 0)
+    found = Interval(inside, max(low, least), min(high, most))
+    if sample.pending.any():
+        before = replace(outlook, sample=sample.first(int(sample.pending.argmax())))
+        return min(found, estimate(before, weights, z, drawn_for), key=lambda it: it.high - it.low)
+    return found
+
+
+def _interval(
+    outlook: Outlook, weights: Array, score: Array, z: float, drawn_for: Array | None
+) -> Interval[float]:
+    random, left = outlook.sample.weight > 0, outlook.left > 0
+    found, weight = steps(outlook, weights, score)[random], outlook.sample.weight[random]
+    value = float(weight @ found / weight.sum())
+    errors = weight / weight.mean() * (found - value)
+
+    # How much of the sum a surprise on each item that is left could have stood for.
+    ratio = np.sign(weights) if drawn_for is None else weights / np.where(drawn_for, drawn_for, 1)
+    reach, p = ratio[left] / np.mean(1 / outlook.sample.reach[random]), outlook.mean[left]
+    extremes = float(weights @ outlook.expected) - value + reach * np.array([-p, 1 - p])
+    # Passes and failures put the estimate on a lattice, unless the predictions blur it. What is
+    # left of half a step is a continuity correction.
+    blur = np.std(reach * np.minimum(p, 1 - p)) / math.sqrt(len(errors))
+    half = outlook.fit.forecast.dispersion * np.abs(reach).max() / len(errors) / 2
+    correction = max(float(half - blur), 0.0)
+    down, up = _excess(-errors, -extremes.min(), z), _excess(errors, extremes.max(), z)
+    return Interval(value, value - down - correction, value + up + correction)
+
+
+def _excess(errors: Array, extreme: float, z: float) -> float:
+    """The upper bound on the mean of centred `errors`, which could have been as high as `extreme`.
+
+    It is the dual form of the empirical likelihood bound, with Bartlett's correction (DiCiccio,
+    Hall and Romano, 1991). That rests on the errors seen, so the bound is at least the mid-p bound
+    on a share of extreme errors of which none was drawn.
+    """
+    count, top = len(errors), max(extreme, float(errors.max()), 1e-12)
+    square = errors @ errors / count + 1e-24
+    bartlett = np.mean(errors**4) / square**2 / 2 - np.mean(errors**3) ** 2 / square**3 / 3
+    slack = z**2 * (1 + bartlett / count) / (2 * count)
+
+    def bound(log_gap: float) -> float:
+        pole = top * (1 + math.exp(log_gap))
+        return pole - math.exp(np.log(pole - errors).sum() / count - slack)
+
+    likelihood = minimize_scalar(bound, bounds=(-12, 8), options={"xatol": 0.02}).fun
+    return max(float(likelihood), top * (1 - (2 * float(ndtr(-z))) ** (1 / count)))
+
+
+def steps(outlook: Outlook, weights: Array, score: Array) -> Array:
+    """Each draw's estimate of the sum, had the runs these scores."""
+    sample, (forecast, strength) = outlook.sample, outlook.fit
+    item = sample.item
+    share = weights[item] / outlook.runs[item]
+    earlier, earned = _before(item, np.ones(len(item))), _before(item, score)
+    prior = strength * forecast.mean[item]
+    p = (prior + earned) / (strength + earlier)
+    after = (prior + earned + score) / (strength + earlier + 1)
+    left = outlook.runs[item] - earlier
+    change = share * (score + (left - 1) * after - left * p)
+    correction = share * left * (score - p) / sample.chance
+    return weights @ forecast.mean + np.cumsum(change) - change + correction
+
+
+class Terms(NamedTuple):
+    """What a draw fixes of its step, which is the scores drawn before + `base` + `reach` × score.
+
+    `least` and `most` bound `base` + `reach` × score over every possible draw. The predictions are
+    those from before the draw, so these steps are exactly unbiased, as a test by betting needs.
+    """
+
+    base: float
+    reach: float
+    least: float
+    most: float
+
+
+def terms(outlook: Outlook, weights: Array, draw: Draw) -> Terms:
+    """For weights that are not negative."""
+    mass, p = weights * outlook.left / outlook.runs, outlook.mean
+    reach, rest = mass / np.where(mass > 0, draw.chances, 1), float(mass @ p)
+    own = float(reach[draw.item])
+    least, most = rest - float(np.max(reach * p)), rest + float(np.max(reach * (1 - p)))
+    return Terms(rest - own * float(p[draw.item]), own, least, most)
+
+
+def _before(item: Indices, values: Array) -> Array:
+    """For each run, the sum of `values` over the earlier runs of its item."""
+    order = np.argsort(item, kind="stable")
+    running = np.cumsum(values[order]) - values[order]
+    sums = np.empty(len(item))
+    sums[order] = running - running[np.searchsorted(item[order], item[order])]
+    return sums

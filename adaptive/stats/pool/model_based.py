@@ -1,0 +1,130 @@
+"""The model-based estimate: run the most informative items, and predict the rest.
+
+The interval is the posterior's, on the log odds scale, stretched by a factor that is found by
+replaying the history: each replayed agent is estimated from the others.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri, expit, logit, ndtr, stdtrit
+
+from adaptive.stats.arrays import Array, Indices
+from adaptive.stats.interval import Interval
+from adaptive.stats.pool.prior import Prior
+from adaptive.stats.pool.sample import ItemSample, Outlook, fit
+from adaptive.stats.pool.sampler import choose
+
+LEAST_AGENTS = 12  # with nearly full runs
+_COMPLETE = 0.9  # the share of the items that makes a run nearly full
+# The confidence of the bound on the replayed errors' scale. Without the bound, five simulated
+# histories of 60 agents covered 92% on average.
+_ASSURANCE = 0.8
+# These bound the time of a calibration.
+_REPLAYED, _FOLDS, _REPLAY_ITEMS = 40, 4, 1000
+_SIZES = (4, 8, 14, 22, 34, 50, 80, 130, 220, 400)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Replayed agents' `errors` after so many runs, in posterior standard deviations."""
+
+    sizes: Array
+    errors: Array  # (agents, sizes)
+
+    def multiplier(self, size: int, z: float) -> float:
+        """The standard deviations that hold as many errors as `z` holds of a normal distribution.
+
+        It is the larger of the errors' own quantile and that of Student's t at their scale. It is
+        raised to an upper confidence bound, as in a tolerance interval, because every study of one
+        history shares that history's luck.
+        """
+        nearest = np.argsort(np.abs(np.log(self.sizes / size)), kind="stable")[:3]
+        errors, level, count = np.abs(self.errors[:, nearest]), float(ndtr(z)), len(self.errors)
+        student = stdtrit(count, level) * math.sqrt(np.mean(errors**2))
+        quantile = float(max(student, np.quantile(errors, 2 * level - 1)))
+        return max(z, quantile * math.sqrt(count / chdtri(count, _ASSURANCE)))
+
+
+def estimate(
+    outlook: Outlook, weights: Array, z: float, calibration: Calibration
+) -> Interval[float]:
+    """A weighted sum and its interval. An error may hide any score, so it counts at each end."""
+    sample, (least, most) = outlook.sample, outlook.bounds(weights)
+    value, count = float(weights @ outlook.expected), int(outlook.scored[0].sum())
+    if not count or not outlook.left[weights != 0].any():
+        return Interval(value, least, most)
+    centre, deviation = _posterior(outlook, weights)
+    reach = calibration.multiplier(count, z) * deviation
+    failed = sample.item[np.isnan(sample.score) & ~sample.pending]
+    hidden = float(np.abs(weights[failed] / outlook.runs[failed]).sum())
+    low, high = least + (most - least - hidden) * expit([centre - reach, centre + reach])
+    return Interval(value, float(min(low, value)), float(max(high + hidden, value)))
+
+
+def _posterior(outlook: Outlook, weights: Array) -> tuple[float, float]:
+    """The log odds of the sum's place between its bounds, and their standard deviation."""
+    least, most = outlook.bounds(weights)
+    mean = float(np.clip((weights @ outlook.expected - least) / (most - least), 1e-4, 1 - 1e-4))
+    deviation = math.sqrt(outlook.variance(weights)) / (most - least)
+    return float(logit(mean)), deviation / (mean * (1 - mean))
+
+
+def complete_agents(runs: Array) -> Indices:
+    return np.flatnonzero(np.count_nonzero(runs, axis=1) >= _COMPLETE * runs.shape[1])
+
+
+def held_out(
+    scores: Array, runs: Array, learn: Callable[[Array, Array], Prior]
+) -> Iterator[tuple[int, Prior]]:
+    """The latest agents with nearly full runs: each one's row, and a prior learned without it."""
+    latest = complete_agents(runs)[-_REPLAYED:]
+    for rows in np.array_split(latest, min(_FOLDS, len(latest))):
+        prior = learn(np.delete(scores, rows, axis=0), np.delete(runs, rows, axis=0))
+        yield from ((int(row), prior) for row in rows)
+
+
+def calibrate(
+    scores: Array, runs: Array, weights: Array, learn: Callable[[Array, Array, Indices], Prior]
+) -> Calibration | None:
+    """Replay the agents that have nearly full runs. None if they, or the items, are too few.
+
+    `learn(scores, runs, items)` gives the prior for those items alone.
+    """
+    rng = np.random.default_rng(0)
+    kept = np.sort(rng.permutation(np.flatnonzero(weights))[:_REPLAY_ITEMS])
+    scores, runs, weights = scores[:, kept], runs[:, kept], weights[kept]
+    if len(agents := complete_agents(runs)) < LEAST_AGENTS:
+        return None
+    fewest = np.count_nonzero(runs[agents], axis=1).min()
+    if not (sizes := [size for size in _SIZES if size < 0.8 * fewest]):
+        return None
+    errors = []
+    for row, prior in held_out(scores, runs, lambda *history: learn(*history, kept)):
+        ran = np.flatnonzero(runs[row])
+        # A mean of several runs is less noisy than the single run that a study would see.
+        means = scores[row, ran]
+        truth = np.where(runs[row, ran] > 1, rng.random(len(ran)) < means, means)
+        errors.append(list(_replay(prior.take(ran), truth, weights[ran], sizes, rng)))
+    return Calibration(np.array(sizes, float), np.array(errors))
+
+
+def _replay(
+    prior: Prior, truth: Array, weights: Array, sizes: Sequence[int], rng: np.random.Generator
+) -> Iterator[float]:
+    """One agent's error at each size. The items between two sizes are chosen together."""
+
+    def after(item: Indices) -> Outlook:
+        sample = ItemSample.chosen(item, truth[item])
+        return Outlook(np.ones(len(truth)), sample, fit(prior, item, truth[item]))
+
+    outlook = after(np.empty(0, np.intp))
+    for size in sizes:
+        item = outlook.sample.item
+        outlook = after(np.append(item, choose(outlook, weights, None, rng, size - len(item))))
+        (least, most), left = outlook.bounds(weights), len(truth) - size
+        place = (weights @ truth - least) / (most - least)
+        centre, deviation = _posterior(outlook, weights)
+        yield (float(logit((place * left + 0.5) / (left + 1))) - centre) / deviation
