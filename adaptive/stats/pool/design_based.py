@@ -62,7 +62,8 @@ def _interval(
     random, left = outlook.sample.weight > 0, outlook.left > 0
     found, weight = steps(outlook, weights, score)[random], outlook.sample.weight[random]
     value = float(weight @ found / weight.sum())
-    errors = weight / weight.mean() * (found - value)
+    # Leaving a run out of the fit stretches its residual from the mean by n / (n − 1).
+    errors = weight / weight.mean() * (found - value) * (1 - 1 / len(found))
 
     # How much of the sum a surprise on each item that is left could have stood for.
     ratio = np.sign(weights) if drawn_for is None else weights / np.where(drawn_for, drawn_for, 1)
