@@ -62,7 +62,7 @@ def test_no_more_trials_are_forecast_than_a_full_run_has_left(name):
     tasks = {"task_id": [f"t{n}" for n in range(40)], "task_family": list("ab") * 20, **minutes}
     study = make(tasks, stop=Stop(width=0.01))
     for _ in range(22):
-        study.tell(trial := study.ask(), trial.id % 2, 2.0)
+        study.tell(trial := study.ask(), int(trial.item.id[1:]) < 20, 2.0)
     assert (study.result().trials_to_go, study.result().cost_to_go) == (18, 36)
 
 
