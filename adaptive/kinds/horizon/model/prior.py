@@ -35,7 +35,8 @@ def score_prior(layout: Layout, agents: Sequence[Observed], costs: Array | None)
     logs = [] if costs is None else [np.log(costs)]
     terms = [_LENGTH_SD * _nested(layout.x), _FAMILY_SD * members(layout.family)]
     terms += [_COST_SD * _nested(each) for each in logs]
-    return learn(scores, runs, layout.family, logs, _trend(layout)).with_terms(np.vstack(terms).T)
+    learned = learn(scores, runs, layout.family, covariates=logs, trend=_trend(layout))
+    return learned.with_terms(np.vstack(terms).T)
 
 
 def cost_terms(layout: Layout, costs: Array) -> Array:
