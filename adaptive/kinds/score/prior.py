@@ -51,7 +51,8 @@ class ScorePrior:
     def _learn(self, scores: Array, runs: Array, items: Indices) -> Prior:
         costs = self.costs().relative
         covariates = [] if costs is None else [np.log(costs[items])]
-        return learn(scores, runs, self.families.codes[items], covariates, self.groups.codes[items])
+        families, groups = self.families.codes[items], self.groups.codes[items]
+        return learn(scores, runs, families, covariates, benchmarks=groups)
 
     @cached_property
     def calibration(self) -> Calibration | None:

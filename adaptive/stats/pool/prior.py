@@ -66,8 +66,8 @@ def learn(
     runs: Array,
     families: Indices | None = None,
     covariates: Sequence[Array] = (),
-    benchmarks: Indices | None = None,
     trend: Array | None = None,
+    benchmarks: Indices | None = None,
 ) -> Prior:
     """Fit (agents, items) mean `scores`, each of so many `runs`. The latest agent comes last.
 
