@@ -1,28 +1,19 @@
-"""Hands trials to a harness that runs a batch of items, and reads their outcomes from its log."""
+"""Hands trials to a harness that runs a batch of items, and tells their outcomes from its log."""
 
 import json
-import math
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from adaptive.core.errors import InputError
-from adaptive.core.identity import differences
 from adaptive.core.pool import Item
 from adaptive.core.reading import Reading
-from adaptive.core.trial import Outcome, Trial
-from adaptive.readers import SourceTable
-from adaptive.readers.logs import Log, from_logs
-from adaptive.readers.logs.settings import described
-from adaptive.readers.roles import RUN_COSTS
-from adaptive.readers.runs import column, open_table
-from adaptive.readers.sources import read_logs
-from adaptive.readers.trials import as_trials
+from adaptive.core.trial import Trial
 from adaptive.study.study import Study
 
 if TYPE_CHECKING:
+    from adaptive.integrations.batches.telling import Asks
     from adaptive.server.client import RemoteStudy
 
 
@@ -49,79 +40,45 @@ def as_ids(trials: Sequence[Trial], lm_eval: bool) -> str:
     return json.dumps({task: sorted(numbers) for task, numbers in tasks.items()})
 
 
-def _setup(logs: Sequence[Log], table: SourceTable) -> dict[str, Any]:
-    """What ran, for comparison between batches. A plain table can only name its agent."""
-    if not logs:
-        name = table.role("agent")
-        if len(agents := set(table.text(name)) if name else set()) > 1:
-            raise InputError(f"{table.name} has the runs of {len(agents)} agents; give one's")
-        return {"model": {"name": agents.pop()}} if agents else {}
-    setup: dict[str, Any] = {}
-    for log in logs:
-        shared, own = described(log, None)
-        own.pop("run", None)  # it only stands in for settings that are unknown
-        own.pop("commit", None)
-        _merge(setup, {"model": {"name": log.model, **shared}, f"task {log.task}": own}, log.path)
-    return setup
+def repeated(trials: Sequence[Trial]) -> list[Trial]:
+    """The trials whose item an earlier one has. lm-eval runs a document once in a batch."""
+    first = {trial.item.id: trial.id for trial in reversed(trials) if trial.item}
+    return [trial for trial in trials if trial.item and first[trial.item.id] != trial.id]
 
 
-def _merge(known: dict[str, Any], new: dict[str, Any], place: object) -> None:
-    shared = {name: known[name] for name in new if name in known}
-    if changes := list(islice(differences(new | shared, new), 5)):
-        raise InputError(
-            f"{place} is of a different measurement than the study's other batches: "
-            f"{'; '.join(changes)}. Nothing was recorded"
-        )
-    known |= new
+def _asks(study: "Study | RemoteStudy") -> "Asks":
+    from adaptive.integrations.batches.telling import Asks
+
+    if not isinstance(study, Study):
+        rows = list(study.rows())
+        told = {row["item"]: (row["trial"], 0.0) for row in rows}
+        data = [row["data"] for row in rows if isinstance(row["data"], dict)]
+        return Asks(study.unfinished, told, data)
+    records, pool = study.records, study.design.pool
+    return Asks(
+        pending=[(trial, study.asked_at(trial)) for trial, _ in study.unfinished],
+        told={t.item.id: (t.id, study.asked_at(t)) for t, _, _ in records if t.item},
+        data=[*(o.data for _, o, _ in records if isinstance(o.data, dict)), *study.notes],
+        items=[item.id for item in pool.items] if pool else (),
+    )
 
 
 def tell_log(
-    study: "Study | RemoteStudy", path: Path, score: str | None, reading: Reading
+    study: "Study | RemoteStudy", path: Path, score: str | None, reading: Reading, *, earlier: bool
 ) -> tuple[int, list[str]]:
-    """Tell each pending trial the first row for its item that no trial has had.
+    """Tell each pending trial its run at `path`. Returns how many were told, and notes."""
+    from adaptive.integrations.batches.telling import deliver
 
-    Returns how many were told, and notes. If its item is in no such row, a trial stays pending.
-    """
-    columns = {"score_binarized": score} if score else {}
-    logs = read_logs(path) or []
-    source = from_logs(path, logs, score, keep="all") if logs else reading.of(path)
-    table = as_trials(open_table(source, columns))
-    if score:
-        table.require(score)
-    stored = [r.outcome.data for r in study.records] if isinstance(study, Study) else study.data()
-    earlier = [data for data in stored if isinstance(data, dict)]
-    known: dict[str, Any] = {}
-    for data in earlier:
-        known |= setup if isinstance(setup := data.get("setup"), dict) else {}
-    _merge(known, setup := _setup(logs, table), path)
-    used = {(data.get("log_row"), data.get("item")) for data in earlier if "log_row" in data}
-    ids = table.text(column(table, "task"))
-    scores = table.scores(column(table, "score"), optional=True).tolist()
-    costs = [math.nan] * len(table)
-    if name := table.find(*RUN_COSTS):
-        costs = table.numbers(name, optional=True, nonnegative=True).tolist()
-    rows: dict[str, deque[tuple[int, str]]] = defaultdict(deque)
-    for row, item in enumerate(ids):
-        if (place := _place(path, table, row), item) not in used:
-            rows[item].append((row, place))
-    told = 0
-    for trial in study.pending:
-        if trial.item and rows[trial.item.id]:
-            row, place = rows[trial.item.id].popleft()
-            unscored = math.isnan(scores[row])
-            outcome = Outcome(
-                score=None if unscored else scores[row],
-                error=f"no score at {place}" if unscored else None,
-                cost=None if math.isnan(costs[row]) else costs[row],
-                data={"log_row": place, "item": trial.item.id} | ({} if told else {"setup": setup}),
-            )
-            told += study.tell(trial.id, outcome)
-    return told, table.notes
-
-
-def _place(path: Path, table: SourceTable, row: int) -> str:
-    """A row's file and its place there, the same whether the file or its folder is read."""
-    if not path.is_dir():
-        return f"{path.name}, {table.place(row)}"
-    file, _, place = table.place(row).partition(", ")
-    return f"{Path(file).name}, {place}"
+    answers, repeats, receipt, notes = deliver(_asks(study), path, score, reading, earlier=earlier)
+    if isinstance(study, Study):
+        with study.batch():
+            if receipt:
+                study.note(receipt)
+            for trial, outcome in (*answers, *repeats):
+                study.tell(trial, outcome)
+        return len(answers), notes
+    for number, (trial, outcome) in enumerate((*answers, *repeats), 1):
+        if number == len(answers):  # a served study keeps the receipt in the last answer
+            outcome = outcome.model_copy(update={"data": {**outcome.data, **receipt}})  # type: ignore[dict-item]
+        study.tell(trial, outcome)
+    return len(answers), notes

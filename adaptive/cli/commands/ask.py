@@ -1,5 +1,7 @@
 import json
+import time
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -46,9 +48,10 @@ def command(
     """
     import math
 
-    from adaptive.cli.batches import as_ids, check_items
+    from adaptive.cli.batches import as_ids, check_items, repeated
     from adaptive.cli.remote import remote_study
     from adaptive.cli.sources import one_setup, open_to_write
+    from adaptive.integrations.batches import snapshot
     from adaptive.report.answer import ending
     from adaptive.server.messages import Ask, AskResponse
 
@@ -64,10 +67,16 @@ def command(
             if form != TrialFormat.trials:
                 pool = study.design.pool
                 check_items(pool.items if pool else None, form == TrialFormat.lm_eval)
+            began = time.time()
             while len(trials) < count and (
                 trial := study.ask(lease=lease, ceiling=lambda _: ceiling)
             ):
                 trials.append(trial)
+            for again in repeated(trials) if form == TrialFormat.lm_eval else ():
+                study.release(again)
+                trials.remove(again)
+            if trials and trials[0].item and (count > 1 or form != TrialFormat.trials):
+                study.note({"at": began, "tables": snapshot.take(Path())})
             result = study.result() if not trials and study.done else None
         asked = AskResponse(
             trials=trials, done=bool(result), stop_reason=result and result.stop_reason
@@ -86,7 +95,7 @@ def command(
 
 def _served(study: "RemoteStudy", request: "Ask", form: TrialFormat) -> "AskResponse":
     """A served study's trials. They are given back if they cannot be printed in this format."""
-    from adaptive.cli.batches import check_items
+    from adaptive.cli.batches import check_items, repeated
     from adaptive.server.messages import Release
 
     with study:
@@ -98,4 +107,7 @@ def _served(study: "RemoteStudy", request: "Ask", form: TrialFormat) -> "AskResp
             for trial in asked.trials:
                 study.release(Release(trial=trial.id))
             raise
+        for again in repeated(asked.trials) if form == TrialFormat.lm_eval else ():
+            study.release(Release(trial=again.id))
+            asked.trials.remove(again)
     return asked

@@ -38,6 +38,9 @@ def command(
     column: Annotated[
         str | None, typer.Option("--score", help="With --log, the score that counts.")
     ] = None,
+    earlier: Annotated[
+        bool, typer.Option("--earlier-rows", help="With --log, take rows from before the ask too.")
+    ] = False,
     transcript: Annotated[
         str | None, typer.Option(help="The web address of the trial's transcript.")
     ] = None,
@@ -59,7 +62,7 @@ def command(
             raise InputError("--log tells all pending trials: give no trial or outcome with it")
         setup = None if served else one_setup(source, subject)
         with served or open_to_write(setup.journal if setup else source, wait) as either:
-            emit(*_from_log(either, log, column, reading), as_json=as_json)
+            emit(*_from_log(either, log, column, reading, earlier), as_json=as_json)
         return
     if trial is None:
         raise typer.BadParameter("give the id of a trial, or --log")
@@ -88,17 +91,15 @@ def command(
 
 
 def _from_log(
-    study: "Study | RemoteStudy", log: Path, column: str | None, reading: Reading
+    study: "Study | RemoteStudy", log: Path, column: str | None, reading: Reading, earlier: bool
 ) -> tuple[dict[str, int], str]:
     from adaptive.cli.batches import tell_log
     from adaptive.report.wording import count
 
-    told, notes = tell_log(study, log, column, reading)
+    told, notes = tell_log(study, log, column, reading, earlier=earlier)
     for text in notes:
         note(f"note: {text}")
-    if (pending := study.pending) and not told:
-        item = f", such as {pending[0].item.id!r}" if pending[0].item else ""
-        raise InputError(f"{log} has no new row for the item of any pending trial{item}")
+    pending = study.pending
     text = f"Recorded {count(told, 'trial')}; {len(pending):,} still pending."
     return {"told": told, "pending": len(pending)}, text
 

@@ -1,0 +1,135 @@
+"""Which rows of a production log were read before, through growth, rotation, sorting and edits."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+# Two stretches of rows are the same rows if chance would make them agree once in 2 ** this many
+# times. A score that differs takes the second number of bits away.
+_SURE_BITS, _EDIT_BITS = 24.0, 6.0
+_MOST_EDITED = 0.1  # beyond this share of changed scores, the rows are of another run
+
+
+class LogRow(NamedTuple):
+    """`place` is a hash of a row's time, item and context, which no review changes.
+
+    `score` is None until it has one or an error, and -1 for an error. `cells` holds a hash of each
+    filled cell. `run` is its own identity, if it has one.
+    """
+
+    place: str
+    score: float | None
+    cells: str
+    at: float | None
+    run: str
+
+
+Pairs = dict[int, int]  # of each row that was there at the last reading, where it was
+
+
+def _kept_its_cells(old: LogRow, new: LogRow) -> bool:
+    return set(old.cells.split()) <= set(new.cells.split())
+
+
+class _Comparison:
+    """The rows of the last reading and of this one."""
+
+    def __init__(self, old: Sequence[LogRow], new: Sequence[LogRow]) -> None:
+        self.old, self.new = old, new
+        self._counts = Counter(row[:2] for row in (*old, *new))
+
+    def _bits(self, row: LogRow) -> float:
+        return math.log2((len(self.old) + len(self.new)) / self._counts[row[:2]])
+
+    def _agree(self, pairs: Pairs, *, whole: bool) -> bool:
+        """Where scores and places say little, as when all pass, the other cells must agree."""
+        rows = [(self.old[was], self.new[now]) for now, was in pairs.items()]
+        if not rows or any(old.place != new.place for old, new in rows):
+            return False
+        edited = sum(old.score not in (None, new.score) for old, new in rows)
+        bits = sum(self._bits(old) for old, new in rows if old.score == new.score)
+        if bits - _EDIT_BITS * edited >= _SURE_BITS:
+            return edited <= _MOST_EDITED * len(rows)
+        return whole and not edited and 2 * sum(_kept_its_cells(*two) for two in rows) >= len(rows)
+
+    def in_sequence(self) -> Pairs | None:
+        """The file grew at its end or at its start, or was cut short."""
+        for shift in dict.fromkeys((0, len(self.new) - len(self.old))):
+            pairs = {
+                was + shift: was for was in range(len(self.old)) if 0 <= was + shift < len(self.new)
+            }
+            if self._agree(pairs, whole=len(pairs) == len(self.old)):
+                return pairs
+        return None
+
+    def by_cells(self) -> Pairs | None:
+        """The rows all differ, and nearly all of the old ones are there in some order."""
+        was = {row.cells: number for number, row in enumerate(self.old)}
+        pairs = {now: was[row.cells] for now, row in enumerate(self.new) if row.cells in was}
+        distinct = len(was) == len(self.old) and len(set(pairs.values())) == len(pairs)
+        most = len(pairs) >= (1 - _MOST_EDITED) * len(self.old)
+        return pairs if distinct and most and self._agree(pairs, whole=False) else None
+
+    def after_last(self) -> Pairs | None:
+        """Rows were cut from the start or the middle. All up to the old last rows are old."""
+        bits, size = 0.0, 0
+        while bits < 2 * _SURE_BITS and size < len(self.old):  # twice, since every place is tried
+            size += 1
+            bits += self._bits(self.old[-size])
+        last, keys = [row[:2] for row in self.old[-size:]], [row[:2] for row in self.new]
+        for end in range(size, len(keys) + 1) if bits >= 2 * _SURE_BITS else ():
+            if keys[end - 1] == last[-1] and keys[end - size : end] == last:
+                return {now: max(len(self.old) - end + now, 0) for now in range(end)}
+        return None
+
+
+def _take(
+    rows: Sequence[LogRow], among: Sequence[int], counted: Sequence[LogRow]
+) -> Iterator[int]:
+    """Those that a counted row accounts for: one with its place and score, or else its place."""
+    free = list(counted)
+    keys: list[Callable[[LogRow], Hashable]] = [lambda row: row[:2], lambda row: row.place]
+    for key in keys:
+        alike, rest = defaultdict(list), []
+        for row in free:
+            alike[key(row)].append(row)
+        for number in among:
+            if rows[number].score is not None and (found := alike.get(key(rows[number]))):
+                found.pop()
+                yield number
+            else:
+                rest.append(number)
+        among, free = rest, [row for each in alike.values() for row in each]
+
+
+def _by_time(rows: Sequence[LogRow], counted: Sequence[LogRow]) -> set[int]:
+    """Rows before the latest time counted are known by their time.
+
+    Those at that time may follow a rotation, if it is coarse like a date. They are known only in a
+    file that still has earlier rows, or where the time is one row's alone.
+    """
+    times = [row.at for row in counted if row.at is not None]
+    latest = max(times, default=-math.inf)
+    before = [n for n, row in enumerate(rows) if row.at is not None and row.at < latest]
+    found = set(_take(rows, before, counted))
+    edge = [n for n, row in enumerate(rows) if row.at == latest]
+    if found or len(edge) == times.count(latest) == 1:
+        found.update(_take(rows, edge, counted))
+    return found
+
+
+def already_counted(
+    rows: Sequence[LogRow], last: Sequence[LogRow], counted: Sequence[LogRow]
+) -> set[int]:
+    """The numbers of the rows that must not count again. `last` are the rows of the last reading."""
+    if all(row.run for row in rows) and len({row.run for row in rows}) == len(rows):
+        runs = {row.run for row in counted}
+        return {number for number, row in enumerate(rows) if row.run in runs}
+    two = _Comparison(last, rows)
+    pairs = (two.in_sequence() or two.by_cells() or two.after_last() or {}) if last else {}
+    found = {now for now, was in pairs.items() if last[was].score is not None}
+    latest = max((row.at for row in counted if row.at is not None), default=-math.inf)
+    # An archive that is read again, or a file that was sorted.
+    timed = _by_time(rows, counted)
+    return found | {n for n in timed if not pairs or (n not in pairs and rows[n].at != latest)}
