@@ -1,13 +1,13 @@
 """One call of a monitor: by probes or from logs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from adaptive.cli.common import Exit, note
 from adaptive.cli.running import run_with_progress
-from adaptive.core.errors import InputError
+from adaptive.core.errors import InputError, suggest
 from adaptive.journal.store import is_journal
 from adaptive.readers import EmptyTable
 from adaptive.spec import Setup
@@ -29,7 +29,9 @@ class MonitorRunner:
         agent: str | None,
         journal: Path,
         settings: Mapping[str, Any],
+        ignore_errors: Sequence[str] = (),
     ) -> None:
+        self._ignored = (*setup.spec.stop.ignore_errors, *ignore_errors)
         self._setup, self._source, self._agent, self._journal = setup, baseline, agent, journal
         self._like = setup.study(journal=None)
         self._design = self._like.design
@@ -66,7 +68,7 @@ class MonitorRunner:
             digest=self._digest(),
         )
         with open_monitor(
-            self._journal, self._design, target, trials=trials, max_cost=budget, reset=reset
+            self._journal, self._design, target, trials=trials, max_cost=budget, reset=reset, ignore_errors=self._ignored
         ) as study:
             before = study.result().trials
             result = run_with_progress(study, subject, **dict(spec.run))
@@ -76,7 +78,8 @@ class MonitorRunner:
         notes = [f"The probes failed: {result.stop_message or causes.get(reason or '')}"] * failed
         notes += ["Nothing was called."] * (reason == "decided" and not new)
         found = monitoring(study, baseline=self._earlier.identity, new=new, notes=notes)
-        otherwise = Exit.ERROR if failed else Exit.SHORT if reason == "interrupted" else Exit.OK
+        short = found.undecided or reason == "interrupted"
+        otherwise = Exit.ERROR if failed else Exit.SHORT if short else Exit.OK
         return found, Exit.BELOW if found.alarm else otherwise
 
     def read(
@@ -90,22 +93,20 @@ class MonitorRunner:
                 return None, Exit.OK
             raise
         path, own, identity = Path(self._source), None, None
-        if (
-            self._agent
-            or logs.has_axes(table, self._design)
-            or (path.is_file() and is_journal(path))
-        ):
+        by_curve = logs.has_axes(table, self._design) or (self._agent and self._design.axes)
+        if by_curve or (path.is_file() and is_journal(path)):
             expected, identity = logs.overall(self._earlier), self._earlier.identity
             own = logs.predictions(table, self._earlier) if self._design.axes else None
             known = self._digest()
         else:
-            before = logs.read_logs(self._source, self._design)
-            expected, known = (
-                logs.mean_of(before),
-                digest(before.scores(before.score_column()).tolist()),
-            )
+            before = logs.as_runs(logs.read_logs(self._source, self._design)).scored()
+            if self._agent and self._agent not in before.agents:
+                hint = suggest(self._agent, before.agents)
+                raise InputError(f"{before.name} has no agent {self._agent!r}: {hint}")
+            before = before.of(self._agent) if self._agent else before
+            expected, known = logs.mean_of(before), digest(before.score.tolist())
         target = Monitor(**self._settings, source="logs", expected=expected, digest=known)
-        with open_monitor(self._journal, self._design, target, reset=reset) as study:
-            new = logs.take_in(study, table, own)
+        with open_monitor(self._journal, self._design, target, reset=reset, ignore_errors=self._ignored) as study:
+            new = logs.take_in(study, table, self._design, own)
             found = monitoring(study, baseline=identity, new=new, notes=table.notes)
-        return found, Exit.BELOW if found.alarm else Exit.OK
+        return found, Exit.BELOW if found.alarm else Exit.SHORT if found.undecided else Exit.OK

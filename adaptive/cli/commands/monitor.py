@@ -60,6 +60,10 @@ def command(
         typer.Option(parser=_seconds, metavar="TIME", help="Repeat until an alarm: 15m, 6h, 1d."),
     ] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Start the evidence again.")] = False,
+    ignore_errors: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Errors with this text cannot depend on the outcome."),
+    ] = None,
     subject: Annotated[str | None, typer.Option(help="Which of a spec's subjects.")] = None,
     journal: Annotated[Path | None, typer.Option(help="Keep the evidence in this journal.")] = None,
     overrides: Overrides = None,
@@ -70,7 +74,8 @@ def command(
 ) -> None:
     """Probe a deployed subject, or read its logs, and alarm if it has got worse than a baseline.
 
-    The evidence is kept between calls. Exits with 0 for no alarm, 4 for an alarm, 1 on an error.
+    The evidence is kept between calls. Exits with 0 for no alarm, 4 for an alarm, 3 if the
+    subject's errors may hide one, and 1 on an error.
     """
     from adaptive.cli.monitoring import MonitorRunner
     from adaptive.cli.sources import pick_setup
@@ -85,7 +90,7 @@ def command(
         raise InputError("--logs and --baseline are the same file: keep the earlier logs apart")
     page = page_output(report, [*setup.spec.inputs, baseline, logs, journal], force)
     settings: dict[str, Any] = {"watch": watch, "false_alarm_every": false_alarm_every}
-    watcher = MonitorRunner(setup, reading.of(baseline), agent, journal, settings)
+    watcher = MonitorRunner(setup, reading.of(baseline), agent, journal, settings, ignore_errors or ())
     while True:
         began = time.monotonic()
         if logs:

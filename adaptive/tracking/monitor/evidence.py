@@ -12,6 +12,7 @@ from adaptive.core.identity import Identity
 from adaptive.core.result import Check
 from adaptive.core.trial import Record
 from adaptive.report.wording import count, moment
+from adaptive.study.sensitivity import how_many
 from adaptive.study.study import Study
 from adaptive.tracking.monitor.measure import Monitor, MonitorSummary, expectation
 from adaptive.validity.evidence import Evidence
@@ -21,8 +22,9 @@ _PERIODS, _LEAST_PERIOD = (
     30,
     20,
 )  # the history is shown in so many parts, of at least so many trials
-# Errors of this share of the latest trials can hide as large a fall in the score.
-_MANY_ERRORS, _LATEST = 0.1, 100
+# Errors of the first share of the latest trials get a warning. At the second, so much of the
+# subject goes unseen that "no alarm" is not said, however little evidence there is yet.
+_MANY_ERRORS, _BLINDING_ERRORS, _LATEST = 0.1, 1 / 3, 100
 
 
 class Period(Frozen):
@@ -40,7 +42,7 @@ class Monitoring(Evidence):
 
     `score` and `expected` are means over the trials since then, or else over all of them. With no
     change, the chance of an alarm within n trials is at most n / `false_alarm_every`. `evidence`
-    is 1 at an alarm. `new_trials` came with this call.
+    is 1 at an alarm. `new_trials` came with this call. It is `undecided` if that rests on errors.
     """
 
     report = "adaptive.tracking.monitor.report"
@@ -51,6 +53,7 @@ class Monitoring(Evidence):
     source: Literal["probes", "logs"]
     watch: Literal["fall", "rise"]
     alarm: bool
+    undecided: bool = False
     alarm_at: datetime | None = None
     since: datetime | None = None
     since_trial: int | None = None
@@ -95,6 +98,9 @@ def monitoring(
     counted = [r for number, r in records.items() if number >= target.start]
     scored = [record for record in counted if record.outcome.score is not None]
     fields: dict[str, Any] = {}
+    alarm, latest = result.decision == "below", counted[-_LATEST:]
+    errors = sum(study.stop.counts_both_ways(record.outcome) for record in latest)
+    undecided = not alarm and (bool(result.decision) or errors > _BLINDING_ERRORS * len(latest))
     answer = "No alarm: no trial has been scored yet."
     if scored:
         whole = _period([r for r in scored if r.trial.id >= (summary.since_trial or 0)], target)
@@ -112,7 +118,7 @@ def monitoring(
             f"{target.baseline} leads one to expect {whole.expected:.3g}"
         )
         answer = f"No alarm since {moment(whole.start)}: {means}."
-        if summary.alarm_trial is not None:
+        if alarm and summary.alarm_trial is not None:
             earliest = _when(records[summary.earliest_trial or 0], target)
             fields |= {
                 "alarm_at": _when(records[summary.alarm_trial], target),
@@ -125,11 +131,15 @@ def monitoring(
                 f"{summary.since_trial}; hardly before {moment(earliest)}, trial "
                 f"{summary.earliest_trial}). Since then it has had {means}."
             )
-    checks = [
-        Check(name="monitoring", ok=summary.alarm_trial is None and bool(scored), message=answer)
-    ]
-    latest = counted[-_LATEST:]
-    if (errors := sum(r.outcome.score is None for r in latest)) > _MANY_ERRORS * len(latest):
+    if undecided:
+        hidden = sum(study.stop.counts_both_ways(record.outcome) for record in counted)
+        answer = (
+            f"UNDECIDED: {how_many(hidden, len(counted))}, so a change cannot be ruled out. Mend "
+            "their cause and --reset. If they cannot depend on the outcome, give --ignore-errors "
+            "TEXT."
+        )
+    checks = [Check(name="monitoring", ok=bool(scored) and not (alarm or undecided), message=answer)]
+    if not undecided and errors > _MANY_ERRORS * len(latest):
         message = (
             f"{errors} of the latest {len(latest)} trials were errors, which can hide a change."
         )
@@ -141,8 +151,9 @@ def monitoring(
         notes=[rate, *notes],
         answer=answer,
         **target.model_dump(include={"baseline", "source", "watch", "false_alarm_every"}),
-        alarm=summary.alarm_trial is not None,
-        since_trial=summary.since_trial,
+        alarm=alarm,
+        undecided=undecided,
+        since_trial=summary.since_trial if alarm else None,
         evidence=min(summary.evidence, 1.0),
         trials=len(scored),
         new_trials=new,

@@ -2,11 +2,13 @@
 
 import hashlib
 import math
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 from functools import cache
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -17,22 +19,25 @@ from adaptive.core.frozen import Context
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome
 from adaptive.kinds.design import Design
-from adaptive.readers import Source, SourceTable, as_trials, read_table
+from adaptive.readers import Runs, Source, SourceTable, as_trials, read_table
+from adaptive.readers.about import content_hash
 from adaptive.readers.roles import NAMES, ROLES
+from adaptive.readers.runs import runs_of
 from adaptive.spec.pools import read_contexts
 from adaptive.stats.detector import Expected
 from adaptive.study.study import Study
+from adaptive.tracking.monitor.rows import LogRow, already_counted
 
 _TIMES = ("time", "timestamp", "told_at", "completed_at", "created_at", "datetime", "ts", "date")
+_REQUESTS = ("request_id", "trace_id", "response_id")  # like a run_id, never used twice
 _MOMENTS = TypeAdapter(list[datetime])
 _Z = 1.96  # an expectation's interval is a 95% one
 
 
 def read_logs(source: Source, design: Design) -> SourceTable:
-    """The rows that have a score, with the axes' columns under the axes' names."""
+    """The rows, errors too, with the axes' columns under the axes' names."""
     names = [axis.name for axis in design.axes]
-    table = as_trials(read_table(source, expect=[*NAMES, *names, *_TIMES]), used=names)
-    table = table.complete([table.score_column()])
+    table = as_trials(read_table(source, expect=[*NAMES, *names, *_TIMES], keep="errors"), used=names)
     lengths = table.role("minutes")
     return table.renamed({name: lengths for name in names if lengths and name in ROLES["minutes"]})
 
@@ -41,15 +46,24 @@ def has_axes(table: SourceTable, design: Design) -> bool:
     return bool(design.axes) and all(table.find(axis.name) for axis in design.axes)
 
 
-def mean_of(table: SourceTable) -> Expected:
-    """What earlier logs lead one to expect of more like them."""
-    return Expected.from_scores(float(table.scores(table.score_column()).sum()), len(table))
+def as_runs(table: SourceTable) -> Runs:
+    """A production log need not name its items."""
+    item = table.find(*ROLES["task"])
+    ids = table.text(item, optional=True) if item else [""] * len(table)
+    return runs_of(table, ids, table.score_column(), table.role("agent"))
+
+
+def mean_of(runs: Runs) -> Expected:
+    """What earlier scored runs lead one to expect. If a study chose them, that is its estimate."""
+    if study := runs.estimate():
+        return Expected(*study.of_subject(0.95))
+    return Expected.from_scores(float(runs.score.sum()), len(runs))
 
 
 def overall(baseline: Study) -> Expected:
     """The score expected on new items like the baseline's. With axes, that of its own trials."""
     scores = [r.outcome.score for r in baseline.records if r.outcome.score is not None]
-    own, pool = baseline.measure.own_estimate(Stop()), baseline.design.pool
+    own, pool = baseline.bounded(lambda measure: measure.own_estimate(Stop())), baseline.design.pool
     if baseline.design.axes or not pool or own.value is None:
         return Expected.from_scores(fmean(scores) * len(scores), len(scores))
     # The suite is a sample of such items, and the study may have run only a part of it.
@@ -76,7 +90,7 @@ def predictions(table: SourceTable, baseline: Study) -> list[Expected | None]:
     @cache
     def predict(*values: float | str) -> Expected | None:
         context: Context = {axis.name: value for axis, value in zip(axes, values, strict=True)}
-        found = baseline.measure.predict(context, 0.95)
+        found = baseline.bounded(lambda measure: measure.predict(context, 0.95))
         low, high = expit(logit(found.p) + np.array([-least, least])).tolist()
         expected = Expected(found.p, min(found.low, low), max(found.high, high))
         return None if found.extrapolated else expected
@@ -101,8 +115,8 @@ def _times(table: SourceTable) -> list[float] | None:
     return [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments]
 
 
-def _keys(table: SourceTable, *, timed: bool) -> list[str]:
-    """A row with a time is known by its cells. One without is known by all the rows up to it."""
+def _format_2_keys(table: SourceTable, *, timed: bool) -> list[str]:
+    """There, a row with a time is known by its cells, and one without by all rows up to it."""
     keys: list[str] = []
     repeats: Counter[str] = Counter()
     names = sorted(table.columns)
@@ -115,24 +129,81 @@ def _keys(table: SourceTable, *, timed: bool) -> list[str]:
     return keys
 
 
-def take_in(study: Study, table: SourceTable, expected: Sequence[Expected | None] | None) -> int:
+def _rows(table: SourceTable, runs: Runs, design: Design) -> list[LogRow]:
+    times: Sequence[float | None] = _times(table) or [None] * len(table)
+    axes = [name for axis in design.axes if (name := table.find(axis.name))]
+    request = table.find(*_REQUESTS)
+    own = table.text(request, optional=True) if request else runs.run
+    places = zip(times, runs.task, *(table.text(name, optional=True) for name in axes), strict=True)
+    rows = []
+    for row, (place, score) in enumerate(zip(places, runs.score.tolist(), strict=True)):
+        filled = ((name, cells[row]) for name, cells in table.columns.items())
+        hashes = (zlib.crc32(ascii(pair).encode()) for pair in filled if pair[1] not in (None, ""))
+        rows.append(
+            LogRow(
+                place=content_hash(place)[:10],
+                score=score if not math.isnan(score) else -1 if runs.error[row] else None,
+                cells=" ".join(sorted(f"{each % 16**5:x}" for each in hashes)),
+                at=times[row],
+                run=own[row] and content_hash([own[row], place]),
+            )
+        )
+    return rows
+
+
+def _counted(study: Study, table: SourceTable, rows: list[LogRow]) -> set[int]:
+    """The rows that an earlier reading has counted. This reading is noted for the next."""
+    last: list[LogRow] = []
+    for reading in study.notes:
+        last[reading["kept"] :] = (LogRow(*row) for row in reading["rows"])
+    stored: list[Any] = [record.outcome.data for record in study.records]
+    taken = [
+        LogRow(data["place"], -1 if (s := record.outcome.score) is None else s, "", data["at"], data["run"])
+        for record, data in zip(study.records, stored, strict=True)
+        if "place" in data
+    ]
+    found = already_counted(rows, last, taken)
+    if known := {data["row"] for data in stored if "row" in data}:
+        scored = [number for number, row in enumerate(rows) if row.score not in (None, -1)]
+        keys = _format_2_keys(table.take(scored), timed=rows[0].at is not None)
+        found |= {number for number, key in zip(scored, keys, strict=True) if key in known}
+    if rows != last:
+        kept = int(np.argmin([*(a == b for a, b in zip(last, rows, strict=False)), False]))
+        study.note({"kept": kept, "rows": [list(row) for row in rows[kept:]]})
+    return found
+
+
+def take_in(
+    study: Study, table: SourceTable, design: Design, expected: Sequence[Expected | None] | None
+) -> int:
     """Add the rows that are new, in the order of time. Returns their number."""
-    known = {r.outcome.data["row"] for r in study.records if isinstance(r.outcome.data, dict)}
-    times, scores = _times(table), table.scores(table.score_column()).tolist()
-    keys = _keys(table, timed=times is not None)
+    runs = as_runs(table)
+    if not expected and runs.is_selective:
+        raise InputError(
+            f"a study chose the runs of {table.name}, so they are no sample of the traffic"
+        )
+    rows = _rows(table, runs, design)
+    if waiting := sum(row.score is None for row in rows):
+        table.notes.append(
+            f"{table.name}: left out {waiting:,} of {len(table):,} rows, until they have a score "
+            "or an error"
+        )
     if expected and (outside := sum(entry is None for entry in expected)):
         table.notes.append(
             f"{table.name}: left out {outside:,} of {len(table):,} rows, which lie outside the "
             "range that the baseline tested"
         )
-    rows = [
-        row
-        for row in (np.argsort(times, kind="stable").tolist() if times else range(len(table)))
-        if keys[row] not in known and (not expected or expected[row])
-    ]
     with study.batch():
-        for row in rows:
-            own = list(expected[row] or ()) if expected else None
-            data = {"row": keys[row], "at": times[row] if times else None, "expected": own}
-            study.add({}, Outcome(score=scores[row], data=data))
-    return len(rows)
+        counted = _counted(study, table, rows)
+        new = [
+            number
+            for number, row in enumerate(rows)
+            if number not in counted and row.score is not None and (not expected or expected[number])
+        ]
+        for number in sorted(new, key=lambda number: rows[number].at or 0):
+            place, score, _, at, run = rows[number]
+            own = list(expected[number] or ()) if expected else None
+            data = {"place": place, "at": at, "run": run, "expected": own}
+            error = {"error": runs.error[number], "ignorable": runs.ignorable[number] or None}
+            study.add({}, Outcome(**(error if score == -1 else {"score": score}), data=data))
+    return len(new)

@@ -51,7 +51,7 @@ class Monitor(Target):
         return MonitorMeasure(self, design)
 
     def definition(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"false_alarm_every", "start"})
+        return self.model_dump(mode="json", exclude={"false_alarm_every", "start", "expected"})
 
 
 class MonitorSummary(Summary):
@@ -121,8 +121,7 @@ class MonitorMeasure(Measure):
         return "decided" if self._alarmed() else None
 
     def claims(self, stop: Stop) -> frozenset[str]:
-        """None, so that the errors of a long history cannot hold an alarm back."""
-        return frozenset()
+        return frozenset({"below"} if self._alarmed() else ())
 
     def estimate(self, stop: Stop) -> Estimate:
         if not self._scored:

@@ -17,6 +17,8 @@ def answer(study: Study, result: Result) -> str:
 
 def state(result: Result) -> tuple[str, bool, str] | None:
     """A monitor has no end, so between calls it is neither done nor stopped."""
+    if result.decision == "undecided":
+        return "Undecided", False, "Whether the subject has changed rests on its errors."
     if result.decision:
         return "Alarm", False, "It stands until `adaptive monitor` is called with --reset."
     if result.stop_reason in (None, "max_trials", "budget") and not result.pending:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cache
@@ -104,6 +104,7 @@ def open_monitor(
     trials: int = 0,
     max_cost: float | None = None,
     reset: bool = False,
+    ignore_errors: Sequence[str] = (),
 ) -> Study:
     """The monitor's study, allowed `trials` more trials and `max_cost` more cost.
 
@@ -119,12 +120,13 @@ def open_monitor(
                 f"the journal {journal} holds evidence against another baseline, called "
                 f"{before.baseline}. Give the new baseline a new --journal."
             )
-        # A later release may read the baseline's curve differently.
-        target = target.model_copy(update={"probes": before.probes, "expected": before.expected})
+        if before.probes:  # a later release may choose others from the baseline's curve
+            kept = {"probes": before.probes, "expected": before.expected}
+            target = target.model_copy(update=kept)
         so_far = earlier.result()
         scored, spent = so_far.trials, so_far.cost + so_far.unconfirmed_cost
         start = len(earlier.records) + so_far.pending if reset else before.start
-    stop = Stop(max_trials=scored + trials, max_cost=None if max_cost is None else spent + max_cost)
+    stop = Stop(max_trials=scored + trials, max_cost=None if max_cost is None else spent + max_cost, ignore_errors=tuple(ignore_errors))
     probed = {probe.item for probe in target.probes}
     # A limit on uses counts the runs of one measurement, and a monitor has no end.
     items = (
