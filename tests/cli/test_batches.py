@@ -1,11 +1,14 @@
 """Ask for a batch of ids, run it elsewhere, and tell from the log."""
 
 import json
+import os
+import random
+import time
 from pathlib import Path
 
 import pytest
 
-from adaptive import Study
+from adaptive import Outcome, Study
 
 SPEC = """
 axes = [{ name = "size", low = 0, high = 11, integer = true }]
@@ -22,11 +25,11 @@ def spec(cli):
     return "s.toml"
 
 
-def harness(samples, day, arguments=""):
+def harness(samples, day, arguments="", skill=5):
     """Writes what lm-eval does: the documents in their order, labelled in the order given."""
     date, given = f"2025-01-0{day}T03-04-05.000006", json.loads(samples)["sums"]
     rows = [
-        {"doc_id": label, "doc": {}, "resps": [], "metrics": ["acc"], "acc": float(number < 5)}
+        {"doc_id": label, "doc": {}, "resps": [], "metrics": ["acc"], "acc": float(number < skill)}
         for label, number in zip(given, sorted(given), strict=True)
     ]
     Path(f"out/samples_sums_{date}.jsonl").write_text("\n".join(map(json.dumps, rows)))
@@ -65,3 +68,136 @@ def test_any_table_tells_scores_costs_and_errors(cli, spec):
     result = Study.open("s.db").result()
     assert told == {"told": 2, "pending": len(ids) - 2}
     assert (result.trials, result.errors, result.cost) == (1, 1, 5)
+
+
+def score_spec(name, items=12, runs=1, seed=0):
+    Path("tasks.csv").write_text("task_id\n" + "".join(f"sums/{n}\n" for n in range(items)))
+    Path(f"{name}.toml").write_text(f'seed = {seed}\n[score]\nitems = "tasks.csv"\nruns = {runs}')
+    return f"{name}.toml"
+
+
+def write(path, rows, *, order=list, header="task_id,score,cost"):
+    """Adds rows to a table, which is then kept in some order."""
+    path = Path(path)
+    path.parent.mkdir(exist_ok=True)
+    earlier = path.read_text().splitlines()[1:] if path.exists() else []
+    path.write_text("\n".join([header, *order([*earlier, *rows]), ""]))
+
+
+def loop(cli, spec, run, form="ids", count=5):
+    """The guide's loop. `run` takes a batch and its number, and says where the results are."""
+    for number in range(1, 20):
+        asked = cli("ask", spec, "--count", count, "--format", form)
+        if asked.code:
+            assert asked.code == 6, asked.err
+            return Study.open(spec.replace("toml", "db")).result()
+        told = cli("tell", spec, "--log", run(asked.out, number))
+        assert told.code == 0, told.err
+    raise AssertionError("the loop does not end")
+
+
+@pytest.mark.parametrize(("seed", "count"), [(0, 5), (1, 5), (0, 12)])
+@pytest.mark.parametrize("place", ["results.csv", "../elsewhere.csv"])
+def test_two_checkpoints_share_a_table(cli, monkeypatch, seed, count, place):
+    Path("work").mkdir()
+    monkeypatch.chdir("work")
+    for name, score, own in ("first", 1, 0), ("second", 0, seed):
+
+        def run(batch, _, score=score):
+            write(place, [f"{item},{score},1" for item in batch.split()])
+            return place
+
+        result = loop(cli, score_spec(name, seed=own), run, count=count)
+        assert (result.value, result.trials, result.cost) == (score, 12, 12)
+
+
+def test_two_checkpoints_share_lm_evals_folder_and_repeats_take_turns(cli, spec):
+    days = iter(range(1, 10))
+    for name, skill in ("first", 4), ("second", 0):
+
+        def run(batch, _, name=name, skill=skill):
+            harness(batch, next(days), f"revision={name}", skill)
+            return "out"
+
+        result = loop(cli, score_spec(name, items=4, runs=2), run, "lm-eval")
+        assert (result.value, result.trials) == (skill / 4, 8)
+
+
+@pytest.mark.parametrize("form", ["ids", "lm-eval"])
+def test_a_row_from_before_the_ask_answers_only_if_that_is_declared(cli, spec, form):
+    batch = cli("ask", score_spec("first"), "--count", 5, "--format", form).out
+    write("r.csv", [f"{item},1,1" for item in batch.split()])
+    log = "r.csv" if form == "ids" else harness(batch, 1)
+    os.utime(log, (time.time() - 0.5,) * 2)
+    cli("ask", second := score_spec("second"), "--count", 5, "--format", form)
+    refused = cli("tell", second, "--log", log)
+    assert refused.code == 1 and "before the ask" in refused.err
+    assert cli("tell", second, "--log", log, "--earlier-rows", "--json").json["told"] == 5
+
+
+@pytest.mark.parametrize("how", ["sorted", "overwritten", "emptied", "folders", "copies"])
+def test_each_of_an_items_runs_has_its_own_row(cli, how):
+    rng, scores, rows = random.Random(0), [], []
+
+    def run(batch, number):
+        new = [f"{item},{int(rng.random() < 0.5)},1" for item in batch.split()]
+        scores.extend(int(row.split(",")[1]) for row in new)
+        rows.extend(new)
+        place = f"{number}/r.csv" if how in ("folders", "copies") else "r.csv"
+        if how == "overwritten":
+            Path(place).unlink(missing_ok=True)
+        write(place, rows if how == "copies" else new, order=sorted if how == "sorted" else list)
+        if how == "emptied":
+            cli("tell", "s.toml", "--log", place)
+            Path(place).write_text("task_id,score,cost\nnone,0,0\n")
+        return place
+
+    result = loop(cli, score_spec("s", items=6, runs=3), run, count=4)
+    assert (result.trials, result.cost) == (18, 18)
+    assert result.value == pytest.approx(sum(scores) / 18)
+
+
+def test_a_retry_in_the_same_row_of_another_folder_counts(cli):
+    def run(batch, number):
+        row = f"{batch.strip()},,2,HTTP 503" if number < 3 else f"{batch.strip()},1,2,"
+        write(f"{number}/r.csv", [row], header="task_id,score,cost,error")
+        return f"{number}/r.csv"
+
+    result = loop(cli, score_spec("s", items=1), run)
+    assert (result.low, result.errors, result.cost) == (1, 2, 6)
+
+
+@pytest.mark.parametrize("when", ["before the tell", "after the tell", "in another folder"])
+def test_a_batch_that_was_run_twice_is_paid_twice_and_scored_once(cli, when):
+    def run(batch, number):
+        first, again = ([f"{item},{score},1" for item in batch.split()] for score in (1, 0))
+        write("r.csv", first)
+        if number == 1 and when != "before the tell":
+            cli("tell", "s.toml", "--log", "r.csv")
+        place = "again/r.csv" if when == "in another folder" and number == 1 else "r.csv"
+        write(place, again * (number == 1))
+        cli("tell", "s.toml", "--log", place)
+        return place
+
+    result = loop(cli, score_spec("s", items=4, runs=2), run, count=3)
+    assert (result.value, result.trials, result.cost) == (1, 8, 11)
+
+
+def test_rows_that_cannot_be_told_apart_are_refused(cli):
+    write("r.csv", [f"sums/{n},1,1" for n in range(12)], order=sorted)
+    batch = cli("ask", score_spec("s"), "--count", 5, "--format", "ids").out.split()
+    write("r.csv", [f"{item},0,1" for item in batch], order=sorted)
+    refused = cli("tell", "s.toml", "--log", "r.csv")
+    assert refused.code == 1 and "cannot be told from others" in refused.err
+    assert not Study.open("s.db").records
+
+
+def test_a_row_that_format_2_knew_by_its_place_stays_told(cli):
+    cli("ask", spec := score_spec("s", items=1, runs=2))
+    write("r.csv", ["sums/0,1,1"])
+    with Study.open("s.db", write=True) as study:
+        study.tell(0, Outcome(score=1, data={"log_row": "r.csv, row 2", "item": "sums/0"}))
+    cli("ask", spec)
+    write("r.csv", ["sums/0,0,1"])
+    cli("tell", spec, "--log", "r.csv")
+    assert Study.open("s.db").result().value == 0.5

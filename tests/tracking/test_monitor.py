@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from adaptive import Study
+from adaptive import Stop, Study, score_study
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
@@ -101,3 +101,83 @@ def test_a_propensity_in_logs_is_compared_with_earlier_logs(cli, write_spec):
     Path("log.csv").write_text(quiet + ("1\n" + "0\n" * 4) * 15)
     ran = cli(*flags, "--watch", "rise")
     assert (ran.code, ran.json["new_trials"]) == (4, 75)
+
+
+def lines(count, rng, day):
+    return [f"{day}{int(rng.random() < 0.8)},," for _ in range(count)]
+
+
+def reviewed(rows):
+    return [row.replace(",,", ",fine,") for row in rows]
+
+
+def regraded(rows):
+    return [rows[0].replace("1,,", "0,,"), *rows[1:]]
+
+
+@pytest.mark.parametrize("day", ["2026-03-01,", ""])
+@pytest.mark.parametrize(
+    ("change", "new"),
+    [
+        (lambda old, more: more, 300),  # rotated
+        (lambda old, more: reviewed(old) + more, 300),
+        (lambda old, more: regraded(old), 0),
+        (lambda old, more: old[100:] + more, 300),  # a window
+        (lambda old, more: more + old, 300),  # newest first
+        (lambda old, more: old[:200], 0),
+    ],
+)
+def test_each_row_counts_once_with_dates_alone_or_no_times(cli, write_spec, day, change, new):
+    Path("before.csv").write_text("score\n" + "0\n1\n1\n1\n1\n" * 100)
+    flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"
+    rng, found = np.random.default_rng(0), []
+    old, more = lines(300, rng, day), lines(300, rng, day)
+    for rows in old, *[change(old, more)] * 2:
+        Path("log.csv").write_text("\n".join(["date," * bool(day) + "score,review,error", *rows]))
+        found.append(cli(*flags))
+    assert [(ran.code, ran.json["new_trials"]) for ran in found] == [(0, 300), (0, new), (0, 0)]
+
+
+def test_a_row_that_is_graded_late_counts_then(cli, write_spec):
+    Path("before.csv").write_text("score\n" + "0\n1\n" * 20)
+    flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"
+    for score, new in ("", 2), ("0", 1):
+        Path("log.csv").write_text(f"id,score\na,1\nb,{score}\nc,0\n")
+        assert cli(*flags).json["new_trials"] == new
+
+
+@pytest.mark.parametrize(
+    ("error", "flags", "code"),
+    [("crashed", (), 3), ("HTTP 503", (), 0), ("crashed", ("--ignore-errors", "crash"), 0)],
+)
+@pytest.mark.parametrize("errors", [1, 6])
+def test_errors_that_may_hide_a_fall_are_never_no_alarm(cli, write_spec, error, flags, code, errors):
+    Path("before.csv").write_text("score\n" + ("0\n" + "1\n" * 49) * 20)
+    Path("log.csv").write_text("score,error\n" + ("1,\n" * 4 + f",{error}\n" * errors) * 20)
+    ran = cli("monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", *flags)
+    assert (ran.code, "No alarm" in ran.out) == (code, not code)
+
+
+def test_probes_that_raise_are_never_no_alarm(cli, write_spec):
+    cli("run", write_spec(), "--set", "stop.width=0.01", "--set", "stop.max_trials=80")
+    Path("agent.py").write_text(
+        "def solve(trial):\n    assert trial.seed % 5 < 2\n    return trial.seed % 3 > 0"
+    )
+    spec = write_spec('[subject]\nkind = "python"\nfunction = "agent.py:solve"', "broken.toml")
+    ran = cli("monitor", spec, "--baseline", "s.db")
+    assert ran.code == 3 and "UNDECIDED" in ran.out and "--ignore-errors" in ran.out
+
+
+def test_runs_that_a_study_chose_give_its_estimate_and_not_their_mean(cli, write_spec):
+    items = [{"task_id": n} for n in range(300)]
+    history = [
+        {"agent": a, "task_id": n, "score": int(n < 240 + 8 * a)} for a in range(6) for n in range(300)
+    ]
+    study = score_study(items, history, Stop(max_trials=60), "model", journal="old.db")
+    while trial := study.ask():
+        study.tell(trial, int(trial.item.id) < 258)
+    cli("export", "old.db", "-o", "old.csv")
+    Path("log.csv").write_text("score\n1\n")
+    ran = cli("monitor", write_spec(""), "--baseline", "old.csv", "--logs", "log.csv", "--json")
+    assert ran.json["expected"] == pytest.approx(study.result().value)
+    assert abs(np.mean([r.outcome.score for r in study.records]) - ran.json["expected"]) > 0.03

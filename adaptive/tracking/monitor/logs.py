@@ -39,7 +39,10 @@ def read_logs(source: Source, design: Design) -> SourceTable:
     names = [axis.name for axis in design.axes]
     table = as_trials(read_table(source, expect=[*NAMES, *names, *_TIMES], keep="errors"), used=names)
     lengths = table.role("minutes")
-    return table.renamed({name: lengths for name in names if lengths and name in ROLES["minutes"]})
+    table = table.renamed({name: lengths for name in names if lengths and name in ROLES["minutes"]})
+    needed = filter(None, [*map(table.find, names), table.find(*_TIMES)])
+    unplaced = np.any([np.zeros(len(table), bool), *map(table.missing, needed)], axis=0)
+    return table.take(np.flatnonzero(~(unplaced & table.missing(table.score_column()))))
 
 
 def has_axes(table: SourceTable, design: Design) -> bool:
