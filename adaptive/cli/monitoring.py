@@ -68,7 +68,13 @@ class MonitorRunner:
             digest=self._digest(),
         )
         with open_monitor(
-            self._journal, self._design, target, trials=trials, max_cost=budget, reset=reset, ignore_errors=self._ignored
+            self._journal,
+            self._design,
+            target,
+            trials=trials,
+            max_cost=budget,
+            reset=reset,
+            ignore_errors=self._ignored,
         ) as study:
             before = study.result().trials
             result = run_with_progress(study, subject, **dict(spec.run))
@@ -106,7 +112,9 @@ class MonitorRunner:
             before = before.of(self._agent) if self._agent else before
             expected, known = logs.mean_of(before), digest(before.score.tolist())
         target = Monitor(**self._settings, source="logs", expected=expected, digest=known)
-        with open_monitor(self._journal, self._design, target, reset=reset, ignore_errors=self._ignored) as study:
+        with open_monitor(
+            self._journal, self._design, target, reset=reset, ignore_errors=self._ignored
+        ) as study:
             new = logs.take_in(study, table, self._design, own)
             found = monitoring(study, baseline=identity, new=new, notes=table.notes)
         return found, Exit.BELOW if found.alarm else Exit.SHORT if found.undecided else Exit.OK

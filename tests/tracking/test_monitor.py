@@ -151,7 +151,9 @@ def test_a_row_that_is_graded_late_counts_then(cli, write_spec):
     [("crashed", (), 3), ("HTTP 503", (), 0), ("crashed", ("--ignore-errors", "crash"), 0)],
 )
 @pytest.mark.parametrize("errors", [1, 6])
-def test_errors_that_may_hide_a_fall_are_never_no_alarm(cli, write_spec, error, flags, code, errors):
+def test_errors_that_may_hide_a_fall_are_never_no_alarm(
+    cli, write_spec, error, flags, code, errors
+):
     Path("before.csv").write_text("score\n" + ("0\n" + "1\n" * 49) * 20)
     Path("log.csv").write_text("score,error\n" + ("1,\n" * 4 + f",{error}\n" * errors) * 20)
     ran = cli("monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", *flags)
@@ -171,7 +173,9 @@ def test_probes_that_raise_are_never_no_alarm(cli, write_spec):
 def test_runs_that_a_study_chose_give_its_estimate_and_not_their_mean(cli, write_spec):
     items = [{"task_id": n} for n in range(300)]
     history = [
-        {"agent": a, "task_id": n, "score": int(n < 240 + 8 * a)} for a in range(6) for n in range(300)
+        {"agent": a, "task_id": n, "score": int(n < 240 + 8 * a)}
+        for a in range(6)
+        for n in range(300)
     ]
     study = score_study(items, history, Stop(max_trials=60), "model", journal="old.db")
     while trial := study.ask():

@@ -90,7 +90,9 @@ def command(
         raise InputError("--logs and --baseline are the same file: keep the earlier logs apart")
     page = page_output(report, [*setup.spec.inputs, baseline, logs, journal], force)
     settings: dict[str, Any] = {"watch": watch, "false_alarm_every": false_alarm_every}
-    watcher = MonitorRunner(setup, reading.of(baseline), agent, journal, settings, ignore_errors or ())
+    watcher = MonitorRunner(
+        setup, reading.of(baseline), agent, journal, settings, ignore_errors or ()
+    )
     while True:
         began = time.monotonic()
         if logs:

@@ -55,7 +55,9 @@ class Delivery(NamedTuple):
     notes: list[str]
 
 
-def deliver(asks: Asks, path: Path, score: str | None, reading: Reading, *, earlier: bool) -> Delivery:
+def deliver(
+    asks: Asks, path: Path, score: str | None, reading: Reading, *, earlier: bool
+) -> Delivery:
     """Match the runs at `path` with trials. With `earlier`, runs from before the ask may answer."""
 
     def read(source: Path) -> Runs:
@@ -240,7 +242,9 @@ class _Batch:
         own = list({self._runs.benchmark[row]: row for _, row in answers}.values())
         repeats = []
         for row, latest in [*((n, {}) for n in late), *((n, now) for n in spare)]:
-            owners = filter(None, (each.get(self._rows[row].item) for each in (latest, self._asks.told)))
+            owners = filter(
+                None, (each.get(self._rows[row].item) for each in (latest, self._asks.told))
+            )
             trial = next((trial for trial, at in owners if self._written(row) >= at), None)
             # Another model's runs, in a folder that it shares, are not this study's to pay for.
             if trial is not None and not self._conflicts([*own, row]):
@@ -321,7 +325,9 @@ class _Batch:
             rows = before + [row for row in rows if row.key not in known and row.item in ours]
         same = [old == new for old, new in zip(before, rows, strict=False)]
         kept = int(np.argmin([*same, False]))
-        setup = {k: v for row in answers for k, v in self._setup(row).items() if k not in self._known}
+        setup = {
+            k: v for row in answers for k, v in self._setup(row).items() if k not in self._known
+        }
         if rows == before and not answers:
             return {}
         seen = [list(row) for row in rows[kept:]]

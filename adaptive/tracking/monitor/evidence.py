@@ -138,7 +138,9 @@ def monitoring(
             "their cause and --reset. If they cannot depend on the outcome, give --ignore-errors "
             "TEXT."
         )
-    checks = [Check(name="monitoring", ok=bool(scored) and not (alarm or undecided), message=answer)]
+    checks = [
+        Check(name="monitoring", ok=bool(scored) and not (alarm or undecided), message=answer)
+    ]
     if not undecided and errors > _MANY_ERRORS * len(latest):
         message = (
             f"{errors} of the latest {len(latest)} trials were errors, which can hide a change."

@@ -37,7 +37,9 @@ _Z = 1.96  # an expectation's interval is a 95% one
 def read_logs(source: Source, design: Design) -> SourceTable:
     """The rows, errors too, with the axes' columns under the axes' names."""
     names = [axis.name for axis in design.axes]
-    table = as_trials(read_table(source, expect=[*NAMES, *names, *_TIMES], keep="errors"), used=names)
+    table = as_trials(
+        read_table(source, expect=[*NAMES, *names, *_TIMES], keep="errors"), used=names
+    )
     lengths = table.role("minutes")
     table = table.renamed({name: lengths for name in names if lengths and name in ROLES["minutes"]})
     needed = filter(None, [*map(table.find, names), table.find(*_TIMES)])
@@ -161,7 +163,13 @@ def _counted(study: Study, table: SourceTable, rows: list[LogRow]) -> set[int]:
         last[reading["kept"] :] = (LogRow(*row) for row in reading["rows"])
     stored: list[Any] = [record.outcome.data for record in study.records]
     taken = [
-        LogRow(data["place"], -1 if (s := record.outcome.score) is None else s, "", data["at"], data["run"])
+        LogRow(
+            data["place"],
+            -1 if (s := record.outcome.score) is None else s,
+            "",
+            data["at"],
+            data["run"],
+        )
         for record, data in zip(study.records, stored, strict=True)
         if "place" in data
     ]
@@ -201,7 +209,9 @@ def take_in(
         new = [
             number
             for number, row in enumerate(rows)
-            if number not in counted and row.score is not None and (not expected or expected[number])
+            if number not in counted
+            and row.score is not None
+            and (not expected or expected[number])
         ]
         for number in sorted(new, key=lambda number: rows[number].at or 0):
             place, score, _, at, run = rows[number]

@@ -84,9 +84,7 @@ class _Comparison:
         return None
 
 
-def _take(
-    rows: Sequence[LogRow], among: Sequence[int], counted: Sequence[LogRow]
-) -> Iterator[int]:
+def _take(rows: Sequence[LogRow], among: Sequence[int], counted: Sequence[LogRow]) -> Iterator[int]:
     """Those that a counted row accounts for: one with its place and score, or else its place."""
     free = list(counted)
     keys: list[Callable[[LogRow], Hashable]] = [lambda row: row[:2], lambda row: row.place]

@@ -126,7 +126,11 @@ def open_monitor(
         so_far = earlier.result()
         scored, spent = so_far.trials, so_far.cost + so_far.unconfirmed_cost
         start = len(earlier.records) + so_far.pending if reset else before.start
-    stop = Stop(max_trials=scored + trials, max_cost=None if max_cost is None else spent + max_cost, ignore_errors=tuple(ignore_errors))
+    stop = Stop(
+        max_trials=scored + trials,
+        max_cost=None if max_cost is None else spent + max_cost,
+        ignore_errors=tuple(ignore_errors),
+    )
     probed = {probe.item for probe in target.probes}
     # A limit on uses counts the runs of one measurement, and a monitor has no end.
     items = (
