@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import AfterValidator, Field, JsonValue, TypeAdapter, ValidationError, model_validator
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Frozen
@@ -112,6 +112,13 @@ class Released(_Timed):
     lost: bool = False
 
 
+class Noted(_Timed):
+    """What a driver must remember between its calls, such as the rows that it has read."""
+
+    kind: Literal["noted"] = "noted"
+    data: dict[str, JsonValue]
+
+
 class Stopped(_Timed):
     """The study stopped, or goes on again when `reason` is None."""
 
@@ -130,7 +137,17 @@ class Stopped(_Timed):
 
 
 Event = (
-    Designed | Limited | Identified | Asked | Renewed | Told | Added | Charged | Released | Stopped
+    Designed
+    | Limited
+    | Identified
+    | Asked
+    | Renewed
+    | Told
+    | Added
+    | Charged
+    | Released
+    | Noted
+    | Stopped
 )
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
 

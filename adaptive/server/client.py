@@ -94,12 +94,18 @@ class RemoteStudy:
         """The trials in flight."""
         return [Trial.model_validate(each["trial"]) for each in self._request(f"{self.url}/leases")]
 
-    def data(self) -> Iterator[Any]:
-        """The `data` of each finished trial's outcome."""
+    @property
+    def unfinished(self) -> list[tuple[Trial, float]]:
+        """The trials in flight, each with when it was asked."""
+        leases = self._request(f"{self.url}/leases")
+        return [(Trial.model_validate(each["trial"]), each["since"]) for each in leases]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """The finished trials, as in an export."""
         offset = 0
         while offset is not None:
             page = self._request(f"{self.url}/trials?offset={offset}&limit={_PAGE}")
-            yield from (row["data"] for row in page["trials"])
+            yield from page["trials"]
             offset = page["next"]
 
     def ask(self, request: m.Ask) -> m.AskResponse:

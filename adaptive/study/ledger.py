@@ -30,6 +30,7 @@ class Ledger:
         self.stop = Stop()
         self.identity = Identity()
         self.declared: list[str] = []  # changes that the user declared not to matter
+        self.notes: list[dict[str, Any]] = []
         self.stopped: ev.Stopped | None = None
         self.trials: list[Trial] = []
         self.statuses: list[Status] = []
@@ -134,6 +135,8 @@ class Ledger:
                     self._weigh_errors()
             case ev.Identified():
                 self._identify(event)
+            case ev.Noted():
+                self.notes.append(event.data)
 
     def _move(self, trial: int, step: Step) -> bool:
         """Take a step in the table of a trial's states. False if it changes nothing."""

@@ -409,6 +409,23 @@ class Study:
             asks = (self._ledger.running | self._ledger.waiting).values()
             return tuple((self._ledger.trials[asked.trial], asked.at) for asked in asks)
 
+    def asked_at(self, trial: Trial | int) -> float:
+        """When a trial was first handed out, or added, in seconds since the Unix epoch."""
+        with self._lock:
+            ledger, number = self._ledger, self._number(trial)
+            asks = ledger.spend.asked[number]
+            return asks[0].at if asks else ledger.records[ledger.places[number]].at
+
+    def note(self, data: dict[str, Any]) -> None:
+        """Keep a driver's own record in the journal. It has no part in the result."""
+        with self._lock:
+            self._recorder.write(ev.Noted, data=data)
+
+    @property
+    def notes(self) -> tuple[dict[str, Any], ...]:
+        """What drivers have noted, the oldest first."""
+        return tuple(self._ledger.notes)
+
     def close(self) -> None:
         """Let another writer have the journal. A study that is done does this itself."""
         self._recorder.close()

@@ -120,7 +120,7 @@ def _by_time(rows: Sequence[LogRow], counted: Sequence[LogRow]) -> set[int]:
 def already_counted(
     rows: Sequence[LogRow], last: Sequence[LogRow], counted: Sequence[LogRow]
 ) -> set[int]:
-    """The numbers of the rows that must not count again. `last` are the rows of the last reading."""
+    """The numbers of the rows that must not count again. `last` is the last reading."""
     if all(row.run for row in rows) and len({row.run for row in rows}) == len(rows):
         runs = {row.run for row in counted}
         return {number for number, row in enumerate(rows) if row.run in runs}
