@@ -7,7 +7,7 @@ from typing import Any
 
 from adaptive.cli.common import Exit, note
 from adaptive.cli.running import run_with_progress
-from adaptive.core.errors import InputError, suggest
+from adaptive.core.errors import InputError
 from adaptive.journal.store import is_journal
 from adaptive.readers import EmptyTable
 from adaptive.spec import Setup
@@ -105,11 +105,7 @@ class MonitorRunner:
             own = logs.predictions(table, self._earlier) if self._design.axes else None
             known = self._digest()
         else:
-            before = logs.as_runs(logs.read_logs(self._source, self._design)).scored()
-            if self._agent and self._agent not in before.agents:
-                hint = suggest(self._agent, before.agents)
-                raise InputError(f"{before.name} has no agent {self._agent!r}: {hint}")
-            before = before.of(self._agent) if self._agent else before
+            before = logs.as_runs(logs.read_logs(self._source, self._design), self._agent).scored()
             expected, known = logs.mean_of(before), digest(before.score.tolist())
         target = Monitor(**self._settings, source="logs", expected=expected, digest=known)
         with open_monitor(

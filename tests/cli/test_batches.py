@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import time
 from pathlib import Path
 
@@ -201,3 +202,13 @@ def test_a_row_that_format_2_knew_by_its_place_stays_told(cli):
     write("r.csv", ["sums/0,0,1"])
     cli("tell", spec, "--log", "r.csv")
     assert Study.open("s.db").result().value == 0.5
+
+
+def test_a_gate_on_a_group_of_equal_tasks_is_replayed_on_a_full_run(cli):
+    case = Path(__file__).parents[1] / "readers" / "logs" / "cases" / "group-unweighted"
+    shutil.copytree(case, ".", dirs_exist_ok=True)
+    Path("score.toml").write_text('[score]\nitems = "old"')
+    assert loop(cli, "score.toml", lambda *_: "new", count=30).value == pytest.approx(0.4625)
+    gate = loop(cli, "gate.toml", lambda *_: "new", count=48)
+    assert gate.low <= 0.4625 - 0.75 <= gate.high
+    assert cli("status", "gate.toml", "--check").code in (3, 4)

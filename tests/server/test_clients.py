@@ -50,8 +50,8 @@ def test_a_log_is_told_to_a_url_and_each_of_its_rows_counts_once(site, run, monk
     pool = Pool(items=[Item(name, {"size": 5}) for name in "ab"])
     Study([Axis(name="size", low=0, high=10)], pool=pool, journal=site.folder / "p.db").close()
     url, log = f"{site.url}/studies/p", site.folder / "out.csv"
-    log.write_text("task_id,score,cost\na,1,2\nb,0,3\n")
     assert set(run("ask", url, "--count", 4, "--format", "ids").out.split()) == {"a", "b"}
+    log.write_text("task_id,score,cost\na,1,2\nb,0,3\n")
     assert run("tell", url, "--log", log, "--json").json == {"told": 2, "pending": 2}
     assert "no new row" in run("tell", url, "--log", log).err
     rows = site.read("/trials", "p")["trials"]

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from scipy.special import expit, logit
 
-from adaptive.core.errors import InputError
+from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome
@@ -51,11 +51,16 @@ def has_axes(table: SourceTable, design: Design) -> bool:
     return bool(design.axes) and all(table.find(axis.name) for axis in design.axes)
 
 
-def as_runs(table: SourceTable) -> Runs:
-    """A production log need not name its items."""
+def as_runs(table: SourceTable, agent: str | None = None) -> Runs:
+    """The runs, or those of one `agent`. A production log need not name its items."""
+    if agent is not None:
+        name = table.find("subject") if table.find("identity") else table.role("agent")
+        if agent not in (agents := table.text(name, optional=True) if name else []):
+            raise InputError(f"{table.name} has no agent {agent!r}: {suggest(agent, set(agents))}")
+        table = table.take(np.flatnonzero(np.array(agents) == agent))
     item = table.find(*ROLES["task"])
     ids = table.text(item, optional=True) if item else [""] * len(table)
-    return runs_of(table, ids, table.score_column(), table.role("agent"))
+    return runs_of(table, ids, table.score_column())
 
 
 def mean_of(runs: Runs) -> Expected:
