@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from strategies.entropy import mutual_information
-from strategies.protocol import View
+from strategies.protocol import Array, View
 
 # The interval is widened by doubt about the slope, so learning the slope has a value that one
 # step of look-ahead on the threshold does not see. It is this factor times the variance of the
@@ -21,6 +22,11 @@ _TAIL_WEIGHT, _TAIL_REACH = 2.0, 3.5
 # Each trial is charged this share of one at the threshold beside its own cost. Without that, nearly
 # free trials far from the threshold would use up a limit on trials or time.
 _COST_FLOOR = 0.025
+# Trials stay where the threshold may still be: this share of its posterior, at least, lies beyond
+# them. Further out a trial teaches a little more, but only if the curve has the assumed shape.
+_LEAST_BEYOND = 0.075
+# A trial further out is allowed if those nearer are worth under this share of it, as repeats are.
+_SPENT = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class Information:
     """Maximises the mutual information between the outcome and the threshold itself.
 
     Slope and shape are nuisance parameters and are summed out, as in the psi-marginal method.
+    Trials are kept inside the threshold's interval, so that its bounds rest on trials near them.
     """
 
     def choose(self, view: View) -> float:
@@ -47,4 +54,20 @@ class Information:
         about_threshold = mutual_information(joint @ lean * tails, plane @ lean * tails)
         about_slope = mutual_information(tails @ joint * lean, tails @ plane * lean)
         gain = about_threshold + min(_SLOPE_VALUE * doubt, _SLOPE_VALUE_CAP) * about_slope
-        return float(view.points[np.argmax(gain * view.worth / (view.cost + _COST_FLOOR))])
+        gain *= view.worth / (view.cost + _COST_FLOOR)
+        # Success at a point is above the level for just those thresholds that lie beyond it.
+        beyond = (joint.sum(axis=2) > view.level * by_threshold) @ by_threshold
+        return float(view.points[np.argmax(np.where(_near(beyond, view.worth), gain, -np.inf))])
+
+
+def _near(beyond: Array, worth: Array) -> NDArray[np.bool_]:
+    """The points inside the interval, and on each side of its middle the nearest worth a trial.
+
+    `beyond` is the probability that the threshold lies past each point, and so falls.
+    """
+    allowed = np.minimum(beyond, 1 - beyond) >= _LEAST_BEYOND
+    easy, hard = np.flatnonzero(beyond > 0.5)[::-1], np.flatnonzero(beyond <= 0.5)
+    for outwards in (easy, hard):
+        nearer = np.maximum.accumulate(np.append(0, worth[outwards]))[:-1]
+        allowed[outwards] |= nearer < _SPENT * worth[outwards]
+    return allowed

@@ -18,8 +18,8 @@ class Block(NamedTuple):
 class Prior(Frozen):
     """An earlier study's trials, pooled in blocks. `source` is the name of its journal.
 
-    They tell a study where to look and what shape and costs to expect. They are no evidence about
-    the new subject's threshold.
+    They tell a study where to look and what costs to expect. They are no evidence about the new
+    subject.
     """
 
     source: str

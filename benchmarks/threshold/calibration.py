@@ -19,10 +19,12 @@ CELLS = {
         for shape in (
             "ceiling 70%",
             "plateau at 75%",
-            "plateau at 65%",
+            *(f"plateau at {p}%" for p in (70, 65, 60)),
+            *(f"shelf at {p}%" for p in (30, 35, 40)),
             *sorted(HELD_OUT),
         )
     },
+    "plateau at 65%, slope 2": Cell("plateau at 65%", 2),
     "ceiling 85%, slope 2": Cell("ceiling 85%", 2),
     "within a doubling of the edge": Cell(slope=1, thresholds=(11, 12)),
     "level 80%, slope 1.2": Cell(slope=1.2, level=0.8),

@@ -1,6 +1,5 @@
 """Trials and coverage with an earlier study as the prior, beside the same study without one."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,18 +7,20 @@ import numpy as np
 from benchmarks.threshold.harness import header, mean, parser, repeat, row
 from benchmarks.threshold.truths import Cell, measure, outcome
 
-EARLIER = Cell(slope=1, thresholds=(3.5, 3.5))
-# The new threshold is drawn from within 0.3 doublings of the stated move.
-CHANGES = {"moved 0.3": (0.3, 1), "moved 3": (3, 1), "moved 0.3, slope 0.6": (0.3, 0.6)}
+# The earlier slope, the new slope, and the move. The new threshold is within 0.3 doublings of that.
+CHANGES = {
+    "slope 1, moved 0.3": (1, 1, 0.3),
+    "slope 1, moved 3": (1, 1, 3),
+    "slope from 3 to 1.5": (3, 1.5, 0.3),
+    "slope from 3 to 0.8": (3, 0.8, 0.3),
+}
 
 
-def earlier(seed):
-    return measure(EARLIER, 10**6 + seed)[0].measure.as_prior("earlier")
-
-
-def later(move, slope, informed, seed):
-    cell = replace(EARLIER, slope=slope, thresholds=(3.2 + move, 3.8 + move))
-    return outcome(cell, seed, prior=earlier(seed) if informed else None)
+def later(before, slope, move, informed, seed):
+    """One study of the changed subject. If `informed`, a study of the earlier one is its prior."""
+    earlier = Cell(slope=before, thresholds=(3.5, 3.5))
+    prior = measure(earlier, 10**6 + seed)[0].measure.as_prior("earlier") if informed else None
+    return outcome(Cell(slope=slope, thresholds=(3.2 + move, 3.8 + move)), seed, prior=prior)
 
 
 def main():

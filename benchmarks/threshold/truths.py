@@ -15,8 +15,18 @@ from adaptive import Axis, Item, Pool, Stop, Study
 
 LOW, HIGH = -2.0, 12.0  # log2 of a quarter of a minute, and of 4,096 minutes
 MINUTES = Axis(name="minutes", low=2**LOW, high=2**HIGH, scale="log")
-FAMILY_SD = 0.6  # of the effects on the log odds
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(151)
+
+
+def plateau(height):
+    """A curve that falls to `height`, stays there for a while, and then falls steeply."""
+    return lambda u: height * expit(-u) + (1 - height) * expit(-u - 8)
+
+
+def mirrored(shape):
+    """The shape turned about its middle, so that a plateau above 50% is a shelf below it."""
+    return lambda u: 1 - shape(-u)
+
 
 # Each falls with u. `curve` shifts and scales it to a wanted threshold and slope.
 SHAPES = {
@@ -30,7 +40,8 @@ SHAPES = {
     "floor 25%": lambda u: 0.25 + 0.75 * expit(-u),
     "floor 40%": lambda u: 0.4 + 0.6 * expit(-u),
     "plateau at 75%": lambda u: 0.75 * expit(-u) + 0.25 * expit(-u - 6),
-    "plateau at 65%": lambda u: 0.65 * expit(-u) + 0.35 * expit(-u - 8),
+    **{f"plateau at {p:.0%}": plateau(p) for p in (0.6, 0.65, 0.7)},
+    **{f"shelf at {1 - p:.0%}": mirrored(plateau(p)) for p in (0.6, 0.65, 0.7)},
     "gompertz": lambda u: np.exp(-np.exp(np.minimum(u, 30))),
     "lopsided": lambda u: 0.7 * expit(-1.6 * u) + 0.3 * expit(-0.4 * (u - 3)),
 }
@@ -75,6 +86,7 @@ class Cell:
     items: int = 0
     item_sd: float = 1.5
     families: int = 0
+    family_sd: float = 0.6  # of the effects on the log odds
     cost_power: float = 0.0  # a trial costs minutes ** this, with noise
     cost_aware: bool = True
     strategy: str = "information"
@@ -105,9 +117,9 @@ class Truth:
         family = rng.integers(cell.families or 1, size=cell.items)
         self.effects = rng.normal(0, cell.item_sd, cell.items)
         if cell.families:
-            self.effects += rng.normal(0, FAMILY_SD, cell.families)[family]
+            self.effects += rng.normal(0, cell.family_sd, cell.families)[family]
         # Effects flatten the curve of the population, so each item's own is that much steeper.
-        spread = math.hypot(cell.item_sd, FAMILY_SD if cell.families else 0)
+        spread = math.hypot(cell.item_sd, cell.family_sd if cell.families else 0)
         p = expit(spread * _NODES)
         self.item_slope = cell.slope / 4 / (_WEIGHTS @ (p * (1 - p)) / _WEIGHTS.sum())
         self.pool = Pool(

@@ -35,9 +35,7 @@ class ClusteredTrials:
 
     def __init__(self, curve: CurvePosterior, pool: Pool | None) -> None:
         self._curve = curve
-        self._families_differ = bool(
-            pool and clusters.families_differ(i.family for i in pool.items)
-        )
+        self.families_differ = bool(pool and clusters.families_differ(i.family for i in pool.items))
         self._unit_of: dict[tuple[str, float], int] = {}
         self._family_number: dict[str, int] = {}
         self._units: list[list[float]] = []  # position, trials, sum of scores, family or -1
@@ -113,7 +111,7 @@ class ClusteredTrials:
         number, family = len(self._units), -1
         if item:
             number = self._unit_of.setdefault((item.id, position), number)
-            if item.family is not None and self._families_differ:
+            if item.family is not None and self.families_differ:
                 family = self._family_number.setdefault(item.family, len(self._family_number))
         if number == len(self._units):
             self._units.append([position, 0, 0.0, family])

@@ -32,6 +32,9 @@ _SHAPE_ERROR = 0.12
 # A fall of this much between two allowed positions is a cliff. If it still looks so after this
 # many trials, no more will place the threshold within it.
 _CLIFF, _CLIFF_TRIALS = 0.9, 100
+# A decision over families looks at the interval after every trial, so the interval's error rate is
+# divided by this. Few looks are new, since the families stay. See benchmarks.threshold.decisions.
+_LOOKS = 2
 
 
 class ThresholdMeasure(Measure):
@@ -42,9 +45,10 @@ class ThresholdMeasure(Measure):
         self._design = design
         self.line = line = Line(design.axes[0], design.pool)
         earlier = EarlierStudy(design.prior, design, line) if design.prior else None
-        shape = earlier.curve if earlier else None
-        curve = CurvePosterior(line.low, line.high, design.level, design.guess, shape)
+        curve = CurvePosterior(line.low, line.high, design.level, design.guess)
         self._evidence = ClusteredTrials(curve, design.pool)
+        if self._evidence.families_differ:
+            self.decision_basis = "model"
         self._acquisition = ThresholdAcquisition(design, line, self._evidence, earlier)
         self._asked: list[tuple[Trial, float]] = []
         self._outcomes: dict[int, Outcome] = {}
@@ -133,9 +137,17 @@ class ThresholdMeasure(Measure):
                 )
             position = line.position(stop.above)
             self._decisions[key] = SequentialTest(position, self._design.level, stop.confidence)
-        if verdict := self._decisions[key].verdict(self._asked, self._outcomes):
+        verdict = self._decisions[key].verdict(self._asked, self._outcomes)
+        if verdict and self._holds_for_other_families(verdict, line.position(stop.above), stop):
             return "above" if (verdict == "harder") == (line.sign > 0) else "below"
         return "undecided"
+
+    def _holds_for_other_families(self, verdict: str, bar: float, stop: Stop) -> bool:
+        """Whether the interval agrees. The test alone speaks only of the pool's own families."""
+        if not self._evidence.families_differ:
+            return True
+        low, _, high = self._evidence.interval(1 - (1 - stop.confidence) / _LOOKS)
+        return low > bar if verdict == "harder" else high < bar
 
     def estimate(self, stop: Stop) -> Estimate:
         if not self._evidence.trials:

@@ -38,7 +38,11 @@ def pooled(
 
 
 class EarlierStudy:
-    """The posterior and the costs of an earlier subject, at this study's level."""
+    """Where an earlier subject crossed this study's level, and what its trials cost.
+
+    Both only steer. Nothing of the earlier curve enters the posterior, not even its slope: trials
+    near a threshold say too little about the slope to overrule a wrong one.
+    """
 
     def __init__(self, prior: Prior, design: Design, line: Line) -> None:
         for key in ("name", "scale", "direction", "unit"):
@@ -51,8 +55,9 @@ class EarlierStudy:
         at = np.array([line.position(block.value) for block in prior.blocks])
         trials, score = np.array([block[1:3] for block in prior.blocks]).T
         low, high = min(line.low, at.min()), max(line.high, at.max())
-        self.curve = CurvePosterior(low, high, design.level, design.guess)
-        self.curve.refit(at, trials * score, trials * (1 - score))
+        curve = CurvePosterior(low, high, design.level, design.guess)
+        curve.refit(at, trials * score, trials * (1 - score))
+        self._threshold = curve.focus
         self.costs, self._span = CostModel(1), line.span
         for position, block in zip(at, prior.blocks, strict=True):
             if block.cost is not None:
@@ -63,7 +68,7 @@ class EarlierStudy:
 
         It serves only to choose trials.
         """
-        centre, spread = self.curve.focus
+        centre, spread = self._threshold
         spread = math.hypot(spread, _SHIFT * self._span)
         near = np.exp(-(((thresholds - centre) / spread) ** 2) / 2)
         weight = _ANYWHERE + near * self._span / (spread * math.sqrt(math.tau))

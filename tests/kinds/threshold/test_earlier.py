@@ -91,3 +91,13 @@ def test_a_comparison_keeps_its_level(tmp_path):
         Study.open(path, level=0.8)
     with pytest.raises(JournalError, match="level"):
         Study(axes, Stop(width=1), level=0.8, target="contrast", journal=path)
+
+
+def test_a_steeper_prior_does_not_narrow_the_interval_of_the_same_trials(earlier):
+    informed, plain = Study([X], prior=earlier), Study([X])
+    for x, passes in ((32, 13), (64, 10), (128, 7)):
+        for run in range(20):
+            for study in (informed, plain):
+                study.add({"x": x}, run < passes)
+    first, second = informed.result(), plain.result()
+    assert (first.low, first.high) == (second.low, second.high)

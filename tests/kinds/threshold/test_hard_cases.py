@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from adaptive import Axis, Stop, Study
+from adaptive import Axis, Item, Pool, Stop, Study
 
 MINUTES = Axis(name="x", low=0.25, high=4096, scale="log")
 LINEAR = Axis(name="x", low=0, high=10)
@@ -97,3 +97,32 @@ def test_no_grid_caps_the_precision(offset):
     assert result.stop_reason == "precision"
     assert result.high - result.low <= 0.01
     assert result.threshold == pytest.approx(truth, abs=0.01)
+
+
+def test_a_floor_and_a_ceiling_are_treated_alike():
+    rows = [
+        (x, run < right) for x, right in ((8, 13), (16, 12), (32, 8), (64, 2)) for run in range(20)
+    ]
+    one, other = told(rows), told((1024 / x, not passed) for x, passed in rows)
+    assert (one.low, one.high) == pytest.approx((1024 / other.high, 1024 / other.low), rel=0.02)
+
+
+def test_trials_stay_near_the_interval():
+    rng = random.Random(0)
+    study = drive(lambda x: rng.random() < 1 / (1 + (x / 32) ** 1.44), stop=Stop(max_trials=150))
+    result, last = study.result(), [record.trial.context["x"] for record in study.records[-10:]]
+    assert result.low / 1.1 < min(last) <= max(last) < result.high * 1.1
+
+
+@pytest.mark.parametrize(
+    ("rates", "decision"), [((0.1, 0.3, 0.6, 0.9, 1, 1), "undecided"), ((0.8,) * 6, "above")]
+)
+def test_a_decision_on_a_pool_allows_for_other_families(rates, decision):
+    """Both pools pass well over half of their own items at the bar."""
+    items = [Item(f"{f}.{n}", {"x": 32}, str(f)) for n in range(40) for f in range(6)]
+    ends = [Item(str(x), {"x": x}, "0") for x in (0.25, 4096)]
+    study = Study([MINUTES], Stop(above=32), pool=Pool(items=items + ends))
+    for number, item in enumerate(items):
+        passed = (number // 6 * 7 % 10) < 10 * rates[int(item.family)]
+        study.add(item.context, passed, item=item.id)
+    assert study.result().decision == decision

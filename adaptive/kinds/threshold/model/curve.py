@@ -18,9 +18,9 @@ from adaptive.stats.arrays import Array
 _Weight = TypeVar("_Weight", float, Array)
 _ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
 # After few trials the posterior's own intervals cover far too often, so their normal score is
-# scaled by _Z_SCALE − _EARLY_DISCOUNT / (1 + (trials / _DISCOUNT_TRIALS)²). The three were
-# calibrated on coverage at the stop, in benchmarks.threshold.calibration.
-_Z_SCALE, _EARLY_DISCOUNT, _DISCOUNT_TRIALS = 1.02, 0.28, 55.0
+# scaled by 1 − _EARLY_DISCOUNT / (1 + (trials / _DISCOUNT_TRIALS)²). Both were calibrated on
+# coverage at the stop, in benchmarks.threshold.calibration.
+_EARLY_DISCOUNT, _DISCOUNT_TRIALS = 0.2, 55.0
 _MAX_ZOOMS = 40  # each can narrow the grid several times over; a cycle must still end
 _MAX_CACHED = 64
 _LEAST_LOG = (
@@ -50,28 +50,12 @@ class CurvePosterior:
     Evidence is weighted successes and failures at positions. The log likelihood is divided by
     `dispersion`: above 1 for correlated trials, below 1 for scores steadier than a coin.
     An update takes constant time, except when the posterior outgrows its grid.
-
-    `earlier` is another subject's posterior. It informs the prior of the slope and the branches,
-    and never that of the threshold.
     """
 
-    def __init__(
-        self,
-        low: float,
-        high: float,
-        level: float = 0.5,
-        guess: float = 0.0,
-        earlier: "CurvePosterior | None" = None,
-    ) -> None:
+    def __init__(self, low: float, high: float, level: float = 0.5, guess: float = 0.0) -> None:
         self._low, self._span = low, (high - low) or 1.0
         self.level, self._guess = level, guess
-        self._branch_odds: Array | float = 1.0
-        self._earlier_slope = earlier.log_slope if earlier else None
         self.refit([], [], [])
-        if earlier:
-            ratio = (earlier._branch_masses() / self._branch_masses()).reshape(2, 1, BRANCHES)
-            self._branch_odds = (1 + ratio) / 2
-            self.refit([], [], [])
 
     def refit(
         self,
@@ -84,12 +68,11 @@ class CurvePosterior:
         """Replace all the evidence. This and later scores must lie within `support`."""
         self.support = support
         self._shapes = shapes(self.level, self._guess, *support)
-        self._weights = self._shapes.weights * self._branch_odds
         passed, failed = self._rescaled(np.asarray(passed, float), np.asarray(failed, float))
         self._evidence = list(zip(positions, passed, failed, strict=True))
         self._weight = float(np.sum(passed) + np.sum(failed))
         self.dispersion = dispersion
-        self._regrid(Grid.widest(self._low, self._span, self._earlier_slope))
+        self._regrid(Grid.widest(self._low, self._span))
         self._settle()
 
     def update(
@@ -124,7 +107,7 @@ class CurvePosterior:
         """
         trials = self._weight / min(self.dispersion, 1)
         few = (fresh * self._shapes.central) ** 2 / (1 + (trials / _DISCOUNT_TRIALS) ** 2)
-        z = ndtri((1 + confidence) / 2) * (_Z_SCALE - _EARLY_DISCOUNT * few)
+        z = ndtri((1 + confidence) / 2) * (1 - _EARLY_DISCOUNT * few)
         low, middle, high = np.interp((-z, 0, z), self._scores, self.grid.edges).tolist()
         return low, middle, high
 
@@ -168,9 +151,6 @@ class CurvePosterior:
         above, below = (1 - least) * passed - least * failed, most * failed - (1 - most) * passed
         return above / (most - least), below / (most - least)
 
-    def _branch_masses(self) -> Array:
-        return self.masses.branches @ self.masses.plane.ravel()
-
     def _rows(self, positions: Array) -> NDArray[np.intp]:
         return rows(positions, self.grid.thresholds, self.grid.slopes)
 
@@ -195,10 +175,10 @@ class CurvePosterior:
         scaled = (by_side - peak).astype(np.float32)
         scaled *= 1 / self.dispersion
         likelihood = np.exp(np.maximum(scaled, _LEAST_LOG, out=scaled), out=scaled)
-        sides = self._weights @ likelihood  # (sides, components, nodes)
+        sides = self._shapes.weights @ likelihood  # (sides, components, nodes)
         other_side = sides[::-1] * self._components
         total = (sides[0] * other_side[0]).sum(axis=0)
-        likelihood *= self._weights.transpose(0, 2, 1) @ (other_side / total)
+        likelihood *= self._shapes.weights.transpose(0, 2, 1) @ (other_side / total)
         log_mass = peak.sum(axis=0)[0] / self.dispersion + np.log(total)
         log_mass = log_mass.reshape(self.grid.log_prior.shape) + self.grid.log_prior
         plane = np.exp(np.maximum(log_mass - log_mass.max(), 2 * _LEAST_LOG))
@@ -243,9 +223,7 @@ class CurvePosterior:
             )
             if fits or not zooms_left:
                 return
-            self._regrid(
-                Grid(self._low, self._span, self.focus, self.log_slope, self._earlier_slope)
-            )
+            self._regrid(Grid(self._low, self._span, self.focus, self.log_slope))
 
     def _finest(self, position: float) -> float:
         """The spread below which 64-bit nodes would run together."""

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln, ndtri
+from scipy.special import ndtri
 
 from adaptive.stats.arrays import Array
 
@@ -23,10 +23,7 @@ _REACH = 4.0
 # offsets the tendency of a stop on width to fire just when the slope is overestimated.
 _LOG_STEEPNESS = (math.log(0.1), math.log(1e12))
 _FLAT = 4.0
-_SLOPE_DECAY = 1.5
-# After an earlier study, the log slope is expected near that study's, give or take _SLOPE_CHANGE.
-# The prior above keeps the share _UNRELATED. Both were calibrated in benchmarks.threshold.priors.
-_SLOPE_CHANGE, _UNRELATED = 0.1, 0.15
+_SLOPE_DECAY = 1.25
 
 
 class Focus(NamedTuple):
@@ -67,14 +64,7 @@ def normal_scores(mass: Array) -> Array:
 class Grid:
     """Thresholds and slopes for a range, with the log prior mass of each pair."""
 
-    def __init__(
-        self,
-        low: float,
-        span: float,
-        threshold: Focus,
-        log_slope: Focus,
-        earlier_slope: Focus | None = None,
-    ) -> None:
+    def __init__(self, low: float, span: float, threshold: Focus, log_slope: Focus) -> None:
         self.threshold_focus, self.slope_focus = threshold, log_slope
         ends = (low - _REACH * span, low + (1 + _REACH) * span)
         marks = stretched(threshold, *ends, 2 * _THRESHOLDS + 1)
@@ -93,22 +83,16 @@ class Grid:
         least, most = (end - shift for end in _LOG_STEEPNESS)
         marks = stretched(log_slope, least, min(most, log_slope.centre + 8), 2 * _SLOPES + 1)
         self.log_slopes, self.slopes = marks[1::2], np.exp(marks[1::2])
-        by_slope = np.log(np.diff(marks[::2])) + _slope_prior(self.log_slopes, span, earlier_slope)
+        by_slope = np.log(np.diff(marks[::2])) + _slope_prior(self.log_slopes, span)
         self.log_prior = by_threshold[:, None] + by_slope
 
     @classmethod
-    def widest(cls, low: float, span: float, earlier_slope: Focus | None = None) -> "Grid":
-        log_slope = earlier_slope or Focus(math.log(5 / span), 1.3)
-        return cls(low, span, Focus(low + span / 2, span / 3), log_slope, earlier_slope)
+    def widest(cls, low: float, span: float) -> "Grid":
+        return cls(low, span, Focus(low + span / 2, span / 3), Focus(math.log(5 / span), 1.3))
 
 
-def _slope_prior(log_slopes: Array, span: float, earlier: Focus | None) -> Array:
-    """The log density of the log slope."""
+def _slope_prior(log_slopes: Array, span: float) -> Array:
+    """The log density of the log slope, up to a constant."""
     steep = log_slopes + math.log(span / _FLAT)
     density: Array = steep - (1 + _SLOPE_DECAY) * np.logaddexp(0, 2 * steep) / 2
-    density -= betaln(0.5, _SLOPE_DECAY / 2) - math.log(2)
-    if earlier is None:
-        return density
-    spread = math.hypot(earlier.spread, _SLOPE_CHANGE)
-    near = -(((log_slopes - earlier.centre) / spread) ** 2) / 2 - math.log(spread * math.tau**0.5)
-    return np.logaddexp(near + math.log(1 - _UNRELATED), density + math.log(_UNRELATED))
+    return density

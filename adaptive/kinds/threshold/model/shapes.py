@@ -19,27 +19,27 @@ from scipy.special import expit, logit
 from adaptive.stats.arrays import Array
 
 # Each row is a branch: its knee and ratio, and its prior weight in a logistic curve, in a curve
-# with heavy tails, and on the easy and the hard side of an irregular curve. Irregular curves tend
-# to flatten on the easy side and steepen on the hard side, as BABILong's do. The weights were
-# calibrated on the subjects of benchmarks.threshold.calibration that are not marked as held out.
+# with heavy tails, and in an irregular curve. Both sides have the same weights, so a floor is as
+# likely as a ceiling. An irregular curve most often levels off near the level, where that is
+# hardest to see. The weights were chosen on benchmarks.threshold.calibration and real_curves.
 _BRANCHES = np.array(
     [
-        (1.00, 1.00, 1.00, 0.0, 2.0, 2.0),
-        (0.20, 0.00, 0.00, 0.0, 1.2, 0.3),
-        (0.40, 0.00, 0.00, 0.0, 5.9, 1.3),
-        (0.80, 0.00, 0.00, 0.0, 5.9, 1.3),
-        (1.50, 0.00, 0.00, 0.3, 5.9, 1.3),
-        (2.60, 0.00, 0.00, 0.0, 5.9, 1.3),
-        (0.15, 0.15, 0.00, 0.0, 1.2, 0.3),
-        (0.45, 0.15, 0.00, 0.0, 5.9, 1.3),
-        (0.15, 0.45, 0.00, 0.0, 0.9, 0.2),
-        (0.60, 0.40, 0.00, 0.0, 4.5, 1.0),
-        (1.80, 0.17, 0.00, 1.0, 4.5, 1.0),
-        (0.15, 2.20, 0.00, 0.0, 0.4, 1.7),
-        (0.70, 2.20, 0.00, 0.0, 2.0, 8.0),
-        (3.00, 2.50, 0.25, 0.0, 2.0, 8.0),
-        (0.30, 6.00, 0.00, 0.0, 0.2, 0.8),
-        (1.20, 7.00, 0.00, 0.0, 1.0, 4.0),
+        (1.00, 1.00, 1.00, 0.0, 1.0),
+        (0.05, 0.00, 0.00, 0.0, 1.5),
+        (0.10, 0.00, 0.00, 0.0, 1.5),
+        (0.20, 0.00, 0.00, 0.0, 1.5),
+        (0.40, 0.00, 0.00, 0.0, 5.0),
+        (0.80, 0.00, 0.00, 0.0, 5.0),
+        (1.50, 0.00, 0.00, 0.3, 3.0),
+        (2.60, 0.00, 0.00, 0.0, 3.0),
+        (0.15, 0.15, 0.00, 0.0, 1.0),
+        (0.45, 0.15, 0.00, 0.0, 3.0),
+        (0.60, 0.40, 0.00, 0.0, 3.0),
+        (1.80, 0.17, 0.00, 1.0, 3.0),
+        (0.70, 2.20, 0.00, 0.0, 1.0),
+        (3.00, 2.50, 0.25, 0.0, 1.0),
+        (0.50, 7.00, 0.00, 0.0, 1.0),
+        (0.30, 30.0, 0.00, 0.0, 1.0),
     ]
 )
 BRANCHES = len(_BRANCHES)
@@ -49,10 +49,10 @@ _LAPSE_WEIGHT, _LAPSE_SCALE = 0.3, 0.13
 _HEAVY_TAILS = 0.3  # the share of the regular curves
 # A curve that is shallow at its threshold is more often on a plateau or above a cliff. The odds
 # that it is irregular are (_EVEN_STEEPNESS / steepness)³, and the chance is at least the floor.
-_EVEN_STEEPNESS, _LEAST_IRREGULAR = 5.0, 0.04
+_EVEN_STEEPNESS, _LEAST_IRREGULAR = 5.0, 0.2
 # Near a floor or a ceiling both sides bend, so that chance gains up to this much as the level moves
 # from the middle of the scores' range to an end.
-_OFF_CENTRE_IRREGULAR = 0.7
+_OFF_CENTRE_IRREGULAR = 0.5
 # Every curve stops this share of the way short of 1 and of the guessing rate, so that no single
 # outcome rules it out.
 _LEAST_LAPSE = 0.004
@@ -74,7 +74,7 @@ class Shapes:
         reach = most - least
         fall = level * (1 - level) / reach  # of the share, for a fall of 1 in the score's log odds
         level, guess = (level - least) / reach, max(guess - least, 0) / reach
-        knee, ratio, logistic, heavy, *irregular = _BRANCHES.T
+        knee, ratio, logistic, heavy, irregular = _BRANCHES.T
         self.central = 4 * level * (1 - level)  # 1 in the middle of the range, 0 at its ends
         floor = guess + _LEAST_LAPSE * (level - guess)
         height = 1 - _LEAST_LAPSE * (1 - level) - floor
@@ -89,7 +89,7 @@ class Shapes:
         self.log_fail = _table(np.log1p(-easy), np.log1p(-hard))
         lapse = np.array([1 - easy[-1], hard[-1] - guess])
         logistic = logistic + (ratio == 0) * _LAPSE_WEIGHT * np.exp(-lapse / _LAPSE_SCALE)
-        weights = np.stack([logistic, [heavy, heavy], irregular], axis=1)
+        weights = np.stack([logistic, [heavy, heavy], [irregular, irregular]], axis=1)
         # (sides, components, branches). Within a component, the two sides are independent.
         self.weights = (weights / weights.sum(axis=2, keepdims=True)).astype(np.float32)
 
