@@ -120,7 +120,7 @@ def test_trials_stay_near_the_interval():
 def test_a_decision_on_a_pool_allows_for_other_families(rates, decision):
     """Both pools pass well over half of their own items at the bar."""
     items = [Item(f"{f}.{n}", {"x": 32}, str(f)) for n in range(40) for f in range(6)]
-    ends = [Item(str(x), {"x": x}, "0") for x in (0.25, 4096)]
+    ends = [Item(f"end {x}", {"x": x}, "0") for x in (0.25, 4096)]
     study = Study([MINUTES], Stop(above=32), pool=Pool(items=items + ends))
     for number, item in enumerate(items):
         passed = (number // 6 * 7 % 10) < 10 * rates[int(item.family)]

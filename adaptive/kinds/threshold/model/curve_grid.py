@@ -19,11 +19,10 @@ _SLOPES = 12
 _OUTSIDE = 0.1
 _REACH = 4.0
 # Steepness is slope × range: the change in log odds across the range, were the slope constant.
-# Its log has a density that rises up to _FLAT and then falls as steepness ** -_SLOPE_DECAY. That
-# offsets the tendency of a stop on width to fire just when the slope is overestimated.
+# Its prior is a half-Cauchy with this scale. The lean to shallow slopes offsets the tendency of a
+# stop on width to fire just when the slope is overestimated.
+_STEEPNESS = 4.0
 _LOG_STEEPNESS = (math.log(0.1), math.log(1e12))
-_FLAT = 4.0
-_SLOPE_DECAY = 1.25
 
 
 class Focus(NamedTuple):
@@ -93,6 +92,6 @@ class Grid:
 
 def _slope_prior(log_slopes: Array, span: float) -> Array:
     """The log density of the log slope, up to a constant."""
-    steep = log_slopes + math.log(span / _FLAT)
-    density: Array = steep - (1 + _SLOPE_DECAY) * np.logaddexp(0, 2 * steep) / 2
+    steep = log_slopes + math.log(span / _STEEPNESS)
+    density: Array = steep - np.logaddexp(0, 2 * steep)
     return density
