@@ -3,17 +3,30 @@
 import csv
 import os
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
 from adaptive import Axis, Forecast, Stop, Study, forecast_study
+from adaptive.kinds.forecast.fitted import critical_value
+from adaptive.kinds.forecast.model.discrepancy import CALIBRATED, Discrepancy
 from benchmarks.surface.runs import mean_and_error, seeds
 
 DATA = Path(os.environ.get("ADAPTIVE_DATA", Path(__file__).parents[3] / "shared" / "data"))
 DIGITS, STEPS = (Axis(name=name, low=1, high=10, integer=True) for name in ("digits", "steps"))
 SAFE, GOAL = 7, 10
+CONFIDENCE = 0.95
+# BABILong is cut at these tokens, with at most these trials at each length, under this law.
+CUTS = [
+    (8000, 100, "logistic"),
+    (8000, 1000, "logistic"),
+    (8000, 100, "weibull"),
+    (4000, 100, "logistic"),
+    (16000, 100, "logistic"),
+]
+TRIED = [Discrepancy(*each) for each in product((1, 1.5, 2, 2.5, 3, 4), (0.2, 0.35, 0.5, 0.7, 1))]
 
 
 def _logit(rng):
@@ -50,7 +63,7 @@ def one(subject, stop, seed, *, axes=(DIGITS,), strategy="information"):
 
 def simulated(quick, python):
     fixed, width = Stop(max_trials=300), Stop(width=0.35, max_trials=600)
-    print("subject | design | stop | runs | trials | withdrawn | given: covered | mean width")
+    print("subject | design | stop | runs | trials | withdrawn | covered | width | by law | width")
     for subject, stop, runs, options in [
         ("logistic", fixed, 100, {}),
         ("logistic", fixed, 100, {"strategy": "random"}),
@@ -60,6 +73,7 @@ def simulated(quick, python):
     ][: 1 if quick else None]:
         found = [one(subject, stop, seed, **options) for seed in seeds(2 if quick else runs)]
         given = [(r, truth) for r, truth in found if r.value is not None]
+        by_law = [(r.summary.laws["logistic"], truth) for r, truth in given]
         print(
             subject,
             options.get("strategy") or f"{len(options.get('axes', 'x'))} axes",
@@ -69,6 +83,8 @@ def simulated(quick, python):
             mean_and_error([r.value is None for r, _ in found]),
             mean_and_error([r.low <= truth <= r.high for r, truth in given]),
             mean_and_error([r.width for r, _ in given]),
+            mean_and_error([law.low <= truth <= law.high for law, truth in by_law]),
+            mean_and_error([law.high - law.low for law, _ in by_law]),
             sep=" | ",
             flush=True,
         )
@@ -84,37 +100,67 @@ def babilong_curves():
     return curves
 
 
-def babilong(quick, python, *, safe=8000):
-    """Each curve is cut at `safe` tokens. A forecast is right if it holds the recorded rate."""
+def cut_curve(curve, safe, most, seed, law="logistic"):
+    """A forecast from at most `most` of the recorded trials at each length up to `safe`."""
+    rng, rows = np.random.default_rng(seed), []
+    for length, (right, trials) in curve.items():
+        if length <= safe:
+            kept = min(most, trials)
+            hits = int(rng.hypergeometric(right, trials - right, kept))
+            rows.append({"tokens": length, "correct": hits, "trials": kept})
+    return forecast_study(rows, {"tokens": max(curve)}, law=law, axes=["tokens:log"])
+
+
+def long_contexts(curves, safe, most, law):
+    """The model, extrapolation and recorded rate of each long context that gets a forecast."""
+    for seed, ((model, _), curve) in enumerate(curves.items()):
+        if max(curve) > safe:
+            study = cut_curve(curve, safe, most, seed, law)
+            if study.measure.estimate(study.stop).value is not None:
+                for length, (right, trials) in curve.items():
+                    if length > safe:
+                        found = study.measure.extrapolation({"tokens": length}, CONFIDENCE)
+                        yield model, found, right / trials
+
+
+def judged(interval, rate):
+    """Whether the interval is right, and its width."""
+    return interval.low <= rate <= interval.high, interval.high - interval.low
+
+
+def best(scores):
+    """The narrowest discrepancy that covers. `scores` is (discrepancies, forecasts, 2)."""
+    right, width = scores.mean(axis=1).T
+    return int(np.argmin(width + 10 * np.maximum(CONFIDENCE - right, 0)))
+
+
+def babilong(quick, python):
+    """A forecast is right if it holds the recorded rate.
+
+    The discrepancy is fitted to the first two cases. For the held-out figures, each model is
+    forecast with the discrepancy that was fitted to the other models.
+    """
     if not (DATA / "babilong").is_dir():
         return print(f"BABILong's counts are not in {DATA}; set ADAPTIVE_DATA")
-    curves = [
-        curve
-        for curve in babilong_curves().values()
-        if sum(length <= safe for length in curve) >= 4 and max(curve) > safe
-    ][: 2 if quick else None]
-    print("law | trials a length | back-test | curves | tokens | forecasts | right | width | error")
-    for law, most in [("logistic", 100), ("weibull", 100), ("logistic", 1000)][: 1 if quick else 3]:
-        found, counted = defaultdict(list), defaultdict(int)
-        for seed, curve in enumerate(curves):
-            rng, rows = np.random.default_rng(seed), []
-            for length, (right, trials) in curve.items():
-                if length <= safe:
-                    kept = min(most, trials)
-                    hits = int(rng.hypergeometric(right, trials - right, kept))
-                    rows.append({"tokens": length, "correct": hits, "trials": kept})
-            study = forecast_study(rows, {"tokens": max(curve)}, law=law, axes=["tokens:log"])
-            state = "failed" if study.result().summary.withdrawn else "passed"
-            counted[state] += 1
-            for length, (right, trials) in curve.items():
-                if length > safe:
-                    p, rate = study.predict({"tokens": length}), right / trials
-                    entry = p.low <= rate <= p.high, p.high - p.low, abs(p.p - rate), rate < p.low
-                    for group in ("all", min(length, 8 * safe)):
-                        found[state, group].append(entry)
-        for (state, group), entries in sorted(found.items(), key=str):
-            right, width, error, lower = np.mean(entries, axis=0)
-            cells = [f"{right:.0%}", f"{width:.0%}"] if state == "passed" else ["-", "-"]
-            cells += [f"{error:.0%}", f"below the interval: {lower:.0%}"]
-            print(law, most, state, counted[state], group, len(entries), *cells, sep=" | ")
+    curves, z = (
+        dict(list(babilong_curves().items())[:: 12 if quick else 1]),
+        critical_value(CONFIDENCE),
+    )
+    cases = {case: list(long_contexts(curves, *case)) for case in CUTS[: 2 if quick else None]}
+    models = {case: np.array([model for model, *_ in rows]) for case, rows in cases.items()}
+    scores = {
+        case: np.array([[judged(e.interval(z, d), rate) for _, e, rate in rows] for d in TRIED])
+        for case, rows in cases.items()
+    }
+    fitted_on = np.concatenate([scores[case] for case in CUTS[:2]], axis=1)
+    whose = np.concatenate([models[case] for case in CUTS[:2]])
+    without = {model: best(fitted_on[:, whose != model]) for model, _ in curves}
+    print(f"fitted to all models: {TRIED[best(fitted_on)]}; in use: {CALIBRATED}")
+    print("cut | trials | law | forecasts | held out: right | width | in use | width | law | width")
+    for case, rows in cases.items():
+        held_out = [scores[case][without[model], n] for n, model in enumerate(models[case])]
+        in_use = [judged(found.interval(z), rate) for _, found, rate in rows]
+        by_law = [judged(found.law, rate) for _, found, rate in rows]
+        means = np.mean([held_out, in_use, by_law], axis=1).ravel()
+        print(*case, len(rows), *(f"{mean:.1%}" for mean in means), sep=" | ")
     return None

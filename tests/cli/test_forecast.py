@@ -12,5 +12,5 @@ def test_a_table_is_forecast_or_withdrawn(cli):
     assert "pick one with --where" in cli(*flags).json["error"]
     smooth, cliff = (cli(*flags, "--where", f"model={name}") for name in ("smooth", "cliff"))
     assert smooth.code == 0 and abs(smooth.json["value"] - 0.378) < 0.01  # log odds of −0.5
-    assert smooth.json["answer"].startswith("If the logistic law holds")
+    assert "allows for the law being wrong). If the logistic law holds" in smooth.json["answer"]
     assert cliff.code == 3 and cliff.json["value"] is None and "withdrawn" in cliff.json["answer"]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive.kinds.forecast.model.backtest import edge_start, hold_out
+from adaptive.kinds.forecast.model.discrepancy import Extrapolation
 from adaptive.kinds.forecast.model.law import ContextCounts, Law, Regression
 from adaptive.kinds.forecast.summary import BackTest
 from adaptive.kinds.forecast.terms import Terms
@@ -43,6 +44,7 @@ class FittedLaw:
         )
         self.regression = Regression(law, ContextCounts(terms(self._points), *totals))
         self._forecasts: dict[float, Interval[float]] = {}
+        self._extrapolations: dict[tuple[bytes, float], Extrapolation] = {}
         self._back_tests: dict[float, BackTest | None] = {}
 
     def of_trials(self) -> Array:
@@ -59,13 +61,48 @@ class FittedLaw:
     def edge(self) -> np.typing.NDArray[np.bool_]:
         return self._terms.progress(self._points) >= self.edge_start
 
-    def predict(self, row: Array, confidence: float) -> Interval[float]:
-        return self.regression.predict(row, critical_value(confidence))
-
     def forecast(self, confidence: float) -> Interval[float]:
+        """The law's own interval at the goal, which allows for sampling error alone."""
         if confidence not in self._forecasts:
-            self._forecasts[confidence] = self.predict(self._terms.row, confidence)
+            z = critical_value(confidence)
+            self._forecasts[confidence] = self.regression.predict(self._terms.row, z)
         return self._forecasts[confidence]
+
+    def extrapolation(self, point: Array, confidence: float) -> Extrapolation:
+        if (key := (point.tobytes(), confidence)) not in self._extrapolations:
+            fit, z = self.regression, critical_value(confidence)
+            edge, distance = self._nearest_tested(point)
+            there, here = self._terms(np.array([point, edge]))
+            law, rise = fit.predict(there, z), there - here
+            # Trials that clearly go against the declared direction overrule it.
+            rises = rise @ fit.weights > z * np.sqrt(rise @ fit.covariance @ rise)
+            harder = self._harder(point - edge) and not rises
+            at_edge = fit.predict(here, z) if distance else law
+            self._extrapolations[key] = Extrapolation(law, at_edge, distance, harder, fit.law.floor)
+        return self._extrapolations[key]
+
+    def _nearest_tested(self, point: Array) -> tuple[Array, float]:
+        """Where the trials end on the way to a point, and how many tested ranges remain."""
+        if not len(self._points):
+            return point, 0.0
+        numeric = np.array([axis.numeric for axis in self._space.axes])
+        low, high = self._points.min(axis=0), self._points.max(axis=0)
+        centre, span = (low + high) / 2, np.where(high > low, high - low, 1.0)
+        inside = np.where(numeric, point.clip(low, high), point)
+        # A forbidden region may cut off a corner of the box that holds the trials.
+        heading = numeric * (inside - centre) / span
+        reached = ((self._points - centre) / span @ heading).max()
+        short = max(1 - reached / (heading @ heading), 0) if heading.any() else 0.0
+        edge = inside - round(short, 9) * heading * span
+        return edge, float(np.linalg.norm((point - edge) / span))
+
+    def _harder(self, step: Array) -> bool:
+        """Whether each axis that moves is a demand, and moves the way that success falls."""
+        return all(
+            axis.role == "demand" and (move > 0) == (axis.direction == "falling")
+            for axis, move in zip(self._space.axes, step, strict=True)
+            if move
+        )
 
     def back_test(self, confidence: float) -> BackTest | None:
         if confidence not in self._back_tests:

@@ -16,8 +16,9 @@ from adaptive.core.result import Check, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
-from adaptive.kinds.forecast.fitted import FittedLaw
+from adaptive.kinds.forecast.fitted import FittedLaw, critical_value
 from adaptive.kinds.forecast.model.backtest import with_shift
+from adaptive.kinds.forecast.model.discrepancy import Extrapolation
 from adaptive.kinds.forecast.model.law import Law
 from adaptive.kinds.forecast.summary import BackTest, ForecastSummary
 from adaptive.kinds.forecast.terms import Terms
@@ -36,6 +37,9 @@ _LEAST_TRIALS = 30
 _BACK_TEST_WEIGHT = 0.5
 # Before this many trials for each term, the fit is too loose to steer by, and trials are spread.
 _OPENING = 5
+# No trial narrows the allowance for a wrong law. Once that alone fills this share of the target
+# width, the rest would take too many trials, and the law's own interval is held to the width.
+_OUT_OF_REACH = 0.9
 
 
 class ForecastMeasure(Measure):
@@ -111,21 +115,36 @@ class ForecastMeasure(Measure):
         _, low, high = self._fit.forecast(stop.confidence)
         if high - low > stop.width:
             return None
-        return "withdrawn" if self._fit.withdrawn(stop.confidence) else "precision"
+        if self._fit.withdrawn(stop.confidence):
+            return "withdrawn"
+        if self.estimate(stop).width <= stop.width:
+            return "precision"
+        return "exhausted" if self._least_width(stop) > _OUT_OF_REACH * stop.width else None
+
+    def _least_width(self, stop: Stop) -> float:
+        """The width that the allowance for a wrong law has alone."""
+        endless = self.extrapolation(self._at, stop.confidence).without_noise()
+        _, low, high = endless.interval(critical_value(stop.confidence))
+        return high - low
+
+    def extrapolation(self, context: Context, confidence: float) -> Extrapolation:
+        point = self._space.encode(self._space.values([context]))[0]
+        return self._fit.extrapolation(point, confidence)
 
     def estimate(self, stop: Stop) -> Estimate:
         if not len(self._sample) or self._fit.withdrawn(stop.confidence):
             return Estimate(value=None, low=0.0, high=1.0, width=1.0)
-        p, low, high = self._fit.forecast(stop.confidence)
-        return Estimate(value=p, low=low, high=high, width=high - low)
+        found = self.predict(self._at, stop.confidence)
+        return Estimate(value=found.p, low=found.low, high=found.high, width=found.high - found.low)
 
     def predict(self, context: Context, confidence: float) -> Prediction:
-        """Under the law. Once that is withdrawn, the interval runs from 0 to 1."""
-        values = self._space.values([context])
-        p, low, high = self._fit.predict(self._terms(self._space.encode(values))[0], confidence)
+        """The interval allows for a wrong law. Once the law is withdrawn, it runs from 0 to 1."""
+        found = self.extrapolation(context, confidence)
+        p, low, high = found.interval(critical_value(confidence))
         if self._fit.withdrawn(confidence):
             low, high = 0.0, 1.0
-        return Prediction(p=p, low=low, high=high, extrapolated=not self._space.testable(values)[0])
+        testable = self._space.testable(self._space.values([context]))[0]
+        return Prediction(p=p, low=low, high=high, extrapolated=not testable)
 
     def findings(self, stop: Stop) -> Findings:
         confidence, law = stop.confidence, self._law
@@ -139,9 +158,9 @@ class ForecastMeasure(Measure):
             for name, value in self._at.items()
         )
         return Findings(
-            estimand=f"the probability of success at {where}, if the {law.name} law holds there",
+            estimand=f"the probability of success at {where}, extrapolated by the {law.name} law",
             extrapolated=not self._space.testable(self._goal)[0],
-            health=(_check(test),),
+            health=(_check(test), *self._width_check(stop)),
             summary=ForecastSummary(
                 at=self._at,
                 law=law.name,
@@ -154,6 +173,16 @@ class ForecastMeasure(Measure):
                 },
             ),
         )
+
+    def _width_check(self, stop: Stop) -> tuple[Check, ...]:
+        if stop.width is None or self.finished(stop, 0) != "exhausted":
+            return ()
+        message = (
+            f"The law's own interval has reached the width of {stop.width:g}. The allowance for a "
+            f"wrong law is {self._least_width(stop):.2f} wide by itself, and more trials will not "
+            "narrow it: test nearer to the forecast, or accept a wider interval."
+        )
+        return (Check(name="extrapolation", ok=False, message=message),)
 
 
 def _check(test: BackTest | None) -> Check:

@@ -42,9 +42,10 @@ def answer(study: Study, result: Result) -> str:
             f"{test.observed:.0%}"
         )
     return (
-        f"If the {law} law holds, the probability of success at {place} is {result.value:.1%} "
-        f"({share(result.confidence)} interval {result.low:.1%} to {result.high:.1%}). "
-        f"{tested}. No trial can check the law beyond the tested range."
+        f"The probability of success at {place} is forecast at {result.value:.1%} "
+        f"({share(result.confidence)} interval {result.low:.1%} to {result.high:.1%}, which allows "
+        f"for the law being wrong). If the {law} law holds exactly, it is "
+        f"{summary.laws[law]:.1%}. {tested}. No trial can check the law beyond the tested range."
     )
 
 
@@ -104,7 +105,7 @@ def _curve(study: Study, result: Result) -> Figure | None:
     label = f"{summary.law} law" + ", withdrawn" * summary.withdrawn
     ax.plot(values, [each.p for each in found], "--", color=plotting.BLUE, label=label)
     ax.axvspan(axis.value(low), axis.value(high), color=plotting.GREY, alpha=0.08, label="tested")
-    caption = "The declared law, which is an assumption outside the shaded range."
+    caption = "The declared law. Outside the tested range, its band allows for it being wrong."
     if result.value is not None:
         band = [each.low for each in found], [each.high for each in found]
         ax.fill_between(values, *band, color=plotting.BLUE, alpha=plotting.BAND, linewidth=0)

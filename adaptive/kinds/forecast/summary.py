@@ -32,7 +32,8 @@ class ForecastSummary(Summary):
     """A forecast is `withdrawn` when its back-test fails, and the result then has no value.
 
     `back_test` is None if the trials cannot test the law. `laws` has the forecast under each law
-    that does not fail its own back-test, which shows how much rests on the choice.
+    that does not fail its own back-test. Those narrow intervals hold only if their law does, while
+    the result's own allows for a wrong law.
     """
 
     report = "adaptive.kinds.forecast.report"

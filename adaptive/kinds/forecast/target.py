@@ -16,10 +16,11 @@ from adaptive.stats.regression import LinkName
 class Forecast(Target):
     """The probability of success `at` a context beyond the axes' ranges, or in a forbidden region.
 
-    The answer rests on the declared `law`: the log odds ("logistic"), the normal score ("probit")
+    The answer follows the declared `law`: the log odds ("logistic"), the normal score ("probit")
     or log(−log p) ("weibull") is linear in the axes, each on its own scale. `interactions` adds
     the product of each pair of axes. The probability runs from the study's `guess` to `ceiling`.
-    `Stop.width` is the width of the forecast's interval, from 0 to 1.
+    The interval allows for the law being wrong, by more with distance. `Stop.width` is its width,
+    from 0 to 1.
     """
 
     kind: Literal["forecast"] = "forecast"

@@ -52,7 +52,7 @@ def test_safe_trials_give_a_two_sided_labelled_forecast():
     assert max(record.trial.context["digits"] for record in study.records) == 7
     assert result.low < line(10) < result.high < result.low + 0.35
     assert result.stop_reason == "precision"
-    assert result.extrapolated and "if the logistic law holds" in result.estimand
+    assert result.extrapolated and "extrapolated by the logistic law" in result.estimand
     assert result.summary.back_test.passed and result.summary.back_test.edge["digits"][1] == 7
     assert forecast_study(study, {"digits": 10}).result().low == result.low
 
