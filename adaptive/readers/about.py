@@ -6,7 +6,6 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -113,8 +112,10 @@ def about(table: SourceTable, ids: Sequence[str]) -> dict[str, Any]:
     found["content"] = [text[:_DIGITS] for text in found["content"]]
     if found["cluster"]:
         found["cluster"] = [name or item for name, item in zip(found["cluster"], ids, strict=True)]
-    settings = cache(lambda text: json.loads(text) if text.startswith('{"model": ') else {})
-    found["settings"] = list(map(settings, found["settings"]))
+    settings = {
+        text: json.loads(text) for text in set(found["settings"]) if text[:9] == '{"model":'
+    }
+    found["settings"] = [settings.get(text, {}) for text in found["settings"]]
     found["study"] = studies(table)
     found["ignorable"] = ignorable(table)
     return {name: np.fromiter(values, object, len(values)) for name, values in found.items()}

@@ -165,13 +165,22 @@ def align(runs: Runs, to: Runs, *, by_id: bool = False, fresh: bool = False) -> 
     shared = set(_benchmarks(runs)) & set(_benchmarks(to))
     known, own = _keys(to, shared), _keys(runs, shared)
     same, moved, changed = match_items(known, own)
-    if changed and not moved and by_id:
-        ids = {_plain(item[0]): item for item in known}
-        same |= {item: ids[_plain(item[0])] for item in changed}
-    elif changed and not moved and not fresh:
+    # Where a task's ids are positions, an id says nothing, and nor does other content under it.
+    task = dict(zip(own, _benchmarks(runs), strict=True))
+    shuffled = {task[item] for item, other in same.items() if _plain(item[0]) != _plain(other[0])}
+    changed = [item for item in changed if task[item] not in shuffled]
+    if by_id:
+        plain = {_plain(item[0]): item for item in known}
+        same |= {item: plain[_plain(item[0])] for item in changed}
+    elif changed and not fresh:
         raise UnlikeItems(
             f"{to.name} and {runs.name} have other questions or answers under {len(changed):,} of "
             f"the same ids, such as {_plain(changed[0][0])!r}, so they did not run the same items"
+        )
+    elif not (same or shared or fresh) and any(to.benchmark) and any(runs.benchmark):
+        raise UnlikeItems(
+            f"{to.name} is of {to.benchmark[0]} and {runs.name} of {runs.benchmark[0]}, and they "
+            "share no item"
         )
     taken = set(to.task)
     names = [same[item][0] if item in same else _apart(item, taken) for item in own]

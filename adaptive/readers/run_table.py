@@ -123,8 +123,9 @@ class Runs:
     table: SourceTable | None = None
 
     def __post_init__(self) -> None:
-        defaults = dict.fromkeys(_TEXTS, "") | {"settings": {}, "study": None, "ignorable": False}
-        for name, default in (defaults | {"cluster": self.family}).items():
+        defaults: dict[str, Any] = {"settings": {}, "study": None, "ignorable": False}
+        defaults |= {**dict.fromkeys(_TEXTS, ""), "cluster": self.family}
+        for name, default in defaults.items():
             if not len(getattr(self, name)):
                 object.__setattr__(self, name, np.full(len(self), default, object))
 
@@ -199,8 +200,8 @@ class Runs:
         scores = np.bincount(item, runs.score) / counts
         for number in np.flatnonzero(runs.reducer[first] != ""):
             scores[number] = _reduced(runs.score[item == number], runs.reducer[first[number]])
-        about = (runs.task, runs.content, runs.cluster)
-        return ItemScores(*(each[first] for each in about), runs.weight[first], scores, counts)
+        own = runs.take(first)
+        return ItemScores(own.task, own.content, own.cluster, own.weight, scores, counts)
 
     @property
     def is_selective(self) -> bool:

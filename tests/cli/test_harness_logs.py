@@ -155,6 +155,7 @@ def test_an_error_counts_both_ways_unless_it_cannot_depend_on_the_outcome(
     (point,) = json.loads(case("", f"attempts new.json --json {flag}").out)["attempts"]
     assert (point["any_low"] < 0.475) == doubted
     found = json.loads(case("", f"compare old.json new.json --json {flag}").out)
+    assert (found["high"] > 0.3) == doubted
     assert ("errors" in [check["name"] for check in found["checks"]]) == doubted
 
 

@@ -69,3 +69,20 @@ def test_a_column_with_one_value_is_not_the_item():
 def test_benchmarks_that_each_number_their_examples_keep_them_apart():
     runs = load_runs({"task": list("aabb"), "example_id": [0, 1, 0, 1], "reward": [1, 0, 1, 1]})
     assert list(runs.task) == ["a/0", "a/1", "b/0", "b/1"]
+
+
+def test_one_tasks_shuffle_does_not_excuse_anothers_new_questions():
+    def suite(shuffled, edited):
+        asked = [("a", text) for text in shuffled] + [("b", text) for text in edited]
+        return load_runs(
+            [
+                {"item": f"{task}/{n}", "eval_name": task, "item_hash": text, "score": 1}
+                for n, (task, text) in enumerate(asked)
+            ]
+        )
+
+    assert len(pair(suite("xy", "pq"), suite("yx", "pq"))[0]) == 4
+    with pytest.raises(UnlikeItems, match="such as 'b/3'"):
+        pair(suite("xy", "pq"), suite("yx", "pr"))
+    with pytest.raises(UnlikeItems, match="share no item"):
+        pair(suite("xy", ""), suite("", "pq"))

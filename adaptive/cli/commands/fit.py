@@ -50,6 +50,10 @@ def command(
         bool,
         typer.Option("--skip-incomplete", help="Leave out rows with an empty cell, and say so."),
     ] = False,
+    ignore_errors: Annotated[
+        list[str] | None,
+        _repeated("--ignore-errors", "TEXT", "Leave out errors whose message holds this, or '*'."),
+    ] = None,
     level: Level = 0.5,
     guess: Annotated[float, typer.Option(help="Success rate that guessing alone gives.")] = 0.0,
     confidence: Confidence = 0.95,
@@ -72,7 +76,7 @@ def command(
             f"{table} is a journal: `adaptive status` gives its estimate, and `adaptive export` "
             "writes its trials as a table to fit"
         )
-    stop = Stop(confidence=confidence)
+    stop = Stop(confidence=confidence, ignore_errors=tuple(ignore_errors or ()))
     page = page_output(report, [table], force)
     used = [*(flag.partition(":")[0] for flag in axes or ()), *(by or ())]
     named = {"score": score, "item": item, "family": family, "cost": cost}

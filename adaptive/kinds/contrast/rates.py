@@ -127,7 +127,8 @@ def stratified(
 ) -> Interval[float | None]:
     """The weighted mean gap over fixed strata, for one look, after Bonett and Price (2012).
 
-    The two added pairs have the weight of a typical one. Each gap varies about its stratum's mean.
+    The two added pairs have the weight of a typical one. Each gap varies about its stratum's mean,
+    and the degrees of freedom are Satterthwaite's (1946) for equal variances.
     """
     index: dict[Hashable, int] = {}
     part = np.array([index.setdefault(name, len(index)) for name in strata], np.intp)
@@ -137,7 +138,9 @@ def stratified(
     typical = float(weights @ weights / weights.sum())
     total, clustering = weights.sum() + 2 * typical, dependence(residuals.tolist(), clusters)
     error = math.sqrt((residuals @ residuals + 2 * typical**2) * clustering.inflation) / total
-    half = stdtrit(min(weights.sum() / typical + 1, clustering.freedom), 1 - alpha / 2) * error
+    shares = np.bincount(part, weights**2) / (weights @ weights)
+    freedom = 1 / float((shares**2 / np.maximum(np.bincount(part) - 1, 1)).sum())
+    half = stdtrit(min(freedom, clustering.freedom), 1 - alpha / 2) * error
     return _around(value, float(weights @ gaps / total), half)
 
 

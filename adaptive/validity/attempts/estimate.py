@@ -116,7 +116,9 @@ def bounded_mean(
     mean, count = float(np.average(values, weights=weights)), _effective_count(values, family, tail)
     if weights is not None:  # Kish's factor, or more if the heavy tasks vary most
         squares = weights * (values - mean) ** 2
-        count /= max(np.mean(weights**2), weights @ squares / max(squares.sum(), 1e-300))
+        count /= float(
+            np.maximum(np.mean(weights**2), weights @ squares / (squares.sum() + 1e-300))
+        )
 
     def lowest(own: Floats) -> float:
         first, second = (

@@ -110,9 +110,9 @@ def measure_attempts(
         "level": level or 0.5,
     }
     if not axis and (summed := from_summaries(runs, wanted, confidence)):
-        points, why = summed
+        given, why = summed
         notes = (*table.notes, why)
-        return Attempts(**shared, attempts=points, curve=(), unsolved=(), axis=None, notes=notes)
+        return Attempts(**shared, attempts=given, curve=(), unsolved=(), axis=None, notes=notes)
     table.refuse(score, runs.score % 1 > 0, PASS_MARK)
     if axis and not line:
         direction = "rising" if rising else "falling"

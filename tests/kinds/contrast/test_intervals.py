@@ -103,3 +103,16 @@ def test_one_rate_is_clopper_and_pearson(wins):
 def test_the_largest_gap_counts_either_sign():
     gaps = [Interval(0.1, -0.1, 0.3), Interval(-0.4, -0.5, -0.3), Interval(0.45, -0.2, 0.9)]
     assert rates.largest(gaps) == (0.4, 0.3, 0.9)
+
+
+@pytest.mark.parametrize("small", [(0.5, 0.5), (0.95, 0.7), (0.9, 0.1)])
+def test_a_mean_of_two_tasks_of_unequal_size_is_covered(small):
+    rng, strata = np.random.default_rng(0), ["big"] * 100 + ["small"] * 10
+    chances = np.repeat([(0.8, 0.8), small], [100, 10], axis=0)
+    weights, truth = np.repeat([0.55, 5.5], [100, 10]), (small[0] - small[1]) / 2
+    covered = 0
+    for _ in range(400):
+        one, two = (rng.random(chances.shape) < chances).T.astype(float)
+        span = rates.stratified(one - two, weights, strata, range(110), 0.05)
+        covered += span.low <= truth <= span.high
+    assert covered >= 0.93 * 400
