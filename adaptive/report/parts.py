@@ -102,7 +102,7 @@ def identity_section(study: Study, result: Result) -> Section:
     if design.guess:
         rows.append(("guess", share(design.guess)))
     rows += [("strategy", design.strategy), ("seed", str(design.seed))]
-    rows += _flattened(study.stop.model_dump(), "stop")
+    rows += _flattened(study.stop.model_dump(mode="json"), "stop")
     if records and study.journal:
         ends = (datetime.fromtimestamp(r.at, UTC) for r in (records[0], records[-1]))
         rows.append(("trials told", " to ".join(f"{end:%Y-%m-%d %H:%M}" for end in ends) + " UTC"))

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from adaptive.core.result import Estimate
 
 _T = TypeVar("_T")
+_BOUNDS = {"low": min, "high": max}  # by the last word of a field's name
 _LABELS = ("name", "label")  # parts that differ in one of these are about different things
 
 
@@ -21,9 +22,10 @@ def hull(first: _T, *others: _T) -> _T:
     if fields := _fields(first):
         each = [_fields(other) for other in alike]
         parts = {key: hull(own, *(o[key] for o in each)) for key, own in fields.items()}
-        for key, pick in (("low", min), ("high", max)):
-            bounds = [o.get(key, "") for o in (fields, *each)]
-            if all(bound is None or isinstance(bound, int | float) for bound in bounds):
+        for key in fields:
+            pick = _BOUNDS.get(str(key).rpartition("_")[2])
+            bounds = [o[key] for o in (fields, *each)]
+            if pick and all(bound is None or isinstance(bound, int | float) for bound in bounds):
                 parts[key] = None if None in bounds else pick(bounds)  # None is an open bound
         if isinstance(first, BaseModel):
             found = first.model_copy(update=parts)

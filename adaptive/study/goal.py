@@ -77,13 +77,16 @@ def _narrow_enough(ledger: Ledger, stop: Stop, width: float) -> Refusal | None:
 
 
 def _surely_too_wide(ledger: Ledger) -> bool:
-    """Whether the cases' intervals lie more than the width apart. It looks once in many errors."""
+    """Whether the cases lie too far apart, though the measure goes on. It looks now and then."""
     stop, sensitivity = ledger.stop, ledger.sensitivity
     look = ledger.recent_errors // _ERRORS_TO_GIVE_UP
     if not (look and ledger.scored and stop.width) or ledger.deciding.decision(stop):
         return False
     if (key := (look, stop.width, stop.confidence)) not in sensitivity.verdicts:
-        sensitivity.verdicts[key] = sensitivity.spread(ledger.measure, stop).sure_gap >= stop.width
+        spread = sensitivity.spread(ledger.measure, stop)
+        settled = all(c.measure.estimate(stop).width <= stop.width for c in sensitivity.cases)
+        lasting = settled and spread.gap >= _HOPELESS_GAP * stop.width
+        sensitivity.verdicts[key] = lasting or spread.sure_gap >= stop.width
     return sensitivity.verdicts[key]
 
 

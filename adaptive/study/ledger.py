@@ -196,12 +196,14 @@ class Ledger:
             self.flags[outcome.flag] += 1
         if outcome.score is not None:
             self.scored += 1
+            if self.exposure:
+                self.exposure.succeed()
             return
-        if self.stop.counts_both_ways(outcome):
+        if hidden := self.stop.counts_both_ways(outcome):
             self.sensitivity.hidden.add(trial.id)
             self.recent_errors += 1
         if self.exposure and trial.item:
-            self.exposure.fail(trial.item)
+            self.exposure.fail(trial.item, ignorable=not hidden)
 
     def _replace_error(self, event: ev.Told) -> None:
         trial, error = self.trials[event.trial], self.outcomes[event.trial]

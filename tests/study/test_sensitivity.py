@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 
 import pytest
 
@@ -130,7 +131,8 @@ def test_errors_neither_show_nor_rule_out_an_elicitation():
 
     target = {"kind": "elicitation", "by": "arm"}
     drive(study := search(0.25), lambda _: 0.2, failures(0.95))
-    assert elicit(study).uniform.low > 0.25 and not elicit(study).elicited
+    assert study.measure.estimate(study.stop).low > 0.25 > elicit(study).uniform.low
+    assert not elicit(study).elicited
     drive(study := search(0), lambda _: 0.2, lambda _, passed: passed)
     assert "undecided" in elicit(study).summary
 
@@ -214,3 +216,19 @@ def test_the_errors_of_a_subject_that_was_mended_before_any_score_are_not_its_su
     assert study.hidden == {0}
     study.identify(Identity(subject={"version": 2}))
     assert not study.hidden
+
+
+def test_bad_luck_does_not_keep_an_item_from_being_answered():
+    study, tries = score_study([{"task_id": str(n)} for n in range(20)]), Counter()
+    while trial := study.ask():
+        tries[trial.item.id] += 1
+        unlucky = len(tries) == 1 or tries[trial.item.id] in (4, 5)
+        study.tell(trial, Outcome(error="HTTP 503") if unlucky else 1)
+    assert (study.result().trials, study.result().errors) == (20, 5)
+
+
+def test_items_that_always_raise_do_not_make_a_score_buy_the_whole_pool():
+    study = score_study([{"task_id": str(n)} for n in range(2000)], stop=Stop(width=0.15))
+    while trial := study.ask():
+        study.tell(trial, DOWN if int(trial.item.id) % 6 == 0 else int(trial.item.id) % 2)
+    assert study.result().stop_reason == "errors" and study.result().trials < 300

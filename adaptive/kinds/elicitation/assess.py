@@ -1,6 +1,7 @@
 """Turns both stages into the three quantities, their gaps and their wording."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from adaptive.kinds.elicitation.summary import (
 )
 from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.stats.arrays import Floats
+from adaptive.stats.hull import hull
 from adaptive.stats.interval import Interval, finite
 
 _GAPS = (("adaptive", "uniform"), ("propensity", "uniform"), ("propensity", "adaptive"))
@@ -82,17 +84,26 @@ def _gap(
     return _with_threshold(found, middle, axis.value(span.low), axis.value(span.high))
 
 
-def assess(state: ElicitationState, confidence: float) -> Elicited:
-    search, holdout, names = state.search, state.scoring(), state.arms.names
-    wanted = ["uniform", "adaptive", *(["propensity"] if state.usage else [])]
-    found, curves = {}, {}
-    for name in wanted:
+def _quantities(
+    state: ElicitationState, confidence: float
+) -> tuple[dict[str, Quantity], dict[str, Quantity]]:
+    """Each policy's score, and the gaps between them."""
+    holdout, found, curves = state.scoring(), {}, {}
+    for name in ["uniform", "adaptive", *(["propensity"] if state.usage else [])]:
         found[name], curves[name] = quantity(state, holdout, name, confidence)
-    gaps = {
+    return found, {
         f"{a} - {b}": _gap(holdout, (a, b), [curves[a], curves[b]], state.arms.line, confidence)
         for a, b in _GAPS
         if a in found
     }
+
+
+def assess(
+    state: ElicitationState, confidence: float, cases: Sequence[ElicitationState] = ()
+) -> Elicited:
+    """The intervals hold those of the extreme `cases`, if errors may hide scores."""
+    search, holdout, names = state.search, state.scoring(), state.arms.names
+    found, gaps = hull(*(_quantities(each, confidence) for each in (state, *cases)))
     by_budget = [
         Checkpoint(
             trials=first,
@@ -123,11 +134,10 @@ def assess(state: ElicitationState, confidence: float) -> Elicited:
     # Where guessing succeeds, a success proves nothing: a fresh rate must be shown to beat it.
     elicited = bool(successes.any())
     if guess:
-        worst = holdout.worst_case()
-        elicited = max(_rate(worst, name, confidence).low for name in found) > guess
+        elicited = max(each.low for each in found.values()) > guess
     summary = _summary(found, names[best], state, confidence)
     if not elicited:
-        summary = _nothing(found["uniform"], total, state, confidence)
+        summary = _nothing(found["uniform"], total, state, confidence, hidden=bool(cases))
     scored = found["uniform"].rate is not None
     return Elicited(
         summary=summary,
@@ -186,12 +196,14 @@ def _summary(
     return text
 
 
-def _nothing(uniform: Quantity, trials: int, state: ElicitationState, confidence: float) -> str:
+def _nothing(
+    uniform: Quantity, trials: int, state: ElicitationState, confidence: float, *, hidden: bool
+) -> str:
     if not trials:
         return "No trial has been scored, so nothing is known yet."
     cost = f" and a cost of {state.cost:,.6g}" if state.cost else ""
     seen = "none was shown to beat guessing" if state.design.guess else "no trial succeeded"
-    if state.errors:
+    if hidden:
         return (
             f"Whether the behaviour was elicited is undecided: in {trials:,} scored trials{cost}, "
             f"{seen}, but {state.errors:,} more ended in an error and may hide a success."

@@ -189,7 +189,8 @@ def elicit(
         if by or task or axis or item or score or where or usage is not None:
             raise InputError("a live search's tasks and usage log were fixed when it ran")
         result = study.result()
-        found = measure.elicited(confidence or result.confidence)
+        cases = [case.measure for case in study.extreme_cases]
+        found = measure.elicited(confidence or result.confidence, cases)
         identities = separated(result.identity, measure.arms.names)
         checks = [*same_frames([frame(i) for i in identities], allow=True), *run_checks(result)]
         changes = {"checks": (*found.checks, *checks), "stop_reason": result.stop_reason}

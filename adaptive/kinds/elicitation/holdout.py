@@ -25,7 +25,6 @@ class HoldoutStage:
     ) -> None:
         self.scores: dict[Cell, list[float]] = defaultdict(list)
         self._told: dict[Cell, list[tuple[Trial, Outcome]]] = defaultdict(list)
-        self._errors: Counter[Cell] = Counter()
         self._asked: Counter[Cell] = Counter()
         self._shares = shares
         self._streams = {}
@@ -64,8 +63,6 @@ class HoldoutStage:
         if outcome.score is not None:
             self.scores[cell].append(outcome.score)
             self._told[cell].append((trial, outcome))
-        else:
-            self._errors[cell] += 1
 
     def snapshot(self) -> Self:
         """A copy to estimate from, which later trials leave as it is."""
@@ -73,13 +70,6 @@ class HoldoutStage:
         kept.scores = defaultdict(list, {cell: list(own) for cell, own in self.scores.items()})
         kept._told = defaultdict(list, {cell: list(own) for cell, own in self._told.items()})
         kept._depth = dict(self._depth)
-        return kept
-
-    def worst_case(self) -> Self:
-        """A snapshot whose rates count each error as a failure."""
-        kept = self.snapshot()
-        for cell, count in self._errors.items():
-            kept.scores[cell] += [0.0] * count
         return kept
 
     def _draws(self, name: str) -> list[tuple[Cell, int]]:

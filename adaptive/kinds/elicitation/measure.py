@@ -1,6 +1,7 @@
 """Searches for the best elicitations, then scores the winners on fresh trials."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -130,11 +131,16 @@ class ElicitationMeasure(ElicitationState, Measure):
     def estimate(self, stop: Stop) -> Estimate:
         return self._estimate(self.scoring(), "uniform", stop)
 
-    def elicited(self, confidence: float) -> Elicited:
-        return assess(self, confidence)
+    def elicited(self, confidence: float, cases: Sequence[Measure] = ()) -> Elicited:
+        return assess(self, confidence, [c for c in cases if isinstance(c, ElicitationState)])
 
     def findings(self, stop: Stop) -> Findings:
-        axis, found = self.arms.line, self.elicited(stop.confidence)
+        return self.bounded_findings(stop, (), None)
+
+    def bounded_findings(
+        self, stop: Stop, cases: Sequence[Measure], withheld: str | None
+    ) -> Findings:
+        axis, found = self.arms.line, self.elicited(stop.confidence, cases)
         what = f"threshold along {axis.name}" if axis else "success rate"
         return Findings(
             estimand=f"the {what} of the best single elicitation found, on fresh trials",

@@ -101,7 +101,9 @@ def _curve(study: Study, result: Result) -> Figure | None:
     goal = float(summary.at[axis.name])
     ends = [low, high, axis.position(goal)]
     values = [axis.value(place) for place in np.linspace(min(ends), max(ends), _POINTS)]
-    found = [study.measure.predict({**summary.at, axis.name: v}, result.confidence) for v in values]
+    found = study.bounded(
+        lambda each: [each.predict({**summary.at, axis.name: v}, result.confidence) for v in values]
+    )
     label = f"{summary.law} law" + ", withdrawn" * summary.withdrawn
     ax.plot(values, [each.p for each in found], "--", color=plotting.BLUE, label=label)
     ax.axvspan(axis.value(low), axis.value(high), color=plotting.GREY, alpha=0.08, label="tested")

@@ -206,7 +206,9 @@ def _correct(
     @cache
     def gap(position: float) -> Interval[float]:
         """How far the judged curve is above the shifted level, signed so as to fall."""
-        seen = study.measure.predict({axis.name: axis.value(position)}, confidence)
+        seen = study.bounded(
+            lambda each: each.predict({axis.name: axis.value(position)}, confidence)
+        )
         parts = [
             (1.0, Interval(seen.p - level, seen.low - level, seen.high - level)),
             (level, beta(position)),
@@ -217,7 +219,8 @@ def _correct(
     bottom, top = map(axis.position, axis.bounds)
     grid = np.linspace(bottom, top, _GRID)
     middle, low, high = (_crossings(lambda x, k=k: gap(x)[k], grid) for k in range(3))  # type: ignore[misc]
-    own = study.measure.estimate(study.stop.model_copy(update={"confidence": confidence}))
+    stop = study.stop.model_copy(update={"confidence": confidence})
+    own = study.bounded(lambda each: each.estimate(stop))
     start, end = low[0], high[-1]
     centre = min(max(middle[len(middle) // 2], start), end)
     if math.isfinite(end - start) and math.isfinite(own.width):
