@@ -25,6 +25,9 @@ def command(
     error: Annotated[
         str | None, typer.Option(help="The trial gave no score, for this cause.")
     ] = None,
+    ignorable: Annotated[
+        bool, typer.Option("--ignorable", help="The --error cannot depend on the outcome.")
+    ] = False,
     outcome: Annotated[
         Path | None,
         typer.Option(help="A file with the whole outcome as JSON; - is standard input."),
@@ -56,6 +59,8 @@ def command(
     from adaptive.report.trials import with_transcript
     from adaptive.server.messages import Release
 
+    if ignorable and error is None:
+        raise InputError("--ignorable describes an error: give --error with it")
     served = remote_study(source, wait, subject)
     if log is not None:
         if release or any(given is not None for given in (trial, cost, error, outcome, transcript)):
@@ -71,6 +76,7 @@ def command(
     if release and cost is not None:
         raise InputError("a trial that cost something ran: tell it with --error, not --release")
     told = None if release else as_outcome(_read(score, error, outcome, reading), cost)
+    told = told.model_copy(update={"ignorable": True}) if told and ignorable else told
     told = told and with_transcript(told, checked_link(transcript))
     if served:
         with served:
