@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from adaptive.core import limits
 from adaptive.core.errors import AdaptiveError, InputError, import_extra
-from adaptive.readers.files import CHUNK, check_limit
+from adaptive.readers.files import check_limit
 from adaptive.readers.grid import HEAD_ROWS, from_grid, header_index, width, with_decimal_mark
 from adaptive.readers.records import check_size
 from adaptive.readers.table import SourceTable, matches
@@ -25,16 +25,6 @@ def damage(name: object, kind: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"{name}: not a readable {kind} ({error!s:.200})") from error
-
-
-def unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
-    """A member's content in chunks, to its true end: the size that an archive states can lie."""
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError("unknown compression")
-    member.file_size = 2**63
-    with archive.open(member) as file:
-        while chunk := file.read(CHUNK):
-            yield chunk
 
 
 def _check_workbook(file: IO[bytes], name: str) -> None:
@@ -81,8 +71,8 @@ def read_workbook(file: IO[bytes], name: str, expect: Collection[str], header: b
         if not heads:
             raise InputError(f"{name}: the workbook is empty")
         title = max(heads, key=lambda title: max(matches(cells, expect) for cells in heads[title]))
-        head = list(zip(*zip_longest(*heads[title]), strict=True))  # each as long as the longest
-        start = header_index(head, expect) if header else 0
+        padded = list(zip(*zip_longest(*heads[title]), strict=True))
+        start = header_index(padded, expect) if header else 0
         numbers, rows = zip(*islice(_rows(book[title], name), start, None), strict=True)
     table = from_grid(name, numbers, list(zip_longest(*rows)), header=header, titled=start > 0)
     if others := [other for other in heads if other != title]:

@@ -18,7 +18,7 @@ import duckdb
 from adaptive.core import limits
 from adaptive.core.errors import InputError
 from adaptive.readers.cells import is_empty
-from adaptive.readers.files import lines
+from adaptive.readers.files import CHUNK, check_limit, lines
 from adaptive.readers.grid import HEAD_ROWS, from_grid, header_index, width, with_decimal_mark
 from adaptive.readers.records import check_size
 from adaptive.readers.table import SourceTable
@@ -41,12 +41,14 @@ def read_delimited(text: IO[str], name: str, expect: Collection[str], header: bo
     check_size(f"{name}, row {start + 1}", 0, max(map(content[start].count, _MARKS)) + 1)
 
     separator, count = _separator(content[start : start + HEAD_ROWS])
+    whole_rows = sum(line.count(separator) >= count - 1 > 0 for line in content[start + 1 :])
+    check_size(name, whole_rows, count)
     try:
-        grid = _columns(name, content[start:], separator, count)
+        ragged = _columns(name, content[start:], separator, count)
     except duckdb.Error as error:
         raise _worded(name, str(error), content, start) from None
-    numbers = _line_numbers(name, content, start, grid)
-    grid = _rectangle(name, numbers, grid)
+    numbers = _line_numbers(name, content, start, ragged)
+    grid = _rectangle(name, numbers, ragged)
     if len(grid) > 1 and all(column[0].startswith(" ") for column in grid[1:]):  # as in "a, b, c"
         grid = [[cell.lstrip(" ") for cell in column] for column in grid]
     table = from_grid(name, numbers, grid, header=header, titled=start > head[0])
@@ -60,7 +62,11 @@ def _words(line: str) -> list[str]:
 
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"autoinstall_known_extensions": False, "threads": 1})
+    """A database in memory, which fetches no extension, writes no file and starts no thread."""
+    extensions = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    return duckdb.connect(
+        config={**extensions, "temp_directory": "", "threads": 1, "async_threads": 0}
+    )
 
 
 def _query(select: str, options: str, content: Sequence[str]) -> Iterator[list[tuple[Any, ...]]]:
@@ -77,8 +83,9 @@ def _query(select: str, options: str, content: Sequence[str]) -> Iterator[list[t
 
 def _separator(head: Sequence[str]) -> tuple[str, int]:
     """The separator and the number of columns. Among ragged rows, the header alone tells them."""
-    for sample in (head, head[:1]):
-        with suppress(duckdb.InvalidInputException):
+    fitting = sum(size <= CHUNK for size in accumulate(map(len, head)))
+    for sample in (head[: max(fitting, 1)], head[:1]):
+        with suppress(duckdb.Error):
             select = "SELECT Delimiter, len(Columns) FROM sniff_csv"
             [[(separator, count)]] = _query(select, "all_varchar = true, skip = 0", sample)
             if count > 1:
@@ -99,6 +106,8 @@ def _columns(name: str, content: Sequence[str], separator: str, count: int) -> l
         check_size(name, len(grid[0]) + len(rows) - 1, count)
         for column, cells in zip(grid, zip(*rows, strict=True), strict=True):
             column += map(shared.setdefault, cells, cells)
+    longest = max(map(len, filter(None, shared)), default=0)
+    check_limit(name, longest, limits.MAX_LINE_CHARACTERS, "characters in a quoted value")
     return grid
 
 
@@ -109,6 +118,8 @@ def _worded(name: str, fault: str, content: Sequence[str], start: int) -> InputE
     earliest = start + int(found[1]) - 1
     same = (n for n in range(earliest, len(content)) if content[n].startswith(found[2][:80]))
     cause = f"more values than the header has. {_RAGGED}" if "Expected Number" in fault else _QUOTE
+    if "Maximum line size" in fault:
+        cause += f", or its value is over the limit of {limits.MAX_LINE_CHARACTERS:,} characters"
     return InputError(f"{name}, row {next(same, earliest) + 1}: {cause}")
 
 

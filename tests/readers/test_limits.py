@@ -55,7 +55,9 @@ ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
 CASES = {
     "bomb.csv.gz": (lambda: packed(b"1" * MIB, 8192), "1,073,741,824 bytes once unpacked"),
     "line.csv.gz": (lambda: packed(b"x" * MIB, 64, b"a,b\n"), "row 2: more than 16,777,216 char"),
-    "quote.csv.gz": (lambda: packed(b"x" * MIB + b"\n", 17, b'a,b\n"'), "in a quoted value"),
+    "open.csv.gz": (lambda: packed(b"x" * MIB + b"\n", 17, b'a,b\n"'), "mark is not matched"),
+    "quote.csv": (lambda: b'a,b\n"' + (b"x" * MIB + b"\n") * 17 + b'",1', "in a quoted value"),
+    "cells.csv.gz": (lambda: packed(b"1," * 999 + b"1\n", 51_000, b"a," * 999 + b"a\n"), "cells"),
     "rows.csv.gz": (lambda: packed(b"1,2\n" * MIB, 200, b"a,b\n"), "5,000,000 lines"),
     "wide.csv": (lambda: b"a," * 30000 + b"\n" + b"1," * 30000, "20,000 columns"),
     "keys.jsonl": (lambda: json.dumps(dict.fromkeys(range(30000))).encode(), "20,000 columns"),
