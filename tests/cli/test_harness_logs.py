@@ -76,6 +76,7 @@ def test_a_log_of_pass_at_k_says_that_it_has_no_attempts(case):
         ("bfcl", "simple_score.json --score valid --skip-incomplete", "only the failures"),
         ("evalplus", "eval_results.json", "base and plus"),
         ("harness-repeats", "run -k 3", "cannot give k = 3"),
+        ("perplexity-first", "run --score perplexity", "not a mean of scores"),
         ("harbor", "job/result.json", "give the job's folder"),
     ],
 )

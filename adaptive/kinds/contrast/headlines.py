@@ -1,6 +1,7 @@
 """Compares two sets of runs by their harness's headline: its weights and its clusters."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from adaptive.core.errors import InputError
 from adaptive.kinds.contrast import rates
@@ -24,7 +25,7 @@ def by_headline(
     """On the shared items, if they are most of the smaller side's. The ids are aligned already."""
     alpha, alone = 1 - confidence, (first.items(), second.items())
     if not (first.is_selective or second.is_selective):
-        both = pair(first, second, by_id=True)
+        both = pair(replace(first, table=None), replace(second, table=None), by_id=True)
         shared = [runs.items() for runs in both]
         if 2 * (count := len(shared[0].id)) > min(len(own.id) for own in alone):
             arms = [_arm(name, own, confidence) for name, own in zip(names, shared, strict=True)]

@@ -71,6 +71,11 @@ def _scored(log: Log, score: str | None, withdrawn: Collection[str], keep: Keep)
     if lost := len(log.runs) - len(runs):
         notes.append(f"left out {lost} samples that another log marks as invalidated")
         causes.append("invalidated samples are left out here")
+    if score and score.partition(".")[0] == "perplexity":
+        raise InputError(
+            f"{log.path}: a perplexity is not a mean of scores, and has no range to be read in. "
+            f"The log's scores are {', '.join(log.scores)}"
+        )
     if score is None or keep == "all":
         return replace(log, runs=runs, notes=notes)
     kept = {place: run for place, run in runs.items() if not cells.is_empty(run.scores.get(score))}
