@@ -57,26 +57,29 @@ def open_bytes(path: Path, limit: int) -> Iterator[IO[bytes]]:
 @contextmanager
 def as_text(file: IO[bytes], place: object, encoding: str | None = None) -> Iterator[TextIO]:
     """A file as text in `encoding`, or in charset-normalizer's choice, with \\n ending lines."""
-    from charset_normalizer import from_bytes
-
     content = _content(file, place)
-    if not encoding:
-        # Codes and symbols are not prose: only whether the bytes are valid is to count.
-        found = from_bytes(
-            content,
-            cp_isolation=_ENCODINGS,
-            steps=1,
-            chunk_size=1,
-            threshold=math.inf,
-            preemptive_behaviour=False,
-        ).best()
-        if found is None:
-            raise InputError(f"{place}: not UTF-8 text; {_NAME_IT}")
-        encoding = codecs.lookup(found.encoding).name
+    encoding = encoding or _encoding(content, place)
     try:
         yield io.TextIOWrapper(io.BytesIO(content), encoding)
     except UnicodeError:
         raise InputError(f"{place}: not valid {encoding} text; {_NAME_IT}") from None
+
+
+def _encoding(content: bytes, place: object) -> str:
+    from charset_normalizer import from_bytes
+
+    # Codes and symbols are not prose: only whether the bytes are valid is to count.
+    found = from_bytes(
+        content,
+        cp_isolation=_ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if found is None:
+        raise InputError(f"{place}: not UTF-8 text; {_NAME_IT}")
+    return codecs.lookup(found.encoding).name
 
 
 def _content(file: IO[bytes], place: object) -> bytes:
