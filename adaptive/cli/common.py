@@ -50,6 +50,8 @@ def exit_code(result: "Result", *, has_target: bool) -> Exit:
     """The code for a study's result. Without a target, reaching a limit is the normal end."""
     if result.stop_reason == "errors":
         return Exit.ERROR
+    if result.verdict:
+        return {"pass": Exit.OK, "regression": Exit.BELOW, "undecided": Exit.SHORT}[result.verdict]
     if result.decision:
         return {"above": Exit.OK, "below": Exit.BELOW, "undecided": Exit.SHORT}[result.decision]
     if result.stop_reason in ("precision", "decided"):

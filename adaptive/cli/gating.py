@@ -1,6 +1,7 @@
 """What the commands with a gate share: its flags, and its part of the answer."""
 
 from collections.abc import Iterable, Mapping
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,9 +12,14 @@ from adaptive.cli.common import note
 if TYPE_CHECKING:
     from adaptive.report.output import Output
     from adaptive.study.study import Study
-    from adaptive.tracking.baseline import Baseline
 
-BaselineSource = Annotated[
+
+class Better(StrEnum):
+    higher = "higher"
+    lower = "lower"
+
+
+BaselineFlag = Annotated[
     str | None,
     typer.Option(
         "--baseline",
@@ -25,19 +31,37 @@ Margin = Annotated[
     float | None,
     typer.Option(min=0, help="Pass if at most this much worse: in score, doublings or axis units."),
 ]
+BetterFlag = Annotated[
+    Better | None, typer.Option("--better", help="Lower for a rate of harm. By default, higher.")
+]
+Deterministic = Annotated[
+    bool, typer.Option("--deterministic", help="A second run would give the same scores.")
+]
 Agent = Annotated[str | None, typer.Option(help="The baseline, in a table of several agents.")]
 SummaryPath = Annotated[
     Path | None, typer.Option("--summary", help="Write the gate's summary here, in Markdown.")
 ]
 
 
+def gate_arguments(
+    margin: float | None, better: Better | None, deterministic: bool
+) -> dict[str, Any]:
+    """A study's arguments for those of these flags that were given."""
+    given = {
+        "margin": margin,
+        "better": better and better.value,
+        "deterministic": deterministic or None,
+    }
+    return {name: value for name, value in given.items() if value is not None}
+
+
 def summary_output(
-    path: Path | None, margin: float | None, inputs: Iterable[Path | None], force: bool
+    path: Path | None, gated: bool, inputs: Iterable[Path | None], force: bool
 ) -> "Output | None":
     """Where the summary goes, if anywhere. Call it before any work, since it may refuse."""
     if path is None:
         return None
-    if margin is None:
+    if not gated:
         raise typer.BadParameter("--summary is that of a gate: give --baseline and --margin")
     from adaptive.report.output import Output
     from adaptive.tracking.changes import SUMMARY
@@ -46,14 +70,16 @@ def summary_output(
 
 
 def gate_answer(
-    gates: Mapping[str, tuple["Study", "Baseline"]], margin: float, summary: "Output | None"
+    studies: Mapping[str, "Study"], summary: "Output | None" = None
 ) -> tuple[dict[str, Any], str]:
     """Write the summary. Returns what gates add to an answer, as JSON and as text."""
     from adaptive.core.errors import InputError
     from adaptive.tracking.changes import changes_text, gate_report, summary_markdown
 
-    reports = {name: gate_report(*pair, margin) for name, pair in gates.items()}
-    several = len(gates) > 1
+    reports = {name: found for name, study in studies.items() if (found := gate_report(study))}
+    if not reports:
+        return {}, ""
+    several = len(studies) > 1
     document: dict[str, Any] = {"gates": reports}
     if not several:
         document = {"gate": next(iter(reports.values()))}
@@ -64,8 +90,8 @@ def gate_answer(
     ]
     if summary:
         parts = (
-            summary_markdown(study, reports[name], baseline.notes, name if several else "")
-            for name, (study, baseline) in gates.items()
+            summary_markdown(studies[name], report, name if several else "")
+            for name, report in reports.items()
         )
         try:
             document["summary_file"] = summary.write("\n".join(parts).encode(errors="replace"))

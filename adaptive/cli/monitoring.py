@@ -12,7 +12,7 @@ from adaptive.journal.store import is_journal
 from adaptive.readers import EmptyTable
 from adaptive.spec import Setup
 from adaptive.study.study import Study
-from adaptive.tracking.baseline import Baseline, StrPath, read_baseline
+from adaptive.tracking.baseline import Earlier, StrPath, read_baseline
 from adaptive.tracking.monitor import logs
 from adaptive.tracking.monitor.evidence import Monitoring, monitoring
 from adaptive.tracking.monitor.measure import Monitor
@@ -33,7 +33,7 @@ class MonitorRunner:
     ) -> None:
         self._ignored = (*setup.spec.stop.ignore_errors, *ignore_errors)
         self._setup, self._source, self._agent, self._journal = setup, baseline, agent, journal
-        self._like = setup.study(journal=None)
+        self._like = setup.study(journal=None, baseline=None, margin=None)
         self._design = self._like.design
         self._settings = {
             "baseline": agent or Path(baseline).name,
@@ -42,15 +42,14 @@ class MonitorRunner:
         }
 
     @cached_property
-    def _baseline(self) -> Baseline:
-        found = read_baseline(self._source, self._like, self._agent)
+    def _baseline(self) -> Earlier:
+        found = read_baseline(self._source, self._like.design, self._like.identity, self._agent)
         for text in found.notes:
             note(f"note: {text}")
         return found
 
     @property
     def _earlier(self) -> Study:
-        assert self._baseline.study is not None
         return self._baseline.study
 
     def _digest(self) -> str:

@@ -12,7 +12,7 @@ from adaptive.cli.common import note
 from adaptive.cli.progress import watching
 from adaptive.core.errors import InputError
 from adaptive.core.result import Result
-from adaptive.report.answer import spending
+from adaptive.report.answer import gate_notes, spending
 from adaptive.spec import Setup
 from adaptive.spec.loading import blamed_on
 from adaptive.study.study import Study, with_journal
@@ -43,19 +43,11 @@ def _run(studies: Mapping[str, Study], subjects: Sequence[Any], options: Any) ->
             raise KeyboardInterrupt from None
 
 
-def run_setups(
-    setups: Sequence[Setup], own: Mapping[str, Mapping[str, Any]] | None = None, **changes: Any
-) -> dict[str, Study]:
-    """Run a spec's subjects under its shared limits.
-
-    `changes` are those of `Setup.study`, and `own` has more of them for a subject, by its name.
-    """
+def run_setups(setups: Sequence[Setup], **changes: Any) -> dict[str, Study]:
+    """Run a spec's subjects under its shared limits. `changes` are those of `Setup.study`."""
     spec = setups[0].spec
     with ExitStack() as opened:
-        checked = [
-            (setup, _checked(setup, {**changes, **(own or {}).get(setup.name, {})}))
-            for setup in setups
-        ]
+        checked = [(setup, _checked(setup, changes)) for setup in setups]
         studies = {}
         for setup, study in checked:
             journal = changes.get("journal", setup.journal)
@@ -68,6 +60,8 @@ def run_setups(
         for name, study in studies.items():
             if study.records:
                 note(f"{name}: resuming {study.journal} after {spending(study.result())}")
+            for text in gate_notes(study):
+                note(f"note: {text}")
         _run(studies, [setup.subject for setup in setups], dict(spec.run))
     return studies
 
@@ -89,7 +83,7 @@ def _checked(setup: Setup, changes: Mapping[str, Any]) -> Study:
             )
         setup.subject.check(design, stop)
         endless = design.aim.needs_stop and not (design.pool and design.pool.max_uses)
-        if endless and stop.is_empty:
+        if endless and stop.is_empty and not design.has_margin:
             raise InputError(
                 "the study would never end: give [stop] a width, max_trials or max_cost"
             )

@@ -31,8 +31,13 @@ def is_spec(path: Path) -> bool:
     return path.suffix.lower() == ".toml"
 
 
-def open_sources(paths: Sequence[Path], level: float | None = None) -> Opened:
-    """Open each journal, and the journals of each spec."""
+def open_sources(
+    paths: Sequence[Path], level: float | None = None, missing: list[str] | None = None
+) -> Opened:
+    """Open each journal, and the journals of each spec.
+
+    With `missing`, a journal that does not exist is left out, and noted there.
+    """
     journals: list[tuple[str, Path]] = []
     inputs, title, report, several = list(paths), None, paths[0].with_suffix(".html"), False
     for path in paths:
@@ -51,6 +56,9 @@ def open_sources(paths: Sequence[Path], level: float | None = None) -> Opened:
         journals = [(str(journal), journal) for _, journal in journals]
     if len(paths) > 1:
         several, report = True, Path("report.html")
+    if missing is not None:
+        missing += [f"there is no journal at {j} yet" for _, j in journals if not j.exists()]
+        journals = [(name, journal) for name, journal in journals if journal.exists()]
     named = {name: Study.open(journal, level=level) for name, journal in journals}
     return Opened(named, several, inputs, title, report)
 

@@ -1,13 +1,14 @@
 """What a study reports."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, SerializeAsAny, model_validator
 
 from adaptive.core.frozen import Frozen
+from adaptive.core.gate import Baseline, Verdict
 from adaptive.core.identity import Identity
 from adaptive.core.stop import StopReason
 from adaptive.core.tagged import Reported, read_tagged
@@ -82,12 +83,25 @@ class Change(Frozen):
     high: Upper
 
 
+class ItemChange(Frozen):
+    """An item's mean score so far, and the baseline's."""
+
+    item: str
+    family: str | None
+    score: float
+    baseline: float
+
+
 class Summary(Reported):
     """What only one kind of measurement reports. Each kind has a subclass with its own fields."""
 
     kind: str = "plain"
     _part = "summaries"
     _noun = "summary"
+
+    def compared(self, baseline: Baseline, items: Sequence[ItemChange]) -> Self:
+        """This summary in a study with a baseline. `items` has the largest changes first."""
+        return self
 
     def _details(self) -> dict[str, Any]:
         """The fields as plain values, for `Result.details`."""
@@ -99,7 +113,8 @@ class Findings(Frozen):
 
     `estimand` names the quantity. `slope` is the change of the log odds for each unit or
     doubling, at the threshold. `summary` holds what only one kind of measurement has, in a class
-    of that kind, and `details` holds the same as plain values. `change` answers `Stop.gate`.
+    of that kind, and `details` holds the same as plain values. `change` is that from a baseline,
+    and `verdict` the answer of a gate.
     """
 
     estimand: str
@@ -108,6 +123,7 @@ class Findings(Frozen):
     slope: float | None = None
     extrapolated: bool = False
     decision: Decision | None = None
+    verdict: Verdict | None = None
     change: Change | None = None
     reversal_mean: float | None = None
     health: tuple[Check, ...] = ()

@@ -1,8 +1,8 @@
 """When a study ends, and the words for why it did."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt
 
 from adaptive.core.frozen import Finite, Frozen, NonNegative, Positive, Probability
 from adaptive.core.trial import Outcome
@@ -21,36 +21,11 @@ StopReason = Literal[
 ]
 
 
-class Gate(Frozen):
-    """Asks whether the estimate is no worse than a baseline's, less a `margin`.
-
-    `value`, `low` and `high` are the baseline's estimate and its interval at the stop's confidence.
-    On a log `scale` the margin is in doublings. `baseline` is the name that answers use.
-    """
-
-    baseline: str = "the baseline"
-    value: Finite
-    low: Finite
-    high: Finite
-    margin: NonNegative
-    scale: Literal["linear", "log"] = "linear"
-    better: Literal["higher", "lower"] = "higher"
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not self.low <= self.value <= self.high:
-            raise ValueError("a gate's value must lie from its low to its high")
-        if self.scale == "log" and self.low <= 0:
-            raise ValueError("a gate on a log scale needs a low above 0")
-        return self
-
-
 class Stop(Frozen):
     """A study stops at the first of these that is met. Each is optional.
 
     `width` is the whole interval's: in doublings on a log axis, else in the axis's units.
     `above` asks whether the threshold is above that value, and stops at the answer.
-    `gate` asks in its place about a baseline: "above" is a pass, and "below" a regression.
     `max_trials` counts scored trials, not errors. `max_seconds` adds up over resumes.
     `ignore_errors` declares that some errors cannot depend on the outcome: those whose message
     holds one of these texts, or all of them with "*". It applies to earlier trials too.
@@ -62,14 +37,7 @@ class Stop(Frozen):
     max_cost: NonNegative | None = None
     max_seconds: Positive | None = None
     above: Finite | None = None
-    gate: Gate | None = None
     ignore_errors: tuple[Annotated[str, Field(min_length=1)], ...] = ()
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.gate and self.above is not None:
-            raise ValueError("give above or gate, not both")
-        return self
 
     @property
     def is_empty(self) -> bool:

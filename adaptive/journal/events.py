@@ -1,11 +1,12 @@
 """Every change to a study is one of these events. A journal is the list of them."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, TypeAdapter, ValidationError, model_validator
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Frozen
+from adaptive.core.gate import Gate, gate_of_format_2, gate_of_format_2_score
 from adaptive.core.identity import Identity
 from adaptive.core.redaction import redact
 from adaptive.core.stop import Stop, StopReason
@@ -27,10 +28,32 @@ class Designed(_Timed):
     redacted: tuple[str, ...] | None = None  # the items whose data is stored without its keys
     moved: dict[str, str | None] | None = None  # each changed id of an item; None if it is gone
 
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, fields: Any) -> Any:
+        """Format 2 keeps a score's baseline in its target, and takes that run as exact."""
+        design = fields.get("design") if isinstance(fields, dict) else None
+        target = design.get("target") if isinstance(design, dict) else None
+        if not (isinstance(target, dict) and target.get("kind") == "score"):
+            return fields
+        if old := target.pop("baseline", None):
+            ids = [item["id"] for item in fields["design"]["pool"]["items"]]
+            fields["design"]["gate"] = gate_of_format_2_score(old, ids)
+        return fields
+
 
 class Limited(_Timed):
     kind: Literal["limited"] = "limited"
     stop: Stop
+    gate: Gate | None = None  # only in format 2: see `last_designed`
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, fields: Any) -> Any:
+        stop = fields.get("stop") if isinstance(fields, dict) else None
+        if isinstance(stop, dict) and (old := stop.pop("gate", None)):
+            fields["gate"] = gate_of_format_2(old)
+        return fields
 
 
 class Identified(_Timed):

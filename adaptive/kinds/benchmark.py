@@ -16,7 +16,8 @@ class Benchmark:
 
     `items` has the columns task_id and runs, and perhaps task_family. `fields` has a column for
     each key of the items' metadata. `key` is the value of the flag that chose the kind.
-    `options` holds the other flags that were given, by name.
+    `options` holds the other flags that were given, by name, and `gate` the study's arguments for
+    a baseline.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Benchmark:
     stop: Stop
     seed: int
     options: Mapping[str, Any] = field(default_factory=dict)
+    gate: Mapping[str, Any] = field(default_factory=dict)
 
     def stop_or(self, width: float) -> Stop:
         """The stop that was asked for, or else this width."""

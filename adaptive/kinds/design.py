@@ -16,6 +16,7 @@ from pydantic import (
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context, Frozen, Probability, as_stored
+from adaptive.core.gate import Gate
 from adaptive.core.limits import MAX_AXES, MIN_LEVEL
 from adaptive.core.pool import Item, Pool
 from adaptive.core.prior import Prior
@@ -23,7 +24,7 @@ from adaptive.core.tagged import Tagged, read_tagged
 from adaptive.kinds.protocol import Measure
 
 # These decide which trial comes next, not what is measured, so a resume may change them.
-_STEERING = {"strategy", "strategy_options", "cost_aware", "prior"}
+_STEERING = {"strategy", "strategy_options", "cost_aware", "prior", "gate"}
 
 
 class Target(Tagged, ABC):
@@ -77,6 +78,7 @@ class Design(Frozen):
     strategy_options: dict[str, JsonValue] = {}
     cost_aware: bool = True
     prior: Prior | None = None
+    gate: Gate | None = None
     own_strategy: Any = Field(None, exclude=True)
     cost: Callable[[Context], float] | None = Field(None, exclude=True)
 
@@ -123,6 +125,11 @@ class Design(Frozen):
         """The target: the one given, else the threshold of one axis or the contour of several."""
         return self.target or read_target("threshold" if len(self.axes) == 1 else "contour")
 
+    @property
+    def has_margin(self) -> bool:
+        """Whether the study is a gate, which goes on until it has a verdict."""
+        return self.gate is not None and self.gate.margin is not None
+
     def build(self) -> Measure:
         """A measure that has seen no trial."""
         measure = self.aim.build(self)
@@ -131,6 +138,11 @@ class Design(Frozen):
                 "only the threshold of a single demand axis can use a prior: leave `prior` out"
             )
         return measure
+
+    def arguments(self) -> dict[str, Any]:
+        """The arguments of a `Study` with this design, and the strategy's usual options."""
+        own = {k: v for k, v in self if k not in ("strategy_options", "own_strategy", "gate")}
+        return own | {k: v for k, v in self.gate or () if k != "scale"}
 
     def at_level(self, level: float) -> "Design":
         """This design, for another level's answer from the same trials."""

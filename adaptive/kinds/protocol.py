@@ -25,7 +25,7 @@ class Request:
 
     `rng` depends only on the study's seed and the trial's id. `allowance` is the budget that is
     neither spent nor reserved (infinite without one). `available` marks, in the pool's order,
-    the items that may be asked; at least one may. With `even`, a score draws its runs evenly.
+    the items that may be asked; at least one may. With `random`, a score records a chance for each.
     """
 
     rng: np.random.Generator
@@ -33,7 +33,7 @@ class Request:
     pending: Sequence[Trial]
     allowance: float
     available: NDArray[np.bool_] | None
-    even: bool = False
+    random: bool = False
 
 
 class Choice(NamedTuple):
@@ -128,13 +128,9 @@ class Measure(ABC):
     def estimate(self, stop: Stop) -> Estimate:
         """The estimate and its interval at `stop.confidence`."""
 
-    def own_estimate(self, stop: Stop) -> Estimate:
-        """The subject's own value. Override it where `estimate` is a difference from a baseline."""
-        return self.estimate(stop)
-
-    def baseline_scores(self) -> dict[str, float]:
-        """The baseline's mean score on each item, where the target holds a baseline."""
-        return {}
+    def luck(self) -> float:
+        """The variance between full runs that `estimate` leaves out, in the units of its width."""
+        return 0.0
 
     @abstractmethod
     def findings(self, stop: Stop) -> Findings:

@@ -4,10 +4,11 @@ import math
 from typing import Any
 
 from adaptive.core.axis import Axis
-from adaptive.core.result import Decision, Result
-from adaptive.core.stop import Gate
+from adaptive.core.gate import Gate, Verdict
+from adaptive.core.result import Change, Result
 from adaptive.core.tagged import report_part
 from adaptive.report.wording import count, digits_for, number, share, span
+from adaptive.study.gate import MARGIN_CHECK
 from adaptive.study.study import Study
 
 _STOPS = {
@@ -38,6 +39,9 @@ def answer(study: Study, result: Result) -> str:
 
 def headline(result: Result) -> tuple[str, str, str]:
     """The estimate, its unit and its interval, for a place too small for a sentence."""
+    if result.change and not result.axis and result.value == result.change.value:
+        value, low, high = (_points(x) for x in (result.value or 0, result.low, result.high))
+        return value, "points", f"{low} to {high}"
     if own := report_part(result.summary, "headline"):
         return own(result)
     figure = number(result.value, digits_for(result.low, result.high))
@@ -52,11 +56,13 @@ def status_document(study: Study, result: Result) -> dict[str, Any]:
 def _finding(study: Study, result: Result) -> str:
     if not result.trials:
         return "No trial has been scored, so there is no estimate yet."
-    if result.decision and (gate := study.stop.gate):
-        alone = _finding(study, result.model_copy(update={"decision": None}))
-        return f"{alone} {_gate(gate, result)}"
-    if own := report_part(result.summary, "answer"):
-        return own(study, result)
+    if result.change and (gate := study.design.gate):
+        own = study.own_estimate(result.confidence)
+        decided = None if result.verdict else result.decision
+        alone = result.model_copy(update={**dict(own), "decision": decided, "change": None})
+        return f"{_finding(study, alone)} {_gate(study, gate, result)}"
+    if sentence := report_part(result.summary, "answer"):
+        return sentence(study, result)
     name = f"The estimate of {result.estimand}"
     return " ".join(filter(None, [estimate(study, result, name), decision(study, result)]))
 
@@ -96,27 +102,61 @@ def decision(study: Study, result: Result, name: str = "it") -> str:
     return f"Decision: {name} is {result.decision} {bar}. {how_sure}"
 
 
-def gate_verdict(decision: Decision | None, size: float, gate: Gate | None) -> str:
-    """A gate's decision in a few words. On a log scale, the margin's `size` is in doublings."""
-    unit = " doubling" if size == 1 else " doublings"
-    margin = f"{size:g}{unit if gate and gate.scale == 'log' else ''}"
+def _points(change: float) -> str:
+    return f"{100 * change:+.1f}".replace("-", "−")
+
+
+def _in_points(study: Study) -> bool:
+    return study.measure.weights is not None
+
+
+def gate_verdict(study: Study, verdict: Verdict) -> str:
+    """What a verdict says of the subject, in a few words."""
+    gate = study.design.gate
+    assert gate is not None
+    size = gate.margin if gate.margin is not None else -gate.sign * (study.stop.above or 0)
+    size *= 100 if _in_points(study) else 1
+    unit = " point" if _in_points(study) else " doubling" * (gate.scale == "log")
+    margin = f"{size:g}{unit}{'s' * bool(unit and size != 1)}"
     return {
-        "above": f"no worse than the margin of {margin}",
-        "below": f"worse by more than the margin of {margin}",
-    }.get(decision or "", f"not shown to be within the margin of {margin}, nor beyond it")
+        "pass": f"no worse than the margin of {margin}",
+        "regression": f"worse by more than the margin of {margin}",
+        "undecided": f"not shown to be within the margin of {margin}, nor beyond it",
+    }[verdict]
 
 
-def _gate(gate: Gate, result: Result) -> str:
+def _against(study: Study, gate: Gate, change: Change) -> str:
+    old = gate.baseline
+    if _in_points(study):
+        low, high = _points(max(change.low, -1)), _points(min(change.high, 1))
+        size = "" if change.value is None else f" {_points(change.value)} points"
+        return f"Against {old.name} at {old.value:.1%} the change is{size} (from {low} to {high})"
     unit = " doublings" * (gate.scale == "log")
-    text = f"Against {gate.baseline} at {number(gate.value)} ({span(gate.low, gate.high)})"
-    if change := result.change:
-        size = "" if change.value is None else f" {change.value:+.2g}"
-        text += f" the change is{size}{unit if size else ''} (from {span(change.low, change.high)})"
-    verdict = gate_verdict(result.decision, gate.margin, gate)
-    if result.decision == "undecided":
-        return f"{text}. Undecided: it is {verdict}. {result.decision_reason or ''}".strip()
-    word = "Pass" if result.decision == "above" else "Regression"
-    return f"{text}. {word}: it is {verdict}, at {share(result.confidence)} confidence."
+    size = "" if change.value is None else f" {change.value:+.2g}{unit}"
+    return (
+        f"Against {old.name} at {number(old.value)} ({span(old.low, old.high)}) the change "
+        f"is{size} (from {span(change.low, change.high)})"
+    )
+
+
+def _gate(study: Study, gate: Gate, result: Result) -> str:
+    assert result.change is not None
+    lower = ", and lower is better" * (gate.better == "lower")
+    text = f"{_against(study, gate, result.change)}{lower}."
+    if not result.verdict:
+        return text
+    text += f" {result.verdict.capitalize()}: it is {gate_verdict(study, result.verdict)}"
+    if result.verdict == "undecided":
+        return f"{text}. {result.decision_reason or ''}".strip()
+    return f"{text}, at {share(result.confidence)} confidence."
+
+
+def gate_notes(study: Study) -> list[str]:
+    """What to say before a study with a baseline spends: above all, the margin that it can show."""
+    if not (gate := study.design.gate):
+        return []
+    checks = () if study.done else study.result().health
+    return [*gate.baseline.notes, *(c.message for c in checks if c.name == MARGIN_CHECK)]
 
 
 def ending(result: Result) -> str:

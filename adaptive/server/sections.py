@@ -10,7 +10,8 @@ from adaptive.report.several import joint_figures
 from adaptive.report.wording import count
 from adaptive.server.watcher import Snapshot, Watcher
 from adaptive.tracking.series.analysis import analyse, check_size
-from adaptive.tracking.series.points import from_studies, places
+from adaptive.tracking.series.places import order_note, places
+from adaptive.tracking.series.points import from_studies
 from adaptive.tracking.series.report import headline, series_figure, series_table
 
 
@@ -42,14 +43,16 @@ def together(moments: Mapping[str, Snapshot]) -> list[Section]:
 
 def series(moments: Mapping[str, Snapshot]) -> list[Section]:
     """The estimates by the step or date in the studies' names, or else by their last trials."""
+    notes: list[str] = []
     try:
-        check_size(len(moments))
-        results = from_studies({name: now.study for name, now in moments.items()})
+        results = from_studies({name: now.study for name, now in moments.items()}, notes)
+        check_size(len(results))
         confidence = max(now.result.confidence for now in moments.values())
-        found = analyse(results, places(results, None, None), confidence)
+        found = analyse(results, where := places(results), confidence)
+        notes += order_note(results, where)
     except InputError as error:
         return [Section("", [Note(str(error), "neutral", "These make no series")])]
     return [
-        Section(headline(found), [series_figure(found)]),
+        Section(headline(found), [series_figure(found), *(Note(n, "neutral") for n in notes)]),
         Section("Changes", [series_table(found)]),
     ]

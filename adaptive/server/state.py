@@ -45,11 +45,8 @@ def _own_state(now: Snapshot) -> State | None:
 
 def decided(now: Snapshot) -> str | None:
     """The decision in a word, unless the kind's own state stands for it."""
-    decision = now.result.decision
-    if not decision or _own_state(now):
-        return None
-    gated = {"above": "Pass", "below": "Regression"} if now.study.stop.gate else {}
-    return gated.get(decision, decision.capitalize())
+    word = now.result.verdict or now.result.decision
+    return word.capitalize() if word and not _own_state(now) else None
 
 
 def state_of(now: Snapshot) -> State:

@@ -16,7 +16,8 @@ from pydantic import (
 
 from adaptive.controller.settings import RunSettings
 from adaptive.core.axis import Axis
-from adaptive.core.frozen import Frozen, Probability
+from adaptive.core.frozen import Frozen, NonNegative, Probability
+from adaptive.core.gate import Baseline, Better, gate_of_format_2
 from adaptive.core.identity import Identity
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.redaction import redact
@@ -28,6 +29,7 @@ from adaptive.subjects.judge import Judge
 from adaptive.tasks import AnyTask, Prompt
 
 FORMAT = 1
+GATE_KEYS = ("baseline", "margin", "better", "deterministic")
 
 _TABLES = provided("spec_tables")
 # A kind with a table of its own sets these itself.
@@ -70,6 +72,11 @@ class _SharedKeys(Frozen):
     pool: PoolTable | None = None
     identity: Identity | None = None
 
+    baseline: str | Baseline | None = None
+    margin: NonNegative | None = None
+    better: Better | None = None
+    deterministic: bool = False
+
     subject: AnySubject | None = None
     subjects: tuple[AnySubject, ...] = ()
     task: AnyTask | None = None
@@ -91,6 +98,23 @@ class _SharedKeys(Frozen):
             key: {short[key]: value} if key in short and isinstance(value, str) else value
             for key, value in fields.items()
         }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_gate(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """A gate's keys may also stand in a kind's table. Stored specs have them in [stop.gate]."""
+        fields, found = dict(fields), {}
+        for name in _TABLES:
+            if isinstance(table := fields.get(name), dict):
+                found |= {key: table[key] for key in GATE_KEYS if key in table}
+                fields[name] = {key: table[key] for key in table if key not in GATE_KEYS}
+        if isinstance(stop := fields.get("stop"), dict) and isinstance(stop.get("gate"), dict):
+            fields["stop"] = {key: stop[key] for key in stop if key != "gate"}
+            gate = gate_of_format_2(stop["gate"])
+            found |= {key: gate[key] for key in gate if key != "scale"}
+        if twice := found.keys() & fields.keys():
+            raise ValueError(f"{min(twice)} is given twice: give it once, at the top of the spec")
+        return fields | found
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -127,7 +151,11 @@ class _SharedKeys(Frozen):
     @property
     def inputs(self) -> list[Path]:
         """The spec and every file that it names, which no output may replace."""
-        tables = [self.prior, self.pool and self.pool.table]
+        tables = [
+            self.prior,
+            isinstance(self.baseline, str) and self.baseline,
+            self.pool and self.pool.table,
+        ]
         tables += self.kind_table.paths if self.kind_table else []
         tables += [getattr(subject, "table", None) for subject in (self.subject, *self.subjects)]
         return [self._path, *(self.locate(str(name)) for name in tables if name)]

@@ -7,9 +7,11 @@ from typing import Any
 
 from adaptive.controller.settings import identity_of
 from adaptive.core.errors import InputError
+from adaptive.core.gate import check_apart
+from adaptive.core.reading import beside
 from adaptive.spec.loading import blamed_on, spec_target
 from adaptive.spec.pools import read_pool
-from adaptive.spec.schema import Spec
+from adaptive.spec.schema import GATE_KEYS, Spec
 from adaptive.study.study import Study
 from adaptive.subjects import Subject
 from adaptive.tasks.code import load
@@ -37,9 +39,11 @@ class Setup:
                 "strategy": _strategy(spec),
                 "identity": identity_of(self.subject, spec.run) or spec.identity,
                 "journal": self.journal,
+                **_gate(spec),
                 **(table.arguments(spec.locate) if table else _study_arguments(spec)),
                 **changes,
             }
+            check_apart(arguments.get("baseline"), self.journal)
             return table.study(**arguments) if table else Study(**arguments)
 
 
@@ -68,6 +72,16 @@ def _ready(subject: Subject, spec: Spec) -> Subject:
     """The subject with the spec's task and judge, and the spec's prompt unless it has its own."""
     ready = subject.using(task=spec.task, prompt=subject.prompt or spec.prompt)
     return spec.judge.scoring(ready) if spec.judge else ready
+
+
+def _gate(spec: Spec) -> dict[str, Any]:
+    """The gate's keys that were given. A baseline that is no file names an agent of the history."""
+    given = {key: getattr(spec, key) for key in GATE_KEYS if key in spec.model_fields_set}
+    if isinstance(name := spec.baseline, str):
+        table, path = spec.kind_table, spec.locate(name)
+        if path.exists() or table is None:
+            given["baseline"] = beside(table.reading).of(path) if table else path
+    return given
 
 
 def _study_arguments(spec: Spec) -> dict[str, Any]:

@@ -7,6 +7,8 @@ their skew.
 
 import math
 
+from scipy.special import ndtri
+
 from adaptive.stats.interval import Interval
 
 
@@ -20,6 +22,14 @@ def difference(new: Interval[float | None], old: Interval[float | None]) -> Inte
         value - math.hypot(new.value - new.low, old.high - old.value),
         value + math.hypot(new.high - new.value, old.value - old.low),
     )
+
+
+def with_luck(
+    estimate: Interval[float | None], variance: float, confidence: float
+) -> Interval[float | None]:
+    """The interval, widened for an independent normal error such as the luck of a run."""
+    half = float(ndtri((1 + confidence) / 2)) * math.sqrt(variance)
+    return difference(estimate, Interval(0.0, -half, half)) if half else estimate
 
 
 def positions(value: float | None, low: float, high: float, *, log: bool) -> Interval[float | None]:

@@ -7,15 +7,19 @@ luck of both runs. Pairs in one cluster are summed and make one bet.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri
 
 from adaptive.stats.arrays import Array
 from adaptive.stats.betting import SequentialTest, log_wealth, stakes_for
 
 # Imagined pairs, of which half disagree, keep a few equal pairs from passing for no variance.
 _IMAGINED = 2.0
+# A decision is within reach if a final mean this many standard errors away would give it, which has
+# a predictive probability of 1%.
+_HOPE = 2.33
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,10 @@ class Pairs(SequentialTest):
         size: float = 1.0,
     ) -> "Pairs":
         """Merge the pairs that share a `cluster`, which is a code from 0."""
-        if cluster is not None:
-            total = np.bincount(cluster, weight)
-            sums, held = np.bincount(cluster, weight * difference), total > 0
-            difference, weight = sums[held] / total[held], total[held]
+        cluster = np.arange(len(weight)) if cluster is None else cluster
+        total = np.bincount(cluster, weight)
+        sums, held = np.bincount(cluster, weight * difference), total > 0
+        difference, weight = sums[held] / total[held], total[held].astype(float)
         heaviest = max(heaviest, float(weight.max(initial=1e-300)))
         return cls(difference, weight, heaviest, max(size, len(weight)))
 
@@ -66,29 +70,55 @@ class Pairs(SequentialTest):
         returns = side * stake * (self.difference - bar)
         return log_wealth(returns, stakes_for(self.size), self.count)
 
-    def expected(self, weight: Array, mean: float, variance: float) -> "Pairs":
-        """Pairs with these weights (size,) whose differences have this mean and variance.
+    def might_decide(
+        self, bar: float, alpha: float, final: Array, done: float, gain: float
+    ) -> bool:
+        """Whether either decision is still within reach: stochastic curtailment.
 
-        They are the fewest whole passes and failures that give those moments.
+        The pairs will have the weights `final` once all runs are in, of which the share `done`
+        are. By then, further runs of the same pairs multiply their variance by `gain`.
         """
-        mean = min(max(mean, -1.0), 1.0)
-        moved = min(max(variance + mean**2, abs(mean)), 1.0)
-        shares = np.array([(moved - mean) / 2, 1 - moved, (moved + mean) / 2])
-        weights, counts = np.unique(weight, return_counts=True)
-        return replace(
-            self,
-            difference=np.repeat([-1.0, 0.0, 1.0], len(weights)),
-            weight=np.tile(weights, 3),
-            count=np.outer(shares, counts).ravel(),
+        spread = self.variance / effective_size(final) * (1 / done - 1) if done else math.inf
+        reach = _HOPE * math.sqrt(spread)
+        variance = self.variance * gain if done else 0.0
+        return any(
+            planned(final, self.mean + side * reach, variance).evidence(bar, side)
+            >= -math.log(alpha)
+            for side in (1, -1)
         )
+
+    def suffice(self, margin: float, alpha: float) -> bool:
+        """Whether this many pairs would pass an equal subject with probability 1 − alpha."""
+        error = math.sqrt(self.variance / effective_size(self.weight))
+        unlucky = planned(self.weight, float(ndtri(alpha)) * error, self.variance)
+        return unlucky.decision(-margin, alpha) == "above"
+
+
+def planned(weight: Array, mean: float, variance: float, step: float | None = None) -> Pairs:
+    """Pairs with these weights whose differences have this mean and variance.
+
+    A difference is the mean or lies one `step` from it, which by default is the standard deviation.
+    """
+    moved = variance / step**2 if step else 1.0
+    differences = np.clip(mean + np.array([-1, 0, 1]) * (step or math.sqrt(variance)), -1, 1)
+    weights, counts = np.unique(weight, return_counts=True)
+    return Pairs(
+        np.repeat(differences, len(weights)),
+        np.tile(weights, 3),
+        float(weights[-1]),
+        len(weight),
+        np.outer([moved / 2, 1 - moved, moved / 2], counts).ravel(),
+    )
 
 
 def effective_size(weight: Array) -> float:
     """The number of equal weights that would give a mean the same variance (Kish, 1965)."""
-    return float(weight.sum() ** 2 / (weight @ weight)) if weight.any() else 0.0
+    return float(weight.sum() ** 2 / (weight @ weight))
 
 
 def smallest_margin(weight: Array, variance: float, alpha: float) -> float:
-    """The margin at which an equal subject passes half of the time, once all these pairs ran."""
-    planned = Pairs.of(np.zeros(len(weight)), weight).expected(weight, 0.0, variance)
-    return math.fabs(planned.bounds(alpha)[0])
+    """The margin at which an equal subject passes half of the time, once all these pairs ran.
+
+    The pairs are taken to agree or to differ by a whole pass, which is the hardest case.
+    """
+    return -planned(weight, 0.0, variance, step=1.0).bounds(alpha)[0]

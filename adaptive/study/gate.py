@@ -1,92 +1,263 @@
-"""Decides `Stop.gate` for any kind: is the estimate no worse than a baseline's, less a margin?
+"""The gate, for any kind: is the subject no worse than its baseline, less a margin?
 
-This is a sequential test of non-inferiority. The bounds of the change combine the two intervals
-by MOVER. The baseline's interval is taken as it is, since it is looked at once. The study's own is
-taken at a stricter confidence, since it is looked at after every trial.
+This is a sequential test of non-inferiority. The measure knows nothing of the baseline, so naming
+one leaves the subject's own estimate as it is.
 """
 
-import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
-from adaptive.core.result import Change, Decision, Estimate, Findings
-from adaptive.core.stop import Gate, Stop, StopReason
+from adaptive.core.gate import Gate, Verdict
+from adaptive.core.result import Change, Check, Decision, Estimate, Findings, ItemChange
+from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
+from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
-from adaptive.stats.difference import difference, positions
+from adaptive.study.comparison import FIRST_LOOK, FUTILE, MORE_RUNS, ByIntervals, ByPairs, Margins
+from adaptive.study.pairing import Pairing
 
-# After n trials, each of the study's bounds may err this many times ln(e + n) less often than the
-# gate. Calibrated on a normal mean at the margin, with `python -m benchmarks.tracking boundary`.
-LOOKS = 12.0
-# The gate gives up once the study's interval is this share of the baseline's. That takes about four
-# times the baseline's trials, and endless trials would narrow the change by only a tenth more.
-FUTILE = 0.5
-# The far tails of an interval from fewer trials are its prior's, or a poor normal approximation.
-# Chosen by hand. A smaller suite is decided once all of it has run.
-FIRST_LOOK = 20
-
-TOO_CLOSE = (
-    "The change is too near the margin to tell, given the baseline's own uncertainty. "
-    "Measure the baseline more precisely, or widen the margin."
-)
+MARGIN_CHECK = "smallest_margin"
+OUT_OF_REACH = "The change is too near the margin for the trials that are left to settle it."
+_TIE = 1e-9  # a change this near to the margin is within it
 
 
 class Gated(Measure):
-    """A view of a measure that answers the gate in place of `Stop.above`. It has no state."""
+    """A measure that is compared with a baseline.
 
-    def __init__(self, measure: Measure, gate: Gate, trials: int) -> None:
-        self._measure, self._gate, self._trials = measure, gate, trials
-        self._baseline = positions(gate.value, gate.low, gate.high, log=gate.scale == "log")
+    The estimate of a weighted mean score becomes its change from the baseline's, which is also what
+    `Stop.above` then asks about. A margin takes the place of the stop's `width` and `above`, and
+    the decision is then "above" for a pass.
+    """
+
+    def __init__(self, measure: Measure, design: Design, gate: Gate) -> None:
+        self.own, self._design, self._gate = measure, design, gate
+        self._pairing = None
+        if design.pool and measure.weights is not None and gate.baseline.items:
+            self._pairing = Pairing(gate.baseline, design.pool, measure.weights, design.seed)
+        self.full_run = measure.full_run
+        self.decision_basis = "proved" if self._pairing else "model"
+        self._trials = 0
+        self._scores: dict[str, list[float]] = defaultdict(list)
+        self._costs: list[float] = []
+        self._comparisons: dict[tuple[float, bool], ByIntervals | ByPairs] = {}
+
+    def asked(self, trial: Trial) -> None:
+        self.own.asked(trial)
+        self._start(trial)
 
     def told(self, trial: Trial, outcome: Outcome) -> None:
-        self._measure.told(trial, outcome)
+        self.own.told(trial, outcome)
+        self._finish(trial, outcome)
+
+    def added(self, trial: Trial, outcome: Outcome) -> None:
+        self.own.added(trial, outcome)
+        self._start(trial)
+        self._finish(trial, outcome)
+
+    def _start(self, trial: Trial) -> None:
+        if self._pairing:
+            self._pairing.asked(trial)
+        self._comparisons.clear()
+
+    def _finish(self, trial: Trial, outcome: Outcome) -> None:
+        if self._pairing:
+            self._pairing.told(trial, outcome.score)
+        if outcome.score is not None:
+            self._trials += 1
+            self._costs += [outcome.cost] if outcome.cost else []
+            if trial.item:
+                self._scores[trial.item.id].append(outcome.score)
+        self._comparisons.clear()
+
+    def _bar(self, stop: Stop) -> float | None:
+        """The change that divides a pass from a regression, if there is a question about it."""
+        gate = self._gate
+        if gate.margin is not None:
+            return -gate.sign * (gate.margin + _TIE)
+        return stop.above - _TIE if self._pairing and stop.above is not None else None
+
+    def _comparison(self, stop: Stop) -> ByIntervals | ByPairs:
+        key = stop.confidence, self._bar(stop) is not None
+        if key not in self._comparisons:
+            self._comparisons[key] = (
+                ByPairs(self._gate, self._pairing, stop)
+                if self._pairing and key[1]
+                else ByIntervals(self._gate, self.own, self._pairing, self._trials, stop)
+            )
+        return self._comparisons[key]
 
     def _own(self, stop: Stop) -> Stop:
         """The stop that the measure works towards."""
-        width = stop.width or FUTILE * (self._baseline.high - self._baseline.low) or None
-        return stop.model_copy(update={"gate": None, "width": width})
+        if self._bar(stop) is None:
+            return stop
+        width = stop.width if self._gate.margin is None else None
+        if isinstance(comparison := self._comparison(stop), ByIntervals):
+            _, low, high = comparison.floor()
+            width = FUTILE * (high - low) or None
+        return stop.model_copy(update={"above": None, "width": width})
 
     def choose(self, request: Request) -> Choice | None:
-        return self._measure.choose(replace(request, stop=self._own(request.stop)))
+        paired = self._pairing if self._bar(request.stop) is not None else None
+        own = replace(request, stop=self._own(request.stop), random=paired is not None)
+        available, pool = request.available, self._design.pool
+        if not (paired and paired.repeats and pool and available is not None):
+            return self.own.choose(own)
+        if paired.retry(available) is not None:
+            return self.own.choose(own)
+        if (repeat := paired.next_repeat(available)) is None:
+            return None
+        item, record = repeat
+        cost = pool.items[item].cost or (fmean(self._costs) if self._costs else None)
+        return Choice({}, item, cost, private=record)
 
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
-        if self.decision(stop) != "undecided":
-            return "decided"
-        if self._trials < FIRST_LOOK:
+        if (bar := self._bar(stop)) is None:
+            return self.own.finished(stop, pending)
+        comparison, verdict = self._comparison(stop), self.verdict(stop)
+        if verdict != "regression" and self._is_next_baseline(comparison, abs(bar), stop):
             return None
-        reason = self._measure.finished(self._own(stop), pending)
-        return "exhausted" if reason == "precision" and stop.width is None else reason
+        if verdict != "undecided":
+            return "decided"
+        if not comparison.within_reach(bar):
+            return "exhausted"
+        own = self._own(stop)
+        if own.width is None or self._trials < FIRST_LOOK:
+            return None
+        reason = self.own.finished(own, pending)
+        return "exhausted" if reason == "precision" and self._gate.margin is not None else reason
+
+    def _is_next_baseline(
+        self, comparison: ByIntervals | ByPairs, margin: float, stop: Stop
+    ) -> bool:
+        """Whether to go on so that this journal can serve the next gate, as the baseline did this.
+
+        Otherwise each gate of a chain would leave fewer items, and a luckier sample, to the next.
+        """
+        if not (self._pairing and self._gate.baseline.chosen and isinstance(comparison, ByPairs)):
+            return False
+        pairs = comparison.pairs
+        return self._pairing.done < 1 and not (
+            len(pairs.weight) and pairs.suffice(margin, 1 - stop.confidence)
+        )
 
     def has_goal(self, stop: Stop) -> bool:
-        return True
+        return self._gate.margin is not None or self.own.has_goal(stop)
+
+    def verdict(self, stop: Stop) -> Verdict | None:
+        if (bar := self._bar(stop)) is None:
+            return None
+        if (side := self._comparison(stop).decision(bar)) == "undecided":
+            return side
+        return "pass" if (side == "above") == (self._gate.sign > 0) else "regression"
+
+    def decision(self, stop: Stop) -> Decision | None:
+        if (bar := self._bar(stop)) is None:
+            return self.own.decision(stop)
+        side = self._comparison(stop).decision(bar)
+        if side == "undecided" or self._gate.margin is None:
+            return side
+        return "above" if self.verdict(stop) == "pass" else "below"
+
+    def claims(self, stop: Stop) -> frozenset[str]:
+        return self.own.claims(stop) if self._bar(stop) is None else super().claims(stop)
+
+    def extreme_score(self, trial: Trial, high: bool) -> float | None:
+        return self.own.extreme_score(trial, high)
 
     def change(self, stop: Stop) -> Change:
-        """The estimate less the baseline's."""
-        if not self._trials:
-            return Change(value=None, low=-math.inf, high=math.inf)
-        tail = min((1 - stop.confidence) / (LOOKS * math.log(math.e + self._trials)), 0.25)
-        own = self._measure.own_estimate(Stop(confidence=1 - 2 * tail))
-        own_positions = positions(own.value, own.low, own.high, log=self._gate.scale == "log")
-        value, low, high = difference(own_positions, self._baseline)
-        if self._trials < FIRST_LOOK and own.width:
-            low, high = -math.inf, math.inf
+        """The subject's value less the baseline's. The bounds agree with the verdict."""
+        comparison, bar = self._comparison(stop), self._bar(stop)
+        value, low, high = comparison.change()
+        if bar is not None and value is not None:
+            side, edge = comparison.decision(bar), round(bar, 8)
+            low = max(low, min(edge, value)) if side == "above" else low
+            high = min(high, max(edge, value)) if side == "below" else high
         return Change(value=value, low=low, high=high)
 
-    def decision(self, stop: Stop) -> Decision:
-        change, margin = self.change(stop), self._gate.margin
-        higher = self._gate.better == "higher"
-        least, most = (change.low, change.high) if higher else (-change.high, -change.low)
-        return "above" if least >= -margin else "below" if most < -margin else "undecided"
-
     def estimate(self, stop: Stop) -> Estimate:
-        return self._measure.estimate(stop)
+        if not self._pairing:
+            return self.own.estimate(self._own(stop))
+        change = self.change(stop)
+        low, high = max(change.low, -1.0), min(change.high, 1.0)
+        return Estimate(value=change.value, low=low, high=high, width=high - low)
 
     def findings(self, stop: Stop) -> Findings:
-        found = self._measure.findings(stop.model_copy(update={"gate": None}))
-        return found.model_copy(
-            update={"decision": self.decision(stop), "change": self.change(stop)}
+        found = self.own.findings(self._own(stop))
+        changes: dict[str, object] = {
+            "change": self.change(stop),
+            "summary": found.summary.compared(
+                self._gate.baseline, changed_items(self._design, self._scores)
+            ),
+        }
+        if self._pairing:
+            changes["estimand"] = f"{found.estimand}, less that of {self._gate.baseline.name}"
+        if (bar := self._bar(stop)) is not None:
+            verdict, margins = self.verdict(stop), self._comparison(stop).margins()
+            check = _margin_check(self._gate, -self._gate.sign * bar, margins, verdict)
+            changes["health"] = (*found.health, check)
+            changes |= {"verdict": verdict, "decision": self.decision(stop)}
+        return found.model_copy(update=changes)
+
+    def bounded_findings(
+        self, stop: Stop, cases: Sequence[Measure], withheld: str | None
+    ) -> Findings:
+        found = super().bounded_findings(stop, cases, withheld)
+        return (
+            found.model_copy(update={"verdict": found.verdict and "undecided"})
+            if withheld
+            else found
         )
 
 
-def deciding(measure: Measure, stop: Stop, trials: int) -> Measure:
-    """The measure that answers this stop, after `trials` scored trials."""
-    return Gated(measure, stop.gate, trials) if stop.gate else measure
+def changed_items(design: Design, scores: dict[str, list[float]]) -> list[ItemChange]:
+    """Each item that both sides ran, the largest changes first and falls before rises."""
+    if not (design.gate and design.pool):
+        return []
+    before = defaultdict(list)
+    for name, score in zip(design.gate.baseline.items, design.gate.baseline.scores, strict=True):
+        before[name].append(score)
+    found = [
+        ItemChange(item=i.id, family=i.family, score=fmean(own), baseline=fmean(before[i.id]))
+        for i in design.pool.items
+        if (own := scores.get(i.id)) and i.id in before
+    ]
+    return sorted(found, key=lambda c: (-abs(c.score - c.baseline), c.score > c.baseline))
+
+
+def _margin_check(gate: Gate, margin: float, margins: Margins, verdict: Verdict | None) -> Check:
+    """What the baseline and the pool can show, which is known before any trial."""
+    unit = " doublings" * (gate.scale == "log")
+    text = (
+        f"The smallest margin that this baseline can show is about {margins.smallest:.2g}{unit}: "
+        "an equal subject would pass that half of the time."
+    )
+    if not margins.smallest:
+        text = "Any margin can be shown, since a full run settles the question."
+    if margins.with_more:
+        each = zip(MORE_RUNS, margins.with_more, strict=True)
+        more = ", and ".join(f"{runs} times {value:.2g}" for runs, value in each)
+        text += f" With more runs of each item on both sides it falls: {more}."
+    tight = margin < margins.smallest and verdict == "undecided" and margins.smallest > 0
+    if tight:
+        often = (
+            "could hardly ever pass" if margin < margins.smallest / 2 else "would mostly not pass"
+        )
+        text += (
+            f" At {max(margin, 0):.2g} an equal subject {often}, but a drop can still be caught."
+        )
+        text += " If a second run gives the same scores, set deterministic." * (
+            bool(margins.with_more) and not gate.deterministic
+        )
+    return Check(name=MARGIN_CHECK, ok=not tight, message=text)
+
+
+def own_measure(measure: Measure) -> Measure:
+    """The subject's own measure, from what `gated` gave."""
+    return measure.own if isinstance(measure, Gated) else measure
+
+
+def gated(design: Design, measure: Measure) -> Measure:
+    """The measure that answers for this design. It must not have seen a trial."""
+    return Gated(measure, design, design.gate) if design.gate else measure

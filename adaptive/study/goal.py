@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from adaptive.core.stop import Stop, StopReason
-from adaptive.study.gate import TOO_CLOSE
+from adaptive.study.gate import OUT_OF_REACH
 from adaptive.study.ledger import Ledger
 from adaptive.study.sensitivity import REMEDY, how_many, why_undecided
 
@@ -27,12 +27,12 @@ def finished(ledger: Ledger) -> Refusal | None:
     """The measure's own stop, if it holds however the errors would have gone."""
     stop, running = ledger.stop, len(ledger.running)
     reason = ledger.deciding.finished(stop, running)
-    if reason == "exhausted" and stop.gate:
-        return Refusal(reason, TOO_CLOSE)
+    if reason == "exhausted" and ledger.design.gate and ledger.deciding.decision(stop):
+        return Refusal(reason, OUT_OF_REACH)
     if not ledger.sensitivity.hidden:
         return Refusal(reason) if reason else None
     undecided = reason == "decided" and ledger.withheld()
-    if undecided and stop.width is None:
+    if undecided and (stop.width is None or ledger.design.gate):
         return _undecidable(ledger)
     stop = stop.model_copy(update={"above": None}) if undecided else stop
     match ledger.measure.finished(stop, running) if undecided else reason:

@@ -12,7 +12,7 @@ from adaptive.journal import events as ev
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
 from adaptive.study.exposure import ExposureControl
-from adaptive.study.gate import deciding
+from adaptive.study.gate import gated, own_measure
 from adaptive.study.sensitivity import Call, Sensitivity
 from adaptive.study.spend import Breach, Spend
 from adaptive.study.states import TRIAL, Phase, Status, Step
@@ -47,7 +47,7 @@ class Ledger:
         self.at = self.elapsed = self.limited_at = 0.0
         self.leased = False  # the latest trial went to a worker, so time passes with no writer
         self.accepted_breach: Breach | None = None  # the stop has been changed since
-        self._measure: Measure | None = measure or design.build()
+        self._measure: Measure | None = gated(design, measure or design.build())
         self._calls: list[Call] = []
         self._other_subject = 0  # the first records are errors of a subject that was then mended
         self._outage = 0  # the records before the study last went on from a halt on errors
@@ -59,9 +59,10 @@ class Ledger:
         return _PHASES[self.stopped.by or "halt"] if self.stopped else Phase.GOING
 
     @property
-    def measure(self) -> Measure:
+    def deciding(self) -> Measure:
+        """The measure as it answers the study's question, which may be about a baseline."""
         if self._measure is None:  # a score has replaced an error that it had been told
-            measure = self.design.build()
+            measure = gated(self.design, self.design.build())
             for call in self._calls:
                 call.make(measure, self.outcomes.get(call.trial.id))
             self._measure = measure
@@ -72,14 +73,13 @@ class Ledger:
         return len(self.records) - self.scored
 
     @property
-    def deciding(self) -> Measure:
-        """The measure as it answers the stop, which may hold a gate."""
-        return deciding(self.measure, self.stop, self.scored)
+    def measure(self) -> Measure:
+        return own_measure(self.deciding)
 
     @property
     def extremes(self) -> list[Measure]:
         """The extreme cases as they answer the stop. Empty if no error counts both ways."""
-        return [deciding(c.measure, self.stop, len(c.trials)) for c in self.sensitivity.cases]
+        return [case.deciding for case in self.sensitivity.cases]
 
     def withheld(self) -> bool:
         """Whether the measure has come to a decision that the errors could overturn."""

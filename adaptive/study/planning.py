@@ -12,7 +12,6 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.registry import provided
 from adaptive.core.result import Result
-from adaptive.core.stop import Stop
 from adaptive.core.trial import Trial
 from adaptive.kinds.strategy import make_strategy
 from adaptive.stats.cost import CostModel
@@ -71,10 +70,10 @@ def plan(
     if planner := provided("planners").get(study.design.aim.kind):
         guesses = {"threshold": threshold, "slope": slope, "cost": cost}
         return resolve_name(planner)(study, **guesses, repeats=repeats)
-    design, stop, result = study.design, study.stop, study.result()
+    design, result = study.design, study.result()
     if len(design.axes) != 1 or not (axis := design.axes[0]).numeric or axis.role != "demand":
         raise InputError("a plan needs a study of one numeric demand axis")
-    check_plan(stop, slope=slope, repeats=repeats)
+    check_plan(study, slope=slope, repeats=repeats)
     if result.trials >= PILOT_TRIALS and result.threshold is not None:
         threshold = result.threshold if threshold is None else threshold
         slope = slope or (abs(result.slope) if result.slope else None)
@@ -86,9 +85,10 @@ def plan(
     return [_scenario(study, centre, each, price, repeats) for each in slopes]
 
 
-def check_plan(stop: Stop, **positive: float | None) -> None:
+def check_plan(study: Study, **positive: float | None) -> None:
     """Refuse a study that would never stop, and any given setting that is not above 0."""
-    if stop.width is stop.max_cost is stop.max_trials is stop.above is None:
+    stop, gated = study.stop, study.design.has_margin
+    if stop.width is stop.max_cost is stop.max_trials is stop.above is None and not gated:
         raise InputError("a plan needs a stop: width, above, max_cost or max_trials")
     for name, value in positive.items():
         if value is not None and not 0 < value < math.inf:
@@ -142,7 +142,7 @@ def scenario(threshold: float, slope: float, results: list[Result]) -> Scenario:
 
 def _simulate(real: Study, centre: float, slope: float, price: Cost, seed: int) -> Result:
     design, stop = real.design, real.stop
-    settings = {k: v for k, v in design if k not in ("strategy_options", "own_strategy")}
+    settings = design.arguments()
     strategy = make_strategy(design) if design.own_strategy or design.strategy_options else None
     settings.update(seed=seed, strategy=strategy or design.strategy)
     study = Study(stop=stop, **settings)

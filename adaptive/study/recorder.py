@@ -124,8 +124,8 @@ class Recorder:
 
 def check_stop(ledger: Ledger, stop: Stop) -> None:
     """Refuse a stop that the target cannot meet."""
-    ledger.measure.finished(stop, 0)
-    if stop.above is not None and ledger.measure.decision(stop) is None:
+    ledger.deciding.finished(stop, 0)
+    if stop.above is not None and ledger.deciding.decision(stop) is None:
         raise InputError(
             f"a study of the kind {ledger.design.aim.kind!r} makes no decision, "
             "so it takes no stop.above"
@@ -133,4 +133,14 @@ def check_stop(ledger: Ledger, stop: Stop) -> None:
 
 
 def last_designed(events: Sequence[ev.Event]) -> ev.Designed | None:
-    return next((e for e in reversed(events) if isinstance(e, ev.Designed)), None)
+    """The design in force. In format 2, its gate is that of the latest stop."""
+    limited = None
+    for event in reversed(events):
+        if isinstance(event, ev.Limited):
+            limited = limited or event
+        elif isinstance(event, ev.Designed):
+            if limited and limited.gate:
+                design = event.design.model_copy(update={"gate": limited.gate})
+                return event.model_copy(update={"design": design})
+            return event
+    return None

@@ -54,7 +54,7 @@ def from_design(
             recorder.ledger.apply(event)
         if identity:
             merged_identity(recorder, identity)
-        if not old or as_stored(old) != as_stored(design):
+        if not old or designed not in past or as_stored(old) != as_stored(design):
             recorder.record_design(old, moved)
         if identity:
             identify(recorder, identity)
@@ -77,7 +77,7 @@ def from_journal(store: Journal, *, write: bool, level: float | None) -> Recorde
         for event in follow(past):
             if not (moved and isinstance(event, ev.Stopped) and event.reason in _ABOUT_THE_LEVEL):
                 recorder.ledger.apply(event)
-        if moved and write:
+        if write and (moved or designed not in past):
             recorder.record_design()
     return recorder
 

@@ -14,6 +14,7 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
 from adaptive.stats.hull import Spread, hull, spread
+from adaptive.study.gate import gated
 
 _T = TypeVar("_T")
 
@@ -44,6 +45,7 @@ class ExtremeCase:
 
     def __init__(self, design: Design, high: bool, hidden: Container[int]) -> None:
         self.measure = design.build()
+        self.deciding = gated(design, self.measure)
         self.trials: list[tuple[Trial, Outcome]] = []  # those with a score, real or imputed
         self.heard = 0
         self._design, self._high, self._hidden = design, high, hidden
@@ -66,7 +68,7 @@ class ExtremeCase:
             if outcome.score is not None and trial.id not in self._retries:
                 self.trials.append((trial, outcome))
         if trial.id not in self._retries:
-            call.make(self.measure, outcome)
+            call.make(self.deciding, outcome)
 
     def _run(self, trial: Trial) -> Hashable:
         """What a trial shares with its retry. None where trials are fresh draws."""

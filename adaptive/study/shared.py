@@ -67,7 +67,8 @@ class SharedStudy(Study):
         """Whether a limit, a goal or the end of the pool would stop the study."""
         limits, exposure = (stop.max_trials, stop.max_cost, stop.max_seconds), self._ledger.exposure
         return (
-            any(limit is not None for limit in (*limits, stop.gate))
+            any(limit is not None for limit in limits)
+            or self.design.has_margin
             or self.measure.has_goal(stop)
             or bool(exposure and exposure.finite)
         )

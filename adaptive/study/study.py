@@ -1,6 +1,7 @@
 """Ask, tell, result."""
 
 import os
+import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
@@ -11,11 +12,12 @@ from typing import Any, Literal, Self, TypeVar
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
+from adaptive.core.gate import Better
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.prior import Prior
 from adaptive.core.redaction import redacted
-from adaptive.core.result import Prediction, Result
+from adaptive.core.result import Estimate, Prediction, Result
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Record, Trial, as_outcome
 from adaptive.journal import events as ev
@@ -34,6 +36,9 @@ from adaptive.study.summary import Progress, retrace, summarise
 
 _T = TypeVar("_T")
 
+# A baseline may be another study, so its reader stands above this layer. It loads on first use.
+_GATE_READER = "adaptive.tracking.gate:read_gate"
+
 
 class Study:
     """One measurement. It knows no network and no event loop, and threads may share it.
@@ -50,6 +55,12 @@ class Study:
 
     `prior` is the journal of an earlier study of the same axis. It tells a threshold study where to
     look, and what shape and costs to expect. The new journal keeps what it needs of it.
+
+    `baseline` is an earlier subject's journal, study, log or table, or a dict with a published
+    `value`, `low` and `high`. The result then has the `change` from it. With a `margin`, the study
+    is a gate: it runs until its `verdict` is "pass" or "regression", or neither is within reach.
+    `better` is "higher" or "lower", and by default follows from the axis. The change allows for
+    the luck of both runs, unless a second run would give the same scores: `deterministic`.
     """
 
     _is_driving = False  # whether this object has handed out a trial
@@ -73,6 +84,10 @@ class Study:
         cost_aware: bool = True,
         identity: Identity | None = None,
         prior: str | os.PathLike[str] | Prior | None = None,
+        baseline: Any = None,
+        margin: float | None = None,
+        better: Better | None = None,
+        deterministic: bool = False,
     ) -> None:
         design = Design(
             axes=axes,
@@ -90,7 +105,17 @@ class Study:
             **strategy_fields(strategy),
         )
         stop = Stop.model_validate(stop or {})
-        self._recorder = resuming.from_design(design, design.build(), stop, journal, identity)
+        measure = design.build()
+        if baseline is not None:
+            asked = {"margin": margin, "better": better, "deterministic": deterministic}
+            read = pkgutil.resolve_name(_GATE_READER)
+            gate = read(
+                design, measure, stop, identity or Identity(), journal, baseline=baseline, **asked
+            )
+            design = design.model_copy(update={"gate": gate})
+        elif margin is not None:
+            raise InputError("a margin needs a baseline to be measured from")
+        self._recorder = resuming.from_design(design, measure, stop, journal, identity)
         with resuming.closed_on_error(self._recorder):
             self._take_over(stop)
 
@@ -335,6 +360,10 @@ class Study:
             if result.stop_reason and self._recorder.writable and not self._ledger.running:
                 self.close()
             return result
+
+    def own_estimate(self, confidence: float) -> Estimate:
+        """The subject's own value at any confidence, with no baseline taken off."""
+        return self.bounded(lambda each: each.estimate(Stop(confidence=confidence)))
 
     def predict(self, context: Mapping[str, Any]) -> Prediction:
         """The probability of success at a context, with an interval at the stop's confidence."""

@@ -10,6 +10,7 @@ from adaptive.core.result import Check, Estimate, Result
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Record
 from adaptive.kinds.design import Design
+from adaptive.stats.hull import hull
 from adaptive.study.admission import ending
 from adaptive.study.checks import shared_checks
 from adaptive.study.ledger import Ledger
@@ -56,11 +57,16 @@ def summarise(ledger: Ledger, seconds: float) -> Result:
 def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
     """The fields of a result that take no pass over the trials: the estimate and the accounts."""
     estimate = ledger.sensitivity.bounded(ledger.measure, lambda each: each.estimate(ledger.stop))
+    own_width = math.inf if ledger.design.has_margin else estimate.width
+    if ledger.design.gate and ledger.measure.weights is not None:  # the value is the change
+        each = (measure.estimate(ledger.stop) for measure in (ledger.deciding, *ledger.extremes))
+        estimate = hull(*each)
+        estimate = estimate.model_copy(update={"width": estimate.high - estimate.low})
     if (stopped := ending(ledger, seconds)) and not ledger.stopped:  # its clock is still going
         limit = ledger.stop.max_seconds if stopped.reason == "max_seconds" else None
         seconds = max(ledger.elapsed, limit or 0.0)
     hopeless = ledger.sensitivity.hidden and stopped and stopped.reason == "errors"
-    trials_to_go = None if hopeless else _trials_to_go(ledger, estimate.width)
+    trials_to_go = None if hopeless else _trials_to_go(ledger, own_width)
     costs = [r.outcome.cost for r in ledger.records[-_RECENT:] if r.outcome.cost is not None]
     return dict(
         estimate,

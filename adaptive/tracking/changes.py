@@ -2,25 +2,25 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Literal
 
 from adaptive.core.frozen import Frozen
-from adaptive.core.result import Change
+from adaptive.core.gate import Better, Verdict
+from adaptive.core.result import Change, ItemChange
 from adaptive.report.answer import answer, ending, gate_verdict, spending
 from adaptive.report.evidence import columns_text
 from adaptive.report.output import Format, signature
 from adaptive.report.page import Table, escaped, markdown
+from adaptive.study.gate import changed_items
 from adaptive.study.study import Study
-from adaptive.tracking.baseline import Baseline, item_scores
+from adaptive.tracking.baseline import item_scores
 
 _LISTED = 10  # items, and families
 _NAME = 80  # characters of a name in a table
 # A CI job can find its earlier comment on a pull request by this line.
 _MARK = "<!-- adaptive gate -->\n"
 SUMMARY = Format("a gate's summary", signature(re.escape(_MARK.strip()).encode()))
-_HEADLINES = {"pass": "Pass", "regression": "Regression", "undecided": "Undecided"}
 
 
 class Moved(Frozen):
@@ -39,8 +39,10 @@ class GateReport(Frozen):
     """
 
     baseline: str
-    margin: float
-    verdict: Literal["pass", "regression", "undecided"]
+    margin: float | None
+    better: Better
+    deterministic: bool
+    verdict: Verdict
     change: Change
     shared: int
     lower: int
@@ -49,46 +51,34 @@ class GateReport(Frozen):
     families: tuple[Moved, ...]
 
 
-def gate_report(study: Study, baseline: Baseline, margin: float) -> GateReport:
-    result = study.result()
-    before: Mapping[str, float] = study.measure.baseline_scores()
-    if baseline.study:
-        before = {name: fmean(own) for name, own in item_scores(baseline.study.records).items()}
-    items = [
-        Moved(name=name, items=1, before=before[name], after=fmean(scores))
-        for name, scores in item_scores(study.records).items()
-        if name in before
-    ]
-    family_of = (
-        {item.id: item.family for item in study.design.pool.items}
-        if items and study.design.pool
-        else {}
-    )
+def gate_report(study: Study) -> GateReport | None:
+    """None unless the study is a gate."""
+    result, gate = study.result(), study.design.gate
+    if not (gate and result.verdict and result.change):
+        return None
+    items = changed_items(study.design, item_scores(study.records))
     members = defaultdict(list)
     for item in items:
-        if (family := family_of[item.name]) and family != item.name:
-            members[family].append(item)
-    families = [
-        Moved(
-            name=name,
-            items=len(own),
-            before=fmean(item.before for item in own),
-            after=fmean(item.after for item in own),
-        )
-        for name, own in members.items()
-    ]
-    verdicts = {"above": "pass", "below": "regression"}
+        if item.family and item.family != item.item:
+            members[item.family].append(item)
     return GateReport(
-        baseline=baseline.name,
-        margin=margin,
-        verdict=verdicts.get(result.decision or "", "undecided"),
-        change=result.change or Change(value=result.value, low=result.low, high=result.high),
+        baseline=gate.baseline.name,
+        margin=gate.margin,
+        better=gate.better,
+        deterministic=gate.deterministic,
+        verdict=result.verdict,
+        change=result.change,
         shared=len(items),
-        lower=sum(item.after < item.before for item in items),
-        higher=sum(item.after > item.before for item in items),
-        items=_most(items),
-        families=_most(families),
+        lower=sum(item.score < item.baseline for item in items),
+        higher=sum(item.score > item.baseline for item in items),
+        items=_most(_moved(item.item, [item]) for item in items),
+        families=_most(_moved(name, own) for name, own in members.items()),
     )
+
+
+def _moved(name: str, items: Sequence[ItemChange]) -> Moved:
+    before, after = fmean(item.baseline for item in items), fmean(item.score for item in items)
+    return Moved(name=name, items=len(items), before=before, after=after)
 
 
 def _most(entries: Iterable[Moved]) -> list[Moved]:
@@ -123,13 +113,14 @@ def changes_text(report: GateReport) -> str:
     return "\n\n".join(filter(None, [_tally(report), *map(columns_text, _tables(report))]))
 
 
-def summary_markdown(study: Study, report: GateReport, notes: Iterable[str], name: str) -> str:
+def summary_markdown(study: Study, report: GateReport, name: str) -> str:
     """A short summary for a pull request. Users' text is escaped."""
     result = study.result()
-    verdict = gate_verdict(result.decision, report.margin, study.stop.gate)
+    verdict = gate_verdict(study, report.verdict)
+    notes = study.design.gate.baseline.notes if study.design.gate else ()
     warnings = [f"Warning: {check.message}" for check in result.health if not check.ok]
     lines = [answer(study, result), f"{spending(result)}. {ending(result)}", *notes, *warnings]
-    title = f"{_HEADLINES[report.verdict]}: {name or 'the subject'} is {verdict}"
+    title = f"{report.verdict.capitalize()}: {name or 'the subject'} is {verdict}"
     parts = [
         f"### {escaped(title)}",
         *(escaped(line) for line in [*lines, _tally(report)] if line),

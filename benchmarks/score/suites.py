@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from adaptive import Item, Pool, Study
-from adaptive.kinds.score.settings import BaselineScores, History
+from adaptive.kinds.score.settings import History
 from adaptive.kinds.score.simulation import RecordedScores
 from adaptive.kinds.score.tables import as_history, tabulate
 from adaptive.kinds.score.target import Score
@@ -37,15 +37,13 @@ class Case:
     families: dict
     history: History
 
-    def study(self, stop, seed, interval="design", baseline=None):
+    def study(self, stop, seed, interval="design", **gate):
         items = [
             Item(task, {}, family=self.families.get(task), max_uses=len(runs))
             for task, runs in self.recording.runs.items()
         ]
-        if baseline is not None:
-            baseline = BaselineScores(name="baseline", scores=baseline.tolist())
-        target = Score(interval=interval, history=self.history, baseline=baseline)
-        return Study([], stop, seed=seed, pool=Pool(items=items), target=target)
+        target = Score(interval=interval, history=self.history)
+        return Study([], stop, seed=seed, pool=Pool(items=items), target=target, **gate)
 
     @property
     def scores(self):

@@ -135,8 +135,8 @@ def test_a_monitor_is_quiet_or_in_alarm_and_never_done(site):
 
 
 def test_a_regression_and_an_extrapolation_are_named_in_the_list(site):
-    gate = {"value": 8, "low": 7.9, "high": 8.1, "margin": 1, "baseline": "b"}
-    with Study([SIZE], Stop(gate=gate), journal=site.folder / "g.db") as study, study.batch():
+    gate = {"baseline": {"value": 8, "low": 7.9, "high": 8.1}, "margin": 1}
+    with Study([SIZE], journal=site.folder / "g.db", **gate) as study, study.batch():
         for n in range(66):
             study.add({"size": n % 11}, n % 11 < 3)
         assert study.done

@@ -9,8 +9,6 @@ import pytest
 import yaml
 
 from adaptive import Axis, InputError, Outcome, Stop, Study, horizon_study
-from adaptive.core.stop import Gate
-from adaptive.tracking.baseline import against
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
@@ -56,7 +54,7 @@ def test_a_table_is_a_baseline_and_a_limit_leaves_it_undecided(cli, old):
     Path("old.csv").write_text(cli("export", "s.db").out)
     ran = gate(cli, old, "--baseline", "old.csv", "--margin", 0, "--set", "stop.max_trials=6")
     assert (ran.code, ran.json["gate"]["verdict"]) == (3, "undecided")
-    stored = Study.open("new.db").stop.gate
+    stored = Study.open("new.db").design.gate.baseline
     assert stored.value == pytest.approx(Study.open("s.db").result().value, abs=0.2)
 
 
@@ -67,7 +65,7 @@ def test_a_wrong_baseline_is_refused_before_any_trial(cli, old):
         ("--baseline", "s.db", "--journal", "s.db"): "own journal",
     }.items():
         assert cause in gate(cli, old, "--margin", 1, *flags).json["error"]
-    assert gate(cli, old, "--baseline", "s.db").code == 2
+    assert gate(cli, old, "--margin", 1).code == 2
     assert not Path("new.db").exists()
 
 
@@ -78,8 +76,9 @@ def test_a_finished_study_says_that_nothing_was_called(cli, old):
     assert 0 < more["new_trials"] < more["trials"]
 
 
-def decided(gate, answer, **axis):
-    study = Study([Axis(name="x", low=0, high=10, **axis)], Stop(gate=gate, max_trials=150))
+def decided(baseline, answer, better=None, **axis):
+    gate = {"baseline": baseline, "margin": 1, "better": better}
+    study = Study([Axis(name="x", low=0, high=10, **axis)], Stop(max_trials=150), **gate)
     rng = np.random.default_rng(0)
     for trial in islice(iter(study.ask, None), 200):
         study.tell(trial, answer(trial.context["x"] + rng.logistic() / 3))
@@ -87,18 +86,20 @@ def decided(gate, answer, **axis):
 
 
 def test_the_baselines_own_uncertainty_counts():
-    sharp, loose = (Gate(value=5, low=5 - half, high=5 + half, margin=1) for half in (0.1, 2))
-    assert decided(sharp, lambda x: x < 5).decision == "above"
+    sharp, loose = ({"value": 5, "low": 5 - half, "high": 5 + half} for half in (0.1, 2))
+    assert decided(sharp, lambda x: x < 5).verdict == "pass"
+    assert decided(sharp, lambda x: x < 8, better="lower").verdict == "regression"
     result = decided(loose, lambda x: x < 5)
-    assert (result.decision, result.stop_reason) == ("undecided", "exhausted")
-    assert "baseline's own uncertainty" in result.stop_message
+    assert (result.verdict, result.stop_reason) == ("undecided", "exhausted")
+    assert "too near the margin" in result.stop_message
+    assert "smallest margin" in next(check.message for check in result.health if not check.ok)
 
 
 def test_errors_that_hide_failures_do_not_pass():
-    sharp = Gate(value=5, low=4.9, high=5.1, margin=1)
+    sharp = {"value": 5, "low": 4.9, "high": 5.1}
     outcomes = cycle([Outcome(error="timed out"), True])
     result = decided(sharp, lambda x: x < 2 or next(outcomes))
-    assert result.decision == "undecided"
+    assert result.verdict == "undecided"
     assert "ended in an error" in result.decision_reason
 
 
@@ -111,8 +112,7 @@ def test_on_a_rising_axis_a_higher_threshold_is_worse(tmp_path):
     with make(stop=Stop(width=1), journal=tmp_path / "old.db") as study:
         while trial := study.ask():
             study.tell(trial, trial.context["x"] + rng.logistic() / 3 > 3)
-    _, changes = against(make, tmp_path / "old.db", 1)
-    assert decided(changes["stop"].gate, lambda x: x > 7, direction="rising").decision == "below"
+    assert decided(tmp_path / "old.db", lambda x: x > 7, direction="rising").verdict == "regression"
 
 
 def test_a_horizon_is_gated_against_one_agent_of_a_table(tmp_path):
@@ -120,15 +120,12 @@ def test_a_horizon_is_gated_against_one_agent_of_a_table(tmp_path):
     rows = [f"{a},t{n},{int((n < 40 and n != 35) or n == 43)}" for a in "ab" for n in range(60)]
     (table := tmp_path / "runs.csv").write_text("\n".join(["agent,task_id,score", *rows]))
 
-    def make(**changes):
-        return horizon_study(tasks, **changes)
-
     with pytest.raises(InputError, match="holds 2 agents"):
-        against(make, table, 1)
-    study = make(**against(make, table, 1, agent="b")[1])
+        horizon_study(tasks, baseline=table, margin=1)
+    study = horizon_study(tasks, table, baseline="b", margin=1)
     while trial := study.ask():
         study.tell(trial, int(trial.item.id[1:]) < 10)
-    assert study.result().decision == "below"
+    assert study.result().verdict == "regression"
     assert study.result().trials < 60
 
 
@@ -149,8 +146,7 @@ def test_a_score_is_gated_against_a_journal_and_names_what_changed(cli, benchmar
     cli("run", "good.toml", "--set", f"stop.max_trials={trials}")
     ran = gate(cli, "bad.toml", "--baseline", "good.db", "--margin", 0.05, "--summary", "gate.md")
     assert ran.code == 4
-    assert (Study.open("new.db").stop.gate is None) == (trials == 80)  # a full run is paired
-    assert trials == 80 or ran.json["trials"] >= 20
+    assert ran.json["trials"] < 40
     found = ran.json["gate"]
     assert [(f["name"], f["before"], f["after"]) for f in found["families"]] == [
         ("<b>odd|@team", 1, 0)

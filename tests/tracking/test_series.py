@@ -4,26 +4,36 @@ from pathlib import Path
 import pytest
 
 from adaptive import InputError
+from adaptive.readers import load_runs
 from adaptive.stats.interval import Interval
 from adaptive.tracking.series.analysis import analyse
-from adaptive.tracking.series.points import Measured, Place, places
+from adaptive.tracking.series.places import Place, places
+from adaptive.tracking.series.points import Measured, from_runs
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 
 
-def result(name, value=0.0, items=None):
-    """An estimate with a standard error of 1, or the full run of these items."""
+def result(name, value=0.0, **fields):
+    """An estimate with a standard error of 1."""
     from scipy.stats import norm
 
     def estimate(confidence):
-        return Interval(value, *((value, value) if items else norm.interval(confidence, value)))
+        return Interval(value, *norm.interval(confidence, value))
 
-    return Measured(name, estimate, 1, NOON, None, items or {}, len(items or ()))
+    return Measured(name, estimate, 1, NOON, **fields)
 
 
-def marks(results):
-    series = analyse(results, [Place("", n) for n in range(len(results))], 0.95)
-    return {p.name: (p.direction, p.since) for p in series.points if p.direction}
+def run(name, solved, items=range(100)):
+    rows = [{"agent": name, "task_id": n, "score": int(n in solved)} for n in items]
+    return from_runs(load_runs(rows))[0]
+
+
+def points(results, **options):
+    return analyse(results, [Place("", n) for n in range(len(results))], 0.95, **options).points
+
+
+def marks(results, **options):
+    return {p.name: (p.direction, p.since) for p in points(results, **options) if p.direction}
 
 
 def test_a_gap_that_counts_between_two_does_not_among_many():
@@ -37,11 +47,33 @@ def test_a_slow_drift_is_found_and_marked_once():
 
 
 def test_full_runs_differ_only_if_their_items_do():
-    def run(name, solved):
-        return result(name, len(solved) / 100, {str(n): n in solved for n in range(100)})
-
     runs = [run("a", range(50)), run("b", range(10, 62)), run("c", range(90))]
     assert marks(runs) == {"c": ("up", "b")}
+    assert marks(runs, deterministic=True) == {"b": ("up", "a"), "c": ("up", "b")}
+    assert [p.regression for p in points(runs)] == [False] * 3
+    assert [p.regression for p in points(runs, better="lower")] == [False, False, True]
+
+
+def test_runs_are_compared_on_the_items_that_both_ran():
+    assert marks([run("limited", range(30), range(30)), run("full", range(30))]) == {}
+    assert marks([run("limited", range(30), range(30)), run("full", range(40, 100))]) == {
+        "full": ("down", "limited")
+    }
+
+
+def test_the_luck_of_a_full_run_is_no_change():
+    assert marks([result("a", luck=2), result("b", 3.2, luck=2)]) == {}
+
+
+@pytest.mark.parametrize("names", [["c-100", "c-200"], ["7b-step100", "7b-step200"], ["c-100"]])
+def test_a_name_with_no_step_is_asked_for_its_place(names):
+    last = f"{names[0][:-4]}-final".replace("-ste-", "-")
+    results = [result(name) for name in (last, *names)]
+    with pytest.raises(InputError, match=f"--step {last}=NUMBER"):
+        places(results)
+    found = places(results, steps={last: 900})
+    assert [place.at for place in found[:2]] == [900, 100]
+    assert len({place.line for place in found}) == 1
 
 
 @pytest.mark.parametrize(
@@ -74,8 +106,14 @@ def test_journals_make_a_series_and_a_joint_report_folds_them(cli, write_spec, n
         flags = "--set", f"subject.threshold={threshold}", "--set", f"seed={step}"
         cli("run", spec, "--journal", f"step{step}.db", *flags)
     journals = sorted(Path().glob("*.db"))
-    points = cli("series", *journals, "--json").json["points"]
-    assert [(p["at"], p["direction"]) for p in points] == [(20, None), (100, None), (300, "up")]
+    cli("run", spec, "--journal", "unstarted500.db", "--set", "stop.max_trials=0")
+    found = cli("series", *journals, "unstarted500.db", "step600.db", "--json").json
+    assert len(found["notes"]) == 2
+    assert [(p["at"], p["direction"]) for p in found["points"]] == [
+        (20, None),
+        (100, None),
+        (300, "up"),
+    ]
     cli("report", *journals)
     assert Path("report.html").read_text().count("<details>") == 3
     cli("run", spec, "--journal", "step400.db", "--set", "level=0.8", "--set", "stop.max_trials=3")

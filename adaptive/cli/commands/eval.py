@@ -11,10 +11,13 @@ import typer
 from adaptive.cli.common import AsJson, Confidence, Exit, Force, ReportPath, emit, note, page_output
 from adaptive.cli.gating import (
     Agent,
-    BaselineSource,
+    BaselineFlag,
+    BetterFlag,
+    Deterministic,
     Margin,
     SummaryPath,
     gate_answer,
+    gate_arguments,
     summary_output,
 )
 from adaptive.core.reading import PLAIN, Reading
@@ -64,8 +67,10 @@ def command(
     above: Annotated[
         float | None, typer.Option(help="Decide whether the value is above this.")
     ] = None,
-    baseline: BaselineSource = None,
+    baseline: BaselineFlag = None,
     margin: Margin = None,
+    better: BetterFlag = None,
+    deterministic: Deterministic = False,
     agent: Agent = None,
     summary: SummaryPath = None,
     interval: Annotated[str | None, _named("design|model", "The interval of a score.")] = None,
@@ -116,8 +121,8 @@ def command(
         raise typer.BadParameter("give --axis or --horizon, not both")
     if margin is not None and (baseline is None or above is not None):
         raise typer.BadParameter("--margin goes with --baseline, and takes the place of --above")
-    if agent and margin is None:
-        raise typer.BadParameter("--agent names a gate's baseline: give --baseline and --margin")
+    if (agent or better or deterministic) and baseline is None:
+        raise typer.BadParameter("--agent, --better and --deterministic go with --baseline")
     if history and not history.exists():
         raise InputError(f"--history: there is no file or folder at {history}")
     flag, key = next(iter(chosen.items()), ("", ""))
@@ -142,13 +147,13 @@ def command(
         metric=metric,
         cost=cost.value,
         journal=journal,
-        margin=margin,
+        gate=gate_arguments(margin, better, deterministic),
         agent=agent,
         accept_changes=accept_changes,
     )
     began, inputs = time.time(), [history, journal, Path(baseline) if baseline else None]
     page = page_output(report, inputs, force)
-    markdown = summary_output(summary, margin, [*inputs, report], force)
+    markdown = summary_output(summary, margin is not None, [*inputs, report], force)
     shared = {"--model": model, "--seed": seed}
     passed = [f"{name}={value}" for name, value in shared.items() if value is not None]
     try:
@@ -158,8 +163,8 @@ def command(
         raise typer.BadParameter(str(error)) from None
     saved, sentence = _saved(done.study.result(), done.full_run, cost.value)
     more = {"log": done.log, "cost_unit": cost.value, "saved": saved}
-    if done.baseline and margin is not None:
-        found, changes = gate_answer({"": (done.study, done.baseline)}, margin, markdown)
+    if baseline:
+        found, changes = gate_answer({"": done.study}, markdown)
         more, sentence = more | found, f"{changes}\n{sentence}".lstrip()
     if done.error:
         note(f"error: the eval failed: {done.error}")

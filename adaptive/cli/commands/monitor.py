@@ -16,7 +16,7 @@ from adaptive.cli.common import (
     note,
     page_output,
 )
-from adaptive.cli.gating import Agent
+from adaptive.cli.gating import Agent, BetterFlag
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading
 
@@ -52,6 +52,7 @@ def command(
     watch: Annotated[
         Watch | None, typer.Option(help="The change to alarm at. With an incentive axis, a rise.")
     ] = None,
+    better: BetterFlag = None,
     false_alarm_every: Annotated[
         int, typer.Option(min=10, metavar="TRIALS", help="The least mean time to a false alarm.")
     ] = 20_000,
@@ -89,6 +90,8 @@ def command(
     if logs and logs.resolve() == baseline.resolve():
         raise InputError("--logs and --baseline are the same file: keep the earlier logs apart")
     page = page_output(report, [*setup.spec.inputs, baseline, logs, journal], force)
+    if (wanted := better or setup.spec.better) and not watch:
+        watch = Watch.rise if wanted == "lower" else Watch.fall
     settings: dict[str, Any] = {"watch": watch, "false_alarm_every": false_alarm_every}
     watcher = MonitorRunner(
         setup, reading.of(baseline), agent, journal, settings, ignore_errors or ()

@@ -1,17 +1,19 @@
 import time
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from adaptive.cli.common import AsJson, Force, Overrides, ReportPath, note, page_output
+from adaptive.cli.common import AsJson, Force, Overrides, ReportPath, page_output
 from adaptive.cli.gating import (
     Agent,
-    BaselineSource,
+    BaselineFlag,
+    BetterFlag,
+    Deterministic,
     Margin,
     SummaryPath,
     gate_answer,
+    gate_arguments,
     summary_output,
 )
 from adaptive.core.reading import PLAIN, Reading
@@ -24,8 +26,10 @@ def command(
     report: ReportPath = None,
     force: Force = False,
     as_json: AsJson = False,
-    baseline: BaselineSource = None,
+    baseline: BaselineFlag = None,
     margin: Margin = None,
+    better: BetterFlag = None,
+    deterministic: Deterministic = False,
     agent: Agent = None,
     summary: SummaryPath = None,
     reading: Reading = PLAIN,
@@ -37,36 +41,31 @@ def command(
     """
     from adaptive.cli.answers import finish
     from adaptive.cli.running import run_setups
+    from adaptive.core.gate import BaselineSource
     from adaptive.spec import load_spec, setups
 
-    if (baseline is None) != (margin is None) or (agent and baseline is None):
-        raise typer.BadParameter("a gate needs both --baseline and --margin")
+    if agent and baseline is None:
+        raise typer.BadParameter("--agent names the baseline in a table: give --baseline")
     began, loaded = time.time(), load_spec(spec, overrides or ())
     each = setups(loaded, journal)
     report = report or (journal.with_suffix(".html") if journal else loaded.report_path)
     stored = Path(baseline) if baseline else None
     inputs = [*loaded.inputs, *(setup.journal for setup in each), stored]
     page = page_output(report, inputs, force)
-    markdown = summary_output(summary, margin, [*inputs, report], force)
-    baselines, changes = {}, {}
-    if stored and margin is not None:
-        from adaptive.tracking.baseline import against
-
-        for setup in each:
-            make = partial(setup.study, journal=None)
-            source = reading.of(baseline)
-            baselines[setup.name], changes[setup.name] = against(
-                make, source, margin, agent=agent, journal=setup.journal
-            )
-        for text in dict.fromkeys(text for found in baselines.values() for text in found.notes):
-            note(f"note: {text}")
-    studies = run_setups(each, changes)
-    gates = {name: (studies[name], found) for name, found in baselines.items()}
+    gate = gate_arguments(margin, better, deterministic)
+    if baseline:
+        source = reading.of(baseline) if Path(baseline).exists() else baseline
+        gate["baseline"] = BaselineSource(source, agent)
+    elif margin is not None and loaded.baseline is None:
+        raise typer.BadParameter("a gate needs both --baseline and --margin")
+    gated = (margin, loaded.margin) != (None, None)
+    markdown = summary_output(summary, gated, [*inputs, report], force)
+    studies = run_setups(each, **gate)
     finish(
         studies if loaded.subjects else studies[each[0].name],
         report=page,
         as_json=as_json,
         title=loaded.title,
-        more=None if margin is None else gate_answer(gates, margin, markdown),
+        more=gate_answer(studies, markdown) if gated else None,
         began=began,
     )

@@ -1,11 +1,16 @@
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, Force, emit, note, page_output
+from adaptive.cli.gating import BetterFlag, Deterministic
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading, beside
+
+if TYPE_CHECKING:
+    from adaptive.tracking.series.points import Measured
 
 
 def command(
@@ -18,6 +23,12 @@ def command(
     at: Annotated[
         Path | None, typer.Option(help="A table of each name's step or date, and perhaps its line.")
     ] = None,
+    step: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=NUMBER", help="The step of a name that has none. Repeatable."),
+    ] = None,
+    better: BetterFlag = None,
+    deterministic: Deterministic = False,
     confidence: Confidence = 0.95,
     report: Annotated[Path, typer.Option(help="Write the page here.")] = Path("series.html"),
     force: Force = False,
@@ -25,34 +36,54 @@ def command(
     reading: Reading = PLAIN,
 ) -> None:
     """Plot results against step or date, and mark the changes that are real."""
-    from adaptive.cli.sources import is_spec, open_sources
-    from adaptive.journal.store import is_journal
-    from adaptive.readers import read_scores
     from adaptive.report.evidence import columns_text
     from adaptive.report.page import write_page
-    from adaptive.tracking.series import points
     from adaptive.tracking.series.analysis import analyse, check_size
+    from adaptive.tracking.series.places import order_note, places
     from adaptive.tracking.series.report import headline, series_sections, series_table
 
-    page = page_output(report, [*sources, at], force)
+    page, steps = page_output(report, [*sources, at], force), dict(map(_step, step or ()))
     assert page is not None
-    sources = [found for path in sources for found in sorted(path.glob("*.db")) or [path]]
-    for path in sources:
-        if not path.exists():
-            raise InputError(f"there is no journal or table at {path}")
-    if len(sources) == 1 and not (is_spec(path) or (path.is_file() and is_journal(path))):
-        runs = read_scores(reading.of(path))
-        for text in runs.notes:
+    notes: list[str] = []
+    try:
+        results = _results(sources, reading, notes)
+        check_size(len(results))
+        where = places(results, by, at and beside(reading).of(at), steps)
+        notes += order_note(results, where)
+    finally:
+        for text in notes:
             note(f"note: {text}")
-        results = points.from_runs(runs)
-    else:
-        check_size(max(len(sources), 2))
-        results = points.from_studies(open_sources(sources).named)
-    check_size(len(results))
-    places = points.places(results, by, at and beside(reading).of(at))
-    series = analyse(results, places, confidence)
+    series = analyse(results, where, confidence, better and better.value, deterministic)
     what = series.axis.name if series.axis else "score"
     title = f"{what[:1].upper()}{what[1:]} by {series.by}"
-    write_page(page, title=title, lead=headline(series), sections=series_sections(series))
+    write_page(page, title=title, lead=headline(series), sections=series_sections(series, notes))
     text = f"{columns_text(series_table(series))}\n{headline(series)}\nReport: {page}"
-    emit({"answer": headline(series), **dict(series), "report": report}, text, as_json=as_json)
+    document = {"answer": headline(series), **dict(series), "notes": notes, "report": report}
+    emit(document, text, as_json=as_json)
+
+
+def _step(entry: str) -> tuple[str, float]:
+    name, _, number = entry.rpartition("=")
+    with suppress(ValueError):
+        if name and 0 <= float(number) < float("inf"):
+            return name.removesuffix(".db"), float(number)
+    raise InputError(f"write each --step as NAME=NUMBER, such as final=9000, not {entry!r}")
+
+
+def _results(sources: list[Path], reading: Reading, notes: list[str]) -> list["Measured"]:
+    """A checkpoint that has no journal yet is left out, with a note."""
+    from adaptive.cli.sources import is_spec, open_sources
+    from adaptive.journal.store import is_journal
+    from adaptive.readers import load_runs
+    from adaptive.tracking.series.analysis import check_size
+    from adaptive.tracking.series.points import from_runs, from_studies
+
+    first, *others = [found for path in sources for found in sorted(path.glob("*.db")) or [path]]
+    if not others and not first.exists():
+        raise InputError(f"there is no journal or table at {first}")
+    if not others and not (is_spec(first) or (first.is_file() and is_journal(first))):
+        runs = load_runs(reading.of(first)).scored()
+        notes += runs.notes
+        return from_runs(runs)
+    check_size(max(len(others) + 1, 2))
+    return from_studies(open_sources([first, *others], missing=notes).named, notes)

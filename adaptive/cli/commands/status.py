@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Exit, Sources, emit
+from adaptive.cli.gating import gate_answer
 from adaptive.core.errors import InputError
 
 
@@ -25,6 +26,10 @@ def command(
         document, text, code = remote_status(served, check=check)
         emit(document, text, as_json=as_json)
         raise typer.Exit(code)
-    studies = open_sources(sources, level).studies
-    emit(*describe(studies), as_json=as_json)
+    opened = open_sources(sources, level)
+    document, text = describe(studies := opened.studies)
+    if any(study.design.gate for study in opened.named.values()):
+        found, changes = gate_answer(opened.named)
+        document, text = document | found, f"{text}\n{changes}".rstrip()
+    emit(document, text, as_json=as_json)
     raise typer.Exit(verdict(studies) if check else Exit.OK)

@@ -4,7 +4,7 @@ import pkgutil
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import chdir
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from inspect_ai.model import GenerateConfig, get_model
 from pydantic_core import to_jsonable_python
 
 from adaptive.core.errors import AdaptiveError, InputError, suggest
+from adaptive.core.gate import BaselineSource, check_apart
 from adaptive.core.identity import Identity
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.registry import provided
@@ -35,15 +36,17 @@ from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.recovery import logged_samples
 from adaptive.integrations.inspect.samples import ShuffledSamples, checksums
 from adaptive.integrations.inspect.task import fed_by
+from adaptive.journal.store import is_journal
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.readers import Source
-from adaptive.readers.logs.inspect import LIMITS, model_settings, question
+from adaptive.readers.logs.inspect import LIMITS, model_settings, question, sample_content
 from adaptive.readers.logs.log import flatten
 from adaptive.readers.logs.settings import comparable
 from adaptive.readers.roles import ROLES
+from adaptive.report.answer import gate_notes
 from adaptive.study.study import Study, with_journal
 from adaptive.tasks.code import digest
-from adaptive.tracking.baseline import Baseline, against
+from adaptive.tracking.gate import study_items
 
 _WAYS_ON = (
     "To start afresh, give --journal with a new name. If the change cannot affect the scores, "
@@ -55,7 +58,7 @@ _WAYS_ON = (
 class EvalRequest:
     """What to measure. `flag` picks one of the registry's `benchmarks`, and `key` is its value.
 
-    With a `margin`, the study is a gate against the option "baseline", or its `agent`.
+    The option "baseline", or its `agent`, is compared with under the study's arguments in `gate`.
     """
 
     flag: str
@@ -70,7 +73,7 @@ class EvalRequest:
     metric: str | None = None
     cost: Literal["tokens", "dollars", "seconds"] = "tokens"
     journal: Path | None = None
-    margin: float | None = None
+    gate: Mapping[str, Any] = field(default_factory=dict)
     agent: str | None = None
     accept_changes: bool = False
 
@@ -83,7 +86,6 @@ class Evaluation:
     log: str
     full_run: int
     error: str | None
-    baseline: Baseline | None = None
 
 
 def evaluate(
@@ -106,7 +108,7 @@ def evaluate(
     error = log.error.message if log.error and log.status == "error" else None
     if study.result().stop_reason == "errors":  # the result gives the cause
         error = None
-    return Evaluation(study, log.location, source.size, error, source.baseline)
+    return Evaluation(study, log.location, source.size, error)
 
 
 class _Source(TaskSource):
@@ -119,7 +121,6 @@ class _Source(TaskSource):
         self.estimate: EstimateMetric | None = None
         self.log: EvalLog | None = None
         self.size = 0
-        self.baseline: Baseline | None = None
 
     def run(self, **given: Any) -> None:
         """Stands in for `inspect_ai.eval`. What defines the full run is taken out of its hands."""
@@ -166,13 +167,16 @@ class _Source(TaskSource):
             _uuids(journal),
             request.reading,
         )
-        study = self._study(task.name, samples, epochs.epochs, history)
+        check_apart(request.options.get("baseline"), journal)
+        study = self._study(task, samples, epochs.epochs, history)
         with chdir((task_file(task.registry_name) or Path()).parent):  # as Inspect finds files
             sums = checksums(samples)
         study.revise(Identity(), sums, None)
         journal.parent.mkdir(parents=True, exist_ok=True)
         if done := len(with_journal(study, journal).records):
             self._note(f"resuming {journal} after {done:,} samples")
+        for text in gate_notes(study):
+            self._note(f"note: {text}")
         scale = request.reading.scale if request.reading.score_range else None
         rule = ScoreRule(
             scorer=headline.scorer,
@@ -203,7 +207,7 @@ class _Source(TaskSource):
                 self._note(f"recovered {found:,} of the unfinished samples from Inspect's log")
         return [adapted]
 
-    def _study(self, name: str, samples: list[Sample], runs: int, history: LoggedHistory) -> Study:
+    def _study(self, task: Task, samples: list[Sample], runs: int, history: LoggedHistory) -> Study:
         request, notes = self._request, list[str]()
         rows = [flatten(sample.metadata or {}) for sample in samples]
         keys = dict.fromkeys(key for row in rows for key in row)
@@ -218,9 +222,14 @@ class _Source(TaskSource):
         if family and len(set(families := list(map(str, fields[family])))) > 1:
             items["task_family"] = families
         options = dict(request.options)
-        baseline = options.pop("baseline", None)
+        gate = dict(request.gate)
+        if baseline := options.pop("baseline", None):
+            content = [sample_content(sample.model_dump()) for sample in samples]
+            own = study_items(items["task_id"], content, task.version, task.name)
+            source = _baseline(baseline, history, notes)
+            gate["baseline"] = BaselineSource(source, request.agent, items=own)
         benchmark = Benchmark(
-            name=name,
+            name=task.name,
             items=items,
             fields=fields,
             key=request.key,
@@ -228,34 +237,11 @@ class _Source(TaskSource):
             stop=request.stop,
             seed=request.seed,
             options=options,
+            gate=gate,
         )
-
-        def read(path: Path) -> Source:
-            if (found := history.read(path, notes)) is None:
-                raise InputError(f"--baseline: {notes[-1]}")
-            return found
-
-        def make(stop: Stop = request.stop, **more: Any) -> Study:
-            stop = stop.model_copy(update={"width": request.stop.width})
-            build = pkgutil.resolve_name(provided("benchmarks")[request.flag])
-            return build(replace(benchmark, stop=stop, options=options | more))
-
-        changes: dict[str, Any] = {}
-        if baseline and request.margin is not None:
-            self.baseline, changes = against(
-                make,
-                baseline,
-                request.margin,
-                agent=request.agent,
-                read=read,
-                journal=request.journal,
-            )
-            notes += self.baseline.notes
-        elif baseline:
-            changes = {"baseline": read(Path(baseline)) if Path(baseline).exists() else baseline}
         for text in dict.fromkeys(notes):
             self._note(f"note: {text}")
-        return make(**changes)
+        return pkgutil.resolve_name(provided("benchmarks")[request.flag])(benchmark)
 
     def _journal(self, task: Task, epochs: int) -> Path:
         """A name in the log folder that is the same for the same measurement, whatever its stop."""
@@ -273,6 +259,15 @@ class _Source(TaskSource):
         stem = re.sub(r"[^\w.]+", "-", f"{task.name}_{model}")[:100]
         folder = "logs" if "://" in given["log_dir"] else given["log_dir"]
         return Path(folder, f"{stem}_{digest(repr([str(model), sorted(texts.items())]))}.db")
+
+
+def _baseline(name: str, history: LoggedHistory, notes: list[str]) -> Source:
+    """The task's earlier runs in a file or a folder. A journal or an agent's name is kept."""
+    if not (path := Path(name)).exists() or (path.is_file() and is_journal(path)):
+        return name
+    if (found := history.read(path, notes)) is None:
+        raise InputError(f"--baseline: {notes[-1]}")
+    return found
 
 
 def _uuids(journal: Path) -> set[object]:

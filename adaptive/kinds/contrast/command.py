@@ -5,6 +5,7 @@ import typer
 
 from adaptive.cli import findings
 from adaptive.cli.common import AsJson, Exit, Force, Overrides, ReportPath, page_output
+from adaptive.cli.gating import Better, BetterFlag
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.reading import PLAIN, Reading, as_flags
 from adaptive.kinds.contrast import cli_arms
@@ -39,6 +40,7 @@ def command(
         bool,
         typer.Option("--gate", help="Exit with 4 if they differ and the second arm is the worse."),
     ] = False,
+    better: BetterFlag = None,
     allow: cli_arms.Allow = False,
     confidence: cli_arms.OwnConfidence = None,
     journal: cli_arms.Journal = None,
@@ -139,16 +141,19 @@ def command(
     findings.show(found, title=title, report=page, as_json=as_json)
     met = found.verdict != "undecided" or found.stop_reason == "precision"
     cli_arms.leave(found.stop_reason, met=found.verdict != "undecided" if gate else met)
-    if gate and found.verdict == "different" and _second_is_worse(found):
+    if gate and found.verdict == "different" and _second_is_worse(found, better):
         raise typer.Exit(Exit.BELOW)
 
 
-def _second_is_worse(found: "Comparison") -> bool:
-    """Less success is worse. Along an incentive, more of the behaviour is."""
+def _second_is_worse(found: "Comparison", better: Better | None) -> bool:
+    """Unless told which is better, less success is worse, or along an incentive more behaviour."""
     lower, axis = found.low is not None and found.low > 0, found.axis
     if found.surface and found.quantity == "curve":  # worse in any part of the region
-        ahead = found.arms[bool(axis and axis.role == "incentive")].name
+        unwanted = better == "lower" if better else bool(axis and axis.role == "incentive")
+        ahead = found.arms[unwanted].name
         return any(lead.arm == ahead for lead in found.surface.leads)
+    if better:
+        return lower == (better == "higher")
     if axis and axis.role == "incentive":
         return lower == (found.quantity == "threshold")
     return lower != bool(found.quantity == "threshold" and axis and axis.direction == "rising")

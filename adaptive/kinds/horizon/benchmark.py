@@ -11,4 +11,6 @@ def study(benchmark: Benchmark) -> Study:
     options = benchmark.accepted("a horizon", "level")
     tasks = benchmark.table(benchmark.key).renamed({"human_minutes": benchmark.key})
     stop = benchmark.stop_or(_DEFAULT_WIDTH)
-    return horizon_study(tasks, benchmark.history, stop, benchmark.seed, **options)
+    return horizon_study(
+        tasks, benchmark.history, stop, benchmark.seed, **options, **benchmark.gate
+    )

@@ -27,7 +27,7 @@ def plan(
     repeats: int,
 ) -> list[Scenario]:
     """One scenario. With no guess, the agent is like the study's own, or the best earlier one."""
-    check_plan(study.stop, threshold=threshold, slope=slope, repeats=repeats)
+    check_plan(study, threshold=threshold, slope=slope, repeats=repeats)
     assert isinstance(study.measure, SuiteMeasure)
     state = study.measure.state
     curve, predicted = state.forecast().curve, state.forecast().outlook.fit.forecast
@@ -72,7 +72,7 @@ def _simulate(
     seed: int,
     rng: np.random.Generator,
 ) -> Result:
-    settings = {k: v for k, v in real.design if k not in ("strategy_options", "own_strategy")}
+    settings = real.design.arguments()
     settings.update(seed=seed)
     study, table = Study(stop=real.stop, **settings), _run_costs(state)
     strength = state.forecast().outlook.fit.strength  # the runs of one task are alike

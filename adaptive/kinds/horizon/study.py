@@ -12,6 +12,7 @@ import numpy as np
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
+from adaptive.core.gate import Better, in_history
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
@@ -42,6 +43,10 @@ def horizon_study(
     strategy: str = "information",
     columns: Mapping[str, str] | None = None,
     identity: Identity | None = None,
+    baseline: Any = None,
+    margin: float | None = None,
+    better: Better | None = None,
+    deterministic: bool = False,
 ) -> Study:
     """A study of the horizon that METR's fit would give if every task of a suite were run.
 
@@ -51,6 +56,9 @@ def horizon_study(
     part in the number once every task has run. `runs` is how often a full run tries each task: by
     default the table's `runs` column, else once. `strategy` is "information" or "random".
     `columns` gives the tables' own names for their columns.
+
+    `baseline`, `margin`, `better` and `deterministic` make a gate, as for `Study`, with the margin
+    in doublings. The baseline may also name an agent of the history.
     """
     suite, past = _opened(tasks, history, columns, journal)
     notes: list[str] = []
@@ -62,7 +70,19 @@ def horizon_study(
         weighting=weighting, regularization=regularization, history=agents, notes=tuple(notes)
     )
     return Study(
-        [axis], stop, level, strategy, seed, journal, pool=pool, target=target, identity=identity
+        [axis],
+        stop,
+        level,
+        strategy,
+        seed,
+        journal,
+        pool=pool,
+        target=target,
+        identity=identity,
+        baseline=in_history(baseline, *past, columns=columns),
+        margin=margin,
+        better=better,
+        deterministic=deterministic,
     )
 
 

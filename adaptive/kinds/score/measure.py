@@ -86,19 +86,17 @@ class ScoreMeasure(Measure):
         # Where trials alone are limited, a cheap item saves nothing.
         counted = stop.max_trials is not None and stop.max_cost is None and not self.has_goal(stop)
         costs = self._costs.relative if self._cost_aware and not counted else None
-        if self._calibrated(stop) and not request.even:
+        if self._calibrated(stop) and not request.random:
             item = int(sampler.choose(outlook, self.weights, costs, request.rng)[0])
             return Choice({}, item, self._costs.expected(item))
-        draw = sampler.draw(outlook, self.weights, costs, request.rng, even=request.even)
+        draw = sampler.draw(outlook, self.weights, costs, request.rng)
         record = drawn(draw, design_based.terms(outlook, self.weights, draw))
         return Choice({}, draw.item, self._costs.expected(draw.item), private=record)
 
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
-        least = 0 if self._settings.baseline is None else -1
-        if stop.above is not None and not least <= stop.above <= 1:
+        if stop.above is not None and not 0 <= stop.above <= 1:
             raise InputError(
-                f"stop.above is a score from {least} to 1, such as 0.03 for 3 points; "
-                f"it is {stop.above:g}"
+                f"stop.above is a score from 0 to 1, such as 0.7; it is {stop.above:g}"
             )
         if stop.width is not None and stop.width > 1:
             raise InputError(
@@ -116,7 +114,7 @@ class ScoreMeasure(Measure):
         told = ~outlook.sample.pending
         if not told.all():
             outlook = replace(outlook, sample=ItemSample._make(c[told] for c in outlook.sample))
-        _, low, high = self._difference(self._sum(stop, outlook, self.weights))
+        _, low, high = self._sum(stop, outlook, self.weights)
         return (high - low) * math.sqrt(told.mean())
 
     def decision(self, stop: Stop) -> Decision | None:
@@ -128,17 +126,17 @@ class ScoreMeasure(Measure):
             return None
         outlook = self._outlook()
         sample, (least, most) = outlook.sample, outlook.bounds(self.weights)
-        under, over = (bound + stop.above for bound in self._baseline_bounds())
-        if least >= over - _TIE or most < under - _TIE:
-            return "above" if least >= over - _TIE else "below"
+        bar = stop.above
+        if least >= bar - _TIE or most < bar - _TIE:
+            return "above" if least >= bar - _TIE else "below"
         if forecast:
             expected = np.where(sample.pending, outlook.mean[sample.item], sample.score)
             sample = sample._replace(score=expected)
         elif sample.pending.any():
             sample = sample.first(int(sample.pending.argmax()))
-        if self._steps(sample, 0.0).decision(over, 1 - stop.confidence) == "above":
+        if self._steps(sample, 0.0).decision(bar, 1 - stop.confidence) == "above":
             return "above"
-        below = self._steps(sample, 1.0).decision(under, 1 - stop.confidence) == "below"
+        below = self._steps(sample, 1.0).decision(bar, 1 - stop.confidence) == "below"
         return "below" if below else "undecided"
 
     def _steps(self, sample: ItemSample, missing: float) -> Steps:
@@ -158,33 +156,10 @@ class ScoreMeasure(Measure):
     def _score(self, stop: Stop) -> Interval[float]:
         return self._sum(stop, self._outlook(fine=True), self.weights)
 
-    def _baseline_bounds(self) -> tuple[float, float]:
-        """The baseline's score if it had failed, and if it had passed, the items that it lacks."""
-        if not self._settings.baseline:
-            return 0.0, 0.0
-        scores = np.array(self._settings.baseline.scores, float)
-        least, most = (float(self.weights @ np.nan_to_num(scores, nan=gap)) for gap in (0, 1))
-        return least, most
-
-    def _difference(self, score: Interval[float]) -> Interval[float]:
-        least, most = self._baseline_bounds()
-        return Interval(score.value - (least + most) / 2, score.low - most, score.high - least)
-
     def estimate(self, stop: Stop) -> Estimate:
-        return self._as_estimate(self._difference(self._score(stop)))
-
-    def own_estimate(self, stop: Stop) -> Estimate:
-        return self._as_estimate(self._score(stop))
-
-    def _as_estimate(self, interval: Interval[float]) -> Estimate:
-        value, low, high = interval
+        value, low, high = self._score(stop)
         known = value if self._state.scored else None
         return Estimate(value=known, low=low, high=high, width=high - low)
-
-    def baseline_scores(self) -> dict[str, float]:
-        scores = self._settings.baseline.scores if self._settings.baseline else ()
-        pairs = zip(self._index, scores, strict=False)
-        return {item: score for item, score in pairs if score is not None}
 
     def findings(self, stop: Stop) -> Findings:
         by_model, score = self._calibrated(stop) is not None, self._score(stop)
@@ -196,7 +171,6 @@ class ScoreMeasure(Measure):
             outlook,
             lambda weights: self._sum(stop, outlook, weights),
             score=score,
-            value=self._difference(score),
             z=_z(stop),
             by_model=by_model,
             decision=self._decide(stop),

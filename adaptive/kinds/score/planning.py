@@ -8,6 +8,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.pool import Pool
 from adaptive.core.result import Result
 from adaptive.core.trial import Trial
+from adaptive.kinds.design import Design
 from adaptive.kinds.score.prior import prior_of
 from adaptive.kinds.score.settings import History
 from adaptive.kinds.score.simulation import RecordedScores
@@ -19,7 +20,9 @@ from adaptive.study.planning import PILOT_TRIALS, Cost, Scenario, check_plan, sc
 from adaptive.study.study import Study
 
 _AGENTS = 3
-_CHANGED = 0.06  # the share of its items on which a simulated checkpoint differs from the baseline
+# The share of its items on which an equal checkpoint differs from the baseline, if runs are
+# deterministic and if they are not.
+_CHANGED = {True: 0.06, False: 0.17}
 _FEWEST_REPEATS, _TRIALS_IN_ALL = 3, 2000  # long studies vary little, so fewer are run
 
 
@@ -34,7 +37,7 @@ def plan(
     """The subjects are the latest earlier agents, or those nearest to the score `threshold`."""
     design, target, result = study.design, study.design.aim, study.result()
     assert isinstance(target, Score) and isinstance(result.summary, ScoreSummary) and design.pool
-    check_plan(study.stop, repeats=repeats)
+    check_plan(study, repeats=repeats)
     if slope is not None:
         raise InputError("a score has no slope; guess the score itself, as the threshold")
     if threshold is not None and not 0 <= threshold <= 1:
@@ -46,20 +49,13 @@ def plan(
         raise InputError("to plan for a budget, give the cost of a trial")
 
     found = []
-    for name, means, graded, history in _subjects(target, len(prices), threshold):
+    for name, means, graded, history in _subjects(target, design, threshold):
         own, results = target.model_copy(update={"history": history}), list[Result]()
         while len(results) < repeats and (
             len(results) < _FEWEST_REPEATS or sum(r.trials for r in results) < _TRIALS_IN_ALL
         ):
             seed = len(results)
-            simulated = Study(
-                [],
-                study.stop,
-                seed=seed,
-                pool=design.pool,
-                target=own,
-                cost_aware=design.cost_aware,
-            )
+            simulated = Study(stop=study.stop, **design.arguments() | {"seed": seed, "target": own})
             recording = _recording(design.pool, means, graded, prices, seed)
             results.append(recording.play(simulated).result())
         score = float(means @ prior_of(target.history, design.pool).weights)
@@ -85,16 +81,19 @@ def _prices(
 
 
 def _subjects(
-    target: Score, items: int, guess: float | None
+    target: Score, design: Design, guess: float | None
 ) -> Iterator[tuple[str, Array, bool, History]]:
     """Each subject's name and mean scores, whether they are single runs', and its history."""
-    history, baseline = target.history, target.baseline
+    assert design.pool is not None
+    history, baseline = target.history, design.gate and design.gate.baseline
+    items = len(ids := [item.id for item in design.pool.items])
     scores, runs = history.unpack(items)
     costs = np.array(history.costs) if history.costs else None
-    if baseline and guess is None:
-        means, rng = np.nan_to_num(np.array(baseline.scores, float)), np.random.default_rng(0)
+    if design.gate and baseline and guess is None:
+        known = dict(zip(baseline.items, baseline.scores, strict=True))
+        means, rng = np.array([known.get(i, baseline.value) for i in ids]), np.random.default_rng(0)
         differ = 2 * means.var()  # the share of the items that shuffling would change
-        moved = np.flatnonzero(rng.random(items) * differ < _CHANGED)
+        moved = np.flatnonzero(rng.random(items) * differ < _CHANGED[design.gate.deterministic])
         means[moved] = rng.permutation(means[moved])
         yield f"an equal of {baseline.name}", means, True, history
     rows = [

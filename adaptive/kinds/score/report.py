@@ -28,48 +28,41 @@ def _percent(value: float) -> str:
     return f"{value:.1%}"
 
 
-def _range(interval: ReportedInterval, difference: bool = False) -> str:
-    show = _points if difference else _percent
-    return f"{show(interval.low or 0)} to {show(interval.high or 0)}"
+def _range(interval: ReportedInterval) -> str:
+    return f"{_percent(interval.low or 0)} to {_percent(interval.high or 0)}"
 
 
 def headline(result: Result) -> tuple[str, str, str]:
     value = ReportedInterval(value=result.value or 0, low=result.low, high=result.high)
-    if _summary(result).baseline is None:
-        return _percent(value.value), "", _range(value)
-    return _points(value.value), "points", _range(value, difference=True)
+    return _percent(value.value), "", _range(value)
 
 
 def answer(study: Study, result: Result) -> str:
-    summary, compared = _summary(result), _summary(result).baseline is not None
+    summary = _summary(result)
     value = ReportedInterval(value=result.value or 0, low=result.low, high=result.high)
     kind = f"{share(result.confidence)} {summary.interval}-based interval"
     text = f"The score is {_percent(summary.score.value)}"
-    if compared:
-        text += f", {_points(value.value)} points against {summary.baseline}"
     if result.width:
-        text += f" ({kind} {_range(value, compared)})"
+        text += f" ({kind} {_range(value)})"
     text += f", from {result.trials:,} of a full run's {count(summary.full_trials, 'trial')}."
     if result.decision is None or study.stop.above is None:
         return text
-    bar = f"{_points(study.stop.above)} points" if compared else _percent(study.stop.above)
-    what = "the difference" if compared else "the score"
+    bar = _percent(study.stop.above)
     if result.decision == "undecided":
         reason = result.decision_reason or ""
-        return f"{text} Whether {what} is above {bar} is undecided. {reason}".strip()
+        return f"{text} Whether the score is above {bar} is undecided. {reason}".strip()
     sure = f"at {share(result.confidence)} confidence"
-    return f"{text} Decision: {what} is {result.decision} {bar}, {sure}."
+    return f"{text} Decision: the score is {result.decision} {bar}, {sure}."
 
 
 def sections(study: Study, result: Result) -> list[Section]:
     summary = _summary(result)
     if not result.trials:
         return []
-    compared = summary.baseline is not None
     facts = {
         "Items run": f"{summary.items_run:,} of {summary.items:,}",
         "Earlier agents": f"{summary.earlier_agents:,}",
-        "On items like these": _range(summary.similar_items, compared) + " points" * compared,
+        "On items like these": _range(summary.similar_items),
     }
     if summary.baseline_score is not None:
         facts["The baseline's score"] = _percent(summary.baseline_score)
@@ -108,6 +101,8 @@ def _families(summary: ScoreSummary) -> Table:
         )
         if family.baseline is not None and family.change is not None:
             rows[-1] += [_percent(family.baseline), _points(family.change)]
+        elif summary.baseline is not None:
+            rows[-1] += ["", ""]
     if summary.baseline is not None:
         heading += ["baseline", "change, in points"]
     caption = "A family with few trials has a score that is mostly predicted, and a wide interval."

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +12,6 @@ from adaptive.core.frozen import Frozen, Positive
 from adaptive.stats.arrays import Array
 
 IntervalKind = Literal["design", "model"]
-Unit = Annotated[float, Field(ge=0, le=1)]
 
 _STEPS = 240  # a history's scores are rounded to this many steps, which fit a byte
 
@@ -47,17 +46,9 @@ class History(Frozen):
         return np.where(runs > 0, np.minimum(scores / _STEPS, 1), np.nan), runs
 
 
-class BaselineScores(Frozen):
-    """A recorded run to compare with: each item's mean score, or None where it has none."""
-
-    name: str
-    scores: tuple[Unit | None, ...] = Field(repr=False)
-
-
 class ScoreSettings(Frozen):
     """`notes` say what was left out or assumed in the tables that these were read from."""
 
     interval: IntervalKind = "design"
     history: History = History()
-    baseline: BaselineScores | None = None
     notes: tuple[str, ...] = ()

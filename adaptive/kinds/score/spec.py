@@ -1,7 +1,5 @@
 """The [score] table of a spec."""
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from pydantic import PositiveInt
@@ -18,21 +16,13 @@ class ScoreTable(SpecTable):
     items: str
     history: str | None = None
     interval: IntervalKind | None = None
-    baseline: str | None = None
     weight: str | None = None
     by: str | None = None
     runs: PositiveInt | None = None
     cost_aware: bool | None = None
     columns: dict[str, str] | None = None
 
-    files = ("items", "history", "baseline")
-
-    def arguments(self, locate: Callable[[str], Path]) -> dict[str, Any]:
-        """A baseline that is no file names an agent of the history."""
-        given = super().arguments(locate)
-        if self.baseline and not locate(self.baseline).exists():
-            given["baseline"] = self.baseline
-        return given
+    files = ("items", "history")
 
     def study(self, **arguments: Any) -> Study:
         from adaptive.kinds.score.study import score_study  # other specs need not load it

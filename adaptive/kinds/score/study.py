@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from typing import get_args
+from typing import Any, get_args
 
 from adaptive.core.errors import InputError, suggest
+from adaptive.core.gate import Better, in_history
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.stop import Stop
 from adaptive.kinds.score.settings import History, IntervalKind
-from adaptive.kinds.score.tables import as_history, read_baseline, read_pool, tabulate
+from adaptive.kinds.score.tables import as_history, read_pool, tabulate
 from adaptive.kinds.score.target import Score
 from adaptive.readers import Runs, Source, read_scores
 from adaptive.readers.journals import as_study
@@ -25,7 +26,10 @@ def score_study(
     seed: int = 0,
     journal: str | os.PathLike[str] | None = None,
     *,
-    baseline: Source | Runs | None = None,
+    baseline: Any = None,
+    margin: float | None = None,
+    better: Better | None = None,
+    deterministic: bool = False,
     weight: str | None = None,
     by: str | None = None,
     runs: int | None = None,
@@ -40,8 +44,10 @@ def score_study(
     and has no part in the number once every item has run. `interval` is "design", which holds even
     if the history misleads, or "model", which is narrower if the subject is like the others.
 
-    `baseline` is an agent of the history, or a table or log of one agent's full run. The value is
-    then the score less the baseline's, and `Stop(above=-0.03)` is a gate with a margin of 3 points.
+    `baseline`, `margin`, `better` and `deterministic` make a gate, as for `Study`. The baseline may
+    also name an agent of the history. The result's value is then the change from it, and the
+    subject's own score is `summary.score`.
+
     `weight` names a column of the items, for a weighted mean. With `by`, the score is the mean of
     the scores of the groups in that column. Items from a log keep the weights of its headline.
     `runs` is how often a full run tries each item: by default the `runs` column, else once.
@@ -54,7 +60,7 @@ def score_study(
     table, earlier = open_tables(items, history, columns)
     notes: list[str] = []
     pool = read_pool(table, runs, weight, by, notes)
-    ids, past = [item.id for item in pool.items], None
+    ids, past, scored = [item.id for item in pool.items], None, None
     if earlier is not None and len(earlier):
         scored = read_scores(earlier, skip_incomplete=True)
         notes += scored.notes
@@ -62,7 +68,6 @@ def score_study(
     target = Score(
         interval=interval,
         history=as_history(past) if past else History(),
-        baseline=None if baseline is None else read_baseline(baseline, past, ids, columns, notes),
         notes=tuple(notes),
     )
     return Study(
@@ -74,4 +79,8 @@ def score_study(
         target=target,
         cost_aware=cost_aware,
         identity=identity,
+        baseline=in_history(baseline, scored, columns=columns),
+        margin=margin,
+        better=better,
+        deterministic=deterministic,
     )

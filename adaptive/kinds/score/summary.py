@@ -1,15 +1,21 @@
 """What only a score study reports."""
 
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Literal, Self
 
 from adaptive.core.frozen import Frozen
-from adaptive.core.result import Summary
+from adaptive.core.gate import Baseline
+from adaptive.core.result import ItemChange, Summary
 from adaptive.kinds.score.settings import IntervalKind
 from adaptive.stats.interval import ReportedInterval
 
+_LISTED_ITEMS = 20
+
 
 class FamilyScore(Frozen):
-    """A family's own score. `baseline` is the baseline's on it, and `change` the difference."""
+    """A family's own score. `baseline` and `change` are those on the items that both sides ran."""
 
     family: str
     items: int
@@ -27,19 +33,10 @@ class GroupScore(ReportedInterval):
     trials: int
 
 
-class ItemChange(Frozen):
-    """An item whose mean score so far differs from the baseline's."""
-
-    item: str
-    family: str | None
-    score: float
-    baseline: float
-
-
 class ScoreSummary(Summary):
     """`interval` is the kind of interval given, and `score` the subject's own, less no baseline.
 
-    `similar_items` is the result's value with the wider interval for other items like these, which
+    `similar_items` is that score with the wider interval for other items like these, which
     also allows for the luck of a run. A full run has `full_trials` trials and is expected to cost
     `full_cost`. With a baseline, `families` and `changed_items` have the largest changes first.
     """
@@ -61,3 +58,19 @@ class ScoreSummary(Summary):
     notes: tuple[str, ...] = ()
 
     report = "adaptive.kinds.score.report"
+
+    def compared(self, baseline: Baseline, items: Sequence[ItemChange]) -> Self:
+        members, families = defaultdict(list), []
+        for item in items:
+            members[item.family].append(item)
+        for family in self.families:
+            if own := members[family.family]:
+                before, after = fmean(i.baseline for i in own), fmean(i.score for i in own)
+                family = family.model_copy(update={"baseline": before, "change": after - before})
+            families.append(family)
+        families.sort(key=lambda family: -abs(family.change or 0) * len(members[family.family]))
+        changed = tuple(item for item in items[:_LISTED_ITEMS] if item.score != item.baseline)
+        names = {"baseline": baseline.name, "baseline_score": baseline.value}
+        return self.model_copy(
+            update=names | {"families": tuple(families), "changed_items": changed}
+        )

@@ -1,28 +1,25 @@
-"""Reads a score study's items, history and baseline."""
+"""Reads a score study's items and history."""
 
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core.errors import InputError, suggest
+from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_HISTORY_CELLS, MAX_POOL_ITEMS
 from adaptive.core.pool import Item, Pool
-from adaptive.kinds.score.settings import BaselineScores, History
-from adaptive.readers import Runs, Source, SourceTable, read_scores, read_tasks
+from adaptive.kinds.score.settings import History
+from adaptive.readers import Runs, SourceTable, read_tasks
 from adaptive.readers.about import about
 from adaptive.readers.files import check_limit
 from adaptive.readers.records import from_records
 from adaptive.readers.roles import ABOUT
-from adaptive.readers.runs import check_agreement, column, encode, open_table
+from adaptive.readers.runs import check_agreement, column, encode
 from adaptive.stats.arrays import Array
 
 _MOST_GROUPS = 1000
-_BASELINE_GAPS = 0.2  # the share of the items that a baseline may lack
 
 
 class Matrix(NamedTuple):
@@ -167,36 +164,3 @@ def as_history(matrix: Matrix) -> History:
         latest = matrix.costs[~np.isnan(matrix.costs).all(axis=1)][-1]
         costs *= np.nansum(latest) / costs[~np.isnan(latest)].sum()
     return History.pack(matrix.agents, matrix.scores, matrix.runs, costs)
-
-
-def read_baseline(
-    baseline: Source | Runs,
-    past: Matrix | None,
-    ids: list[str],
-    columns: Mapping[str, str] | None,
-    notes: list[str],
-) -> BaselineScores:
-    """An agent of the history, or else a table or log of one agent's runs."""
-    agents = past.agents if past else []
-    if past and isinstance(baseline, str) and baseline in agents:
-        name, scores = baseline, past.scores[agents.index(baseline)]
-    elif isinstance(baseline, str) and not os.path.lexists(Path(baseline).expanduser()):
-        hint = f": {suggest(baseline, agents)}" if agents else ""
-        raise InputError(f"the baseline {baseline!r} is no file and no agent of the history{hint}")
-    else:
-        table = baseline if isinstance(baseline, Runs) else open_table(baseline, columns)
-        own = tabulate(read_scores(table, skip_incomplete=True), ids, "the baseline", notes)
-        if len(own.agents) > 1:
-            raise InputError(
-                f"the baseline holds {len(own.agents):,} agents, such as {own.agents[0]!r} and "
-                f"{own.agents[1]!r}. Give it as the history, and name one of them as the baseline."
-            )
-        name, scores = own.agents[0], own.scores[0]
-        name = "the baseline" if name == "agent" else name
-    if (gaps := np.isnan(scores)).mean() > _BASELINE_GAPS:
-        raise InputError(
-            f"the baseline has no score for {gaps.sum():,} of the {len(ids):,} items, such as "
-            f"{ids[int(gaps.argmax())]!r}. Run it in full, or compare with its study's journal: "
-            "adaptive run SPEC --baseline JOURNAL"
-        )
-    return BaselineScores(name=name, scores=[None if np.isnan(s) else s for s in scores.tolist()])

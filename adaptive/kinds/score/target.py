@@ -12,8 +12,8 @@ from adaptive.kinds.score.settings import ScoreSettings
 class Score(ScoreSettings, Target):
     """The weighted mean of the items' mean scores, once all have had all their runs.
 
-    An item has as many runs as its `max_uses`, else the pool's. With a baseline, the baseline's
-    score is subtracted. `adaptive.score_study` sets this up from tables.
+    An item has as many runs as its `max_uses`, else the pool's.
+    `adaptive.score_study` sets this up from tables.
     """
 
     kind: Literal["score"] = "score"
@@ -34,8 +34,6 @@ class Score(ScoreSettings, Target):
             raise InputError(f"every item{f' of {group!r}' * bool(group)} has a weight of 0")
         if None in named and len(named) > 1:
             raise InputError("either every item has a group, or none has")
-        if self.baseline and len(self.baseline.scores) != len(pool.items):
-            raise InputError("the baseline does not fit this pool")
         return ScoreMeasure(self, pool, design.cost_aware)
 
     @property
@@ -43,6 +41,5 @@ class Score(ScoreSettings, Target):
         return self.history.costs is not None
 
     def definition(self) -> dict[str, Any]:
-        """History only guides the choice and predicts, and a baseline is only subtracted. The
-        trials hold whatever they are, so a resume may bring others."""
-        return self.model_dump(mode="json", exclude={"history", "notes", "baseline"})
+        """History only guides the choice and predicts, so a resume may bring more of it."""
+        return self.model_dump(mode="json", exclude={"history", "notes"})

@@ -16,7 +16,6 @@ from scipy.special import expit, logit
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context
-from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome
 from adaptive.kinds.design import Design
 from adaptive.readers import Runs, Source, SourceTable, as_trials, read_table
@@ -73,7 +72,7 @@ def mean_of(runs: Runs) -> Expected:
 def overall(baseline: Study) -> Expected:
     """The score expected on new items like the baseline's. With axes, that of its own trials."""
     scores = [r.outcome.score for r in baseline.records if r.outcome.score is not None]
-    own, pool = baseline.bounded(lambda measure: measure.own_estimate(Stop())), baseline.design.pool
+    own, pool = baseline.own_estimate(0.95), baseline.design.pool
     if baseline.design.axes or not pool or own.value is None:
         return Expected.from_scores(fmean(scores) * len(scores), len(scores))
     # The suite is a sample of such items, and the study may have run only a part of it.

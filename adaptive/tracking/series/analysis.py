@@ -3,7 +3,8 @@
 Every pair of points on a line is a possible comparison, and Bonferroni's correction shares the
 error rate among all pairs of all lines. So the chance of marking any change that is not real is at
 most 1 − confidence. A point is compared with each point back to the last marked one, which finds
-a slow drift as well as a jump.
+a slow drift as well as a jump. Scores are compared on the items that both ran, and every change
+allows for the luck of both runs.
 """
 
 import math
@@ -19,15 +20,22 @@ from scipy.special import ndtri
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
+from adaptive.core.gate import Better
 from adaptive.core.limits import MAX_SERIES_POINTS
 from adaptive.core.result import Change, Lower, Upper
-from adaptive.stats.difference import difference, positions
+from adaptive.readers.run_table import ItemScores
+from adaptive.stats.difference import difference, positions, with_luck
 from adaptive.stats.interval import Interval, tail_probability
-from adaptive.tracking.series.points import Measured, Place, half_width
+from adaptive.stats.paired import Pairs
+from adaptive.tracking.series.places import Place
+from adaptive.tracking.series.points import Measured, mean_interval
 
 
 class Point(Frozen):
-    """A result with its own interval. A real `change` is measured from the point named `since`."""
+    """A result with its own interval.
+
+    A real `change` is measured from the point named `since`, and may be a `regression`.
+    """
 
     name: str
     line: str
@@ -37,6 +45,7 @@ class Point(Frozen):
     high: Upper
     trials: int
     direction: Literal["up", "down"] | None = None
+    regression: bool = False
     since: str | None = None
     change: Change | None = None
 
@@ -47,6 +56,7 @@ class Series(Frozen):
     by: Literal["step", "date"]
     axis: Axis | None
     confidence: float
+    better: Better
     comparisons: int
     points: tuple[Point, ...]
 
@@ -56,7 +66,15 @@ def check_size(count: int) -> None:
         raise InputError(f"a series has from 2 to {MAX_SERIES_POINTS:,} results, not {count:,}")
 
 
-def analyse(results: Sequence[Measured], where: Sequence[Place], confidence: float) -> Series:
+def analyse(
+    results: Sequence[Measured],
+    where: Sequence[Place],
+    confidence: float,
+    better: Better | None = None,
+    deterministic: bool = False,
+) -> Series:
+    """`better` is by default that of the results' gates or axis."""
+    better = better or ("lower" if any(r.better == "lower" for r in results) else "higher")
     check_size(len(results))
     lines = defaultdict(list)
     for number in sorted(range(len(results)), key=lambda n: where[n].at):
@@ -66,12 +84,19 @@ def analyse(results: Sequence[Measured], where: Sequence[Place], confidence: flo
     wide = cache(lambda number: _strict_interval(results[number], confidence, strict))
 
     def change(old: int, new: int) -> Interval[float | None] | None:
-        paired = _paired(results[old], results[new], strict)
-        if results[new].by_items and paired:
-            return paired if _sign(paired) else None
-        found = difference(wide(new), wide(old))
-        # A full run's interval leaves out how a second run would differ, so the items must agree.
-        return found if _sign(found) and (not paired or _sign(paired) == _sign(found)) else None
+        before, after = results[old], results[new]
+        found, gaps = difference(wide(new), wide(old)), _gaps(before, after)
+        if gaps and not (before.chosen or after.chosen):
+            found = mean_interval(gaps, (-1.0, 1.0), strict)
+            found = Interval(*[round(found.value or 0.0, 9)] * 3) if deterministic else found
+        elif gaps and _share_a_sample(before, after, gaps):
+            paired = mean_interval(gaps, (-1.0, 1.0), strict)
+            found = paired if paired.value * (found.value or 0) > 0 else Interval(0.0, 0.0, 0.0)
+        elif before.suite != after.suite:
+            return None
+        elif not deterministic:
+            found = with_luck(found, _luck(before, after, gaps), strict)
+        return found if _sign(found) else None
 
     points = []
     for line in dict.fromkeys(place.line for place in where):
@@ -82,6 +107,7 @@ def analyse(results: Sequence[Measured], where: Sequence[Place], confidence: flo
                 if found := change(old, number):
                     marks = {
                         "direction": "up" if _sign(found) > 0 else "down",
+                        "regression": (_sign(found) > 0) == (better == "lower"),
                         "since": results[old].name,
                         "change": found._asdict(),
                     }
@@ -94,6 +120,7 @@ def analyse(results: Sequence[Measured], where: Sequence[Place], confidence: flo
         by="date" if isinstance(where[0].at, datetime) else "step",
         axis=results[0].axis,
         confidence=confidence,
+        better=better,
         comparisons=comparisons,
         points=points,
     )
@@ -117,11 +144,26 @@ def _strict_interval(result: Measured, confidence: float, strict: float) -> Inte
     )
 
 
-def _paired(old: Measured, new: Measured, confidence: float) -> Interval[float | None] | None:
-    """The paired t interval of the change in mean score, where both ran most of one suite."""
-    shared = [name for name in new.items if name in old.items]
-    if 2 * len(shared) <= max(old.suite, new.suite):
+def _gaps(old: Measured, new: Measured) -> ItemScores | None:
+    """The change of each item that both ran, with the weights and clusters of the later run."""
+    if old.items is None or new.items is None:
         return None
-    gaps = np.array([new.items[name] - old.items[name] for name in shared])
-    mean, half = float(gaps.mean()), half_width(gaps, (-1.0, 1.0), confidence)
-    return Interval(mean, mean - half, mean + half)
+    before = dict(zip(old.items.id, old.items.score, strict=True))
+    if not (shared := np.array([name in before for name in new.items.id])).any():
+        return None
+    both = ItemScores(*(part[shared] for part in new.items))
+    return both._replace(score=both.score - [before[name] for name in both.id])
+
+
+def _share_a_sample(old: Measured, new: Measured, gaps: ItemScores) -> bool:
+    """Whether one ran mostly the other's items, as in a chain of gates or beside a full run."""
+    sizes = [len(each.items.id) for each in (old, new) if each.items and each.chosen]
+    return 2 * len(gaps.id) > max(sizes)
+
+
+def _luck(old: Measured, new: Measured, gaps: ItemScores | None) -> float:
+    """The variance between two full runs. For scores it comes from the items that both ran."""
+    if not new.suite:
+        return old.luck + new.luck
+    changes = gaps.score if gaps else np.zeros(0)
+    return Pairs.of(changes, np.ones(len(changes)), heaviest=1.0).variance / new.suite

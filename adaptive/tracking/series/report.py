@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import cycle
 from typing import Any
@@ -9,13 +10,14 @@ from typing import Any
 import numpy as np
 from matplotlib import dates, ticker
 
-from adaptive.report.page import Figure, Section, Table
-from adaptive.report.plotting import COLOURS, INK, legend, new_plot, scale_axis
+from adaptive.report.page import Figure, Note, Section, Table
+from adaptive.report.plotting import COLOURS, INK, RED, legend, new_plot, scale_axis
 from adaptive.report.wording import count, number, share, span
 from adaptive.tracking.series.analysis import Point, Series
 
 _NAME = 32  # characters of a line's name in the legend
 _MOST_NAMED = 16  # lines in a legend that leaves room for the plot
+_MOST_WORSE = 5  # regressions that the headline names
 _LOG_STEPS = 200  # steps that span this ratio go on a log scale
 _MARKERS = {"up": "^", "down": "v"}
 
@@ -27,7 +29,10 @@ def headline(series: Series) -> str:
         rises, falls = marked.count("up"), marked.count("down")
         found = f"{count(rises, 'real rise')} and {count(falls, 'real fall')}"
     results = count(len(series.points), "result")
-    return f"{found} among {results}, at {share(series.confidence)} confidence."
+    worse = [point.name for point in series.points if point.regression]
+    named = ", ".join(worse[:_MOST_WORSE]) + ", …" * (len(worse) > _MOST_WORSE)
+    regressions = f" Regression at {named}." * bool(worse)
+    return f"{found} among {results}, at {share(series.confidence)} confidence.{regressions}"
 
 
 def _at(point: Point) -> str:
@@ -41,7 +46,7 @@ def _change(series: Series, point: Point) -> str:
     if value is not None:
         log = series.axis and series.axis.scale == "log"
         size = f" {number(2 ** abs(value))}×" if log else f" {number(abs(value))}"
-    return f"{point.direction}{size} since {point.since}"
+    return f"{point.direction}{size} since {point.since}" + " (regression)" * point.regression
 
 
 def series_table(series: Series) -> Table:
@@ -73,12 +78,13 @@ def series_figure(series: Series) -> Figure:
     ax.update_datalim([(0, end) for end in ends], updatex=False)
     ax.autoscale_view()
     limits = ax.get_ylim()
-    for (name, points), colour in zip(lines.items(), cycle(COLOURS)):
+    for (name, points), colour in zip(lines.items(), cycle(c for c in COLOURS if c != RED)):
         named = name and 1 < len(lines) <= _MOST_NAMED
         _draw(ax, points, colour, name[:_NAME] if named else None, limits)
     for direction, marker in _MARKERS.items():
-        if any(point.direction == direction for point in series.points):
-            ax.plot([], [], marker, color=INK, label=f"real change, {direction}")
+        if point := next((p for p in series.points if p.direction == direction), None):
+            colour, name = (RED, "regression") if point.regression else (INK, "real improvement")
+            ax.plot([], [], marker, color=colour, label=name)
     ax.set(ylim=limits, xlabel=series.by)
     if series.by == "date":
         concise: Any = dates.ConciseDateFormatter
@@ -110,12 +116,13 @@ def _draw(
         if point.direction:
             height = (least + most) / 2 if math.isnan(value) else value
             style = {"markersize": 10, "markeredgecolor": "white", "zorder": 3}
-            ax.plot([point.at], [height], _MARKERS[point.direction], color=colour, **style)
+            own = RED if point.regression else colour
+            ax.plot([point.at], [height], _MARKERS[point.direction], color=own, **style)
 
 
-def series_sections(series: Series) -> list[Section]:
+def series_sections(series: Series, notes: Iterable[str] = ()) -> list[Section]:
     """One screen: the figure, with the table folded under it."""
     return [
-        Section("", [series_figure(series)]),
+        Section("", [series_figure(series), *(Note(text, "neutral") for text in notes)]),
         Section("Every result", [series_table(series)], folded=True),
     ]

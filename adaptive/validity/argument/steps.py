@@ -204,10 +204,9 @@ def _own_checks(study: Study, result: Result) -> dict[str, list[Check]]:
     if result.decision and study.stop.above is not None:
         message = f"Is it above {study.stop.above:g}? The answer is: {result.decision}."
         checks["gate"] = [Check(name="gate", ok=result.decision != "undecided", message=message)]
-    if result.decision and (gate := study.stop.gate):
-        answer = {"above": "yes", "below": "no"}.get(result.decision, "undecided")
-        message = f"Is it within {gate.margin:g} of {gate.baseline}, or better? Answer: {answer}."
-        checks["gate"] = [Check(name="gate", ok=result.decision == "above", message=message)]
+    if result.verdict:
+        message = f"The verdict against the baseline is: {result.verdict}."
+        checks["gate"] = [Check(name="gate", ok=result.verdict == "pass", message=message)]
     return checks
 
 
