@@ -125,12 +125,13 @@ def gate_verdict(study: Study, verdict: Verdict) -> str:
     }[verdict]
 
 
-def _against(study: Study, gate: Gate, change: Change) -> str:
+def _against(study: Study, gate: Gate, change: Change, *, paired: bool) -> str:
     old = gate.baseline
     if _in_points(study):
         low, high = _points(max(change.low, -1)), _points(min(change.high, 1))
         size = "" if change.value is None else f" {_points(change.value)} points"
-        return f"Against {old.name} at {old.value:.1%} the change is{size} (from {low} to {high})"
+        how = ", item by item," * paired
+        return f"Against {old.name} at {old.value:.1%} the change{how} is{size} ({low} to {high})"
     unit = " doublings" * (gate.scale == "log")
     size = "" if change.value is None else f" {change.value:+.2g}{unit}"
     return (
@@ -142,7 +143,7 @@ def _against(study: Study, gate: Gate, change: Change) -> str:
 def _gate(study: Study, gate: Gate, result: Result) -> str:
     assert result.change is not None
     lower = ", and lower is better" * (gate.better == "lower")
-    text = f"{_against(study, gate, result.change)}{lower}."
+    text = f"{_against(study, gate, result.change, paired=bool(result.verdict))}{lower}."
     if not result.verdict:
         return text
     text += f" {result.verdict.capitalize()}: it is {gate_verdict(study, result.verdict)}"

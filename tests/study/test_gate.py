@@ -108,7 +108,7 @@ def test_a_harnesss_clusters_count_and_families_do_not():
     def verdict(**columns):
         return played(score_study(ITEMS, baseline=table(old, **columns), margin=0.02), new).verdict
 
-    assert (verdict(task_family=groups), verdict(stderr_cluster=groups)) == (
+    assert (verdict(task_family=groups), verdict(item_cluster=groups)) == (
         "regression",
         "undecided",
     )

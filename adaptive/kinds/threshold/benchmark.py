@@ -32,4 +32,4 @@ def study(benchmark: Benchmark) -> Study:
     low, high = axis.bounds
     span = math.log2(high / low) if axis.scale == "log" else high - low
     stop = benchmark.stop_or(_DEFAULT_SHARE * span)
-    return Study([axis], stop, seed=benchmark.seed, pool=pool, **options)
+    return Study([axis], stop, seed=benchmark.seed, pool=pool, **options, **benchmark.gate)

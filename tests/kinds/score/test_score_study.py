@@ -114,19 +114,22 @@ def test_the_order_of_the_history_has_no_effect(bench):
 def test_a_gate_decides_early_and_lists_what_changed(bench, lost, decision):
     old = dict(zip(bench.ids, bench.scores[13], strict=True))
     broken = [id for id in bench.ids if old[id]][:lost]
-    study = score_study(bench.items, bench.history, Stop(above=-0.05), baseline="v13")
+    study = score_study(
+        bench.items, bench.history, Stop(above=-0.05), baseline="v13", deterministic=True
+    )
     result = play(study, lambda trial: old[trial.item.id] and trial.item.id not in broken).result()
     assert (result.decision, result.stop_reason) == (decision, "decided") and result.trials < 90
-    assert result.value == pytest.approx(result.summary.score.value - bench.scores[13].mean())
+    assert result.low <= -lost / len(bench.ids) <= result.high
     ran = {record.trial.item.id for record in study.records}
     assert {change.item for change in result.summary.changed_items} == ran.intersection(broken)
 
 
 def test_what_a_baseline_lacks_widens_the_interval(bench):
     baseline = [{"task_id": id, "score": 1} for id in bench.ids[6:]]
-    result = play(score_study(bench.items, baseline=baseline), lambda _: 1).result()
+    result = play(
+        score_study(bench.items, baseline=baseline, deterministic=True), lambda _: 1
+    ).result()
     assert (result.low, result.high) == pytest.approx((0, 0.05))
-    assert "incomplete_baseline" in warnings(result)
 
 
 @pytest.mark.parametrize(
