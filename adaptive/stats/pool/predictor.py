@@ -2,7 +2,7 @@
 
 Several hypotheses are fitted by Laplace's approximation and averaged by their evidence: the
 history applies; it applies, but some answers were seen or some runs fail whatever the item; it
-applies weakly; it does not apply. The result is then mixed with the prior's patterns: the scores
+applies weakly; it applies only within each group of items; it does not apply. The result is then mixed with the prior's patterns: the scores
 of an earlier agent that the new one follows, and a group of items that departs from the history.
 """
 
@@ -22,14 +22,16 @@ class _Hypothesis(NamedTuple):
     trust: float  # the share of the history's log odds that is kept; 0 uses the blank loadings
     guess: float  # the lower asymptote
     lapse: float  # one less the upper asymptote
+    loose: bool = False  # whether each group of items may be far from what the history says
 
 
 # The priors were chosen on the benchmarks of `factors.py`, clean, contaminated and shuffled.
 _HYPOTHESES = (
-    _Hypothesis(0.84, 1.0, 0.002, 0.002),
+    _Hypothesis(0.79, 1.0, 0.002, 0.002),
     _Hypothesis(0.05, 1.0, 0.2, 0.002),
     _Hypothesis(0.02, 1.0, 0.002, 0.2),
     _Hypothesis(0.03, 0.5, 0.002, 0.002),
+    _Hypothesis(0.05, 1.0, 0.0, 0.0, loose=True),
     _Hypothesis(0.06, 0.0, 0.0, 0.0),
 )
 _SHARES = np.array([0.3, 0.6, 0.85, 0.96])  # of its scores, that an agent may take from a pattern
@@ -46,7 +48,7 @@ class _Curves(NamedTuple):
     span: Array  # (hypotheses, 1)
     odds: Array  # (hypotheses, items), at the mode
     loadings: list[Array]  # (items, terms) for each
-    roots: Array  # (hypotheses, terms, terms): square roots of the covariances
+    roots: list[Array]  # (terms, terms) for each: square roots of the covariances
 
 
 class _Mixture(NamedTuple):
@@ -115,18 +117,25 @@ def predict(
     prior: Prior, items: Indices, scores: Array, counts: Array, dispersion: float
 ) -> ItemForecast:
     """Fit the mean `scores` of distinct `items`, each worth `counts` independent runs."""
-    hypotheses = np.array(_HYPOTHESES if len(prior.agents.prior) else _HYPOTHESES[-1:])
-    belief, trust, guess, lapse = hypotheses.T[..., None]
+    hypotheses = _HYPOTHESES if len(prior.agents.prior) else _HYPOTHESES[-2:]
+    belief, trust, guess, lapse, _ = np.array(hypotheses).T[..., None]
     span, counts = 1 - guess - lapse, counts / dispersion
-    loadings = [prior.loadings if kept else prior.blank for kept in trust[:, 0]]
-    design = np.array([each[items] for each in loadings])
+    loadings = [
+        prior.loose if each.loose else prior.loadings if each.trust else prior.blank
+        for each in hypotheses
+    ]
+    design = np.zeros((len(loadings), len(items), prior.loose.shape[1]))
+    for own, each in zip(design, loadings, strict=True):
+        own[:, : each.shape[1]] = each[items]
     centre = prior.trend + trust * prior.offset
     terms, covariance, evidence, left_out = _laplace(
         design, centre[:, items], guess, span, scores, counts
     )
     evidence += np.log(belief[:, 0])
-    weights, roots = _softmax(evidence), np.linalg.cholesky(covariance)
-    odds = centre + np.array([a @ b for a, b in zip(loadings, terms, strict=True)])
+    sizes = [each.shape[1] for each in loadings]
+    roots = [root[:k, :k] for root, k in zip(np.linalg.cholesky(covariance), sizes, strict=True)]
+    shifts = [each @ own[: each.shape[1]] for each, own in zip(loadings, terms, strict=True)]
+    weights, odds = _softmax(evidence), centre + np.array(shifts)
     best = int(weights.argmax())
     moderation = _moderation(loadings[best] @ roots[best])
     rivals = guess + span * expit(odds * moderation)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ _SHIFT_SD, _BENCHMARK_SD, _FAMILY_SD = 0.15, 0.6, 0.25
 # The same without a history, and for the slope on a standardised covariate. Each earlier agent
 # that ran an item lowers the first.
 _BLANK_SD, _BLANK_FAMILY_SD = 1.6, 0.4
+_LOOSE_SD = 3.0  # of a shift on one group, for an agent whose groups depart
 _TREND_SD = 0.35  # of a factor on a trend, without a history
 _MAX_FAMILIES = 16  # the largest get a term each, which bounds the time of a fit
 _TAILS = (0.05, 0.1, 0.2)  # the shares of the items, at each end of a covariate, that form groups
@@ -42,6 +44,12 @@ class Prior:
     blank: Array  # (items, terms)
     agents: Patterns
     groups: Patterns
+
+    @cached_property
+    def loose(self) -> Array:
+        """The loadings, and a wide term for each of the groups."""
+        turned = self.groups.scores == 1
+        return np.column_stack([self.loadings, _LOOSE_SD * turned[turned.any(axis=1)].T])
 
     def with_terms(self, terms: Array, blank: Array | None = None) -> "Prior":
         """Add (items, k) columns, each scaled by its coefficient's prior standard deviation.
