@@ -17,7 +17,7 @@ from adaptive.stats.pool.sample import Outlook
 
 Estimator = Callable[[Array], Interval[float]]  # of the sum with these weights
 
-_UNLIKE = 0.75  # the misfit past which a subject is said to be unlike the earlier agents
+_UNLIKE = 0.85  # the misfit past which a subject is said to be unlike the earlier agents
 _IMAGINED = 3.0  # squared errors added to the items' own, for a benchmark on which all agree
 _LISTED_FAMILIES = 200
 

@@ -44,6 +44,8 @@ class ScoreMeasure(Measure):
         self.weights, self._costs = self._prior.weights, self._prior.costs()
         self.full_run = float(self._runs[self.weights > 0].sum())
         self._calibration = self._prior.calibration if settings.interval == "model" else None
+        model = self._prior.model
+        self._model = model_based.wary(model) if self._calibration else model
         self._state = ScoreState(self._runs, self.weights)
         self._schedules = RefitSchedule(_GROWTH), RefitSchedule(_FINE_GROWTH)
         self._fits: dict[bool, tuple[int, SampleFit]] = {}
@@ -64,7 +66,7 @@ class ScoreMeasure(Measure):
     def _outlook(self, fine: bool = False) -> Outlook:
         count, state = self._schedules[fine].last, self._state
         if fine not in self._fits or self._fits[fine][0] != count:
-            self._fits[fine] = count, fit(self._prior.model, *state.first_scored(count))
+            self._fits[fine] = count, fit(self._model, *state.first_scored(count))
         if fine not in self._outlooks or self._outlooks[fine][0] != state.version:
             outlook = Outlook(self._runs, state.sample(), self._fits[fine][1])
             self._outlooks[fine] = state.version, outlook

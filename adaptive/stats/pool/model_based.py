@@ -6,7 +6,7 @@ replaying the history: each replayed agent is estimated from the others.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtri, expit, logit, ndtr, stdtrit
@@ -22,6 +22,9 @@ _COMPLETE = 0.9  # the share of the items that makes a run nearly full
 # The confidence of the bound on the replayed errors' scale. Without the bound, five simulated
 # histories of 60 agents covered 92% on average.
 _ASSURANCE = 0.8
+# Earlier agents cannot show how the next will differ from them, so the interval keeps some room:
+# it is at least this much wider than the posterior's, which gives seen answers this prior.
+_LEAST_STRETCH, _SEEN = 1.1, 0.25
 # These bound the time of a calibration.
 _REPLAYED, _FOLDS, _REPLAY_ITEMS = 40, 4, 1000
 _SIZES = (4, 8, 14, 22, 34, 50, 80, 130, 220, 400)
@@ -45,7 +48,12 @@ class Calibration:
         errors, level, count = np.abs(self.errors[:, nearest]), float(ndtr(z)), len(self.errors)
         student = stdtrit(count, level) * math.sqrt(np.mean(errors**2))
         quantile = float(max(student, np.quantile(errors, 2 * level - 1)))
-        return max(z, quantile * math.sqrt(count / chdtri(count, _ASSURANCE)))
+        return max(_LEAST_STRETCH * z, quantile * math.sqrt(count / chdtri(count, _ASSURANCE)))
+
+
+def wary(prior: Prior) -> Prior:
+    """The prior for this method, which has no random draws to correct for seen answers."""
+    return replace(prior, seen=_SEEN)
 
 
 def estimate(
@@ -107,7 +115,7 @@ def calibrate(
         # A mean of several runs is less noisy than the single run that a study would see.
         means = scores[row, ran]
         truth = np.where(runs[row, ran] > 1, rng.random(len(ran)) < means, means)
-        errors.append(list(_replay(prior.take(ran), truth, weights[ran], sizes, rng)))
+        errors.append(list(_replay(wary(prior.take(ran)), truth, weights[ran], sizes, rng)))
     return Calibration(np.array(sizes, float), np.array(errors))
 
 

@@ -25,15 +25,20 @@ class _Hypothesis(NamedTuple):
     loose: bool = False  # whether each group of items may be far from what the history says
 
 
-# The priors were chosen on the benchmarks of `factors.py`, clean, contaminated and shuffled.
-_HYPOTHESES = (
-    _Hypothesis(0.79, 1.0, 0.002, 0.002),
-    _Hypothesis(0.05, 1.0, 0.2, 0.002),
-    _Hypothesis(0.02, 1.0, 0.002, 0.2),
-    _Hypothesis(0.03, 0.5, 0.002, 0.002),
-    _Hypothesis(0.05, 1.0, 0.0, 0.0, loose=True),
-    _Hypothesis(0.06, 0.0, 0.0, 0.0),
-)
+def _hypotheses(prior: Prior) -> list[_Hypothesis]:
+    """Their priors were chosen on the benchmarks of `factors.py`, clean and made hard."""
+    doubts = [
+        _Hypothesis(prior.seen, 1.0, 0.2, 0.002),
+        _Hypothesis(0.03, 1.0, 0.002, 0.2),
+        _Hypothesis(0.03, 0.5, 0.002, 0.002),
+        _Hypothesis(0.05, 1.0, 0.0, 0.0, loose=True),
+        _Hypothesis(0.06, 0.0, 0.0, 0.0),
+    ]
+    if not len(prior.agents.prior):
+        return doubts[-2:]
+    return [_Hypothesis(1 - sum(each.prior for each in doubts), 1.0, 0.002, 0.002), *doubts]
+
+
 _SHARES = np.array([0.3, 0.6, 0.85, 0.96])  # of its scores, that an agent may take from a pattern
 _LIKELY = 24  # the patterns that are kept; the rest change little, and take time
 _NEWTON_STEPS = 12
@@ -76,7 +81,7 @@ class ItemForecast:
     @property
     def history_weight(self) -> float:
         """The posterior probability of the hypotheses that use the history."""
-        return float(self._curves.weights[:-1].sum())
+        return float(self._curves.weights[:-1].sum()) if len(self._mixtures[0].scores) else 0.0
 
     @cached_property
     def slopes(self) -> Array:
@@ -86,16 +91,17 @@ class ItemForecast:
         spread = loadings[best] @ roots[best]
         curve = (self._rivals[best] - guess[best]) / span[best]
         gradient = span[best] * curve * (1 - curve) * _moderation(spread)
-        columns = np.vstack(
-            [spread.T * gradient, np.sqrt(weights)[:, None] * (self._rivals - mean)]
-        )
+        rows = [spread.T * gradient, np.sqrt(weights)[:, None] * (self._rivals - mean)]
         for scores, chances in self._mixtures:
-            shares, gaps = chances @ _SHARES, np.nan_to_num(scores - mean)
-            deviations = np.sqrt(np.maximum(chances @ _SHARES**2 - shares**2, 0))
-            kept = 1 - shares @ ~np.isnan(scores)
-            columns = np.vstack([kept * columns, deviations[:, None] * gaps])
-            mean = mean + shares @ gaps
-        return columns.T
+            shares, silent = chances @ _SHARES, np.isnan(scores)
+            gaps = scores - mean
+            gaps[silent] = 0
+            mean, kept = mean + shares @ gaps, 1 - shares.sum() + shares @ silent
+            for each in rows:
+                each *= kept
+            gaps *= np.sqrt(np.maximum(chances @ _SHARES**2 - shares**2, 0))[:, None]
+            rows.append(gaps)
+        return np.vstack(rows).T
 
     def draws(self, count: int, rng: np.random.Generator) -> Array:
         """(count, items) posterior draws of the expected scores."""
@@ -117,7 +123,7 @@ def predict(
     prior: Prior, items: Indices, scores: Array, counts: Array, dispersion: float
 ) -> ItemForecast:
     """Fit the mean `scores` of distinct `items`, each worth `counts` independent runs."""
-    hypotheses = _HYPOTHESES if len(prior.agents.prior) else _HYPOTHESES[-2:]
+    hypotheses = _hypotheses(prior)
     belief, trust, guess, lapse, _ = np.array(hypotheses).T[..., None]
     span, counts = 1 - guess - lapse, counts / dispersion
     loadings = [
@@ -201,7 +207,8 @@ def _mix(
     shares = weights @ _SHARES
     likely = np.argsort(-shares, kind="stable")[:_LIKELY]
     kept = patterns.scores[likely]
-    mean = mean + shares[likely] @ np.where(np.isnan(kept), 0, kept - mean)
+    silent = np.isnan(kept)
+    mean = mean + shares[likely] @ np.fmax(kept, 0) - (shares[likely] @ ~silent) * mean
     mean[items] = (_softmax(evidence[:, None] - fits) * mixed).sum(axis=0)
     return mean, _Mixture(kept, weights[likely])
 

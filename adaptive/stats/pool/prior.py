@@ -44,6 +44,7 @@ class Prior:
     blank: Array  # (items, terms)
     agents: Patterns
     groups: Patterns
+    seen: float = 0.05  # the probability that the agent has seen some of the answers
 
     @cached_property
     def loose(self) -> Array:
@@ -66,7 +67,7 @@ class Prior:
         agents, groups = (Patterns(p.scores[:, items], p.prior) for p in (self.agents, self.groups))
         rows = (each[items] for each in (self.trend, self.offset, self.loadings, self.blank))
         trend, offset, loadings, blank = rows
-        return Prior(trend, offset, loadings, blank, agents, groups)
+        return Prior(trend, offset, loadings, blank, agents, groups, self.seen)
 
 
 def learn(
