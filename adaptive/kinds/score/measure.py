@@ -25,7 +25,7 @@ from adaptive.stats.refit import RefitSchedule
 
 # The predictions are fitted again when the scored runs have grown by this factor. The estimate has
 # a finer schedule than the choice of items.
-_GROWTH, _FINE_GROWTH = 1.15, 1.02
+_GROWTH, _FINE_GROWTH = 1.15, 1.04
 _LEAST_TRIALS = 20  # before a stop on width: fewer say too little of their own variance
 _TIE = 1e-9  # a score this near to the bar has reached it
 

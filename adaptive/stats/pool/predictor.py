@@ -2,8 +2,9 @@
 
 Several hypotheses are fitted by Laplace's approximation and averaged by their evidence: the
 history applies; it applies, but some answers were seen or some runs fail whatever the item; it
-applies weakly; it applies only within each group of items; it does not apply. The result is then mixed with the prior's patterns: the scores
-of an earlier agent that the new one follows, and a group of items that departs from the history.
+applies weakly; it applies only within each group of items; it does not apply. The result is then
+mixed with the prior's patterns: the scores of an earlier agent that the new one follows, and a
+group of items that turns to passes or failures, which may be one that has had no run.
 """
 
 from dataclasses import dataclass
@@ -214,6 +215,8 @@ def _mix(
 
 
 def _log_likelihood(p: Array, scores: Array, counts: Array) -> Array:
+    if not (scores * (1 - scores)).any():  # passes and failures need one logarithm each
+        return counts * np.log(np.abs(1 - scores - p))
     return counts * (scores * np.log(p) + (1 - scores) * np.log1p(-p))
 
 
