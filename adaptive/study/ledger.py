@@ -124,7 +124,7 @@ class Ledger:
                 self._move(event.trial, Step.RELEASE)
                 asked = self.waiting[event.trial] = self.running.pop(event.trial)
                 if event.lost:
-                    self.spend.lose(asked)
+                    self.spend.lose(asked, event.at)
             case ev.Stopped():
                 self._stop(event)
             case ev.Limited():
@@ -178,7 +178,7 @@ class Ledger:
         if not self._move(number, Step.STALE_ERROR if stale and step is Step.ERROR else step):
             return
         if holder and stale:
-            self.spend.lose(holder)  # its run goes on, and its bill may never come
+            self.spend.lose(holder, event.at)  # its run goes on, and its bill may never come
         self.running.pop(number, None)
         self.waiting.pop(number, None)
         self.workers[number] = event.worker or self.spend.asked[number][-1].worker

@@ -37,7 +37,7 @@ class Spend:
         self.metered: dict[int, float] = {}  # what each trial's unfinished attempt has cost so far
         self._told: dict[int, list[Told]] = defaultdict(list)
         self._lost: dict[int, list[float | None]] = defaultdict(list)
-        self._orphans: dict[int, int] = defaultdict(int)  # attempts whose process has ended
+        self._orphans: dict[int, int] = defaultdict(int)  # attempts whose nameless holder vanished
         self._unbilled, self._unforecast = 0.0, 0
 
     @property
@@ -54,7 +54,7 @@ class Spend:
         self.metered[trial] = self.metered.get(trial, 0.0) + cost
         self.cost += cost
 
-    def lose(self, asked: Asked) -> None:
+    def lose(self, asked: Asked, at: float) -> None:
         """Until its outcome comes, a lost attempt counts at its ceiling, forecast or mean bill."""
         worth = asked.reserve if asked.ceiling else asked.declared or asked.reserve or None
         if worth is None:
@@ -63,7 +63,8 @@ class Spend:
             worth = max(worth - self.metered.get(asked.trial, 0.0), 0.0)
             self._unbilled += worth
         self._lost[asked.trial].append(worth)
-        self._orphans[asked.trial] += asked.lease_until is None
+        until = asked.lease_until
+        self._orphans[asked.trial] += until is None or (until <= at and not asked.worker)
 
     def _find(self, trial: int) -> None:
         """A lost attempt's outcome has come."""

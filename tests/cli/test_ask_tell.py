@@ -101,3 +101,10 @@ def test_a_wait_that_runs_out_says_so(cli, write_spec):
     cli("ask", write_spec(""))
     with FileLock(Path("s.db.turn.lock").resolve()):
         assert "Nothing was changed" in cli("tell", "s.db", 0, 1, "--wait", 0).err
+
+
+def test_an_error_can_be_declared_ignorable(cli, write_spec):
+    cli("ask", write_spec(""), "--count", 2)
+    assert cli("tell", "s.db", 0, "--error", "preempted", "--ignorable").code == 0
+    assert cli("tell", "s.db", 1, "--error", "crashed").code == 0
+    assert Study.open("s.db").hidden == {1}
