@@ -12,6 +12,7 @@ from adaptive.core.errors import suggest
 from adaptive.core.frozen import Frozen
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Flag, Outcome
+from adaptive.integrations.inspect.samples import content_of, prompt_of
 
 # Inspect's own reading turns every other value into 0, which would be a wrong answer.
 _SCORES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
@@ -40,9 +41,7 @@ class ScoreRule(Frozen):
             ignorable=None if error is None else bool(outage),
             cost=self.price(usage, sample.total_time),
             flag=_flag(sample),
-            prompt=sample.input
-            if isinstance(sample.input, str)
-            else [{"role": turn.role, "content": turn.text} for turn in sample.input],
+            prompt=prompt_of(sample),
             reply=sample.output.completion,
             seconds=sample.total_time,
             model=(sample.output.model or None) if sample.output.choices else None,
@@ -50,7 +49,7 @@ class ScoreRule(Frozen):
                 "input": sum(part.total_tokens - part.output_tokens for part in usage),
                 "output": sum(part.output_tokens for part in usage),
             },
-            data={"sample": sample.id, "epoch": sample.epoch, "uuid": sample.uuid},
+            data={"sample": sample.id, "epoch": sample.epoch, "uuid": sample.uuid, "item_hash": content_of(sample)},
         )
 
     def price(self, usage: Iterable[ModelUsage], seconds: float | None) -> float | None:

@@ -12,12 +12,14 @@ from string import ascii_uppercase
 from typing import Any
 
 from inspect_ai.dataset import Sample
+from inspect_ai.log import EvalSample
 from pydantic_core import to_jsonable_python
 
-from adaptive.core.errors import InputError, suggest
+from adaptive.core.errors import InputError, JournalError, suggest
 from adaptive.core.frozen import Value
 from adaptive.core.pool import Item, Pool
 from adaptive.core.trial import Trial
+from adaptive.readers.logs.inspect import sample_content
 from adaptive.study.study import Study
 from adaptive.tasks.code import digest, stamp
 
@@ -30,6 +32,18 @@ def _by_id(samples: Iterable[Sample]) -> dict[str, Sample]:
         if found.setdefault(str(named.id), named) is not named:
             raise InputError(f"two samples have the id {named.id!r}")
     return found
+
+
+def prompt_of(sample: Sample | EvalSample) -> Any:
+    """The input as a journal stores it."""
+    if isinstance(sample.input, str):
+        return sample.input
+    return [{"role": turn.role, "content": turn.text} for turn in sample.input]
+
+
+def content_of(sample: Sample | EvalSample) -> str:
+    """What the table of runs knows the sample by."""
+    return sample_content(sample.model_dump(include={"input", "choices", "target"}))
 
 
 def is_file(reference: str | Path) -> bool:
@@ -162,10 +176,25 @@ class PoolSamples:
             )
         self._samples = {item.id: known[item.id] for item in study.design.pool.items}
         self.checksums = sums or checksums(self._samples.values())
+        if not study.design.pool.items[0].checksums:
+            self._check_numbering(study)
         self._trials: dict[str, set[int]] = defaultdict(set)
         for trial in (entry[0] for entry in (*study.records, *study.unfinished)):
             if trial.item:
                 self._trials[trial.item.id].add(trial.id)
+
+    def _check_numbering(self, study: Study) -> None:
+        """A journal with no checksums cannot follow ids that have moved."""
+        inputs = {repr(prompt_of(sample)) for sample in self._samples.values()}
+        for trial, outcome, _ in study.records:
+            if trial.item and outcome.prompt and repr(outcome.prompt) in inputs:
+                own = prompt_of(self._samples[trial.item.id])
+                if own != outcome.prompt:
+                    raise JournalError(
+                        f"the journal {study.journal} knows samples only by their ids, and "
+                        f"{trial.item.id!r} is now another sample's. Restore the dataset's order, "
+                        "or start a new journal."
+                    )
 
     def __call__(self, trial: Trial) -> tuple[Sample, int]:
         assert trial.item is not None
