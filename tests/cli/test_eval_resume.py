@@ -117,10 +117,12 @@ def test_each_edit_is_named_until_it_is_undone_or_declared(run):
 def test_a_shuffle_with_ids_by_position_and_a_dropped_sample_strand_no_trial(run, monkeypatch):
     run("--max-trials", 2)
     monkeypatch.setenv("ORDER", "other")
-    assert run("--max-trials", 4).json["trials"] == 4
+    shuffled = run("--max-trials", 4)
+    assert shuffled.json["trials"] == 4 and "in another order" in shuffled.err
     broken = calls()[0]
     edit("bench.py", "for row in rows", f"for row in rows if row['input'] != {broken!r}")
-    answer = run().json
+    answer = (dropped := run()).json
+    assert "has lost the item" in dropped.err and "bench.py has changed (bench)" in dropped.err
     assert sorted(calls()) == [row["input"] for row in ROWS]
     assert (answer["trials"], answer["cost"]) == (5, 60)
     assert answer["value"] == pytest.approx((3 - (broken < "q3")) / 5)

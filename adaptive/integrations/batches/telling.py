@@ -260,17 +260,16 @@ class _Batch:
             free[self._rows[row].item].append(row)
         answers = []
         for trial, item, at in self._pending:
-            if (row := next((n for n in free[item] if written(n) >= at), None)) is not None:
-                free[item].remove(row)
-                answers.append((trial.id, row))
+            if later := [n for n in free[item] if written(n) >= at]:
+                free[item].remove(later[0])
+                answers.append((trial.id, later[0]))
         taken = {row for _, row in answers}
         rest = [row for row in rows if row not in taken]
         answered = {self._rows[row].item: row for row in taken}
         since = {item: at for _, item, at in self._pending}
         for row in rest:
-            first = answered.get(item := self._rows[row].item)
-            rival = first is not None and self._runs.agent[row] != self._runs.agent[first]
-            if rival and written(row) >= since[item]:
+            first = answered.get(item := self._rows[row].item, row)
+            if self._runs.agent[row] != self._runs.agent[first] and written(row) >= since[item]:
                 agents = " and ".join(self._runs.agent[[first, row]])
                 raise InputError(f"{self._path} has new runs of both {agents}; give one's")
         return answers, rest

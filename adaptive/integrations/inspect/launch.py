@@ -4,6 +4,7 @@ Inspect has no public way to do either, so the use of its private modules is kep
 """
 
 import inspect
+import logging
 import random
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -42,7 +43,10 @@ def with_arguments(arguments: Sequence[str], run: Callable[..., object]) -> None
         )
         if context.params["detach"]:
             raise UsageError("--detach would run the whole task; leave it out")
-        with context, patch.object(cli, "eval", run):
+        # Inspect's own handler would hide our notes under most of its displays.
+        own = {"handlers": [logging.lastResort], "propagate": False}
+        notes = patch.multiple(logging.getLogger("adaptive"), **own)  # type: ignore[call-overload]
+        with context, patch.object(cli, "eval", run), notes:
             cli.eval_command.invoke(context)
     except click.UsageError as error:
         raise UsageError(error.format_message()) from None

@@ -179,7 +179,7 @@ class PoolSamples:
         if not study.design.pool.items[0].checksums:
             self._check_numbering(study)
         self._trials: dict[str, set[int]] = defaultdict(set)
-        for trial in (entry[0] for entry in (*study.records, *study.unfinished)):
+        for trial in (*(r.trial for r in study.records), *(t for t, _ in study.unfinished)):
             if trial.item:
                 self._trials[trial.item.id].add(trial.id)
 

@@ -100,7 +100,7 @@ def _imports(path: Path, tree: ast.Module, home: Path) -> Iterator[Path]:
 
 def _definitions(tree: ast.Module) -> dict[str, list[ast.stmt]]:
     """The top-level statements, under each name that they define or assign to."""
-    found = defaultdict(list)
+    found: dict[str, list[ast.stmt]] = defaultdict(list)
     for node in tree.body[bool(ast.get_docstring(tree)) :]:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             found[node.name].append(node)
