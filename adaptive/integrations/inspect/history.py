@@ -1,41 +1,30 @@
 """Earlier results for a task's samples, from logs or a table."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from inspect_ai.dataset import Sample
-
 from adaptive.core.errors import InputError
 from adaptive.core.reading import Reading
-from adaptive.readers import Source
-from adaptive.readers.logs import Log, from_logs
-from adaptive.readers.logs.inspect import CHOSEN, question
+from adaptive.readers import EmptyTable, Source
+from adaptive.readers.logs import Log, from_logs, of_benchmark
+from adaptive.readers.logs.inspect import CHOSEN
+from adaptive.readers.pairing import Key, match_items
 from adaptive.readers.sources import read_logs
-
-
-def numbers_by_question(samples: Sequence[Sample]) -> dict[int, str]:
-    """Each sample's id by its question, where no other sample has the same."""
-    questions = [question(sample.model_dump(include={"input"})) for sample in samples]
-    counts = Counter(questions)
-    pairs = zip(questions, samples, strict=True)
-    return {text: str(sample.id) for text, sample in pairs if counts[text] == 1}
 
 
 @dataclass(frozen=True)
 class LoggedHistory:
     """How to read earlier results for one task.
 
-    `score` names the scorer's column. `numbers` gives the samples' present ids, since a shuffled
-    run may have had others. `own` holds the uuids of the study's samples, whose outcomes must not
-    predict themselves when it resumes.
+    `score` names the scorer's column. `samples` has each one's id and content. `own` holds the
+    uuids of the study's samples, whose outcomes must not predict themselves when it resumes.
     """
 
     task: str
     score: str
     cost: str
-    numbers: dict[int, str]
+    samples: Sequence[Key]
     own: Collection[object]
     reading: Reading
 
@@ -43,25 +32,35 @@ class LoggedHistory:
         """A table of the runs, or None if the path is a folder that has none yet."""
         if (found := read_logs(path)) is None:
             return self.reading.of(path)
-        name = self.task.rpartition("/")[2]
-        logs = [log for log in found if log.task.rpartition("/")[2] == name]
-        if found and not logs and path.is_file():
-            raise InputError(f"{path} is a log of {found[0].task}, not of {self.task}")
-        logs = [self._aligned(log) for log in logs if self._is_earlier(log)]
-        if not logs:
+        try:
+            found = of_benchmark(path, found, self.task)
+        except EmptyTable as error:
+            if path.is_file():
+                raise InputError(str(error)) from None
+            found = []
+        if not (logs := [self._renumbered(log) for log in found if self._is_earlier(log)]):
             notes.append(f"{path} has no earlier log of {self.task} with the score {self.score!r}")
             return None
-        table = from_logs(path, logs, self.score)
+        table = from_logs(path, logs, self.score, keep="errors")
         return table if self.cost == "total_tokens" else table.renamed({"cost": self.cost})
+
+    def present_ids(self, logged: Iterable[Key]) -> dict[Key, str]:
+        """The ids that logged samples have here, since a shuffled run may have had others."""
+        return {old: new[0] for old, new in match_items(self.samples, logged).same.items()}
 
     def _is_earlier(self, log: Log) -> bool:
         own = any(run.uuid in self.own for run in log.runs.values() if run.uuid)
         return self.score in log.score_names and not own
 
-    def _aligned(self, log: Log) -> Log:
+    def _renumbered(self, log: Log) -> Log:
+        """A run that matches no sample keeps its id, unless another run has taken it."""
+        keys = {place: (str(run.item), run.content) for place, run in log.runs.items()}
+        ids = self.present_ids(keys.values())
+        taken = set(ids.values())
         runs = {
-            place: replace(run, item=self.numbers.get(run.question, run.item), fields={})
-            for place, run in log.runs.items()
+            place: replace(log.runs[place], item=ids.get(key, key[0]), fields={})
+            for place, key in keys.items()
+            if key in ids or key[0] not in taken
         }
         notes = [note for note in log.notes if note != CHOSEN]  # no agent's mean is taken
-        return replace(log, task=self.task, runs=runs, reported={}, notes=notes)
+        return replace(log, runs=runs, reported={}, notes=notes)
