@@ -156,3 +156,10 @@ def test_only_an_error_that_may_hide_an_outcome_leaves_a_mark(
     answer = run(*options).json
     assert answer["errors"] == 1 and answer["low"] <= 0.5 <= answer["high"]
     assert answer["width"] == pytest.approx(width)
+
+
+def test_a_baseline_log_with_other_questions_under_the_same_ids_is_refused(run):
+    old = run().json["log"]
+    Path("rows.json").write_text(json.dumps([row | {"input": f"{row['input']}?"} for row in ROWS]))
+    refused = run("--baseline", old, "--margin", 0.05, "--journal", "new.db")
+    assert "other questions" in refused.json["error"] and len(calls()) == 6

@@ -49,7 +49,12 @@ class ScoreRule(Frozen):
                 "input": sum(part.total_tokens - part.output_tokens for part in usage),
                 "output": sum(part.output_tokens for part in usage),
             },
-            data={"sample": sample.id, "epoch": sample.epoch, "uuid": sample.uuid, "item_hash": content_of(sample)},
+            data={
+                "sample": sample.id,
+                "epoch": sample.epoch,
+                "uuid": sample.uuid,
+                "item_hash": content_of(sample),
+            },
         )
 
     def price(self, usage: Iterable[ModelUsage], seconds: float | None) -> float | None:

@@ -24,7 +24,7 @@ from adaptive.core.stop import Stop
 from adaptive.integrations.inspect.estimate import EstimateMetric
 from adaptive.integrations.inspect.feed import Feed, FeedOptions
 from adaptive.integrations.inspect.headline import find_headline, short_name
-from adaptive.integrations.inspect.history import LoggedHistory, numbers_by_question
+from adaptive.integrations.inspect.history import LoggedHistory
 from adaptive.integrations.inspect.launch import (
     UsageError,
     full_run,
@@ -34,12 +34,12 @@ from adaptive.integrations.inspect.launch import (
 )
 from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.recovery import logged_samples
-from adaptive.integrations.inspect.samples import ShuffledSamples, checksums
+from adaptive.integrations.inspect.samples import ShuffledSamples, checksums, content_of
 from adaptive.integrations.inspect.task import fed_by
 from adaptive.journal.store import is_journal
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.readers import Source
-from adaptive.readers.logs.inspect import LIMITS, model_settings, question, sample_content
+from adaptive.readers.logs.inspect import LIMITS, model_settings
 from adaptive.readers.logs.log import flatten
 from adaptive.readers.logs.settings import comparable
 from adaptive.readers.roles import ROLES
@@ -163,7 +163,7 @@ class _Source(TaskSource):
             task.name,
             headline.column,
             "generation_cost" if request.cost == "dollars" else "total_tokens",
-            numbers_by_question(samples),
+            [(str(sample.id), content_of(sample)) for sample in samples],
             _uuids(journal),
             request.reading,
         )
@@ -199,11 +199,10 @@ class _Source(TaskSource):
             logged = logged_samples(
                 given["log_dir"], journal, min(at for _, at in study.unfinished)
             )
-            names = (
-                history.numbers.get(question(s.model_dump(include={"input"})), str(s.id))
-                for s in logged
-            )
-            if found := self.feed.recover(zip(names, logged, strict=True)):
+            keys = [(str(sample.id), content_of(sample)) for sample in logged]
+            ids = history.present_ids(keys)
+            named = ((ids[k], sample) for k, sample in zip(keys, logged, strict=True) if k in ids)
+            if found := self.feed.recover(named):
                 self._note(f"recovered {found:,} of the unfinished samples from Inspect's log")
         return [adapted]
 
@@ -224,7 +223,7 @@ class _Source(TaskSource):
         options = dict(request.options)
         gate = dict(request.gate)
         if baseline := options.pop("baseline", None):
-            content = [sample_content(sample.model_dump()) for sample in samples]
+            content = [content for _, content in history.samples]
             own = study_items(items["task_id"], content, task.version, task.name)
             source = _baseline(baseline, history, notes)
             gate["baseline"] = BaselineSource(source, request.agent, items=own)

@@ -19,7 +19,6 @@ LIMITS = frozenset(
 CONDITIONS = frozenset({"token_limit_type", "approval", "review", "sentinel"})
 CHOSEN = "a study chose its samples, so their mean is not a full run's score"
 MEANS = ("accuracy", "mean")  # Inspect's metrics that are the mean of the scores
-_KEPT = 1000  # characters of an input that every version's summaries keep
 _SUMMARY = 5120  # characters of each text that a summary keeps
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}  # any other value is kept, and refused if read
 _COSTS = {"total_tokens": "total_tokens", "generation_cost": "total_cost"}  # ours, and Inspect's
@@ -118,7 +117,6 @@ def _run(sample: Json, retried: Mapping[str, float]) -> LoggedRun:
         fields=item_fields(sample.get("metadata") or {}, "metadata", values),
         columns={"epoch": sample["epoch"], "run_id": sample.get("uuid"), **costs},
         uuid=sample.get("uuid"),
-        question=question(sample),
         content=sample_content(sample),
         error=error.get("message") or "error" if isinstance(error, dict) else error,
     )
@@ -145,15 +143,6 @@ def sample_content(sample: Json) -> str:
     if not any(texts):
         return ""
     return content_hash([texts, sorted(choices), sorted(each[:_SUMMARY] for each in targets)])
-
-
-def question(sample: Json) -> int:
-    """A hash of a sample's input, as far as a summary keeps it, which holds within one process."""
-    given = sample.get("input") or ""
-    content = given if isinstance(given, str) else given[-1]["content"]
-    if not isinstance(content, str):
-        content = next((part["text"] for part in content if part["type"] == "text"), "")
-    return hash(content[:_KEPT])
 
 
 def _column(scorer: str, part: str | None, names: Iterable[str]) -> str:

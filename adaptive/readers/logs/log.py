@@ -31,7 +31,6 @@ class LoggedRun:
     fields: dict[str, Any] = field(default_factory=dict)
     columns: dict[str, Any] = field(default_factory=dict)
     uuid: str | None = None
-    question: int = 0
     label: str | None = None
     content: str = ""
     document: str = ""
