@@ -304,11 +304,14 @@ class Study:
                     ev.Charged, trial=number, cost=as_outcome(0, cost).cost, partial=True
                 )
 
-    def release(self, trial: Trial | int) -> bool:
-        """Give back a trial that did not run, to be offered again. False if it was not out."""
+    def release(self, trial: Trial | int, *, lost: bool = False) -> bool:
+        """Give back a trial, to be offered again. False if it was not out.
+
+        If `lost`, it was cut short and may yet be billed, which counts as unconfirmed cost.
+        """
         with self._lock:
             if out := (number := self._number(trial)) in self._ledger.running:
-                self._recorder.write(ev.Released, trial=number)
+                self._recorder.write(ev.Released, trial=number, lost=lost)
             return out
 
     def halt(self, reason: Literal["interrupted", "errors"], message: str | None = None) -> None:

@@ -175,7 +175,7 @@ def test_history_is_other_studies_logs_matched_by_question(run):
     scores = dict(zip(history.agents, history.unpack(12)[0], strict=True))
     assert scores.keys() == {"mockllm/7", "mockllm/8"} and answer["trials"] == 4
     assert list(scores["mockllm/8"]) == [1] * 8 + [0] * 4
-    gate = run("--baseline", earlier.location, "--margin", 0.05)
+    gate = run("--baseline", earlier.location, "--margin", 0.05, "--deterministic")
     assert (gate.code, gate.json["decision"]) == (4, "below")
     assert gate.json["low"] <= (3 - 8) / 12 <= gate.json["high"]
 

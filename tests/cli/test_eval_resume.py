@@ -95,7 +95,7 @@ def test_each_edit_is_named_until_it_is_undone_or_declared(run):
         ("bench.py", 'PROMPT = "yes"', 'PROMPT = "aye"', "bench.py has changed (PROMPT"),
         ("rules.txt", "good", "bad", "RULES)"),
         ("wording.py", "terse", "wordy", "wording.py has changed (STYLE)"),
-        ("rows.json", '"size": 5', '"size": 0', "the metadata of 1 of the samples"),
+        ("rows.json", '"size": 5', '"size": 9', "the metadata of 1 of the samples"),
         ("rows.json", '"yes"', '"aye"', "the target of 1 of the samples"),
         ("notes.txt", "A note", "A hint", "the files of 6 of the samples"),
     ]

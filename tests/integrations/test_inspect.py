@@ -202,6 +202,17 @@ def test_errors_are_not_wrong_answers_and_a_run_of_them_ends_the_eval(run):
     assert {outcome.model for _, outcome, _ in study.records} == {"mock", None}  # no drift
 
 
+def test_a_sandbox_that_did_not_start_leaves_no_mark(run, tmp_path):
+    fails_once = f"#!/bin/sh\ntest -e {tmp_path}/up || {{ touch {tmp_path}/up; exit 1; }}"
+    sample = Sample("1", target="yes", id="a", metadata={"size": 1}, setup=fails_once)
+    plain = Task(dataset=[sample], scorer=match(), sandbox="local")
+    run(adapt(plain, study := study_of(plain)))
+    assert [(r.outcome.score, r.outcome.ignorable) for r in study.records] == [
+        (None, True),
+        (1, None),
+    ]
+
+
 @pytest.mark.parametrize(("policy", "trials"), [("score", 2), ("error", 0)])
 def test_a_limit_is_flagged_and_follows_the_policy(run, policy, trials):
     plain = base(token_limit=5)

@@ -105,9 +105,11 @@ class Feed(SampleSource):
                 attempt = self._eval.attempts.get(key)
                 if attempt and (sample := attempt.sample) and sample.scores and not sample.error:
                     self.study.tell(trial, self._reading.outcome(sample))
-                else:
+                elif self._reading.cost == "seconds":
                     self._charge(key)
                     self.study.release(trial)
+                else:  # its finished calls are metered, and one in flight may be billed too
+                    self.study.release(trial, lost=attempt is not None)
             if not self.study.done:
                 self.study.halt("interrupted")
         finally:
