@@ -140,10 +140,15 @@ def _format_2_keys(table: SourceTable, *, timed: bool) -> list[str]:
 
 def _rows(table: SourceTable, runs: Runs, design: Design) -> list[LogRow]:
     times: Sequence[float | None] = _times(table) or [None] * len(table)
-    axes = [name for axis in design.axes if (name := table.find(axis.name))]
+    contexts = [  # by value, since saving a file again can respell a number
+        table.numbers(name, optional=True).tolist()
+        if table.is_numeric(name)
+        else table.text(name, optional=True)
+        for name in filter(None, (table.find(axis.name) for axis in design.axes))
+    ]
     request = table.find(*_REQUESTS)
     own = table.text(request, optional=True) if request else runs.run
-    places = zip(times, runs.task, *(table.text(name, optional=True) for name in axes), strict=True)
+    places = zip(times, runs.task, *contexts, strict=True)
     rows = []
     for row, (place, score) in enumerate(zip(places, runs.score.tolist(), strict=True)):
         filled = ((name, cells[row]) for name, cells in table.columns.items())
