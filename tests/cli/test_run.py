@@ -191,3 +191,19 @@ def test_a_strategies_file_of_the_user_is_named_and_not_run(tmp_path, arguments)
 def test_a_budget_that_buys_no_trial_is_no_success(cli, write_spec, no_plots):
     ran = cli("run", write_spec(), "--set", "stop={max_cost=0.5}")
     assert ran.code == 3 and "one trial can cost is over the budget" in ran.out
+
+
+def test_failures_that_raise_end_the_run_with_an_error_that_names_the_option(cli, write_spec):
+    Path("crashing.py").write_text(
+        "import math, random\n"
+        "def answer(trial):\n"
+        "    rng = random.Random(trial.seed)\n"
+        "    passed = rng.random() < 1 / (1 + math.exp(trial.context['size'] - 4))\n"
+        "    return passed or (1 / 0 if rng.random() < 0.7 else False)\n"
+    )
+    spec = write_spec('[subject]\nkind = "python"\nfunction = "crashing:answer"')
+    ran = cli("run", spec, "--json")
+    assert ran.code == 1 and ran.json["low"] < 4
+    assert "--ignore-errors" in ran.json["stop_message"]
+    assert cli("run", spec, "--json").json["new_trials"] == 0
+    assert cli("run", spec, "--ignore-errors", "ZeroDivision").code == 0

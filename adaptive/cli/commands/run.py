@@ -1,3 +1,4 @@
+import json
 import time
 from pathlib import Path
 from typing import Annotated
@@ -32,6 +33,13 @@ def command(
     deterministic: Deterministic = False,
     agent: Agent = None,
     summary: SummaryPath = None,
+    ignore_errors: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TEXT",
+            help="Errors whose message holds this cannot depend on the outcome. Repeatable.",
+        ),
+    ] = None,
     reading: Reading = PLAIN,
 ) -> None:
     """Run a spec's study, or resume it, and write its report.
@@ -46,6 +54,9 @@ def command(
 
     if agent and baseline is None:
         raise typer.BadParameter("--agent names the baseline in a table: give --baseline")
+    if ignore_errors:
+        texts = json.dumps(ignore_errors, ensure_ascii=False)
+        overrides = [*(overrides or ()), f"stop.ignore_errors={texts}"]
     began, loaded = time.time(), load_spec(spec, overrides or ())
     each = setups(loaded, journal)
     report = report or (journal.with_suffix(".html") if journal else loaded.report_path)
