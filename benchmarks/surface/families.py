@@ -1,6 +1,6 @@
 """Families of random subjects: each seed gives another member.
 
-The method was tuned on seeds below `FIRST_SEED`, and never on `skewed` or `waves`.
+The method was tuned on seeds below `FIRST_SEED`.
 """
 
 import numpy as np

@@ -84,6 +84,11 @@ class Stretch(NamedTuple):
     high: float
     crossings: list[tuple[float, int]]  # coordinate, and the index before it
 
+    @property
+    def clear(self) -> bool:
+        """Whether the curve is known to lie on opposite sides of the level at the two ends."""
+        return math.isfinite(self.high - self.low) and len(self.crossings) % 2 == 1
+
 
 class CredibleBand:
     """The band along one line. `sign` is the direction that the curve is held to, or 0.
@@ -130,10 +135,15 @@ class CredibleBand:
         return float(inside * self.scale.span)
 
     def first(self) -> Stretch:
-        """The stretch of the first crossing. Without one, where a crossing could still be."""
+        """Where the first crossing may be: from the first that is possible to the first clear one.
+
+        If the estimate has none, it is where a crossing could still be.
+        """
         stretches = self.stretches()
         if crossed := [stretch for stretch in stretches if stretch.crossings]:
-            return crossed[0]
+            last = next((stretch for stretch in crossed if stretch.clear), stretches[-1])
+            sure = last.clear or last.low == -math.inf
+            return Stretch(stretches[0].low, last.high if sure else math.inf, crossed[0].crossings)
         if not self.sign:
             return Stretch(-math.inf, math.inf, [])
         if self.height[0] * self.sign < 0:
@@ -168,14 +178,15 @@ class CredibleBand:
 
     def crossings(self) -> Iterator[Crossing]:
         numeric = self.scale.axis.numeric
-        for low, high, crossings in self.stretches():
+        for stretch in self.stretches():
+            low, high, crossings = stretch
             for place, index in crossings:
                 yield Crossing(
                     at=self.label(place),
                     low=self.label(low) if numeric or math.isfinite(low) else None,
                     high=self.label(high) if numeric or math.isfinite(high) else None,
                     direction="falling" if self.height[index] > 0 else "rising",
-                    clear=math.isfinite(high - low) and len(crossings) % 2 == 1,
+                    clear=stretch.clear,
                     extrapolated=not self.grid.testable[index : index + 2].all(),
                 )
 

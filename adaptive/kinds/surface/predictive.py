@@ -25,6 +25,9 @@ _WIDENING = 1.05
 _BEND, _LEAST_BEND = 1.0, 7.0
 # A bound this near to "never" or "always" comes from the logistic's tail, not from any trial.
 _FINEST = 0.005
+# A subject's tails need not be a logistic's, so a probability's bounds are moved out by this share
+# of their distance from the estimate. Set on the `skewed` subjects of the same benchmark.
+_TAIL_ALLOWANCE = 0.1
 _DRAWS = 400
 LINE_POINTS = 129
 
@@ -158,6 +161,7 @@ class PosteriorSurface:
         height, half = self.heights(grid)
         low, high = self.probability(height - half, 1), self.probability(height + half, 2)
         p, least = self.probability(height), self.asymptotes.guess
+        low, high = (bound + _TAIL_ALLOWANCE * (bound - p) for bound in (low, high))
         low, high = (
             np.where(low < least + _FINEST, least, low),
             np.where(high > 1 - _FINEST, 1, high),

@@ -57,6 +57,52 @@ def test_safe_trials_give_a_two_sided_labelled_forecast():
     assert forecast_study(study, {"digits": 10}).result().low == result.low
 
 
+def test_the_interval_outgrows_the_laws_own_with_distance():
+    rows = exact(lambda x: expit(3 - 0.3 * x), trials=5000)
+    results = [forecast_study(rows, {"x": x}).result() for x in (7, 8, 10)]
+    own = [result.summary.laws["logistic"] for result in results]
+    extra = [result.width - (law.high - law.low) for result, law in zip(results, own, strict=True)]
+    assert extra[0] == pytest.approx(0) and 0.2 < extra[1] < extra[2]
+    far = results[-1]
+    assert far.value == pytest.approx(0.5, abs=0.01)
+    assert far.low < 0.1 and far.high < 0.75  # a cliff is allowed, and a rise from 71% is not
+
+
+@pytest.mark.parametrize(
+    ("p", "axes", "rises"),
+    [
+        (lambda x: 0.5, [], False),
+        (lambda x: 0.5, ["x:incentive"], True),
+        (lambda x: expit(0.3 * x - 2), [], True),
+    ],
+    ids=["a demand", "an incentive", "a demand that the trials contradict"],
+)
+def test_only_a_demand_is_held_to_the_rate_at_the_edge(p, axes, rises):
+    result = forecast_study(exact(p), {"x": 10}, axes=axes).result()
+    assert result.high > 0.9 if rises else result.high < 0.6
+
+
+def test_a_forbidden_corner_is_an_extrapolation():
+    rows = [
+        {"a": a, "b": b, "correct": round(500 * expit(3 - 0.3 * (a + b))), "trials": 500}
+        for a in range(5)
+        for b in range(5 - a)
+    ]
+    study = forecast_study(rows, {"a": 4, "b": 4})
+    assert study.measure.extrapolation({"a": 4, "b": 4}, 0.95).distance == pytest.approx(0.5**0.5)
+    assert study.measure.extrapolation({"a": 1, "b": 2}, 0.95).distance == 0
+
+
+def test_a_width_that_no_trials_can_reach_stops_the_study():
+    study = Study([DIGITS], Stop(width=0.3), target=Forecast(at={"digits": 10}))
+    for digits in range(1, 8):
+        for run in range(100):
+            study.add({"digits": digits}, run < 100 * expit(3 - 0.3 * digits))
+    assert study.ask() is None
+    result = study.result()
+    assert result.stop_reason == "exhausted" and "more trials will not" in result.health[1].message
+
+
 def test_a_bend_at_the_edge_withdraws_it_and_stops_the_study():
     result = safe_study(lambda x: 0.9 if x < 7 else 0.1, Stop(width=0.05, max_trials=300)).result()
     assert (result.value, result.low, result.high) == (None, 0, 1)

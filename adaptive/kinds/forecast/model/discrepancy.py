@@ -14,6 +14,8 @@ from adaptive.stats.interval import Interval
 
 # A bound this near to "never" or "always" comes from the logistic's tail, not from any trial.
 _FINEST = 0.005
+# The standard deviation of the law's misfit at the edge itself, in log odds.
+_EDGE_MISFIT = 0.1
 _TINY = 1e-9  # keeps log odds finite
 
 
@@ -44,8 +46,8 @@ class Extrapolation(NamedTuple):
     def interval(self, z: float, discrepancy: Discrepancy = CALIBRATED) -> Interval[float]:
         """The curve may follow the law or stay as it is at the edge, and may stray from either.
 
-        In a harder context the lower of the two holds. Otherwise either may, and the curve can
-        stray as far upwards as downwards.
+        In a harder context the lower of the two holds, and the curve cannot rise past the edge's
+        rate. Otherwise either may hold, and the curve can stray as far upwards as downwards.
         """
         if not self.distance:
             return self.law
@@ -53,7 +55,7 @@ class Extrapolation(NamedTuple):
         shares = (np.array([self.law, self.edge]).T - self.floor) / (1 - self.floor)
         middle, low, high = logit(shares.clip(_TINY, 1 - _TINY))
         low = middle - np.hypot(middle - low, down)
-        high = middle + np.hypot(high - middle, up if self.harder else down)
+        high = middle + np.hypot(high - middle, [up, z * _EDGE_MISFIT] if self.harder else down)
         least, most = expit([low.min(), high.min() if self.harder else high.max()]).tolist()
         least, most = 0.0 if least < _FINEST else least, max(most, _FINEST)
         most = 1.0 if most > 1 - _FINEST else most

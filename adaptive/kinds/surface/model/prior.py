@@ -7,11 +7,11 @@
 So the first `reach` waves are of about one size, and later ones die away, as in a Matérn spectrum.
 Small values give a plane, or switch an axis off (automatic relevance determination); large ones
 give a rough Gaussian process. The hyperpriors were tuned on the simulated subjects of
-benchmarks/surface, except `skewed` and `waves`, and on other seeds than its published figures.
+benchmarks/surface, on other seeds than its published figures.
 """
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,43 +30,28 @@ _DIRECTED_BEND: Hyperprior = ((0.15, 0.35, 0.7), (0.25, 0.5, 0.25))
 _DIRECTED_REACH: Hyperprior = ((0.5, 2.0, 5.0), (0.62, 0.28, 0.1))
 # Steps between ordered levels are never nearly equal.
 _LEVEL_BEND: Hyperprior = ((0.35, 0.7, 1.4), (0.4, 0.4, 0.2))
+_FREE_BEND: Hyperprior = ((0.08, 0.4, 1.0, 2.0), (0.2, 0.2, 0.4, 0.2))
+_FREE_REACH: Hyperprior = ((0.5, 2.0, 4.0, 8.0), (0.3, 0.35, 0.25, 0.1))
+_RELEVANCE: Hyperprior = ((0.02, 0.4, 1.0), (0.17, 0.28, 0.55))
+_COUPLING: Hyperprior = ((0.05, 0.2, 0.45, 1.0), (0.22, 0.38, 0.26, 0.14))
+# This scales the bend of every axis with a direction, which is often nearly none.
+_SHARED_BEND: Hyperprior = ((0.3, 1.0), (0.4, 0.6))
 _ONE: Hyperprior = ((1.0,), (1.0,))
 _ZERO: Hyperprior = ((0.0,), (1.0,))
 # The slope along a directed axis, in units of its size: mean and standard deviation.
 _SLOPE_MEAN, _SLOPE_SD = 0.9, 0.55
 
 
-class _Shape(NamedTuple):
-    """`shared_bend` scales the bend of every axis with a direction, which is often nearly none."""
-
-    coupling: Hyperprior = ((0.05, 0.2, 0.45, 1.0), (0.22, 0.38, 0.26, 0.14))
-    shared_bend: Hyperprior = ((0.3, 1.0), (0.4, 0.6))
-    relevance: Hyperprior = ((0.02, 0.4, 1.0), (0.17, 0.28, 0.55))
-    free_bend: Hyperprior = ((0.08, 0.4, 1.0, 2.0), (0.2, 0.2, 0.4, 0.2))
-    free_reach: Hyperprior = ((0.5, 2.0, 4.0, 8.0), (0.3, 0.35, 0.25, 0.1))
-
-
-# Tuned on the families with two axes alone. It gives more weight to an exact plane, and to a single
-# smooth peak.
-_TWO_AXES = _Shape(
-    coupling=((0.02, 0.2, 0.45, 1.0), (0.3, 0.3, 0.25, 0.15)),
-    shared_bend=((0.05, 0.3, 1.0), (0.35, 0.2, 0.45)),
-    relevance=((0.02, 0.2, 0.4, 1.0), (0.15, 0.15, 0.2, 0.5)),
-    free_bend=((0.08, 0.4, 1.0, 2.0, 4.0), (0.17, 0.13, 0.3, 0.25, 0.15)),
-    free_reach=((0.1, 1.0, 2.0, 4.0, 8.0), (0.3, 0.22, 0.22, 0.18, 0.08)),
-)
-
-
-def _axis_hyperpriors(dimension: Dimension, shape: _Shape, *, ignored: bool) -> list[Hyperprior]:
+def _axis_hyperpriors(dimension: Dimension, *, ignored: bool) -> list[Hyperprior]:
     """Relevance, bend and reach."""
-    relevance = _ZERO if ignored else shape.relevance
+    relevance = _ZERO if ignored else _RELEVANCE
     if dimension.kind == "unordered":
         return [relevance, _ONE, _ONE]
     if dimension.kind == "ordered":
         return [relevance, _LEVEL_BEND, _ONE]
     if dimension.sign:
         return [relevance, _DIRECTED_BEND, _DIRECTED_REACH]
-    return [relevance, shape.free_bend, shape.free_reach]
+    return [relevance, _FREE_BEND, _FREE_REACH]
 
 
 def _factors(hyperprior: Hyperprior, powers: NDArray[Any]) -> Array:
@@ -93,12 +78,11 @@ class SurfacePrior:
         self, basis: Basis, *, ignored: Collection[int] = (), additive: bool = False
     ) -> None:
         dimensions, terms = basis.dimensions, basis.terms
-        shape = _TWO_AXES if len(dimensions) == 2 else _Shape()
         bendable = np.array([d.kind == "numeric" and d.sign != 0 for d in dimensions])
         hyperpriors = [
             _SCALE,
-            _ZERO if additive or len(dimensions) == 1 else shape.coupling,
-            shape.shared_bend if bendable.any() else _ONE,
+            _ZERO if additive or len(dimensions) == 1 else _COUPLING,
+            _SHARED_BEND if bendable.any() else _ONE,
         ]
 
         # log sd(term) is a sum over the hyperparameters. Each has a table, (values, terms).
@@ -108,9 +92,7 @@ class SurfacePrior:
         )
         tables = [_factors(*pair) for pair in zip(hyperpriors, powers, strict=True)]
         for index, dimension in enumerate(dimensions):
-            relevance, bend, reach = own = _axis_hyperpriors(
-                dimension, shape, ignored=index in ignored
-            )
+            relevance, bend, reach = own = _axis_hyperpriors(dimension, ignored=index in ignored)
             hyperpriors += own
             tables += [_factors(relevance, used[:, index]), _factors(bend, bent[:, index])]
             tables.append(_decay(dimension, reach, terms[:, index]))
