@@ -18,15 +18,16 @@ from adaptive.stats.interval import Interval
 # Standard deviations are widened by this, for the approximations in the fit and for stopping
 # when an interval happens to be narrow. Calibrated on coverage at the stop, in
 # benchmarks/surface/coverage.py.
-_WIDENING = 1.05
+_WIDENING = 1.1
 # Where no trial can go, the surface may bend. Its slope there is taken to be off by this share of
 # its usual slope, and by at least the least, in log odds over an axis's range. Both were set on the
 # forbidden-region subjects of the same benchmark.
 _BEND, _LEAST_BEND = 1.0, 7.0
 # A bound this near to "never" or "always" comes from the logistic's tail, not from any trial.
 _FINEST = 0.005
-# A subject's tails need not be a logistic's, so a probability's bounds are moved out by this share
-# of their distance from the estimate. Set on the `skewed` subjects of the same benchmark.
+# A subject's tails need not be a logistic's. So a probability's bound moves out by a share of its
+# distance from the estimate, which grows from nothing at the level to this at 0 or 1. Set on the
+# `skewed` subjects of the same benchmark.
 _TAIL_ALLOWANCE = 0.1
 _DRAWS = 400
 LINE_POINTS = 129
@@ -161,12 +162,17 @@ class PosteriorSurface:
         height, half = self.heights(grid)
         low, high = self.probability(height - half, 1), self.probability(height + half, 2)
         p, least = self.probability(height), self.asymptotes.guess
-        low, high = (bound + _TAIL_ALLOWANCE * (bound - p) for bound in (low, high))
+        low, high = (self._further_out(bound, p) for bound in (low, high))
         low, high = (
             np.where(low < least + _FINEST, least, low),
             np.where(high > 1 - _FINEST, 1, high),
         )
         return p, np.minimum(low, p), np.maximum(high, p)
+
+    def _further_out(self, bound: Array, p: Array) -> Array:
+        level = self.asymptotes.level
+        into_tail = np.maximum((level - bound) / level, (bound - level) / (1 - level))
+        return bound + _TAIL_ALLOWANCE * into_tail * (bound - p)
 
     def predictions(self, grid: EvaluationGrid) -> list[Prediction]:
         columns = (column.tolist() for column in (*self.predict(grid), ~grid.testable))

@@ -94,7 +94,7 @@ def test_a_forbidden_corner_is_an_extrapolation():
 
 
 def test_a_width_that_no_trials_can_reach_stops_the_study():
-    study = Study([DIGITS], Stop(width=0.3), target=Forecast(at={"digits": 10}))
+    study = Study([DIGITS], Stop(width=0.4), target=Forecast(at={"digits": 10}))
     for digits in range(1, 8):
         for run in range(100):
             study.add({"digits": digits}, run < 100 * expit(3 - 0.3 * digits))
