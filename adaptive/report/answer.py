@@ -166,7 +166,7 @@ def ending(result: Result) -> str:
     if result.stop_reason == "exhausted" and result.change and result.stop_message:
         return f"Stopped. {result.stop_message}"
     if result.stop_reason == "exhausted" and not result.axis:
-        text = "Stopped: nothing is left to run."
+        text = "Stopped: nothing is left to run that would narrow the interval."
     if result.stop_reason == "budget" and not (result.trials or result.errors):
         text = f"The most that one trial can cost is over the budget. {text}"
     return f"{text} Cause: {result.stop_message}" if result.stop_message else text

@@ -189,7 +189,7 @@ def test_forbidden_predictions_are_marked_and_wider_on_the_same_trials(play):
     free = Study([A, B])
     for record in fenced.records:
         free.add(record.trial.context, record.outcome)
-    far, same = (study.predict({"a": 0.75, "b": 0.7}) for study in (fenced, free))
+    far, same = (study.predict({"a": 0.65, "b": 0.5}) for study in (fenced, free))
     assert far.extrapolated and not same.extrapolated
     assert far.low < same.low and far.high > same.high
     assert free.predict({"a": 1.2, "b": 0.5}).extrapolated
