@@ -42,7 +42,8 @@ def summarise(ledger: Ledger, seconds: float) -> Result:
     held_back = withheld or (hidden and findings.decision == "undecided")
     details = findings.details or findings.summary._details()
     checks = shared_checks(design.axes, ledger.identity, ledger.records) + _overspent(ledger)
-    checks += _errors(hidden, len(ledger.records))
+    advised = held_back or REMEDY in (counted["stop_message"] or "")
+    checks += _errors(hidden, len(ledger.records), "" if advised else REMEDY)
     checks += tuple(_declared(change) for change in ledger.declared)
     return Result(
         **counted,
@@ -94,8 +95,8 @@ def _declared(change: str) -> Check:
     return Check(name="declared_change", ok=False, message=message)
 
 
-def _errors(hidden: int, trials: int) -> tuple[Check, ...]:
-    message = f"{how_many(hidden, trials)}, and the interval allows for either. {REMEDY}"
+def _errors(hidden: int, trials: int, advice: str) -> tuple[Check, ...]:
+    message = f"{how_many(hidden, trials)}, and the interval allows for either. {advice}".strip()
     return (Check(name="hidden_outcomes", ok=False, message=message),) if hidden else ()
 
 

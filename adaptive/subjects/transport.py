@@ -204,5 +204,5 @@ async def _events(response: httpx.Response, deadline: asyncio.Timeout, timeout: 
         deadline.reschedule(asyncio.get_running_loop().time() + timeout)
         if len(content) > _STREAM_BYTES:
             raise TrialError(f"the stream is larger than {_STREAM_BYTES >> 20} MiB")
-    data = (line[5:].strip() for line in content.splitlines() if line.startswith(b"data:"))
+    data = (line[5:].strip() for line in bytes(content).splitlines() if line.startswith(b"data:"))
     return [_parsed(each.decode(errors="replace")) for each in data if each not in (b"", b"[DONE]")]
