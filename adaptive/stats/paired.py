@@ -7,7 +7,7 @@ luck of both runs. Pairs in one cluster are summed and make one bet.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -20,6 +20,9 @@ _IMAGINED = 2.0
 # A decision is within reach if a final mean this many standard errors away would give it, which has
 # a predictive probability of 1%.
 _HOPE = 2.33
+# A bet that has to end leaves part of its error rate unspent, so its last look needs this many
+# times less wealth. `python -m benchmarks.tracking last-look` measures the rate that results.
+LAST_LOOK = 3.0
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Pairs(SequentialTest):
     """Independent `difference`s (n,) with their `weight`s, each standing for `count` such pairs.
 
     `heaviest` is the largest weight that any pair has or could have had, and `size` the number of
-    pairs once all have run.
+    pairs once all have run. The `last` look is the one that no further run can follow.
     """
 
     difference: Array
@@ -35,6 +38,7 @@ class Pairs(SequentialTest):
     heaviest: float
     size: float
     count: Array | float = 1.0
+    last: bool = False
 
     @classmethod
     def of(
@@ -68,7 +72,8 @@ class Pairs(SequentialTest):
     def evidence(self, bar: float, side: int) -> float:
         stake = self.weight / (self.heaviest * max(1 + side * bar, 1e-9))
         returns = side * stake * (self.difference - bar)
-        return log_wealth(returns, stakes_for(self.size), self.count)
+        wealth = log_wealth(returns, stakes_for(self.size), self.count)
+        return wealth + self.last * math.log(LAST_LOOK)
 
     def might_decide(
         self, bar: float, alpha: float, final: Array, done: float, gain: float
@@ -91,11 +96,11 @@ class Pairs(SequentialTest):
         """Whether this many pairs would pass an equal subject with probability 1 − alpha."""
         error = math.sqrt(self.variance / effective_size(self.weight))
         unlucky = planned(self.weight, float(ndtri(alpha)) * error, self.variance)
-        return unlucky.decision(-margin, alpha) == "above"
+        return replace(unlucky, last=False).decision(-margin, alpha) == "above"
 
 
 def planned(weight: Array, mean: float, variance: float, step: float | None = None) -> Pairs:
-    """Pairs with these weights whose differences have this mean and variance.
+    """All the pairs, with these weights, if their differences have this mean and variance.
 
     A difference is the mean or lies one `step` from it, which by default is the standard deviation.
     """
@@ -108,6 +113,7 @@ def planned(weight: Array, mean: float, variance: float, step: float | None = No
         float(weights[-1]),
         len(weight),
         np.outer([moved / 2, 1 - moved, moved / 2], counts).ravel(),
+        last=True,
     )
 
 

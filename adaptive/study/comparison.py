@@ -4,6 +4,7 @@ Each gives the change with its bounds, and tests it against a bar after any numb
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -118,7 +119,7 @@ class ByPairs:
     def __init__(self, gate: Gate, pairing: Pairing, stop: Stop) -> None:
         self._gate, self._pairing, self._alpha = gate, pairing, 1 - stop.confidence
         self._exact = gate.deterministic and not gate.baseline.chosen
-        self.pairs = pairing.pairs()
+        self.pairs = replace(pairing.pairs(), last=pairing.done == 1)
         self._test = pairing.steps() if self._exact else self.pairs
 
     def change(self) -> Interval[float | None]:

@@ -37,7 +37,7 @@ class Gated(Measure):
         if design.pool and measure.weights is not None and gate.baseline.items:
             self._pairing = Pairing(gate.baseline, design.pool, measure.weights, design.seed)
         self.full_run = measure.full_run
-        self.decision_basis = "proved" if self._pairing else "model"
+        self.decision_basis = "proved" if self._pairing and gate.deterministic else "model"
         self._trials = 0
         self._scores: dict[str, list[float]] = defaultdict(list)
         self._costs: list[float] = []

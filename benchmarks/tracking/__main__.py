@@ -3,13 +3,18 @@
 import argparse
 import time
 
-from benchmarks.tracking import gates, monitor, series
+from benchmarks.tracking import gates, monitor, scores, series
 
 TABLES = {
     "boundary": gates.boundary,
     "threshold": gates.threshold,
     "horizon": gates.horizon,
-    "score": gates.score,
+    "last-look": scores.last_look,
+    "halves": scores.halves,
+    "drops": scores.drops,
+    "at-margin": scores.at_margin,
+    "deterministic": scores.deterministic,
+    "chain": scores.chain,
     "delay": monitor.delay,
     "false-alarms": monitor.false_alarms,
     "series": series.marks,

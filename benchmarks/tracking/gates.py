@@ -3,12 +3,14 @@
 from collections import defaultdict
 
 import numpy as np
-from scipy.special import expit, ndtri
+from scipy.special import ndtri
 
-from adaptive import Item, Pool, Stop, horizon_study, score_study
-from adaptive.study.gate import FIRST_LOOK, FUTILE, LOOKS
-from adaptive.tracking.baseline import gate_of
-from benchmarks.tracking.subjects import finished, measured
+from adaptive import InputError, Stop, horizon_study
+from adaptive.readers import read_runs
+from adaptive.study.comparison import FIRST_LOOK, FUTILE, LOOKS
+from benchmarks.score.suites import DATA
+from benchmarks.tracking.scores import play
+from benchmarks.tracking.subjects import measured
 
 HEADER = "Pass", "Regression", "Undecided", "Median trials"
 
@@ -32,7 +34,7 @@ def boundary(repeats=20_000):
 
 
 def _row(results):
-    counts = [sum(r.decision == d for r in results) for d in ("above", "below", "undecided")]
+    counts = [sum(r.verdict == v for r in results) for v in ("pass", "regression", "undecided")]
     return *counts, round(np.median([result.trials for result in results]))
 
 
@@ -41,60 +43,42 @@ def threshold(repeats=100):
     rng, results = np.random.default_rng(1), defaultdict(list)
     for repeat in range(repeats):
         truth = rng.uniform(4, 7)
-        stop = Stop(gate=gate_of("old", measured(truth, Stop(width=0.7), rng), 1.0, 0.95))
+        gate = {"baseline": measured(truth, Stop(width=0.7), rng), "margin": 1.0}
         for change in (-1.001, 0, -2) if repeat % 2 == 0 else (-1.001,):
-            results[change].append(measured(truth + change, stop, rng).result())
+            results[change].append(measured(truth + change, Stop(), rng, **gate).result())
     yield "Change", *HEADER
     for change, own in results.items():
         yield change, *_row(own)
 
 
-def horizon(repeats=40, tasks=120):
-    """The baseline ran half of the tasks, or all. The margin is just short of the true loss.
+def horizon(splits=1):
+    """One of each METR agent's runs of each task against another, with a margin of 0.1 doublings.
 
-    The truth is the ratio of the two agents' full runs, which are drawn beforehand.
+    The drop is that of the same run with every task four times as long, which is two doublings.
     """
     rng, results = np.random.default_rng(2), defaultdict(list)
-    lengths = np.linspace(0, 10, tasks)
-    items = [Item(str(n), {"minutes": 2**x}, family=str(n % 24)) for n, x in enumerate(lengths)]
-    pool = Pool(items=items)
-
-    def run(outcomes, stop):
-        study = horizon_study(pool, stop=stop, seed=int(rng.integers(2**31)))
-        return finished(study, lambda trial: outcomes[int(trial.item.id)], rng, together=4)
-
-    def full(outcomes):
-        study = horizon_study(pool)
-        for item, outcome in zip(items, outcomes, strict=True):
-            study.add(item.context, bool(outcome), item=item.id)
-        return study
-
-    for _ in range(repeats):
-        effects = rng.normal(size=tasks) + rng.normal(0, 0.5, 24)[np.arange(tasks) % 24]
-        old, new = (rng.random(tasks) < expit(h - lengths + effects) for h in (6, 4.5))
-        loss = np.log2(full(old).result().value / full(new).result().value)
-        for name, baseline in (("60 tasks", run(old, Stop(max_trials=60))), ("all", full(old))):
-            stop = Stop(gate=gate_of("old", baseline, max(loss - 0.001, 0), 0.95))
-            results[name].append(run(new, stop).result())
+    runs = read_runs(DATA / "metr" / "all_runs.jsonl", skip_incomplete=True, costs=False)
+    for agent in runs.agents * splits:
+        own, scores, tasks = runs.of(agent), defaultdict(list), {}
+        for task, family, minutes, score in zip(
+            own.task, own.family, own.minutes, own.score, strict=True
+        ):
+            scores[task].append(score)
+            tasks[task] = {"task_id": task, "task_family": family, "human_minutes": minutes}
+        both = {task: rng.permutation(s)[:2].tolist() for task, s in scores.items() if len(s) > 1}
+        if agent == "human" or not both:
+            continue
+        items, new = [tasks[task] for task in both], {task: s[1:] for task, s in both.items()}
+        old = [{"task_id": task, "score": s[0]} for task, s in both.items()]
+        try:
+            study = horizon_study(items, seed=int(rng.integers(2**31)), baseline=old, margin=0.1)
+        except InputError:  # the baseline has no horizon
+            continue
+        results["Itself"].append(play(study, new))
+        known = study.design.gate.baseline
+        longer = {name: 4 * getattr(known, name) for name in ("value", "low", "high")}
+        study = horizon_study(items, baseline=longer | {"luck": known.luck}, margin=0.1)
+        results["2 doublings better"].append(play(study, new))
     yield "Baseline", *HEADER
-    for name, own in results.items():
-        yield name, *_row(own)
-
-
-def score(repeats=100, size=300):
-    """The baseline ran a third of the items. The margin is just short of the true loss."""
-    rng, results = np.random.default_rng(6), []
-    items = [{"task_id": str(n)} for n in range(size)]
-
-    def run(outcomes, stop):
-        study = score_study(items, stop=stop, seed=int(rng.integers(2**31)))
-        return finished(study, lambda trial: outcomes[int(trial.item.id)], rng, together=4)
-
-    for _ in range(repeats):
-        difficulty, ability = rng.normal(0, 2, size), rng.uniform(-2, 3)
-        old, new = (rng.random(size) < expit(a - difficulty) for a in (ability, ability - 1))
-        margin = max(old.mean() - new.mean() - 1e-4, 0)
-        gate = gate_of("old", run(old, Stop(max_trials=size // 3)), margin, 0.95)
-        results.append(run(new, Stop(gate=gate)).result())
-    yield HEADER
-    yield _row(results)
+    for name, found in results.items():
+        yield name, *_row(found)

@@ -4,7 +4,8 @@ import numpy as np
 
 from adaptive import Stop
 from adaptive.tracking.series.analysis import analyse
-from adaptive.tracking.series.points import Place, from_studies
+from adaptive.tracking.series.places import Place
+from adaptive.tracking.series.points import from_studies
 from benchmarks.tracking.subjects import measured
 
 POINTS = 10
@@ -14,7 +15,7 @@ def marks(studies=60, repeats=400):
     """Series of ten thresholds of width one doubling, drawn from `studies` at each true value."""
     rng, places = np.random.default_rng(5), [Place("", step) for step in range(POINTS)]
     stock = {
-        truth: from_studies({str(n): measured(truth, Stop(width=1), rng) for n in range(studies)})
+        truth: from_studies({str(n): measured(truth, Stop(width=1), rng) for n in range(studies)}, [])
         for truth in (5, 7)
     }
 

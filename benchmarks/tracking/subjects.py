@@ -22,6 +22,6 @@ def finished(study, success, rng, together=1):
     return study
 
 
-def measured(threshold, stop, rng):
-    study = Study([AXIS], stop, seed=int(rng.integers(2**31)))
+def measured(threshold, stop, rng, **gate):
+    study = Study([AXIS], stop, seed=int(rng.integers(2**31)), **gate)
     return finished(study, lambda trial: chance(trial.context["size"], threshold), rng)
