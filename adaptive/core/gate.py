@@ -19,7 +19,8 @@ class Baseline(Frozen):
     """An earlier subject's result: its `value`, with an interval at the study's confidence.
 
     `luck` is the variance between its full runs that the interval leaves out, in doublings on a
-    log scale. `items` and `scores` hold one entry for each of its runs of the pool's items.
+    log scale. `items` and `scores` hold one entry for each of its runs of the pool's items,
+    with None for an error that may hide a failure or a pass.
     They are `chosen` if a study ran only those, and `draws` then holds that study's record of how
     it drew each. `weights` and `clusters` are the harness's, by item, where it declares any.
     """
@@ -30,7 +31,7 @@ class Baseline(Frozen):
     high: Finite
     luck: NonNegative = 0.0
     items: tuple[str, ...] = Field((), repr=False)
-    scores: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field((), repr=False)
+    scores: tuple[Annotated[float, Field(ge=0, le=1)] | None, ...] = Field((), repr=False)
     chosen: bool = False
     draws: tuple[Context, ...] = Field((), repr=False)
     weights: dict[str, Positive] = Field({}, repr=False)

@@ -4,7 +4,7 @@ Each gives the change with its bounds, and tests it against a bar after any numb
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from adaptive.core.gate import Gate
 from adaptive.core.result import Decision
 from adaptive.core.stop import Stop
 from adaptive.kinds.protocol import Measure
+from adaptive.stats.betting import SequentialTest
 from adaptive.stats.difference import difference, positions, with_luck
 from adaptive.stats.interval import Interval
 from adaptive.stats.paired import smallest_margin
@@ -109,6 +110,17 @@ class ByIntervals:
         return Margins(arm(1), tuple(map(arm, MORE_RUNS)))
 
 
+@dataclass(frozen=True)
+class _Cautious(SequentialTest):
+    """Each bet is made on the reading of the baseline's errors that is the worst for it."""
+
+    lowest: SequentialTest
+    highest: SequentialTest
+
+    def evidence(self, bar: float, side: int) -> float:
+        return (self.lowest if side > 0 else self.highest).evidence(bar, side)
+
+
 class ByPairs:
     """Bets on the differences between runs of the same items. Any stopping time is allowed for.
 
@@ -119,8 +131,15 @@ class ByPairs:
     def __init__(self, gate: Gate, pairing: Pairing, stop: Stop) -> None:
         self._gate, self._pairing, self._alpha = gate, pairing, 1 - stop.confidence
         self._exact = gate.deterministic and not gate.baseline.chosen
-        self.pairs = replace(pairing.pairs(), last=pairing.done == 1)
-        self._test = pairing.steps() if self._exact else self.pairs
+        self.pairs = pairing.pairs()
+        leans = (1, -1) if None in gate.baseline.scores else (0,)
+        tests = [
+            pairing.steps(lean)
+            if self._exact
+            else replace(pairing.pairs(lean), last=pairing.done == 1)
+            for lean in leans
+        ]
+        self._test = _Cautious(tests[0], tests[-1])
 
     def change(self) -> Interval[float | None]:
         least, most = self._pairing.certain() if self._exact else (-1.0, 1.0)

@@ -217,7 +217,8 @@ def changed_items(design: Design, scores: dict[str, list[float]]) -> list[ItemCh
         return []
     before = defaultdict(list)
     for name, score in zip(design.gate.baseline.items, design.gate.baseline.scores, strict=True):
-        before[name].append(score)
+        if score is not None:
+            before[name].append(score)
     found = [
         ItemChange(item=i.id, family=i.family, score=fmean(own), baseline=fmean(before[i.id]))
         for i in design.pool.items
@@ -237,8 +238,8 @@ def _margin_check(gate: Gate, margin: float, margins: Margins, verdict: Verdict 
         text = "Any margin can be shown, since a full run settles the question."
     if margins.with_more:
         each = zip(MORE_RUNS, margins.with_more, strict=True)
-        more = ", and ".join(f"{runs} times {value:.2g}" for runs, value in each)
-        text += f" With more runs of each item on both sides it falls: {more}."
+        more = ", and ".join(f"{value:.2g} with {runs} times" for runs, value in each)
+        text += f" It would be {more} the runs of each item on both sides."
     tight = margin < margins.smallest and verdict == "undecided" and margins.smallest > 0
     if tight:
         often = (

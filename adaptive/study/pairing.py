@@ -66,7 +66,8 @@ class Pairing:
         baseline, size = self._baseline, len(self._planned)
         item = np.array([self.index.get(name, -1) for name in baseline.items])
         item = item[known := (item >= 0) & (self._planned[item] > 0)]
-        score, shuffled = np.array(baseline.scores)[known], rng.permutation(len(item))
+        score, shuffled = np.array(baseline.scores, float)[known], rng.permutation(len(item))
+        hidden, score = np.isnan(score), np.nan_to_num(score, nan=0.5)
         self._old_runs, self._old = np.bincount(item, minlength=size), (item, score)
         self._count = np.minimum(self._old_runs, self._planned)
         self._first = np.cumsum(self._count) - self._count
@@ -146,13 +147,17 @@ class Pairing:
 
     @property
     def done(self) -> float:
-        """The share of the runs that the pairs can use which have been drawn and have finished."""
+        """The share of the runs that the pairs can use which have a score."""
         runs = self.runs
-        return float(np.sum(runs.turn < self._wanted[runs.item]) / self._wanted.sum())
+        return float(
+            np.sum((runs.turn < self._wanted[runs.item]) & ~np.isnan(runs.score))
+            / self._wanted.sum()
+        )
 
-    def pairs(self) -> Pairs:
+    def pairs(self, lean: int = 0) -> Pairs:
         """Each run is weighted by the inverse of its chance of being in the sample.
 
+        The baseline's errors count as passes with a `lean` of 1, and as failures with −1.
         The weights are those of Farquhar, Gal and Rainforth (2021), arXiv:2101.11665. They are 1
         for even draws, and for a full run.
         """
@@ -167,7 +172,7 @@ class Pairing:
         pair, size = self._pair(item[used], turn[used]), len(self._item)
         count = np.maximum(np.bincount(pair, minlength=size), 1)
         return Pairs.of(
-            np.bincount(pair, score[used], size) / count - self._before,
+            np.bincount(pair, score[used], size) / count - self._before - lean * self._doubt,
             np.bincount(pair, weight[used], size) / count * self._weight,
             self._cluster,
             float(self._weight.max()),
@@ -211,7 +216,7 @@ class Pairing:
         seen = Pairs.of(score - self.means[item], np.ones(len(item)), heaviest=1.0).variance
         return seen / (1 + float(np.mean(1 / self._old_runs[self._count > 0])))
 
-    def steps(self) -> Steps:
+    def steps(self, lean: int = 0) -> Steps:
         """Unbiased steps for the difference between this full run and the baseline's recorded one.
 
         A step is the differences seen, plus the one drawn over its chance.
@@ -233,7 +238,8 @@ class Pairing:
         item, scores = np.array([run[0] for run in self._runs], int), np.array(self._scores)
         share, scored = self._weights[item] / self._planned[item], ~np.isnan(scores)
         least = float(share[scored] @ scores[scored] - self._weights @ self.means)
-        return least, least + max(1 - float(share[scored].sum()), 0.0)
+        doubt = float(self._weights @ self._item_doubt)
+        return least - doubt, least + doubt + max(1 - float(share[scored].sum()), 0.0)
 
 
 def _turns(item: Indices) -> Indices:

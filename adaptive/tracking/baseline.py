@@ -1,5 +1,6 @@
 """Reads an earlier subject's journal, logs or table as a study. Nothing is run again."""
 
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,7 +14,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.gate import Better
 from adaptive.core.identity import Identity, differences
 from adaptive.core.pool import Pool
-from adaptive.core.trial import Record
+from adaptive.core.trial import Outcome, Record
 from adaptive.kinds.design import Design
 from adaptive.readers import Runs, Source, SourceTable, as_trials, load_runs, read_table
 from adaptive.readers.journals import as_study
@@ -166,8 +167,8 @@ def _from_table(table: SourceTable, design: Design) -> Study:
 
 
 def of_items(runs: Runs, pool: Pool) -> Runs:
-    """The scored runs of the pool's items, with a note on the others."""
-    runs, ids = runs.scored(), {item.id for item in pool.items}
+    """The runs of the pool's items, with a note on the others."""
+    ids = {item.id for item in pool.items}
     own = runs.take(np.array([name in ids for name in runs.task]))
     if not len(own):
         raise InputError(
@@ -183,6 +184,7 @@ def _of_pool(runs: Runs, design: Design) -> Study:
     assert design.pool is not None
     own, items = of_items(runs, design.pool), {item.id: item for item in design.pool.items}
     study = Study(design.axes, pool=design.pool, **{key: getattr(design, key) for key in _CARRIED})
-    for name, score in zip(own.task, own.score.tolist(), strict=True):
-        study.add(items[name].context, score, item=name)
+    for name, score, error in zip(own.task, own.score.tolist(), own.error, strict=True):
+        told = Outcome(error=error or "no score") if math.isnan(score) else score
+        study.add(items[name].context, told, item=name)
     return study

@@ -159,9 +159,9 @@ def _of_score(
     assert pool is not None
     earlier = study and read_baseline(study, design, identity, given.agent, same_items=same_items)
     aligned = _runs(given, pool, identity)
-    runs = of_items(aligned, pool)
+    runs = _counted(of_items(aligned, pool), stop, retried=study is not None)
     name = earlier.name if earlier else given.agent or _name(given.source, runs)
-    items, scores = runs.task.tolist(), runs.score.tolist()
+    items, scores = runs.task.tolist(), [None if math.isnan(s) else s for s in runs.score.tolist()]
     draws: list[Context] = []
     planned = sum(item.max_uses or pool.max_uses or 1 for item in pool.items)
     chosen = runs.is_selective and len(runs) < planned
@@ -205,6 +205,25 @@ def _of_score(
     )
 
 
+def _counted(runs: Runs, stop: Stop, *, retried: bool) -> Runs:
+    """The runs with a score, and the errors that count both ways in place of their retries."""
+    hidden, owed = runs.counts_both_ways(stop.ignore_errors), set()
+    kept = hidden | ~np.isnan(runs.score)
+    for row in np.flatnonzero(kept) if retried and hidden.any() else ():
+        if (item := runs.task[row]) in owed:
+            kept[row] = False
+        owed = owed | {item} if hidden[row] else owed - {item}
+    if np.isnan(runs.score[kept]).all():
+        raise InputError(f"the baseline {runs.name} has no scored trial")
+    counted = runs.take(kept)
+    if errors := int(hidden[kept].sum()):
+        counted.notes.append(
+            f"{runs.name}: {errors:,} runs ended in an error that may hide a failure or a pass, "
+            "and the gate allows for either"
+        )
+    return counted
+
+
 def _name(source: object, runs: Runs) -> str:
     if runs.agents != ["agent"]:
         return runs.agents[0]
@@ -221,10 +240,13 @@ def _full_score(runs: Runs, pool: Pool, weights: Array) -> tuple[float, float, f
     return value, min(low, value), max(low + lacking, value)
 
 
-def _drawn(study: Study, ids: Mapping[str, str], pool: Pool) -> list[tuple[str, float, Context]]:
+def _drawn(
+    study: Study, ids: Mapping[str, str], pool: Pool
+) -> list[tuple[str, float | None, Context]]:
     """A study's runs in the order drawn, with the record of each draw.
 
-    They are none unless all were drawn at random from this very pool, and have a score.
+    They are none unless all were drawn at random from this very pool, and have a score or an error
+    that counts both ways, for which the score is None.
     """
 
     def runs_of(each: Pool | None) -> list[int | None]:
@@ -233,18 +255,18 @@ def _drawn(study: Study, ids: Mapping[str, str], pool: Pool) -> list[tuple[str, 
     known = {item.id for item in pool.items}
     if sorted(runs_of(study.design.pool), key=str) != sorted(runs_of(pool), key=str):
         return []
-    drawn: list[tuple[str, float, Context]] = []
-    failed = defaultdict(list)
+    drawn: list[tuple[str, float | None, Context]] = []
+    failed, hidden = defaultdict(list), study.hidden
     for trial, outcome, _ in sorted(study.records, key=lambda record: record.trial.id):
         if not trial.item or (item := ids[trial.item.id]) not in known:
             return []
         if not failed[item]:
+            failed[item].append(len(drawn))
             drawn.append((item, math.nan, trial.private))
-            failed[item].append(len(drawn) - 1)
-        if outcome.score is not None:
-            place = failed[item].pop()
+        place = failed[item][-1] if outcome.score is None else failed[item].pop()
+        if drawn[place][1] is not None and (outcome.score is not None or trial.id in hidden):
             drawn[place] = item, outcome.score, drawn[place][2]
-    whole = all(CHANCE in record and not math.isnan(score) for _, score, record in drawn)
+    whole = all(CHANCE in record and not math.isnan(score or 0) for _, score, record in drawn)
     return drawn if whole else []
 
 

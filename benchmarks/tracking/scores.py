@@ -93,7 +93,7 @@ def drops(repeats=200):
 
 
 def at_margin(repeats=200):
-    """A Terminal-Bench agent's rates of success, scaled to lose just over the margin of 5 points."""
+    """A Terminal-Bench agent's rates of success, scaled to lose just over a margin of 5 points."""
     rng, found = np.random.default_rng(2), []
     able = [runs for runs in agents("terminal-bench") if mean(runs) > 0.2]
     for pick in rng.choice(len(able), repeats):

@@ -15,7 +15,9 @@ def marks(studies=60, repeats=400):
     """Series of ten thresholds of width one doubling, drawn from `studies` at each true value."""
     rng, places = np.random.default_rng(5), [Place("", step) for step in range(POINTS)]
     stock = {
-        truth: from_studies({str(n): measured(truth, Stop(width=1), rng) for n in range(studies)}, [])
+        truth: from_studies(
+            {str(n): measured(truth, Stop(width=1), rng) for n in range(studies)}, []
+        )
         for truth in (5, 7)
     }
 

@@ -22,7 +22,10 @@ def test_an_equal_subject_passes_the_smallest_margin_half_of_the_time():
     rng, weights = np.random.default_rng(1), np.ones(300)
     margin = smallest_margin(weights, 0.2, 0.05)
     runs = rng.choice([-1.0, 0, 1], (400, 300), p=[0.1, 0.8, 0.1])
-    passed = [replace(Pairs.of(run, weights), last=True).decision(-margin, 0.05) == "above" for run in runs]
+    passed = [
+        replace(Pairs.of(run, weights), last=True).decision(-margin, 0.05) == "above"
+        for run in runs
+    ]
     assert np.mean(passed) == pytest.approx(0.5, abs=0.08)
 
 

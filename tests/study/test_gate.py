@@ -70,7 +70,7 @@ def test_the_smallest_margin_is_known_before_any_trial():
         return next(check for check in health if check.name == "smallest_margin")
 
     assert not check(0.03).ok and check(0.2).ok
-    assert "could hardly ever pass" in check(0.03).message and "2 times" in check(0.03).message
+    assert "could hardly ever pass" in check(0.03).message and "with 2 times" in check(0.03).message
 
 
 @pytest.mark.parametrize("gate", [{}, {"margin": 0.05}, {"margin": 0.05, "deterministic": True}])
@@ -165,6 +165,24 @@ def test_only_errors_that_may_hide_a_failure_hold_a_verdict_back(error, verdict)
         failing.discard(trial.item.id)
         study.tell(trial, Outcome(error=error) if first else bool(old[int(trial.item.id[1:])]))
     assert study.result().verdict == verdict
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_a_baselines_errors_count_both_ways(deterministic):
+    def verdict(error):
+        crashed = [{**row, "score": None, "error": error} for row in table(np.ones(40))]
+        old = [*crashed, *({**row, "error": None} for row in table(np.ones(100))[40:])]
+        study = score_study(ITEMS, baseline=old, margin=0.1, deterministic=deterministic)
+        return played(study, np.arange(100) >= 40).verdict
+
+    assert (verdict("crashed"), verdict("HTTP 503")) == ("undecided", "pass")
+
+
+def test_the_last_run_is_retried_before_the_gate_gives_up():
+    study = score_study(ITEMS[:3], baseline=table([1, 1, 1]), margin=0, deterministic=True)
+    for outcome in (True, True, Outcome(error="HTTP 503"), True):
+        study.tell(study.ask(), outcome)
+    assert study.result().verdict == "pass"
 
 
 def test_a_resume_gives_the_same_gate(tmp_path):

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from itertools import cycle, islice
@@ -155,11 +156,36 @@ def test_a_score_is_gated_against_a_journal_and_names_what_changed(cli, benchmar
     assert "| \\<b\\>odd\\|@\u2060team |" in Path("gate.md").read_text(encoding="utf-8")
 
 
+def test_lower_is_better_in_a_spec_and_as_a_flag(cli, benchmark):
+    cli("run", "bad.toml")
+    flags = "--baseline", "bad.db", "--margin", 0.02
+    harm = gate(cli, "good.toml", *flags, "--better", "lower")
+    assert (harm.code, harm.json["verdict"]) == (4, "regression")
+    assert "smallest margin" in harm.err
+    keys = 'baseline = "bad.db"\nmargin = 0.02\nbetter = "lower"\n'
+    Path("keys.toml").write_text(keys + Path("good.toml").read_text())
+    assert cli("run", "keys.toml").code == 4
+    assert cli("run", "keys.toml", "--better", "higher").code == 0
+
+
+def test_a_stored_spec_and_journal_keep_their_gates(cli, write_spec):
+    spec = Path(write_spec())
+    spec.write_text(
+        f"{spec.read_text()}\n[stop.gate]\nvalue = 8\nlow = 7.9\nhigh = 8.1\nmargin = 1"
+    )
+    assert cli("run", spec, "--json").json["verdict"] == "regression"
+    shutil.copy(Path(__file__).parents[1] / "release/format-2/next.db", "next.db")
+    Study.open("next.db", write=True, stop=Stop(max_trials=9)).close()
+    stored = Study.open("next.db").design.gate
+    assert (stored.baseline.name, stored.margin) == ("first.db", 1)
+
+
 def test_compare_gives_a_regression_its_own_code_when_asked(cli, old):
     cli("run", old, "--journal", "new.db", "--set", "subject.threshold=1", "--set", "stop.width=1")
     assert cli("compare", "s.db", "new.db").code == 0
     assert cli("compare", "s.db", "new.db", "--gate").code == 4
     assert cli("compare", "new.db", "s.db", "--gate").code == 0
+    assert cli("compare", "new.db", "s.db", "--gate", "--better", "lower").code == 4
 
 
 def test_the_ci_recipe_fails_on_a_regression_and_shows_the_summary(cli, old):

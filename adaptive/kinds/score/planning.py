@@ -90,7 +90,9 @@ def _subjects(
     scores, runs = history.unpack(items)
     costs = np.array(history.costs) if history.costs else None
     if design.gate and baseline and guess is None:
-        known = dict(zip(baseline.items, baseline.scores, strict=True))
+        known = {
+            i: s for i, s in zip(baseline.items, baseline.scores, strict=True) if s is not None
+        }
         means, rng = np.array([known.get(i, baseline.value) for i in ids]), np.random.default_rng(0)
         differ = 2 * means.var()  # the share of the items that shuffling would change
         moved = np.flatnonzero(rng.random(items) * differ < _CHANGED[design.gate.deterministic])
