@@ -18,6 +18,7 @@ from adaptive.stats.paired import Pairs
 Indices = NDArray[np.intp]
 
 CHANCE = "draw_chance"  # in a trial's private record: the chance that its item had
+_REACH = "draw_reach"  # and the greatest ratio of an item's weight to its chance in that draw
 _SHUFFLED = "baseline_run"  # marks a trial that repeats one of the baseline's, in a random order
 # A baseline with at least this share of the items is paired with draws from the whole pool, which
 # also give the subject's own score. The draws of other items are lost to the gate.
@@ -58,6 +59,7 @@ class Pairing:
         self._scores: list[float] = []
         self._pending: dict[int, int] = {}
         self._failed: dict[int, list[int]] = defaultdict(list)
+        self._heaviest = 0.0  # the most that a draw could have weighed, relative to an average one
         self._next = 0  # the first of the baseline's runs that may still need repeating
         self._in_step = bool(baseline.draws)  # every run so far has repeated the baseline's draw
 
@@ -75,9 +77,14 @@ class Pairing:
         pair = self._pair(item[shuffled], _turns(item[shuffled]))
         self._before = np.bincount(pair, score[shuffled]) / np.bincount(pair)
         self.means = np.bincount(item, score, size) / np.maximum(self._old_runs, 1)
-        if baseline.weights and np.ptp(weights) == 0:
+        # How far the baseline's errors, each taken as half a pass, could move these either way.
+        self._doubt = np.bincount(pair, hidden[shuffled]) / np.bincount(pair) / 2
+        self._item_doubt = np.bincount(item, hidden, size) / np.maximum(self._old_runs, 1) / 2
+        self._drawn_for = not (baseline.weights and np.ptp(weights) == 0)
+        if not self._drawn_for:
             weights = np.array([baseline.weights.get(name, 0.0) for name in self.index])
         self._weights = weights * (self._count > 0) / (weights @ (self._count > 0))
+        self._share = self._weights / np.maximum(self._planned, 1)
         self._weight = (self._weights / np.maximum(self._count, 1))[self._item]
         self._cluster = np.arange(len(self._item))
         if baseline.clusters:
@@ -101,8 +108,13 @@ class Pairing:
             run, draws = len(self._runs), self._baseline.draws
             self._in_step &= run < len(draws) and trial.private == draws[run]
             tilt = float(_SHUFFLED in trial.private)
+            whole = self._planned.sum()
             if CHANCE in trial.private:
-                tilt = left / (self._planned.sum() - run) / float(trial.private[CHANCE])
+                tilt = left / (whole - run) / float(trial.private[CHANCE])
+            most = max(tilt, 1) * self._share.max() * (self._planned @ (self._count > 0))
+            if _REACH in trial.private and self._drawn_for:
+                most = float(trial.private[_REACH]) * whole / (whole - run)
+            self._heaviest = max(self._heaviest, most)
             self._runs.append((item, self._used[item], tilt))
             self._scores.append(np.nan)
             self._used[item] += 1
@@ -175,7 +187,7 @@ class Pairing:
             np.bincount(pair, score[used], size) / count - self._before - lean * self._doubt,
             np.bincount(pair, weight[used], size) / count * self._weight,
             self._cluster,
-            float(self._weight.max()),
+            self._heaviest / size,
             len(self.final),
         )
 
@@ -222,21 +234,21 @@ class Pairing:
         A step is the differences seen, plus the one drawn over its chance.
         """
         item, _, tilt, score = (part[self._count[self.runs.item] > 0] for part in self.runs)
-        share = self._weights / np.maximum(self._planned, 1)
-        change = np.nan_to_num(share[item] * (score - self.means[item]))
-        seen, reach = np.cumsum(change) - change, self._wanted.sum() - np.arange(len(item))
-        bet, most = (tilt > 0) & ~np.isnan(score), reach * tilt.max(initial=1.0)
+        means = self.means + lean * self._item_doubt
+        change = np.nan_to_num(self._share[item] * (score - means[item]))
+        seen, left = np.cumsum(change) - change, self._wanted.sum() - np.arange(len(item))
+        bet, most = (tilt > 0) & ~np.isnan(score), self._heaviest * left / self._wanted.sum()
         return Steps(
-            (seen + reach * tilt * change)[bet],
-            (seen - most * np.max(share * self.means))[bet],
-            (seen + most * np.max(share * (1 - self.means)))[bet],
+            (seen + left * tilt * change)[bet],
+            (seen - most * means.max())[bet],
+            (seen + most * (1 - means[self._count > 0].min()))[bet],
             float(self._wanted.sum()),
         )
 
     def certain(self) -> tuple[float, float]:
         """That difference if every run without a score failed, and if every one passed."""
         item, scores = np.array([run[0] for run in self._runs], int), np.array(self._scores)
-        share, scored = self._weights[item] / self._planned[item], ~np.isnan(scores)
+        share, scored = self._share[item], ~np.isnan(scores)
         least = float(share[scored] @ scores[scored] - self._weights @ self.means)
         doubt = float(self._weights @ self._item_doubt)
         return least - doubt, least + doubt + max(1 - float(share[scored].sum()), 0.0)
