@@ -16,8 +16,8 @@ from adaptive.stats.refit import RefitSchedule
 
 STRATEGIES = ("information", "random")
 
-# The model is refitted when the runs have grown by this factor, or have cost this share of the
-# budget, since the last fit.
+# The model is refitted when the runs have grown by this factor, or have taken this share of the
+# budget or of the trials allowed, since the last fit.
 _GROWTH = 1.3
 _SPEND = 0.02
 _EARLY = 0.15  # with this share of the budget left, the cost of a failure does not stop a study
@@ -37,7 +37,8 @@ def _last_fit(state: SuiteState, stop: Stop) -> FullRunForecast:
         if run.cost > 0 and run.score >= 0:
             since, spent = since + run.cost, spent + run.cost
         expensive = since == spent > 0 or since > _SPEND * (stop.max_cost or 3 * spent)
-        if expensive or schedule.due(count):
+        many = count - schedule.last > _SPEND * (stop.max_trials or math.inf)
+        if expensive or many or schedule.due(count):
             schedule.record(count)
             since = 0.0
     return state.forecast(schedule.last)

@@ -9,7 +9,7 @@ from adaptive.stats.resampling import percentiles
 
 # Real agents stray from any model, so each arm of the interval is this much longer than the draws
 # say. Calibrated on the replays and synthetic suites of benchmarks/suite.
-WIDENING = 1.15
+WIDENING = 1.1
 # An outcome moves the horizon by up to this multiple of its first-order influence.
 _SURPRISE = 1.2
 

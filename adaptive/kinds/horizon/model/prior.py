@@ -14,7 +14,7 @@ _SLOPE = -0.6  # log odds for each doubling of length, as is usual in METR's fit
 _SHARES = (0.05, 0.1, 0.2, 0.4)
 # How far a new agent may depart from the history on one group, as a standard deviation in log
 # odds. A task is in up to four nested groups, so the extremes may depart twice as far.
-_LENGTH_SD, _COST_SD, _FAMILY_SD = 0.7, 1.0, 0.5
+_LENGTH_SD, _COST_SD, _FAMILY_SD = 0.35, 1.0, 0.3
 # The same for log cost: of its slope on the expected log cost, and of its level on one group.
 _PRICE_SLOPE_SD, _PRICE_GROUP_SD = 0.2, 0.4
 _SWEEPS = 4
