@@ -29,6 +29,9 @@ def study_columns(result: Mapping[str, Any]) -> dict[str, Any]:
     A gate's value is a difference, so the subject's own score is taken from the summary.
     """
     summary, kind = result.get("summary") or {}, result.get("target") or "study"
+    if "runs_left" in summary:
+        trials, full_run = result["trials"], result["trials"] + summary["runs_left"]
+        return {CHOSEN_BY[0]: kind, CHOSEN_BY[-2]: trials, CHOSEN_BY[-1]: full_run}
     if not (own := summary.get("score")):
         return {CHOSEN_BY[0]: kind}
     sizes = result.get("trials"), summary.get("full_trials")
@@ -56,9 +59,12 @@ def studies(table: SourceTable) -> list[StudyEstimate | None]:
     ]
     kinds = table.text(CHOSEN_BY[0], optional=True)
     found = [StudyEstimate(*row) for row in zip(kinds, *figures, strict=True)]
-    rows = Counter(study for study in found if study.trials >= study.full_run)
+    # Compared as text, since a figure may be NaN.
+    rows = Counter(repr(study) for study in found if study.trials >= study.full_run)
     return [
-        study._replace(is_selective=study.kind != "contrast" and not rows[study] >= study.full_run)
+        study._replace(
+            is_selective=study.kind != "contrast" and not rows[repr(study)] >= study.full_run
+        )
         if study.kind
         else None
         for study in found

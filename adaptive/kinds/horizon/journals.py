@@ -4,12 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from adaptive.core.errors import InputError
 from adaptive.journal.store import is_journal
 from adaptive.kinds.horizon.measure import SuiteMeasure
-from adaptive.readers import Runs
+from adaptive.readers import Runs, read_scores
 from adaptive.study.study import Study
 
 StudySource = str | os.PathLike[str] | Study
@@ -39,12 +37,7 @@ def opened(source: StudySource) -> tuple[str, Study, SuiteMeasure]:
 
 def study_runs(source: StudySource) -> Runs:
     """The scored runs that a study has made itself."""
-    name, _, measure = opened(source)
-    state = measure.state
-    seen = state.observed()
-    ids = np.array([item.id for item in state.items], object)[seen.task]
-    agent = np.full(len(ids), name, object)
-    return Runs(agent, ids, ids, 2 ** state.layout.x[seen.task], seen.score, seen.cost)
+    return read_scores(opened(source)[1])
 
 
 def distinct(name: str, taken: Sequence[str]) -> str:

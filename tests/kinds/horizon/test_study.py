@@ -13,7 +13,9 @@ from adaptive.kinds.horizon.replay.runs import Recording
 from adaptive.kinds.horizon.report.study import sections
 from adaptive.readers import read_runs
 from adaptive.report.answer import answer
+from adaptive.report.export import trial_rows
 from benchmarks.suite.cases import synthetic
+from benchmarks.suite.departures import DEPARTURES
 from benchmarks.suite.histories import WRONG
 
 TASKS = [
@@ -243,6 +245,30 @@ def test_a_finished_study_serves_as_history(tmp_path):
     assert sum(agents["v1"].costs) == pytest.approx(first.result().cost)
     with pytest.raises(InputError, match="own journal"):
         horizon_study(TASKS, tmp_path / "v1.db", journal=tmp_path / "v1.db")
+
+
+def test_an_export_is_fitted_only_once_the_suite_is_complete():
+    study = horizon_study(TASKS)
+    play(study, limit=20)
+    with pytest.raises(InputError, match="a study chose the runs of new"):
+        fit_horizons(trial_rows({"new": study}), draws=0)
+    play(study)
+    (fit,) = fit_horizons(trial_rows({"new": study}), draws=0).agents
+    assert fit.p50.minutes == pytest.approx(study.result().threshold)
+
+
+def test_an_agent_that_passes_the_costliest_tasks_is_covered():
+    rng = np.random.default_rng(0)
+    turned = Recording(DEPARTURES["passes-costliest-eighth"](read_runs(NEW), rng))
+    assert turned.horizon > Recording(read_runs(NEW)).horizon + 1
+    assert turned.study(0.2, 0, read_runs(HISTORY)).covered
+
+
+def test_luck_is_the_variance_between_full_runs():
+    study = horizon_study(TASKS, HISTORY)
+    play(study)
+    again = [Recording(read_runs(agent_runs("new", 6, seed))).horizon for seed in range(40)]
+    assert math.sqrt(study.measure.luck()) == pytest.approx(np.std(again), rel=0.4)
 
 
 def test_a_plan_uses_the_history_and_its_costs():

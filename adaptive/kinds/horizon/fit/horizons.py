@@ -14,7 +14,7 @@ from adaptive.core.limits import MAX_BOOTSTRAP_DRAWS
 from adaptive.kinds.horizon.fit import limits
 from adaptive.kinds.horizon.fit.agents import minutes
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon, HorizonFit, Trend
-from adaptive.kinds.horizon.fit.table import FitMethod, bootstrapped, fit_table
+from adaptive.kinds.horizon.fit.table import FitMethod, bootstrapped, check_unchosen, fit_table
 from adaptive.kinds.horizon.fit.trend import NoTrendError, check_share, trend_through
 from adaptive.kinds.horizon.model.logistic import REGULARIZATION, Floats, log_horizons
 from adaptive.readers import Runs, Source, read_release_dates, read_runs
@@ -74,6 +74,7 @@ def fit_horizons(
     table = read_runs(
         runs, tasks=tasks, columns=columns, skip_incomplete=skip_incomplete, costs=costs
     )
+    check_unchosen(table)
     released = table.released | ({} if release_dates is None else read_release_dates(release_dates))
     rescore, single = (
         partial(over_attempts, any_of=any_of, all_of=all_of),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adaptive.core.errors import InputError
 from adaptive.kinds.horizon.fit.agents import AgentRuns, minutes, split
 from adaptive.kinds.horizon.fit.bootstrap import draw_horizons
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon
@@ -42,6 +43,16 @@ class Fitted(NamedTuple):
     curve: Curves
     rate: float
     draws: Floats
+
+
+def check_unchosen(table: Runs) -> None:
+    """Refuse part of a suite that a study picked, since it leans towards cheap tasks."""
+    for agent, study in zip(table.agent, table.study, strict=True):
+        if study and study.is_selective and study.kind in ("suite", "score"):
+            raise InputError(
+                f"a study chose the runs of {agent}, so METR's fit of them is not the suite's "
+                "horizon. Give full runs, and a horizon study's journal beside them"
+            )
 
 
 def bootstrapped(table: Runs, method: FitMethod) -> list[Fitted]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
+from adaptive.kinds.horizon.fit.table import check_unchosen
 from adaptive.kinds.horizon.model.logistic import Floats
 from adaptive.kinds.horizon.replay.runs import Attempt, Recording
 from adaptive.readers import Runs
@@ -126,6 +127,7 @@ def replay(
     progress: Callable[[str], object] = lambda _: None,
 ) -> Savings:
     """Measure each agent again under each strategy and budget, from its recorded runs."""
+    check_unchosen(runs)
     _check(runs, agents, strategies, budgets, repeats, level, confidence)
     budgets, notes = sorted(set(budgets)), list(runs.notes)
     recordings = dict(_recordings(runs, agents, level, confidence, notes))
