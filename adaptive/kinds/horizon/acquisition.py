@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptive.core.stop import Stop
+from adaptive.kinds.horizon.model import turns
 from adaptive.kinds.horizon.model.forecast import FullRunForecast
 from adaptive.kinds.horizon.state import SuiteState
 from adaptive.kinds.protocol import Choice, Request
@@ -20,6 +21,7 @@ STRATEGIES = ("information", "random")
 # budget or of the trials allowed, since the last fit.
 _GROWTH = 1.3
 _SPEND = 0.02
+_JITTER = 0.1  # tasks whose gain is within this share of the best may be chosen
 _EARLY = 0.15  # with this share of the budget left, the cost of a failure does not stop a study
 
 
@@ -81,10 +83,14 @@ def choose(state: SuiteState, request: Request, *, random: bool, cost_aware: boo
     else:
         fitted = _last_fit(state, stop)
         outlook = _outlook(state, fitted, list(state.pending.values()))
+        gain = sampler.information(outlook, fitted.influence)
+        gain += turns.information(state.groups, outlook, fitted.influence)
         costs = state.costs.relative if learned is None else learned
-        costs = costs if cost_aware and _cost_matters(state, stop) else None
-        ranked = sampler.choose(outlook, fitted.influence, costs, request.rng, len(fits))
-        task = int(ranked[fits[ranked]][0])
+        if costs is not None and cost_aware and _cost_matters(state, stop):
+            gain /= costs
+        task = int(
+            np.where(fits, gain * (1 + _JITTER * request.rng.random(len(gain))), -1).argmax()
+        )
     cost = None if np.isnan(price[task]) else float(price[task])
     return Choice(state.items[task].context, task, cost)
 

@@ -17,6 +17,7 @@ from adaptive.kinds.horizon import acquisition as acquisition
 from adaptive.kinds.horizon import findings
 from adaptive.kinds.horizon.model.forecast import Fits
 from adaptive.kinds.horizon.model.interval import clipped_median, quantiles, widened
+from adaptive.kinds.horizon.model.turns import worst_turns
 from adaptive.kinds.horizon.settings import SuiteSettings
 from adaptive.kinds.horizon.state import SuiteState
 from adaptive.kinds.protocol import Choice, Measure, Request
@@ -24,7 +25,7 @@ from adaptive.kinds.protocol import Choice, Measure, Request
 if TYPE_CHECKING:
     from adaptive.kinds.design import Design
 
-_DRAWS = 2000
+_DRAWS, _TURNED_DRAWS = 1500, 300
 # `Stop.above` is tested after every run, so each test may err this many times less often.
 _LOOKS = 5
 # The draws are skipped while this multiple of the first-order interval would not meet the stop.
@@ -38,7 +39,7 @@ class SuiteMeasure(Measure):
         self.state = SuiteState(target, design, pool)
         self.full_run = float(self.state.planned.sum())
         self._design = design
-        self._fits = lru_cache(1)(self._draw)
+        self._fits, self._turned = lru_cache(1)(self._draw), lru_cache(1)(self._draw_turned)
 
     def asked(self, trial: Trial) -> None:
         if trial.item:
@@ -85,11 +86,19 @@ class SuiteMeasure(Measure):
     def _draw(self, count: int) -> Fits:
         return self.state.forecast(count).draw(np.random.default_rng(self._design.seed), _DRAWS)
 
+    def _draw_turned(self, count: int) -> list[Fits]:
+        forecast, rng = self.state.forecast(count), np.random.default_rng(self._design.seed)
+        turns = worst_turns(self.state.groups, forecast.outlook, forecast.influence)
+        return [forecast.draw(rng, _TURNED_DRAWS, turn) for turn in turns]
+
     def interval(self, confidence: float, level: float | None = None) -> tuple[float, float, float]:
         """The lower bound, the estimate and the upper bound of the horizon, in log2 minutes."""
-        forecast = self.state.forecast()
-        draws = self._fits(len(self.state.runs)).at(level or self.state.level)
+        forecast, count = self.state.forecast(), len(self.state.runs)
+        draws = self._fits(count).at(level := level or self.state.level)
         low, middle, high = widened(draws, confidence, forecast.largest_influence)
+        for fits in self._turned(count):  # a turn errs on one side only, which gets the whole tail
+            ends = np.quantile(fits.at(level), [1 - confidence, confidence], method="nearest")
+            low, high = min(low, float(ends[0])), max(high, float(ends[1]))
         middle = clipped_median(middle, draws, forecast.full.x)
         return min(low, middle), middle, max(high, middle)
 

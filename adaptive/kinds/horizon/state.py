@@ -9,7 +9,7 @@ import numpy as np
 from adaptive.core.limits import MAX_ITEM_ERRORS
 from adaptive.core.pool import Pool
 from adaptive.core.trial import Outcome
-from adaptive.kinds.horizon.model import prior
+from adaptive.kinds.horizon.model import prior, turns
 from adaptive.kinds.horizon.model.forecast import FullRun, FullRunForecast
 from adaptive.kinds.horizon.model.layout import Layout, Observed
 from adaptive.kinds.horizon.model.logistic import run_weights
@@ -65,13 +65,15 @@ class SuiteState:
             Costs(self.declared, each, prior.cost_terms(layout, each))
             for each in (usual, usual if failing is None else failing)
         )
+        known = self.earlier is not None or not np.isnan(self.declared).all()
+        self._known_costs = self.costs.relative if known else None
+        self.groups = turns.groups_of(layout, self._known_costs)
         self._forecasts = lru_cache(2)(self._forecast)
         self._full_runs = lru_cache(1)(self._full_run)
 
     @cached_property
     def prior(self) -> Prior:
-        known = self.earlier is not None or not np.isnan(self.declared).all()
-        return prior.score_prior(self.layout, self._agents, self.costs.relative if known else None)
+        return prior.score_prior(self.layout, self._agents, self._known_costs)
 
     @property
     def history_weight(self) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from adaptive.kinds.horizon.model.logistic import Curves, Floats, fit_curves, log_horizons
+from adaptive.kinds.horizon.model.turns import Turn
 from adaptive.stats.pool.sample import Outlook
 
 _CELLS = 1 << 20  # draws × tasks held at once
@@ -99,10 +100,12 @@ class FullRunForecast:
         for done in range(0, draws, block):
             yield self.outlook.draws(min(block, draws - done), rng)
 
-    def draw(self, rng: np.random.Generator, draws: int) -> Fits:
-        """The fits of such full runs: just one, once every run is seen."""
+    def draw(self, rng: np.random.Generator, draws: int, turn: Turn | None = None) -> Fits:
+        """The fits of such full runs, with a group turned or not: one, once every run is seen."""
         full = self.full
         if not self.left.any():
             return full.fit(self.outlook.expected[None], full.weight)
         blocks = self.completions(rng, draws)
+        if turn:
+            blocks = (np.where(turn.tasks, turn.scores, scores) for scores in blocks)
         return Fits.joined(full.fit(scores, full.weight, self.curve) for scores in blocks)
