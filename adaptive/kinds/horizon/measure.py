@@ -1,6 +1,7 @@
 """Estimates the horizon of a full run of a suite, and says when it is known well enough."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from adaptive.kinds.horizon import acquisition as acquisition
 from adaptive.kinds.horizon import findings
 from adaptive.kinds.horizon.model.forecast import Fits
 from adaptive.kinds.horizon.model.interval import clipped_median, quantiles, widened
-from adaptive.kinds.horizon.model.turns import worst_turns
+from adaptive.kinds.horizon.model.turns import Turn, worst_turns
 from adaptive.kinds.horizon.settings import SuiteSettings
 from adaptive.kinds.horizon.state import SuiteState
 from adaptive.kinds.protocol import Choice, Measure, Request
@@ -64,7 +65,8 @@ class SuiteMeasure(Measure):
             return "decided"
         if stop.width is None:
             return None
-        low, _, high = self.interval(stop.confidence)
+        awaited = list(self.state.pending.values()) if pending else []
+        low, _, high = self.interval(stop.confidence, awaited=awaited)
         if low == high and math.isinf(low):
             return "out_of_range"
         shrinkage = acquisition.look_ahead(self.state, stop).shrinkage if pending else 1.0
@@ -86,17 +88,25 @@ class SuiteMeasure(Measure):
     def _draw(self, count: int) -> Fits:
         return self.state.forecast(count).draw(np.random.default_rng(self._design.seed), _DRAWS)
 
-    def _draw_turned(self, count: int) -> list[Fits]:
+    def _draw_turned(self, count: int) -> list[tuple[Turn, Fits]]:
         forecast, rng = self.state.forecast(count), np.random.default_rng(self._design.seed)
         turns = worst_turns(self.state.groups, forecast.outlook, forecast.influence)
-        return [forecast.draw(rng, _TURNED_DRAWS, turn) for turn in turns]
+        return [(turn, forecast.draw(rng, _TURNED_DRAWS, turn)) for turn in turns]
 
-    def interval(self, confidence: float, level: float | None = None) -> tuple[float, float, float]:
-        """The lower bound, the estimate and the upper bound of the horizon, in log2 minutes."""
+    def interval(
+        self, confidence: float, level: float | None = None, awaited: Sequence[int] = ()
+    ) -> tuple[float, float, float]:
+        """The lower bound, the estimate and the upper bound of the horizon, in log2 minutes.
+
+        A turn is left out if one of the `awaited` tasks is expected to contradict it.
+        """
         forecast, count = self.state.forecast(), len(self.state.runs)
         draws = self._fits(count).at(level := level or self.state.level)
         low, middle, high = widened(draws, confidence, forecast.largest_influence)
-        for fits in self._turned(count):  # a turn errs on one side only, which gets the whole tail
+        for turn, fits in self._turned(count):
+            if turn.tasks[list(awaited)].any():
+                continue
+            # A turn errs on one side only, which gets the whole tail.
             ends = np.quantile(fits.at(level), [1 - confidence, confidence], method="nearest")
             low, high = min(low, float(ends[0])), max(high, float(ends[1]))
         middle = clipped_median(middle, draws, forecast.full.x)
