@@ -1,5 +1,6 @@
 """Error, coverage and width on real agents, as they are and made hard."""
 
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from adaptive import Stop
 from adaptive.kinds.score.settings import History
 from adaptive.kinds.score.simulation import RecordedScores
+from benchmarks.score.departures import DEPARTURES, Items, at_random, lognormal_costs, unchanged
 from benchmarks.score.suites import SUITES, cases
 
 SWE = "SWE-bench Verified"
@@ -26,10 +28,24 @@ def subset_variance(scores, trials):
     return scores.var(ddof=1) / trials * (1 - trials / len(scores))
 
 
-def _changed(share, score):
-    return lambda case, rng: case.scoring(
-        np.where(rng.random(len(case.scores)) < share, score, case.scores)
-    )
+def departing(departure, deviation=0):
+    """A change of a case with one run of each item. Its costs have a mean of 1."""
+
+    def change(case, rng):
+        tasks = list(case.recording.runs)
+        costs = lognormal_costs(len(tasks), deviation)
+        costs /= costs.mean()
+        ease = np.nanmean(case.history.unpack(len(tasks))[0], axis=0)
+        families = np.array([case.families.get(task, "") for task in tasks])
+        scores = departure(case.scores, Items(ease, costs, families), rng)
+        runs = zip(tasks, scores.tolist(), costs.tolist(), strict=True)
+        return replace(
+            case,
+            recording=RecordedScores({task: [(score, cost)] for task, score, cost in runs}),
+            history=case.history.model_copy(update={"costs": tuple(costs.tolist())}),
+        )
+
+    return change
 
 
 def _few_items(case, rng):
@@ -49,31 +65,46 @@ def _sparse(case, rng):
 
 CHANGES = {
     "as it is": lambda case, rng: case,
-    "15% of the answers seen": _changed(0.15, 1),
-    "scores shuffled": lambda case, rng: case.scoring(rng.permutation(case.scores)),
+    "as it is, log costs ± 2": departing(unchanged, 2),
     "no history": lambda case, rng: replace(case, history=History()),
     "90% of the history missing": _sparse,
-    "a score near 2%": _changed(0.965, 0),
-    "a score near 98%": _changed(0.95, 1),
+    "a score near 2%": departing(at_random(0.965, 0)),
+    "a score near 98%": departing(at_random(0.95, 1)),
     "25 items": _few_items,
+    **{name: departing(*each) for name, each in DEPARTURES.items()},
 }
 
 
-def measure(suite, change, interval, stop, studies, seed=0):
+def play(recording, study, in_flight):
+    """Tell the results with so many trials running. A failure takes twice as long as a pass."""
+    left, running = {task: deque(runs) for task, runs in recording.runs.items()}, []
+    now, rng = 0.0, np.random.default_rng(study.design.seed)
+    while True:
+        while len(running) < in_flight and (trial := study.ask()):
+            runs = left[trial.item.id]
+            runs.rotate(int(rng.integers(len(runs))))
+            score, cost = runs.pop()
+            running.append((now + rng.exponential(2 - score), trial.id, score, cost))
+        if not running:
+            return study.result()
+        running.sort(reverse=True)
+        now, *outcome = running.pop()
+        study.tell(*outcome)
+
+
+def measure(suite, change, interval, stop, studies, in_flight=1, seed=0):
     """The cells of `COLUMNS`, over about so many studies."""
     rng, found = np.random.default_rng(seed), []
     for original in cases(suite):
         for _ in range(max(1, round(studies / len(cases(suite))))):
             case = CHANGES[change](original, rng)
-            result = case.recording.play(
-                case.study(stop, int(rng.integers(2**31)), interval)
-            ).result()
-            truth = case.recording.score
+            study = case.study(stop, int(rng.integers(2**31)), interval)
+            result, truth = play(case.recording, study, in_flight), case.recording.score
             found.append(
                 (
                     result.trials,
                     result.value - truth,
-                    subset_variance(case.scores, result.trials),
+                    subset_variance(case.scores, max(result.cost or result.trials, 1)),
                     result.width,
                     result.low - 1e-9 <= truth <= result.high + 1e-9,
                     not all(check.ok for check in result.health),
@@ -96,26 +127,44 @@ def benchmarks(scale):
     header("Benchmark", "Interval", *COLUMNS)
     for suite in SUITES:
         for interval in ("design", "model"):
-            studies = {"design": 512, "model": 128}[interval] if suite == SWE else 40
+            studies = {"design": 256, "model": 128}[interval] if suite == SWE else 40
             stop = Stop(max_trials=50)
             row(suite, interval, *measure(suite, "as it is", interval, stop, scale * studies))
 
 
-def hard_cases(scale):
+BUDGET, WIDTH = Stop(max_cost=50), Stop(width=0.2)
+
+
+def _table(scale, rows):
     header("Subject", "Stop", "Interval", *COLUMNS)
-    fifty, width = Stop(max_trials=50), Stop(width=0.1)
-    for change, stop, interval, studies in (
-        ("15% of the answers seen", fifty, "design", 2048),
-        ("as it is", width, "design", 192),
-        ("scores shuffled", fifty, "design", 1024),
-        ("no history", fifty, "design", 256),
-        ("25 items", Stop(max_trials=12), "design", 256),
-        ("a score near 2%", fifty, "design", 768),
-        ("a score near 98%", fifty, "design", 768),
-        ("90% of the history missing", fifty, "design", 128),
-        ("15% of the answers seen", Stop(max_trials=200), "design", 128),
-        ("15% of the answers seen", fifty, "model", 64),
-        ("scores shuffled", fifty, "model", 64),
-    ):
-        ends = f"width {stop.width}" if stop.width else f"{stop.max_trials} trials"
-        row(change, ends, interval, *measure(SWE, change, interval, stop, scale * studies))
+    for change, stop, interval, studies in rows:
+        limits = {"width": stop.width, "budget": stop.max_cost, "trials": stop.max_trials}
+        ends = next(f"{name} {limit:g}" for name, limit in limits.items() if limit)
+        in_flight = 8 if stop.width else 1
+        figures = measure(SWE, change, interval, stop, scale * studies, in_flight)
+        row(change, ends, interval, *figures)
+
+
+def departures(scale):
+    _table(scale, [(name, stop, "design", 128) for name in DEPARTURES for stop in (BUDGET, WIDTH)])
+
+
+def model_departures(scale):
+    _table(scale, [(name, BUDGET, "model", 64) for name in DEPARTURES])
+
+
+def hard_cases(scale):
+    fifty = Stop(max_trials=50)
+    _table(
+        scale,
+        (
+            ("as it is", WIDTH, "design", 128),
+            ("as it is", Stop(width=0.14), "model", 64),
+            ("as it is, log costs ± 2", BUDGET, "design", 128),
+            ("no history", fifty, "design", 128),
+            ("90% of the history missing", fifty, "design", 128),
+            ("25 items", Stop(max_trials=12), "design", 128),
+            ("a score near 2%", fifty, "design", 128),
+            ("a score near 98%", fifty, "design", 128),
+        ),
+    )
