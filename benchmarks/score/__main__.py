@@ -2,17 +2,21 @@
 
 import argparse
 
-from benchmarks.score.accuracy import benchmarks, hard_cases
+from benchmarks.score.accuracy import benchmarks, departures, hard_cases, model_departures
 from benchmarks.score.peers import peers
 from benchmarks.score.speed import speed
 
 flags = argparse.ArgumentParser(description="The figures of docs/benchmarks/score.md.")
-flags.add_argument("parts", nargs="*", help="of: benchmarks, hard, speed and peers")
+flags.add_argument(
+    "parts", nargs="*", help="of: benchmarks, departures, model, hard, speed and peers"
+)
 flags.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of studies")
 flags.add_argument("--peers", help="a Python that has benchpred and ppi-python installed")
 given = flags.parse_args()
 PARTS = {
     "benchmarks": lambda: benchmarks(given.scale),
+    "departures": lambda: departures(given.scale),
+    "model": lambda: model_departures(given.scale),
     "hard": lambda: hard_cases(given.scale),
     "speed": speed,
     "peers": lambda: peers(given.peers) if given.peers else print("peers needs --peers"),

@@ -45,7 +45,7 @@ class ScoreMeasure(Measure):
         self.full_run = float(self._runs[self.weights > 0].sum())
         self._calibration = self._prior.calibration if settings.interval == "model" else None
         model = self._prior.model
-        self._model = model_based.wary(model) if self._calibration else model
+        self._model = model_based.wary(model, self._costs.relative) if self._calibration else model
         self._state = ScoreState(self._runs, self.weights)
         self._schedules = RefitSchedule(_GROWTH), RefitSchedule(_FINE_GROWTH)
         self._fits: dict[bool, tuple[int, SampleFit]] = {}
@@ -89,7 +89,9 @@ class ScoreMeasure(Measure):
         counted = stop.max_trials is not None and stop.max_cost is None and not self.has_goal(stop)
         costs = self._costs.relative if self._cost_aware and not counted else None
         if self._calibrated(stop) and not request.random:
-            item = int(sampler.choose(outlook, self.weights, costs, request.rng)[0])
+            item = model_based.next_item(outlook, self.weights, costs, request.rng)
+            if (self._costs.expected(item) or 0) > request.allowance:
+                item = int(sampler.choose(outlook, self.weights, costs, request.rng)[0])
             return Choice({}, item, self._costs.expected(item))
         draw = sampler.draw(outlook, self.weights, costs, request.rng)
         record = drawn(draw, design_based.terms(outlook, self.weights, draw))

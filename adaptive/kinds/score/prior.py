@@ -38,8 +38,9 @@ class ScorePrior:
     def __init__(self, history: History, items: tuple[Facts, ...]) -> None:
         families, groups, weights, costs = zip(*items, strict=True)
         self.families, self.groups = Labels.of(families), Labels.of(groups)
-        totals = np.bincount(self.groups.codes, weights)
-        self.weights: Array = np.array(weights) / totals[self.groups.codes] / len(totals)
+        shares = np.array(weights) / max(weights)
+        totals = np.bincount(self.groups.codes, shares)
+        self.weights: Array = shares / totals[self.groups.codes] / len(totals)
         self._history, self._declared = history, np.array(costs, float)
         self._earlier = history.unpack(len(items))
         self.model = self._learn(*self._earlier, np.arange(len(items)))

@@ -13,7 +13,7 @@ from adaptive.kinds.score.settings import History, IntervalKind
 from adaptive.kinds.score.tables import as_history, read_pool, tabulate
 from adaptive.kinds.score.target import Score
 from adaptive.readers import Runs, Source, read_scores
-from adaptive.readers.journals import as_study
+from adaptive.readers.journals import as_study, study_table
 from adaptive.readers.runs import open_tables
 from adaptive.study.study import Study
 
@@ -56,7 +56,7 @@ def score_study(
     if interval not in (kinds := get_args(IntervalKind)):
         raise InputError(f"there is no interval {interval!r}: {suggest(str(interval), kinds)}")
     if earlier_study := as_study(history):
-        history = read_scores(earlier_study)
+        history = study_table(earlier_study, errors=False)
     table, earlier = open_tables(items, history, columns)
     notes: list[str] = []
     pool = read_pool(table, runs, weight, by, notes)

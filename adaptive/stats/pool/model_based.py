@@ -13,7 +13,7 @@ from scipy.special import chdtri, expit, logit, ndtr, stdtrit
 
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.interval import Interval
-from adaptive.stats.pool.prior import Prior
+from adaptive.stats.pool.prior import Prior, tails
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
 from adaptive.stats.pool.sampler import choose
 
@@ -25,6 +25,8 @@ _ASSURANCE = 0.8
 # Earlier agents cannot show how the next will differ from them, so the interval keeps some room:
 # it is at least this much wider than the posterior's, which gives seen answers this prior.
 _LEAST_STRETCH, _SEEN = 1.1, 0.25
+_COSTLY_SD = 1.2  # in log odds, for each of the nested groups of the costliest items
+_AUDIT_EVERY = 5
 # These bound the time of a calibration.
 _REPLAYED, _FOLDS, _REPLAY_ITEMS = 40, 4, 1000
 _SIZES = (4, 8, 14, 22, 34, 50, 80, 130, 220, 400)
@@ -51,9 +53,24 @@ class Calibration:
         return max(_LEAST_STRETCH * z, quantile * math.sqrt(count / chdtri(count, _ASSURANCE)))
 
 
-def wary(prior: Prior) -> Prior:
-    """The prior for this method, which has no random draws to correct for seen answers."""
+def wary(prior: Prior, costs: Array | None = None) -> Prior:
+    """The prior for this method, which has no random draws to correct it.
+
+    Seen answers are likelier, and so is a departure on the items whose `costs` make them rare.
+    """
+    if costs is not None:
+        costly = np.array_split(tails(costs), 2)[1]
+        prior = prior.with_terms(_COSTLY_SD * costly[costly.mean(axis=1) <= 0.5].T)
     return replace(prior, seen=_SEEN)
+
+
+def next_item(
+    outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator
+) -> int:
+    """The most informative item for its cost. Some choices ignore the cost, or cheap items alone
+    would speak for the costly ones."""
+    audit = (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0
+    return int(choose(outlook, weights, None if audit else costs, rng)[0])
 
 
 def estimate(
@@ -110,7 +127,7 @@ def calibrate(
     if not (sizes := [size for size in _SIZES if size < 0.8 * fewest]):
         return None
     errors = []
-    for row, prior in held_out(scores, runs, lambda *history: learn(*history, kept)):
+    for row, prior in held_out(scores, runs, lambda others, counts: learn(others, counts, kept)):
         ran = np.flatnonzero(runs[row])
         # A mean of several runs is less noisy than the single run that a study would see.
         means = scores[row, ran]

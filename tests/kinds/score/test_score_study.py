@@ -149,6 +149,16 @@ def test_bad_input_is_refused_by_its_cause(bench, settings, cause):
         score_study(bench.items, **{"history": bench.history, **settings})
 
 
+def test_the_model_based_interval_buys_some_of_the_costly_items(bench):
+    costs = np.random.default_rng(0).lognormal(0, 2, 120)
+    items = [{**item, "cost": cost} for item, cost in zip(bench.items, costs.tolist(), strict=True)]
+    scores = bench.scores[-1] * (costs < np.quantile(costs, 0.85))
+    study = score_study(items, bench.history, Stop(width=0.16), "model")
+    result = play(study, lambda trial: scores[int(trial.item.id[1:])]).result()
+    assert max(record.trial.item.cost for record in study.records) > np.quantile(costs, 0.85)
+    assert result.low <= scores.mean() <= result.high
+
+
 WEIGHTED = [
     {"task_id": str(n), "weight": n % 4, "part": "small" if n < 20 else "big"} for n in range(120)
 ]
