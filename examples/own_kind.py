@@ -12,10 +12,10 @@ from adaptive.kinds import (
     Estimate,
     Findings,
     Measure,
-    Section,
     Summary,
     Table,
     Target,
+    View,
     check_kind,
 )
 
@@ -35,6 +35,14 @@ class RateSummary(Summary):
     kind: Literal["rate"] = "rate"
     passes: int
     failures: int
+
+    @staticmethod
+    def view(study, result):
+        """The kind's part of the report and of the live page."""
+        counts = [(result.summary.passes, result.summary.failures)]
+        return View(
+            tables=[Table(["Passes", "Failures"], counts, "Outcomes of the scored trials.")]
+        )
 
 
 class RateMeasure(Measure):
@@ -64,12 +72,6 @@ class RateMeasure(Measure):
     def findings(self, stop):
         summary = RateSummary(passes=self.passes, failures=self.trials - self.passes)
         return Findings(estimand="the success rate", summary=summary)
-
-
-def sections(study, result):
-    """The kind's part of the report. It is found in the module of the summary's class."""
-    counts = [(result.summary.passes, result.summary.failures)]
-    return [Section("Outcomes", [Table(["Passes", "Failures"], counts)])]
 
 
 def subject(trial):

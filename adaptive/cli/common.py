@@ -13,6 +13,7 @@ from adaptive.cli.streams import answer_with, printable
 if TYPE_CHECKING:
     from adaptive.core.result import Result
     from adaptive.report.output import Output
+    from adaptive.report.view import View
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
@@ -82,6 +83,18 @@ def emit(document: object, text: str, *, as_json: bool) -> None:
         answer_with(to_json(document, indent=2, inf_nan_mode="null") + b"\n")
     else:
         answer_with(text)
+
+
+def present(view: "View", document: object, *, report: "Output | None", as_json: bool) -> None:
+    """Write the view's page if one is asked for, and print the view, or `document` as JSON."""
+    from adaptive.report.text import as_text
+
+    if report:
+        from adaptive.report.page import write_page
+
+        write_page(report, view)
+        note(f"Wrote {report}")
+    emit(document, "" if as_json else as_text(view), as_json=as_json)
 
 
 def note(text: str) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from adaptive.cli.common import emit, note
+from adaptive.cli.common import present
 from adaptive.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -64,15 +64,6 @@ def show(
     as_json: bool,
 ) -> None:
     """Write the page if one is asked for, and print the findings."""
-    if report:
-        from adaptive.report.evidence import evidence_sections
-        from adaptive.report.page import write_page
+    from adaptive.report.evidence import evidence_view
 
-        write_page(report, title=title, sections=evidence_sections(evidence))
-        note(f"Wrote {report}")
-    if as_json:
-        emit(evidence, "", as_json=True)
-    else:
-        from adaptive.report.evidence import evidence_text
-
-        emit(None, evidence_text(evidence), as_json=False)
+    present(evidence_view(evidence, title), evidence, report=report, as_json=as_json)

@@ -15,8 +15,7 @@ from adaptive.cli.common import note
 from adaptive.cli.streams import printable
 from adaptive.core.result import Result
 from adaptive.core.stop import Stop
-from adaptive.report.answer import outlook, spending
-from adaptive.report.wording import digits_for, number, span
+from adaptive.report.answer import outlook, spending, study_view
 from adaptive.study.study import Study
 
 _LIVE_SECONDS = 0.2
@@ -24,17 +23,13 @@ _PLAIN_SECONDS = (1.0, 30.0)  # plain lines start this often, and slow to this, 
 _TIME_SHARE = 0.05  # of the run's time, at most, goes to working out what to show
 
 
-def lines(result: Result, stop: Stop) -> list[str]:
+def lines(study: Study, result: Result) -> list[str]:
     """The interval, then the spend and what is still to come."""
-    interval = []
-    if result.threshold is not None:
-        estimate = number(result.threshold, digits_for(result.low, result.high))
-        unit = result.unit or result.axis or ""
-        interval.append(
-            " ".join(filter(None, [estimate, unit, f"({span(result.low, result.high)})"]))
-        )
-    if stop.width is not None and math.isfinite(result.width):
-        interval.append(f"width {number(result.width)}, aiming for {stop.width:g}")
+    view, target, interval = study_view(study, result), study.stop.width, []
+    if (found := view.headline) and found.value is not None:
+        interval.append(f"{found.amount} ({found.span})")
+    if (unit := view.width_unit) and target is not None and math.isfinite(result.width):
+        interval.append(f"width {unit.figure(result.width)}, aiming for {unit.asked(target)}")
     spend = "; ".join(filter(None, [spending(result), outlook(result)]))
     return [printable(", ".join(interval)) or "no estimate yet", spend]
 
@@ -92,7 +87,7 @@ class _Display:
             if state == self._seen.get(name, (0, 0)):
                 continue
             self._seen[name], result = state, study.result()
-            parts = lines(result, study.stop)
+            parts = lines(study, result)
             if (advice := _advice(result)) and name not in self._advised:
                 self._advised.add(name)
                 note(f"{name}: {advice}")

@@ -12,7 +12,8 @@ from adaptive.cli.common import note
 from adaptive.cli.progress import watching
 from adaptive.core.errors import InputError
 from adaptive.core.result import Result
-from adaptive.report.answer import gate_notes, spending
+from adaptive.report.answer import spending
+from adaptive.report.gate import gate_notes
 from adaptive.spec import Setup
 from adaptive.spec.loading import blamed_on
 from adaptive.study.study import Study, with_journal

@@ -16,7 +16,8 @@ _Part = Annotated[dict[str, JsonValue], AfterValidator(redact)]
 class Identity(Frozen):
     """Who answered, how it was asked, on what, and how it was scored. It never holds a key.
 
-    `name` is what a report calls the subject. It is no part of the fingerprint, and may change.
+    `name`, `benchmark` and `cost_unit` are what a report calls the subject, its items and its
+    costs, such as "tokens" or "dollars". They are no part of the fingerprint, and may change.
     """
 
     subject: _Part = {}
@@ -24,6 +25,8 @@ class Identity(Frozen):
     task: _Part = {}
     scorer: _Part = {}
     name: str | None = None
+    benchmark: str | None = None
+    cost_unit: str | None = None
 
     @property
     def fingerprint(self) -> str:
@@ -34,7 +37,7 @@ class Identity(Frozen):
 
 def measured(identity: Identity) -> dict[str, Any]:
     """The parts that say what is measured, as JSON."""
-    return identity.model_dump(mode="json", exclude={"name"})
+    return identity.model_dump(mode="json", exclude={"name", "benchmark", "cost_unit"})
 
 
 def differences(old: object, new: object, path: str = "") -> Iterator[str]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, SerializeAsAny, model_validator
 
@@ -96,6 +96,8 @@ class Summary(Reported):
     """What only one kind of measurement reports. Each kind has a subclass with its own fields."""
 
     kind: str = "plain"
+    # The import path of the validity tool that reads a study of this kind as evidence, if any.
+    tool: ClassVar[str | None] = None
     _part = "summaries"
     _noun = "summary"
 

@@ -1,8 +1,7 @@
-"""Records whose `kind` names their class in JSON, and the modules that show them."""
+"""Records whose `kind` names their class in JSON."""
 
 import pkgutil
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Any, ClassVar, TypeVar
 
 from adaptive.core.errors import InputError, suggest
@@ -53,11 +52,6 @@ def read_tagged(family: type[T], value: Any) -> Any:
 
 
 class Reported(Tagged):
-    """A record that reports show. `report` names the module that shows it, by default its own."""
+    """A record that can be shown. `view` is the function that shows it, or its import path."""
 
-    report: ClassVar[str | None] = None
-
-
-def report_part(record: Reported, name: str) -> Any:
-    """The function `name` of the record's report module, or None if it has none."""
-    return getattr(import_module(record.report or type(record).__module__), name, None)
+    view: ClassVar[Any] = None

@@ -17,24 +17,26 @@ if TYPE_CHECKING:
     from adaptive.kinds.protocol import Choice as Choice
     from adaptive.kinds.protocol import Measure as Measure
     from adaptive.kinds.protocol import Request as Request
-    from adaptive.report.page import Figure as Figure
-    from adaptive.report.page import Section as Section
-    from adaptive.report.page import Table as Table
+    from adaptive.report.view import Figure as Figure
+    from adaptive.report.view import Section as Section
+    from adaptive.report.view import Table as Table
+    from adaptive.report.view import View as View
 
 _HOMES = {
     "Check": "core.result",
     "Choice": "kinds.protocol",
     "Design": "kinds.design",
     "Estimate": "core.result",
-    "Figure": "report.page",
+    "Figure": "report.view",
     "Findings": "core.result",
     "Kind": "core.registry",
     "Measure": "kinds.protocol",
     "Request": "kinds.protocol",
-    "Section": "report.page",
+    "Section": "report.view",
     "Summary": "core.result",
-    "Table": "report.page",
+    "Table": "report.view",
     "Target": "kinds.design",
+    "View": "report.view",
     "check_kind": "kinds.conformance",
 }
 __all__ = sorted(_HOMES)

@@ -1,1 +1,1 @@
-"""Self-contained HTML reports and their plots."""
+"""Views of results, and the renderers that turn any view into text, Markdown or a page."""

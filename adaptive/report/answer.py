@@ -1,14 +1,15 @@
-"""A study's result in sentences, for the page and the terminal alike."""
+"""A study's view, as far as it is the same for every kind: the gate, the spend and the warnings."""
 
-import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from adaptive.core.axis import Axis
-from adaptive.core.gate import Gate, Verdict
-from adaptive.core.result import Change, Result
-from adaptive.core.tagged import report_part
-from adaptive.report.wording import count, digits_for, number, share, span
-from adaptive.study.gate import MARGIN_CHECK
+from adaptive.core.result import Result
+from adaptive.core.units import PLAIN, Quantity, Unit, along, money, share
+from adaptive.report.gate import change_of, gate_sentence
+from adaptive.report.view import Fact, Note, View, viewer
+from adaptive.report.wording import count, sentences
 from adaptive.study.study import Study
 
 _STOPS = {
@@ -26,26 +27,63 @@ _STOPS = {
 }
 
 
-def measured_axis(study: Study, result: Result) -> Axis | None:
-    """The axis in whose units the result is given, if there is one."""
-    return next((axis for axis in study.design.axes if axis.name == result.axis), None)
+def study_view(study: Study, result: Result) -> View:
+    """The kind's view of the subject's own estimate, with what every study adds to it."""
+    own, gate = result, study.design.gate
+    if gate and result.change:
+        decided = None if result.verdict else result.decision
+        alone = dict(study.own_estimate(result.confidence)) | {"decision": decided, "change": None}
+        own = result.model_copy(update=alone)
+    view = (viewer(result.summary) or _plain_view)(study, own)
+    headline = view.headline or headline_of(own, along(measured_axis(study, own)))
+    facts = [_estimate_fact(headline, result)] if own.value is not None else []
+    parts = [view.sentence or _plain_sentence(study, own, headline)]
+    if not result.trials:
+        view = replace(view, figure=None, tables=(), details=tuple, facts=(), notes=())
+        facts, parts = [], ["No trial has been scored, so there is no estimate yet."]
+    elif gate and result.change:
+        change = change_of(result, headline.unit)
+        facts.append(_estimate_fact(change, result))
+        parts.append(gate_sentence(study, result, headline.unit))
+        if not result.axis and result.value == change.value:
+            view, headline = replace(view, width_unit=headline.unit.width), change
+    if word := result.verdict or (None if view.status else result.decision):
+        facts.append(Fact("Verdict" if result.verdict else "Decision", word))
+    if result.overshoot:
+        parts.append(f"The cost is {cost_unit(result)(result.overshoot)} over the budget.")
+    failed = [Note(check.message, title=check.name) for check in result.health if not check.ok]
+    return replace(
+        view,
+        sentence=sentences(*parts),
+        facts=[*facts, *_spend_facts(result), *view.facts],
+        warnings=[*failed, *view.warnings],
+        headline=headline,
+        width_unit=view.width_unit or headline.unit.width,
+    )
+
+
+def _plain_view(study: Study, result: Result) -> View:
+    return View()
+
+
+def _plain_sentence(study: Study, result: Result, headline: Quantity) -> str:
+    name = f"The estimate of {result.estimand}"
+    return sentences(estimate(result, headline, name), decision(study, result, headline.unit))
+
+
+def _estimate_fact(found: Quantity, result: Result) -> Fact:
+    return Fact(found.name, found.amount, f"{share(result.confidence)} interval {found.span}")
+
+
+def _spend_facts(result: Result) -> Iterator[Fact]:
+    yield Fact("Trials", f"{result.trials:,}", ", ".join(_unscored(result)))
+    if result.cost or result.unconfirmed_cost:
+        yield Fact("Cost", cost_unit(result)(result.cost), unbilled(result))
 
 
 def answer(study: Study, result: Result) -> str:
-    """The answer in a sentence, and any overshoot of the budget."""
-    over = f" The cost is {number(result.overshoot)} over the budget." if result.overshoot else ""
-    return _finding(study, result) + over
-
-
-def headline(result: Result) -> tuple[str, str, str]:
-    """The estimate, its unit and its interval, for a place too small for a sentence."""
-    if result.change and not result.axis and result.value == result.change.value:
-        value, low, high = (_points(x) for x in (result.value or 0, result.low, result.high))
-        return value, "points", f"{low} to {high}"
-    if own := report_part(result.summary, "headline"):
-        return own(result)
-    figure = number(result.value, digits_for(result.low, result.high))
-    return figure, result.unit or result.axis or "", span(result.low, result.high)
+    """The answer in a sentence."""
+    return study_view(study, result).sentence
 
 
 def status_document(study: Study, result: Result) -> dict[str, Any]:
@@ -53,111 +91,39 @@ def status_document(study: Study, result: Result) -> dict[str, Any]:
     return {"answer": answer(study, result), **dict(result), "journal": study.journal}
 
 
-def _finding(study: Study, result: Result) -> str:
-    if not result.trials:
-        return "No trial has been scored, so there is no estimate yet."
-    if result.change and (gate := study.design.gate):
-        own = study.own_estimate(result.confidence)
-        decided = None if result.verdict else result.decision
-        alone = result.model_copy(update={**dict(own), "decision": decided, "change": None})
-        return f"{_finding(study, alone)} {_gate(study, gate, result)}"
-    if sentence := report_part(result.summary, "answer"):
-        return sentence(study, result)
-    name = f"The estimate of {result.estimand}"
-    return " ".join(filter(None, [estimate(study, result, name), decision(study, result)]))
+def measured_axis(study: Study, result: Result) -> Axis | None:
+    """The axis in whose units the result is given, if there is one."""
+    return next((axis for axis in study.design.axes if axis.name == result.axis), None)
 
 
-def estimate(study: Study, result: Result, name: str) -> str:
+def headline_of(result: Result, unit: Unit = PLAIN, name: str = "Estimate") -> Quantity:
+    """The result's estimate, in its unit."""
+    return Quantity(name, unit, result.value, result.low, result.high)
+
+
+def estimate(result: Result, found: Quantity, name: str) -> str:
     """The estimate and its interval in a sentence, whose subject is `name`."""
-    axis, confidence = measured_axis(study, result), share(result.confidence)
-    unit = result.unit or result.axis or ""
-    digits = digits_for(result.low, result.high)
-
-    def amount(value: float) -> str:
-        return f"{number(value, digits)} {unit}".strip()
-
-    if result.value is not None:
+    confidence, unit = share(result.confidence), found.unit
+    if found.value is not None:
         caveat = ", in part extrapolated beyond the tested range" if result.extrapolated else ""
-        interval = span(result.low, result.high)
-        return f"{name} is {amount(result.value)} ({confidence} interval {interval}){caveat}."
-    bottom = 0 if axis and axis.scale == "log" else -math.inf
-    if result.low > bottom and math.isinf(result.high):
-        bound = f"above {amount(result.low)}"
-    elif result.low <= bottom and math.isfinite(result.high):
-        bound = f"below {amount(result.high)}"
-    else:
+        return f"{name} is {found.amount} ({confidence} interval {found.span}){caveat}."
+    low, high = unit.closed(found.low), unit.closed(found.high)
+    if (low is None) == (high is None):
         return f"{name} was not found: the trials so far do not place it."
+    bound = f"below {unit(high)}" if low is None else f"above {unit(low)}"
     return f"{name} was not found in the range: it is {bound} ({confidence} confidence)."
 
 
-def decision(study: Study, result: Result, name: str = "it") -> str:
+def decision(study: Study, result: Result, unit: Unit, name: str = "it") -> str:
     """The answer to `Stop.above`, or nothing where that was not asked."""
     if result.decision is None or study.stop.above is None:
         return ""
-    bar = f"{study.stop.above:g}"
+    bar = unit.figure(study.stop.above, 6)
     if result.decision == "undecided":
-        return f"Whether {name} is above {bar} is undecided. {result.decision_reason or ''}".strip()
+        return sentences(f"Whether {name} is above {bar} is undecided.", result.decision_reason)
     basis = "is proved" if result.decision_basis == "proved" else "rests on the model"
     how_sure = f"This {basis}, at {share(result.confidence)} confidence."
     return f"Decision: {name} is {result.decision} {bar}. {how_sure}"
-
-
-def _points(change: float) -> str:
-    return f"{100 * change:+.1f}".replace("-", "−")
-
-
-def _in_points(study: Study) -> bool:
-    return study.measure.weights is not None
-
-
-def gate_verdict(study: Study, verdict: Verdict) -> str:
-    """What a verdict says of the subject, in a few words."""
-    gate = study.design.gate
-    assert gate is not None
-    size = gate.margin if gate.margin is not None else -gate.sign * (study.stop.above or 0)
-    size *= 100 if _in_points(study) else 1
-    unit = " point" if _in_points(study) else " doubling" * (gate.scale == "log")
-    margin = f"{size:g}{unit}{'s' * bool(unit and size != 1)}"
-    return {
-        "pass": f"no worse than the margin of {margin}",
-        "regression": f"worse by more than the margin of {margin}",
-        "undecided": f"not shown to be within the margin of {margin}, nor beyond it",
-    }[verdict]
-
-
-def _against(study: Study, gate: Gate, change: Change, *, paired: bool) -> str:
-    old = gate.baseline
-    if _in_points(study):
-        low, high = _points(max(change.low, -1)), _points(min(change.high, 1))
-        size = "" if change.value is None else f" {_points(change.value)} points"
-        how = ", item by item," * paired
-        return f"Against {old.name} at {old.value:.1%} the change{how} is{size} ({low} to {high})"
-    unit = " doublings" * (gate.scale == "log")
-    size = "" if change.value is None else f" {change.value:+.2g}{unit}"
-    return (
-        f"Against {old.name} at {number(old.value)} ({span(old.low, old.high)}) the change "
-        f"is{size} (from {span(change.low, change.high)})"
-    )
-
-
-def _gate(study: Study, gate: Gate, result: Result) -> str:
-    assert result.change is not None
-    lower = ", and lower is better" * (gate.better == "lower")
-    text = f"{_against(study, gate, result.change, paired=bool(result.verdict))}{lower}."
-    if not result.verdict:
-        return text
-    text += f" {result.verdict.capitalize()}: it is {gate_verdict(study, result.verdict)}"
-    if result.verdict == "undecided":
-        return f"{text}. {result.decision_reason or ''}".strip()
-    return f"{text}, at {share(result.confidence)} confidence."
-
-
-def gate_notes(study: Study) -> list[str]:
-    """What to say before a study with a baseline spends: above all, the margin that it can show."""
-    if not (gate := study.design.gate):
-        return []
-    checks = () if study.done else study.result().health
-    return [*gate.baseline.notes, *(c.message for c in checks if c.name == MARGIN_CHECK)]
 
 
 def ending(result: Result) -> str:
@@ -172,24 +138,45 @@ def ending(result: Result) -> str:
     return f"{text} Cause: {result.stop_message}" if result.stop_message else text
 
 
-def spending(result: Result) -> str:
-    """What the study used, such as "120 trials, 3 errors, cost 0.42"."""
-    parts = [count(result.trials, "trial")]
+def cost_unit(result: Result) -> Unit:
+    return money(result.identity.cost_unit)
+
+
+def _unscored(result: Result) -> Iterator[str]:
     if result.errors:
-        parts.append(count(result.errors, "error"))
-    parts += [f"{n:,} {flag.replace('_', ' ')}" for flag, n in result.flags.items()]
+        yield count(result.errors, "error")
+    yield from (f"{n:,} {flag.replace('_', ' ')}" for flag, n in result.flags.items())
     if result.pending:
-        parts.append(f"{result.pending:,} pending")
-    if result.cost:
-        parts.append(f"cost {number(result.cost)}")
-    if result.unconfirmed_cost:
-        parts.append(f"up to {number(result.unconfirmed_cost)} more without a bill")
-    return ", ".join(parts)
+        yield f"{result.pending:,} pending"
+
+
+def unbilled(result: Result) -> str:
+    """The most that attempts with no bill can have cost, or nothing if there are none."""
+    most = result.unconfirmed_cost
+    return f"up to {cost_unit(result)(most)} more without a bill" if most else ""
+
+
+def spending(result: Result) -> str:
+    """What the study used, such as "120 trials, 3 errors, cost $0.42"."""
+    cost = f"cost {cost_unit(result)(result.cost)}" if result.cost else ""
+    parts = [count(result.trials, "trial"), *_unscored(result), cost, unbilled(result)]
+    return ", ".join(filter(None, parts))
 
 
 def outlook(result: Result) -> str:
     """What the width asked for still needs, or nothing where that is not known."""
     if not result.trials_to_go:
         return ""
-    cost = f", costing {number(result.cost_to_go, 2)}" if result.cost_to_go else ""
+    cost = f", costing {cost_unit(result)(result.cost_to_go, 2)}" if result.cost_to_go else ""
     return f"about {count(result.trials_to_go, 'trial')} to go{cost}"
+
+
+def saving(result: Result, full_trials: int, full_cost: float | None) -> list[Fact]:
+    """What the study has saved of a full run, whose cost is a forecast."""
+    if full_cost and full_cost > result.cost > 0:
+        rough = cost_unit(result)(float(f"{full_cost:.2g}"), 2)
+        return [Fact("Saved", f"{1 - result.cost / full_cost:.0%}", f"of about {rough}")]
+    if full_cost or result.trials >= full_trials:
+        return []
+    saved = f"{1 - result.trials / full_trials:.0%}"
+    return [Fact("Saved", saved, f"of a full run's {count(full_trials, 'trial')}")]

@@ -1,21 +1,32 @@
-"""Plots of how a study went: where each trial was put, and how the interval narrowed."""
+"""What a study's own records show: its trials, its curve, and how its interval narrowed."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core.axis import Axis
-from adaptive.core.result import Result
+from adaptive.core.result import Prediction, Result
 from adaptive.core.trial import Record
-from adaptive.report.answer import measured_axis
-from adaptive.report.page import Figure
-from adaptive.report.plotting import BAND, BLUE, GREY, ORANGE, RED, legend, new_plot, scale_axis
-from adaptive.report.wording import share
+from adaptive.core.units import PLAIN, share
+from adaptive.report.answer import cost_unit, measured_axis
+from adaptive.report.charts import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    RED,
+    Chart,
+    Line,
+    Panel,
+    Points,
+    Scale,
+    places,
+)
+from adaptive.report.view import Figure, View
 from adaptive.study.study import Study
 from adaptive.study.summary import Progress
 
+DOTS = "A grey dot is the mean score of the trials there; more trials make it larger."
 _BINS = 24  # more distinct values than this are grouped
 _MARKS = {
     "success": ("o", BLUE),
@@ -38,70 +49,86 @@ def observed(study: Study) -> tuple[NDArray[np.float64], NDArray[np.float64], ND
     return np.bincount(group, positions) / sizes, np.bincount(group, scores) / sizes, sizes
 
 
+def trial_dots(study: Study) -> Points:
+    """The mean scores along the study's one axis, which `DOTS` explains."""
+    positions, rates, sizes = observed(study)
+    values = [study.design.axes[0].value(position) for position in positions]
+    area = 10 + 200 * sizes / max(20, sizes.max())
+    return Points(values, rates, size=area, colour=INK, faint=True, label="trials")
+
+
+def predicted(values: Sequence[float], curve: Sequence[Prediction], label: str) -> Line:
+    """A probability and its band, at each of `values`."""
+    p, low, high, beyond = zip(*((c.p, c.low, c.high, c.extrapolated) for c in curve), strict=True)
+    return Line(values, p, low=low, high=high, extrapolated=beyond, label=label)
+
+
+def crossing(value: float | None, low: object, high: object, level: float, label: str) -> Points:
+    """Where a curve crosses its level, with the interval along the axis."""
+    return Points(
+        [value], [level], low=[low], high=[high], across=True, marker="D", colour=RED, label=label
+    )
+
+
 def _mark(record: Record) -> str:
     named = {None: "error", 0.0: "failure", 1.0: "success"}
     return named.get(record.outcome.score, "partial credit")
 
 
-def _heights(axis: Axis, records: tuple[Record, ...]) -> list[float]:
-    values = [record.trial.context[axis.name] for record in records]
-    if axis.numeric:
-        return [float(value) for value in values]
-    return [(axis.levels or ()).index(value) for value in values]
-
-
 def track_figure(study: Study) -> Figure:
     """Each trial's place on each axis, in the order told."""
-    axes, records = study.design.axes, study.records
-    size = (8.0, 1.4 + 1.7 * len(axes))
-    plot, panels = new_plot(len(axes), size=size, sharex=True, squeeze=False)
-    marks = np.array([_mark(record) for record in records])
-    order, area = np.arange(1, len(records) + 1), 16 if len(records) < 500 else 6
-    for axis, ax in zip(axes, panels[:, 0], strict=True):
-        heights = np.array(_heights(axis, records))
-        for name, (marker, colour) in _MARKS.items():
-            if (own := marks == name).any():
-                ax.scatter(
-                    order[own], heights[own], area, colour, marker=marker, linewidth=0.8, label=name
-                )
-        scale_axis(ax.yaxis, axis)
-        if not axis.numeric:
-            ax.set_yticks(range(len(axis.levels or ())), [f"{v!s:.24}" for v in axis.levels or ()])
-    panels[-1, 0].set_xlabel("trial")
-    legend(plot)
-    return Figure(plot, alt="Where each trial was put, in order, marked by its outcome.")
+
+    def chart() -> Chart:
+        records, panels = study.records, []
+        kinds, order = np.array(list(map(_mark, records))), np.arange(1, len(records) + 1)
+        size = 16 if len(records) < 500 else 6
+        for axis in study.design.axes:
+            heights = np.array(places(axis, [r.trial.context[axis.name] for r in records]))
+            marks = [
+                Points(order[own], heights[own], size=size, marker=shape, colour=colour, label=name)
+                for name, (shape, colour) in _MARKS.items()
+                if (own := kinds == name).any()
+            ]
+            panels.append(Panel(Scale("trial", integer=True), Scale.of(axis), marks, height=2.0))
+        return Chart(panels)
+
+    return Figure(chart, alt="Where each trial was put, in order, marked by its outcome.")
 
 
-def interval_figure(study: Study, result: Result, track: Sequence[Progress] = ()) -> Figure | None:
+def estimate_scale(view: View) -> Scale:
+    """The scale on which a study's estimate is plotted."""
+    assert view.headline is not None
+    name, unit = view.headline.name.lower(), view.headline.unit
+    return Scale(f"{name} ({unit.name})" if unit.name else name, unit, log=unit.log)
+
+
+def interval_figure(
+    study: Study, result: Result, scale: Scale, track: Sequence[Progress] = ()
+) -> Figure | None:
     """The estimate and its interval against the spend, or None where there never was one."""
     track = [point for point in track or study.track() if point.trials]
-    axis = measured_axis(study, result)
-    bottom = 0 if axis and axis.scale == "log" else -math.inf
-    bounds = np.array([(point.estimate.low, point.estimate.high) for point in track])
-    closed = bounds[(bounds > bottom) & (bounds < math.inf)]
-    if axis and axis.numeric:  # early bounds lie far outside the axis, and squash the rest
-        last = [end for end in (result.low, result.high) if bottom < end < math.inf]
-        closed = np.clip(closed, min(*axis.bounds, *last), max(*axis.bounds, *last))
-    if len(track) < 2 or not closed.size or closed.min() == closed.max():
+    ends = [end for point in track for end in (point.estimate.low, point.estimate.high)]
+    if len(track) < 2 or len(set(map(scale.unit.closed, ends)) - {None}) < 2:
         return None
-    priced = track[-1].cost > 0
-    spend = [point.cost if priced else point.trials for point in track]
-    estimates = np.array([point.estimate.value for point in track], float)
-    plot, ax = new_plot(size=(8.0, 3.4))
-    if axis:
-        scale_axis(ax.yaxis, axis)
-    else:
-        ax.set_ylabel(result.unit or "estimate")
-    ax.plot(spend, estimates, color=BLUE, linewidth=2, label="estimate")
-    ax.update_datalim([(spend[0], closed.min()), (spend[-1], closed.max())])
-    ax.autoscale_view()
-    low, high = np.clip(bounds, *(limits := ax.get_ylim())).T
-    label = f"{share(result.confidence)} interval"
-    ax.fill_between(spend, low, high, color=BLUE, alpha=BAND, linewidth=0, label=label)
-    ax.set(xlabel="cost" if priced else "trials", ylim=limits)
-    legend(plot)
+    bounds = np.reshape(ends, (-1, 2))
+    if (axis := measured_axis(study, result)) and axis.numeric:
+        # Early bounds lie far outside the axis and would squash the rest, so they are left open.
+        reach = [*axis.bounds, *(end for end in ends[-2:] if scale.unit.closed(end) is not None)]
+        bounds = np.where(bounds < min(reach), -np.inf, bounds)
+        bounds = np.where(bounds > max(reach), np.inf, bounds)
+    priced, unit = track[-1].cost > 0, cost_unit(result)
+    spend = Scale("trials", PLAIN, integer=True)
+    if priced:
+        spend = Scale(f"cost ({name})" if (name := result.identity.cost_unit) else "cost", unit)
+    line = Line(
+        [point.cost if priced else point.trials for point in track],
+        [point.estimate.value for point in track],
+        low=bounds[:, 0],
+        high=bounds[:, 1],
+        label=f"estimate and {share(result.confidence)} interval",
+    )
     return Figure(
-        plot,
+        Chart([Panel(spend, scale, [line], height=2.7)]),
         alt=f"The estimate and its interval against the {'cost' if priced else 'trials'} so far.",
         caption="Where the band touches the frame, the interval is open or reaches past the plot.",
     )

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from adaptive.report.plotting import GREY, Plot, drawing
+from adaptive.report.charts import GREY
+from adaptive.report.plotting import Plot, drawing
 from adaptive.stats.arrays import Floats
 
 _FONT_SIZE = 8

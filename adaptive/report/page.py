@@ -1,146 +1,37 @@
-"""One self-contained HTML page, made of sections of text, tables and figures."""
+"""Any view as one self-contained HTML page."""
 
-import re
 from base64 import b64encode
 from codecs import BOM_UTF8
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
 
 import jinja2
 
 from adaptive import __version__
+from adaptive.report.charts import Chart
 from adaptive.report.output import PAGE, StrPath, write_output
-from adaptive.report.wording import number
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Plot
-
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|&~$]")
-
-
-@dataclass(frozen=True)
-class Link:
-    """A table's cell that leads elsewhere. A user's address must come through `links`."""
-
-    text: str
-    url: str
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
-class Table:
-    """Rows of text, links, numbers, bools or None. Numbers show three digits, on the right.
-
-    A table with a `name` can be saved under it as Markdown and as CSV. The CSV holds `records`, if
-    there are any, so that it can give plain numbers where the page gives words.
-    """
-
-    columns: Sequence[str]
-    rows: Sequence[Sequence[object]]
-    caption: str = ""
-    name: str = ""
-    records: Sequence[dict[str, Any]] = ()
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A plot from `plotting.new_plot`. `alt` says what it shows, for those who cannot see it.
-
-    It is drawn as a vector image. A figure with a `name` can be saved under it as SVG and as PDF.
-    """
-
-    plot: "Plot"
-    alt: str
-    caption: str = ""
-    name: str = ""
-
-
-@dataclass(frozen=True)
-class Note:
-    """A paragraph that stands out: a warning, a check that passed, or something not examined."""
-
-    text: str
-    tone: Literal["warning", "good", "neutral"] = "warning"
-    title: str = ""
-    code: str = ""  # a command, on a line of its own that never breaks
-
-
-@dataclass(frozen=True)
-class Facts:
-    """A row of headline figures, each a label and its value."""
-
-    entries: Sequence[tuple[str, object]]
-
-
-@dataclass(frozen=True)
-class Section:
-    """A heading and its blocks. Text is a paragraph, and a section inside one is a subsection.
-
-    A `folded` section shows only its heading until it is opened.
-    """
-
-    title: str
-    blocks: Sequence["Block"] = field(default_factory=list)
-    folded: bool = False
-
-
-Block = str | Table | Figure | Note | Facts | Section
-
-
-def cell(value: object) -> str:
-    """A table's value as text."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, Integral):
-        return f"{int(value):,}"
-    if value is None or isinstance(value, Real):
-        return number(None if value is None else float(value))
-    return str(value)
-
-
-def _numeric_columns(table: Table) -> list[bool]:
-    return [
-        all(
-            value is None or (not isinstance(value, bool) and isinstance(value, Real))
-            for value in column
-        )
-        for column in zip(*table.rows, strict=True)
-    ] or [False] * len(table.columns)
+from adaptive.report.text import cell, numeric_columns, table_markdown
+from adaptive.report.view import Figure, Link, Table, View
+from adaptive.report.wording import heading
 
 
 def _address(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
 
 
-def _images(figure: Figure) -> dict[str, str]:
-    """The address of the figure in each format, by the format's name."""
-    from adaptive.report import plotting
+def _images(figure: Figure, main: bool) -> dict[str, str]:
+    """The address of the figure in each format. The `main` one is also drawn for a phone."""
+    from adaptive.report import drawing, plotting  # matplotlib is slow to load
 
-    found = {"SVG": _address("image/svg+xml", plotting.svg(figure.plot))}
+    found, plot = {}, figure.made()
+    if isinstance(plot, Chart):
+        if main:
+            narrow = drawing.draw(plot, drawing.PHONE)
+            found["phone"] = _address("image/svg+xml", plotting.svg(narrow))
+        plot = drawing.draw(plot)
+    found["SVG"] = _address("image/svg+xml", plotting.svg(plot))
     if figure.name:
-        found["PDF"] = _address("application/pdf", plotting.pdf(figure.plot))
+        found["PDF"] = _address("application/pdf", plotting.pdf(plot))
     return found
-
-
-def escaped(text: str) -> str:
-    """Text on one line, which Markdown shows as it is. A word joiner keeps "@name" from being a
-    mention."""
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(text.split())).replace("@", "@\u2060")
-
-
-def markdown(table: Table) -> str:
-    def line(values: Sequence[object]) -> str:
-        cells = (escaped(cell(value)) for value in values)
-        return f"| {' | '.join(cells)} |\n"
-
-    notes = "".join(f"\n{escaped(note)}\n" for note in table.caption.splitlines())
-    rule = ["---:" if numeric else "---" for numeric in _numeric_columns(table)]
-    return "".join(map(line, [table.columns, rule, *table.rows])) + notes
 
 
 def _sheets(table: Table) -> dict[str, str]:
@@ -148,9 +39,10 @@ def _sheets(table: Table) -> dict[str, str]:
     from adaptive.report.export import as_csv
 
     records = table.records or [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+    markdown = table_markdown(table).encode(errors="backslashreplace")
     return {
         "CSV": _address("text/csv", BOM_UTF8 + as_csv(list(records))),
-        "Markdown": _address("text/markdown", markdown(table).encode(errors="backslashreplace")),
+        "Markdown": _address("text/markdown", markdown),
     }
 
 
@@ -167,7 +59,8 @@ def templates(*packages: str) -> jinja2.Environment:
     )
     environment.filters.update(
         cell=cell,
-        numeric=_numeric_columns,
+        heading=heading,
+        numeric=numeric_columns,
         images=_images,
         sheets=_sheets,
         kind=lambda block: type(block).__name__,
@@ -176,12 +69,10 @@ def templates(*packages: str) -> jinja2.Environment:
     return environment
 
 
-def render_page(*, title: str, lead: str = "", sections: Sequence[Section]) -> str:
+def as_page(view: View, back: Link | None = None) -> str:
     """The page's HTML. It has no script, and its policy forbids every outside request."""
-    return templates().get_template("page.html").render(title=title, lead=lead, sections=sections)
+    return templates().get_template("page.html").render(view=view, back=back)
 
 
-def write_page(path: StrPath, *, title: str, lead: str = "", sections: Sequence[Section]) -> Path:
-    """Write the page, with `lead` as its answer."""
-    html = render_page(title=title, lead=lead, sections=sections)
-    return write_output(path, html.encode(errors="backslashreplace"), PAGE)
+def write_page(path: StrPath, view: View) -> Path:
+    return write_output(path, as_page(view).encode(errors="backslashreplace"), PAGE)

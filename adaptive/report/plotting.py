@@ -1,10 +1,4 @@
-"""The house style of every plot. Nothing here uses pyplot, and no text is read as mathtext.
-
-plot, ax = new_plot()
-ax.plot(x, y, color=BLUE, label="fit")
-scale_axis(ax.xaxis, axis)
-block = Figure(plot, alt="Success against task length")
-"""
+"""The house style of every plot, and its files. No pyplot is used, and no text is mathtext."""
 
 import warnings
 from collections.abc import Iterator
@@ -20,17 +14,12 @@ from matplotlib.axis import Axis as PlotAxis
 from matplotlib.collections import QuadMesh
 from matplotlib.text import Text
 
-from adaptive.core.axis import Axis
+from adaptive.core.units import compact
+from adaptive.report.charts import COLOURS, GREY, INK
 from adaptive.report.output import PNG, StrPath, write_output
-from adaptive.report.wording import NOT_IN_XML, number
+from adaptive.report.wording import NOT_IN_XML
 
 Plot = figure.Figure
-
-# Okabe and Ito's palette, which readers with colour blindness can tell apart.
-BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
-PURPLE, SKY, INK, GREY = "#cc79a7", "#56b4e9", "#1c2430", "#6b7480"
-COLOURS = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, INK, GREY)
-BAND = 0.18  # the opacity of an interval's band
 
 _DOTS_PER_INCH = 160  # sharp on a dense screen at the page's width
 _MOST_MARKS = 3000  # in a vector image, a larger scatter and any heat map are drawn as pixels
@@ -44,7 +33,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
-    "axes.titlesize": 11,
+    "axes.titlesize": 10,
     "font.size": 10,
     "grid.color": "#e8ebef",
     "pdf.fonttype": 42,  # TrueType, which publishers accept
@@ -67,34 +56,22 @@ def new_plot(
         return plot, plot.subplots(rows, columns, **options)
 
 
-def axis_label(axis: Axis) -> str:
-    """The axis's name, with its unit where that adds something."""
-    return axis.name if axis.unit in ("", axis.name) else f"{axis.name} ({axis.unit})"
-
-
-def scale_axis(side: PlotAxis, axis: Axis) -> None:
-    """Give `ax.xaxis` or `ax.yaxis` the scale and label of a study's axis."""
-    side.set_label_text(axis_label(axis))
-    if axis.scale == "log":
-        (side.axes.set_xscale if side is side.axes.xaxis else side.axes.set_yscale)("log")
-    elif axis.integer:
-        side.set_major_locator(
-            ticker.MaxNLocator("auto", integer=True, min_n_ticks=3, steps=[1, 2, 5, 10])
-        )
-
-
 def percent(side: PlotAxis) -> None:
     """Label probabilities as percentages."""
     side.set_major_formatter(ticker.PercentFormatter(1.0, decimals=0))
 
 
-def legend(plot: Plot, columns: int = 4) -> None:
+def legend(plot: Plot) -> None:
     """One legend under the plot, where it hides no data, with each label once."""
     entries = {
         label: handle
         for ax in plot.axes
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
+    if not entries:
+        return
+    inches = 0.7 + 0.07 * max(map(len, entries))  # of the widest entry
+    columns = max(1, int(plot.get_figwidth() / inches))
     with mpl.rc_context(_STYLE):
         plot.legend(
             entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
@@ -110,8 +87,8 @@ def _plain_log_ticks(side: PlotAxis) -> None:
         side.set_major_locator(ticker.AutoLocator())
     elif low > 0 and high / low < 300:
         side.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-    side.set_major_formatter(ticker.FuncFormatter(lambda value, _: number(value)))
-    side.set_minor_formatter(ticker.NullFormatter())
+    side.set_major_formatter(ticker.FuncFormatter(lambda value, _: compact(value)))
+    side.set_minor_locator(ticker.NullLocator())  # they take half of the time to draw
 
 
 @contextmanager

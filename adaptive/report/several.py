@@ -1,102 +1,88 @@
-"""One report for the studies of several subjects."""
+"""The studies of several subjects, side by side."""
 
-import math
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
-import numpy as np
-
 from adaptive.core.result import Result
-from adaptive.core.tagged import report_part
-from adaptive.report.answer import answer, measured_axis
+from adaptive.core.units import share
+from adaptive.report.answer import cost_unit, study_view
+from adaptive.report.charts import CHANCE, COLOURS, NAME, Chart, Guide, Line, Panel, Row, forest
+from adaptive.report.history import estimate_scale
 from adaptive.report.output import StrPath
-from adaptive.report.page import Block, Figure, Section, Table, write_page
-from adaptive.report.plotting import COLOURS, legend, new_plot, scale_axis
-from adaptive.report.study import study_sections
-from adaptive.report.wording import share, span
+from adaptive.report.page import write_page
+from adaptive.report.study import report_view
+from adaptive.report.view import Figure, Note, Section, Table, View, merged
+from adaptive.report.wording import clipped_name
 from adaptive.study.study import Study
 
-_NAME = 40  # characters of a subject's name that fit beside a plot
 
-
-def _intervals(studies: Mapping[str, Study], results: Mapping[str, Result]) -> Figure:
-    """Each subject's interval on one scale. An open bound runs to the frame."""
-    plot, ax = new_plot(size=(8.0, 1.0 + 0.4 * len(results)))
-    first = next(iter(results))
-    axis = measured_axis(studies[first], results[first])
-    if axis:
-        scale_axis(ax.xaxis, axis)
-    bottom = 0 if axis and axis.scale == "log" else -math.inf
-    ends = [end for r in results.values() for end in (r.low, r.high) if bottom < end < math.inf]
-    ax.update_datalim([(end, 0) for end in ends])
-    ax.autoscale_view()
-    limits = ax.get_xlim()
-    for row, (result, colour) in enumerate(zip(results.values(), cycle(COLOURS))):
-        ax.plot(
-            np.clip([result.low, result.high], *limits), [row, row], color=colour, linewidth=2.5
-        )
-        if result.value is not None:
-            ax.plot(result.value, row, "o", color=colour)
-    ax.set_yticks(range(len(results)), [name[:_NAME] for name in results])
-    ax.set(xlim=limits, ylim=(len(results) - 0.5, -0.5))
-    return Figure(plot, alt="Each subject's estimate and interval, on one scale.")
-
-
-def _curves(studies: Mapping[str, Study], results: Mapping[str, Result]) -> Figure:
-    plot, ax = new_plot()
-    for (name, result), colour in zip(results.items(), cycle(COLOURS)):
-        if result.trials:
-            report_part(result.summary, "draw_curve")(
-                ax, studies[name], result, colour, name[:_NAME]
-            )
-    legend(plot)
-    return Figure(plot, alt="Each subject's probability of success along the axis, with its band.")
-
-
-def joint_figures(studies: Mapping[str, Study], results: Mapping[str, Result]) -> list[Figure]:
-    """The intervals and the curves together, where the studies share a scale."""
+def intervals_figure(views: Mapping[str, View], results: Mapping[str, Result]) -> Figure | None:
+    """Each subject's interval, where the studies share a scale."""
     scales = {(r.axis or r.estimand, r.unit, r.level) for r in results.values()}
     if len(scales) > 1 or all(result.value is None for result in results.values()):
-        return []
-    curves = all(report_part(result.summary, "draw_curve") for result in results.values())
-    return [_intervals(studies, results), *([_curves(studies, results)] if curves else [])]
+        return None
+    rows = [Row(name, own, colour) for (name, own), colour in zip(results.items(), cycle(COLOURS))]
+    panel = forest(rows, estimate_scale(next(iter(views.values()))))
+    return Figure(Chart([panel]), alt="Each subject's estimate and interval, on one scale.")
+
+
+def curves_figure(views: Mapping[str, View]) -> Figure | None:
+    """The subjects' curves in one panel, where each one's main figure is a curve on one axis."""
+    marks: list[Line | Guide] = []
+    scales = []
+    for (name, view), colour in zip(views.items(), cycle(COLOURS)):
+        if not (view.figure and isinstance(chart := view.figure.made(), Chart)):
+            continue
+        panel, *others = chart.panels
+        if others or panel.y != CHANCE or not isinstance(curve := panel.marks[0], Line):
+            return None
+        scales.append(replace(panel.x, limits=None))
+        marks.append(replace(curve, label=clipped_name(name, NAME), colour=colour))
+    if len(set(scales)) != 1:
+        return None
+    alt = "Each subject's probability of success along the axis, with its band."
+    return Figure(Chart([Panel(scales[0], CHANCE, marks)]), alt)
+
+
+def joint_view(studies: Mapping[str, Study], title: str | None = None) -> View:
+    """The subjects side by side, then each one's own report, folded. No trial is pooled."""
+    results = {name: study.result() for name, study in studies.items()}
+    views = {name: study_view(studies[name], result) for name, result in results.items()}
+    rows = [
+        (
+            name,
+            found.amount,
+            found.span,
+            share(r.confidence),
+            r.verdict,
+            r.trials,
+            r.errors,
+            cost_unit(r)(r.cost) if r.cost else None,
+            r.stop_reason,
+        )
+        for name, r in results.items()
+        if (found := views[name].headline)
+    ]
+    columns = ["Subject", "Estimate", "Interval", "Confidence", "Verdict", "Trials", "Errors"]
+    caption = "Each interval holds on its own. An overlap does not show that two are equal."
+    warnings = (f"{name}: {note.text}" for name, view in views.items() for note in view.warnings)
+    intervals = intervals_figure(views, results)
+    return View(
+        title=title or f"{len(studies)} studies, side by side",
+        sentence="\n".join(f"{name}: {view.sentence}" for name, view in views.items()),
+        warnings=list(map(Note, merged(warnings))),
+        figure=intervals,
+        tables=[Table([*columns, "Cost", "Stop"], rows, caption).trimmed()],
+        details=lambda: [
+            Section("", [intervals and curves_figure(views)]),
+            *(report_view(study).as_section(name, folded=True) for name, study in studies.items()),
+        ],
+    )
 
 
 def write_joint_report(
     path: StrPath, studies: Mapping[str, Study], *, title: str | None = None
 ) -> Path:
-    """The subjects side by side, then each one's own report, folded. No trial is pooled."""
-    results = {name: study.result() for name, study in studies.items()}
-    rows = [
-        (
-            name,
-            r.value,
-            span(r.low, r.high),
-            share(r.confidence),
-            r.trials,
-            r.errors,
-            r.cost or None,
-            r.stop_reason,
-        )
-        for name, r in results.items()
-    ]
-    columns = ["Subject", "Estimate", "Interval", "Confidence", "Trials", "Errors", "Cost", "Stop"]
-    caption = "Each interval holds on its own. An overlap does not show that two are equal."
-    overview: list[Block] = [Table(columns, rows, caption), *joint_figures(studies, results)]
-    own = [
-        Section(
-            name,
-            [answer(study, results[name]), *study_sections(study, results[name])],
-            folded=True,
-        )
-        for name, study in studies.items()
-    ]
-    return write_page(
-        path,
-        title=title or f"{len(studies)} studies, side by side",
-        lead="\n".join(
-            f"{name}: {answer(study, results[name])}" for name, study in studies.items()
-        ),
-        sections=[Section("", overview), *own],
-    )
+    return write_page(path, joint_view(studies, title))

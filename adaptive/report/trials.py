@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from adaptive.core.redaction import redact
 from adaptive.core.trial import Outcome, Record
-from adaptive.report.page import Block, Link, Section, Table
+from adaptive.report.view import Block, Link, Section, Table
 from adaptive.study.study import Study
 
 CELL = 300  # characters of a reply or an error
@@ -91,7 +91,7 @@ def trials_section(study: Study) -> Section:
     return Section("Latest trials", blocks)
 
 
-def failed_sections(study: Study) -> list[Section]:
+def failed_section(study: Study) -> Section:
     """The latest errors and wrong answers, with their links."""
     records = study.records
     groups = {
@@ -99,4 +99,4 @@ def failed_sections(study: Study) -> list[Section]:
         " that scored 0": [r for r in records if r.outcome.score == 0],
     }
     tables = [_table(study, found, _FAILED, which) for which, found in groups.items() if found]
-    return [Section("Failed trials", tables)] if tables else []
+    return Section("Failed trials", tables)

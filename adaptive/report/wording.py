@@ -1,40 +1,13 @@
-"""Numbers and results in words, the same on a page and in a terminal."""
+"""Counts, times and names in words, the same on a page and in a terminal."""
 
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from adaptive.core.frozen import Value
+from adaptive.core.units import number
+
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """`value` to `digits` significant digits, with no exponent at everyday sizes."""
-    if value is None or math.isnan(value):
-        return "–"
-    if math.isinf(value):
-        return "∞" if value > 0 else "-∞"
-    if 10 ** (digits - 1) <= abs(value) < 1e15:
-        return f"{value:,.0f}"
-    return f"{value + 0.0:.{digits}g}"
-
-
-def digits_for(low: float, high: float) -> int:
-    """Enough significant digits to show two of an interval's width, and at least three."""
-    if not 0 < high - low < math.inf:
-        return 3
-    return min(12, max(3, 2 + math.floor(math.log10(max(abs(low), abs(high)) / (high - low)))))
-
-
-def span(low: float, high: float) -> str:
-    """An interval, such as "2.9 to 3.8"."""
-    digits = digits_for(low, high)
-    return f"{number(low, digits)} to {number(high, digits)}"
-
-
-def share(fraction: float) -> str:
-    """A level or a confidence as a percentage, such as "99.5%"."""
-    return f"{100 * fraction:.6g}%"
 
 
 def count(amount: int, noun: str) -> str:
@@ -54,8 +27,27 @@ def duration(seconds: float) -> str:
     return count(int(max(seconds, 0) // units.get(unit, 1)), unit)
 
 
-def aligned(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Rows as lines of columns. A name's line breaks become spaces, so that it forges no row."""
-    lines = [[cell.replace("\n", " ") for cell in row] for row in (heading, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+def clipped_name(name: str, limit: int) -> str:
+    """A name on one line. A long one loses its middle, since names differ at either end."""
+    name = " ".join(name.split())
+    return name if len(name) <= limit else f"{name[: limit // 3]}…{name[limit // 3 - limit + 1 :]}"
+
+
+def place(value: Value) -> str:
+    """A value on an axis, which may be the name of a level."""
+    return value if isinstance(value, str) else number(value)
+
+
+def where(context: Mapping[str, Value]) -> str:
+    """Such as "steps = 2, carries = 1"."""
+    return ", ".join(f"{name} = {place(value)}" for name, value in context.items())
+
+
+def sentences(*parts: str | None) -> str:
+    """Those of the parts that are not empty, as one paragraph."""
+    return " ".join(filter(None, parts))
+
+
+def heading(name: str) -> str:
+    """A name such as "along_level" as the start of a sentence."""
+    return name[:1].upper() + name[1:].replace("_", " ")

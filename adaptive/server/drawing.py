@@ -6,14 +6,17 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from markupsafe import Markup
-from matplotlib.ticker import NullLocator
 
 from adaptive.report import plotting
-from adaptive.report.page import Figure, Section, templates
+from adaptive.report.charts import Chart
+from adaptive.report.drawing import CARD, PAGE
+from adaptive.report.drawing import draw as draw_chart
+from adaptive.report.page import templates
+from adaptive.report.view import Figure, Section
 from adaptive.server.source import cause
 
 # matplotlib's settings are global, so one thread at a time may make or draw a plot.
@@ -22,7 +25,6 @@ MATPLOTLIB = threading.Lock()
 # After a redraw its thread rests for as long again, up to this, to leave half the time to workers.
 _LONGEST_REST_SECONDS = 20.0
 _KEPT = 64  # pages whose figures are remembered
-_CARD_INCHES = 6.0  # a plot of this width has text of the page's size in half a page
 
 Draw = Callable[[], Sequence[Section]]
 
@@ -107,26 +109,17 @@ class Drawings:
             drawing.busy = False
 
     def _card(self, section: Section) -> Card:
-        first = next(iter(section.blocks), None)
-        narrow = isinstance(first, Figure) and _shrink(first.plot)
+        first, *rest = section.shown
+        narrow = False
+        if isinstance(first, Figure) and isinstance(chart := first.made(), Chart):
+            narrow = len(chart.panels) == 1
+            plot = draw_chart(chart, CARD if narrow else PAGE)
+            section = replace(section, blocks=[replace(first, plot=plot), *rest])
         return Card(Markup(self._show.render(section=section)), not narrow)
 
-    def _address(self, figure: Figure) -> dict[str, str]:
-        image = plotting.svg(figure.plot)
+    def _address(self, figure: Figure, main: bool) -> dict[str, str]:
+        made = figure.made()
+        image = plotting.svg(draw_chart(made) if isinstance(made, Chart) else made)
         name = hashlib.sha256(image).hexdigest()[:24]
         self._images[name] = image
         return {"SVG": f"/figures/{name}.svg"}
-
-
-def _shrink(plot: plotting.Plot) -> bool:
-    """Narrow a plot of one panel as far as its legend allows. Returns whether it was one."""
-    if len(plot.axes) > 1:
-        return False
-    for side in (plot.axes[0].xaxis, plot.axes[0].yaxis):
-        if side.get_scale() == "log":  # its minor ticks take half of the time to draw
-            side.set_minor_locator(NullLocator())
-    with plotting.drawing(plot):
-        legends = [legend.get_window_extent().width / plot.dpi + 0.2 for legend in plot.legends]
-    width = max([_CARD_INCHES, *legends])
-    plot.set_size_inches(width, 0.6 * width if legends else plot.get_figheight() + 0.4)
-    return True

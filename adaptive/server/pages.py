@@ -17,16 +17,18 @@ from adaptive.core.limits import MAX_COMPARED_STUDIES
 from adaptive.core.redaction import redacted
 from adaptive.core.trial import Flag, Record
 from adaptive.report.export import encoded, trial_row
-from adaptive.report.page import render_page
-from adaptive.report.study import report_parts, study_title
+from adaptive.report.identity import study_title
+from adaptive.report.page import as_page
+from adaptive.report.study import report_view
 from adaptive.report.trials import links, trial_columns
+from adaptive.report.view import Link, Status
 from adaptive.server import sections
 from adaptive.server.api import folder_of
 from adaptive.server.drawing import MATPLOTLIB
 from adaptive.server.folder import NotFound, Served
-from adaptive.server.rendering import as_html, render, with_query
+from adaptive.server.rendering import as_html, render, study_url, with_query
 from adaptive.server.selection import Filter, ranged
-from adaptive.server.state import State, in_doublings, meters, placed, spend, state_of, warnings
+from adaptive.server.state import meters, placed, spend, state_of, warnings
 from adaptive.server.watcher import Snapshot
 from adaptive.study.study import Study
 
@@ -45,7 +47,7 @@ class Row(NamedTuple):
 
     name: str
     title: str
-    state: State
+    state: Status
     now: Snapshot | None
 
     @property
@@ -74,8 +76,8 @@ def _row(served: Served) -> Row:
     if now:
         return Row(source.name, title or study_title(now.study, now.result), state_of(now), now)
     failure = served.watcher.failure
-    loading = State("Loading", "quiet", "Reading the journal. A long one takes a while.")
-    state = State("Failed", "bad", failure) if failure else loading
+    loading = Status("Loading", "quiet", "Reading the journal. A long one takes a while.")
+    state = Status("Failed", "bad", failure) if failure else loading
     return Row(source.name, title or source.name, state, None)
 
 
@@ -166,7 +168,6 @@ def one_study(request: Request, name: str) -> Response:
             "drawing": drawing,
             "loading": bool(drawing and drawing.busy),
             "meters": meters(now),
-            "in_doublings": in_doublings(now),
             "warnings": warnings(now, served.source.problem or served.writer.refusal),
             "leases": now.leases[:_IN_FLIGHT],
             **_table(now, now.study.finished[-_LATEST:]),
@@ -240,8 +241,9 @@ def report(request: Request, name: str) -> Response:
     study: Study = served.watcher.current().study
     if study.journal:  # a copy of its own, since a report takes long and the pages go on meanwhile
         study = Study.open(study.journal)
+    back = Link("The live page", study_url(name))
     with MATPLOTLIB:
-        return as_html(render_page(**report_parts(study, _row(served).title, None)))
+        return as_html(as_page(report_view(study, _row(served).title), back))
 
 
 @router.get("/figures/{name}.svg")

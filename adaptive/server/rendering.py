@@ -13,7 +13,6 @@ from fastapi import Request, Response
 from markupsafe import Markup
 
 from adaptive.report import wording
-from adaptive.report.answer import headline
 from adaptive.report.page import templates
 from adaptive.server.selection import verdict
 from adaptive.server.state import decided
@@ -46,7 +45,7 @@ def _turns(value: Any) -> list[tuple[str, str]]:
 
 _TEMPLATES = templates("adaptive.server")
 _TEMPLATES.globals.update(study_url=study_url, with_query=with_query, verdict=verdict)
-_TEMPLATES.globals.update(headline=headline, decided=decided, count=wording.count)
+_TEMPLATES.globals.update(decided=decided, count=wording.count)
 _TEMPLATES.filters.update(
     duration=wording.duration,
     moment=lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC",

@@ -1,44 +1,54 @@
-"""Picks the parts of the reports that live pages show."""
+"""Arranges views as the cards of live pages."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from adaptive.core.errors import InputError
-from adaptive.report import parts
-from adaptive.report.history import interval_figure
-from adaptive.report.page import Figure, Note, Section
-from adaptive.report.several import joint_figures
+from adaptive.report.history import estimate_scale, interval_figure
+from adaptive.report.several import curves_figure, intervals_figure
+from adaptive.report.view import Block, Figure, Note, Section
 from adaptive.report.wording import count
 from adaptive.server.watcher import Snapshot, Watcher
 from adaptive.tracking.series.analysis import analyse, check_size
 from adaptive.tracking.series.places import order_note, places
 from adaptive.tracking.series.points import from_studies
-from adaptive.tracking.series.report import headline, series_figure, series_table
+from adaptive.tracking.series.view import view as series_view
+
+
+def _settled(section: Section) -> Section:
+    """The section with its charts made, so that they are drawn without reading a study."""
+    blocks: list[Block] = []
+    for block in section.shown:
+        if isinstance(block, Figure):
+            blocks.append(replace(block, plot=block.made()))
+        else:
+            blocks.append(_settled(block) if isinstance(block, Section) else block)
+    return replace(section, blocks=blocks)
 
 
 def of_study(watcher: Watcher) -> list[Section]:
-    """The kind's first figure, the interval against the spend, and then the kind's other parts."""
+    """The view's main figure, the interval against the spend, and then the view's other parts."""
     with watcher.held() as now:
-        own = parts.target_sections(now.study, now.result)
-        narrowing = interval_figure(now.study, now.result, watcher.track(now))
-    lead = []
-    for place, section in enumerate(own):
-        if figure := next((block for block in section.blocks if isinstance(block, Figure)), None):
-            rest = [block for block in section.blocks if block is not figure]
-            words = all(isinstance(block, str) for block in rest)
-            lead.append(Section(section.title, [figure, *rest] if words else [figure]))
-            own[place] = Section(f"{section.title}, in detail", [] if words else rest)
-            break
-    if narrowing:
-        drawn = f"The figures were drawn after {count(now.result.trials, 'scored trial')}."
-        lead.append(Section("The interval against spend", [narrowing, drawn]))
-    return [*lead, *(section for section in own if section.blocks)]
+        view, result = now.view, now.result
+        narrowing = interval_figure(now.study, result, estimate_scale(view), watcher.track(now))
+        drawn = f"The figures were drawn after {count(result.trials, 'scored trial')}."
+        cards = [
+            Section("The result", [view.figure]),
+            Section("The interval against spend", [narrowing, narrowing and drawn]),
+            *view.sections(),
+        ]
+        return [_settled(card) for card in cards if card.shown]
 
 
 def together(moments: Mapping[str, Snapshot]) -> list[Section]:
     """The intervals and the curves of several studies, where they share a scale."""
-    studies = {name: now.study for name, now in moments.items()}
-    figures = joint_figures(studies, {name: now.result for name, now in moments.items()})
-    return [Section(t, [f]) for t, f in zip(("Intervals", "Curves"), figures, strict=False)]
+    views = {name: now.view for name, now in moments.items()}
+    intervals = intervals_figure(views, {name: now.result for name, now in moments.items()})
+    cards = (
+        Section("Intervals", [intervals]),
+        Section("Curves", [intervals and curves_figure(views)]),
+    )
+    return [card for card in cards if card.shown]
 
 
 def series(moments: Mapping[str, Snapshot]) -> list[Section]:
@@ -52,7 +62,5 @@ def series(moments: Mapping[str, Snapshot]) -> list[Section]:
         notes += order_note(results, where)
     except InputError as error:
         return [Section("", [Note(str(error), "neutral", "These make no series")])]
-    return [
-        Section(headline(found), [series_figure(found), *(Note(n, "neutral") for n in notes)]),
-        Section("Changes", [series_table(found)]),
-    ]
+    view = series_view(found, notes)
+    return [Section(view.sentence, [view.figure, *view.warnings]), Section("Changes", view.tables)]

@@ -11,7 +11,8 @@ from itertools import count
 from adaptive.core.errors import JournalError
 from adaptive.core.result import Estimate, Result
 from adaptive.journal.locks import is_being_run
-from adaptive.report.answer import answer
+from adaptive.report.answer import study_view
+from adaptive.report.view import View
 from adaptive.server.selection import Selections
 from adaptive.server.source import Source, Unavailable, cause, next_try
 from adaptive.study.shared import Lease, SharedStudy
@@ -36,11 +37,14 @@ _VERSIONS = count()
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A study at one moment. `version` changes when its figures are due to be drawn again."""
+    """A study at one moment. `version` changes when its figures are due to be drawn again.
+
+    The view's figures and details read the study, so they are made only while it is `held`.
+    """
 
     study: SharedStudy
     result: Result
-    sentence: str
+    view: View
     leases: Sequence[Lease]
     version: int
     run_elsewhere: bool = False
@@ -160,7 +164,7 @@ class Watcher:
         else:
             self._exact = None if put_off or told > _EXACT_UP_TO else study.result()
             result, version = self._exact or study.updated(last.result), last.version
-        return Snapshot(study, result, answer(study, result), study.leases, version, elsewhere)
+        return Snapshot(study, result, study_view(study, result), study.leases, version, elsewhere)
 
 
 def _in_a_rush(study: SharedStudy) -> bool:

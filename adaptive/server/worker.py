@@ -12,8 +12,8 @@ from adaptive.controller.settings import RunSettings
 from adaptive.core.errors import AdaptiveError
 from adaptive.core.redaction import redacted
 from adaptive.core.trial import Outcome, Trial
+from adaptive.core.units import number
 from adaptive.report.trials import with_transcript
-from adaptive.report.wording import number
 from adaptive.server import messages as m
 from adaptive.server.client import RemoteStudy
 from adaptive.subjects.calling import in_thread, settled

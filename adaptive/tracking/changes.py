@@ -8,10 +8,12 @@ from statistics import fmean
 from adaptive.core.frozen import Frozen
 from adaptive.core.gate import Better, Verdict
 from adaptive.core.result import Change, ItemChange
-from adaptive.report.answer import answer, ending, gate_verdict, spending
-from adaptive.report.evidence import columns_text
+from adaptive.core.units import PERCENT
+from adaptive.report.answer import ending, spending, study_view
+from adaptive.report.gate import verdict_words
 from adaptive.report.output import Format, signature
-from adaptive.report.page import Table, escaped, markdown
+from adaptive.report.text import as_markdown, as_text
+from adaptive.report.view import Table, View
 from adaptive.study.gate import changed_items
 from adaptive.study.study import Study
 from adaptive.tracking.baseline import item_scores
@@ -89,13 +91,14 @@ def _most(entries: Iterable[Moved]) -> list[Moved]:
 
 
 def _tables(report: GateReport) -> list[Table]:
-    families = [(e.name[:_NAME], e.items, e.before, e.after) for e in report.families]
-    items = [(e.name[:_NAME], e.before, e.after) for e in report.items]
-    tables = [
+    families = [
+        (e.name[:_NAME], e.items, PERCENT(e.before), PERCENT(e.after)) for e in report.families
+    ]
+    items = [(e.name[:_NAME], PERCENT(e.before), PERCENT(e.after)) for e in report.items]
+    return [
         Table(["Family", "Items", "Baseline", "New"], families),
         Table(["Item", "Baseline", "New"], items),
     ]
-    return [table for table in tables if table.rows]
 
 
 def _tally(report: GateReport) -> str:
@@ -110,20 +113,21 @@ def _tally(report: GateReport) -> str:
 
 def changes_text(report: GateReport) -> str:
     """The items and families, for a terminal."""
-    return "\n\n".join(filter(None, [_tally(report), *map(columns_text, _tables(report))]))
+    return as_text(View(sentence=_tally(report), tables=_tables(report)))
 
 
 def summary_markdown(study: Study, report: GateReport, name: str) -> str:
     """A short summary for a pull request. Users' text is escaped."""
     result = study.result()
-    verdict = gate_verdict(study, report.verdict)
+    view = study_view(study, result)
+    assert view.headline is not None
+    verdict = verdict_words(study, report.verdict, view.headline.unit)
     notes = study.design.gate.baseline.notes if study.design.gate else ()
-    warnings = [f"Warning: {check.message}" for check in result.health if not check.ok]
-    lines = [answer(study, result), f"{spending(result)}. {ending(result)}", *notes, *warnings]
-    title = f"{report.verdict.capitalize()}: {name or 'the subject'} is {verdict}"
-    parts = [
-        f"### {escaped(title)}",
-        *(escaped(line) for line in [*lines, _tally(report)] if line),
-        *(markdown(table).rstrip() for table in _tables(report)),
-    ]
-    return _MARK + "\n\n".join(parts) + "\n"
+    summary = View(
+        title=f"{report.verdict.capitalize()}: {name or 'the subject'} is {verdict}",
+        sentence=f"{view.sentence}\n{spending(result)}. {ending(result)}",
+        warnings=view.warnings,
+        notes=[*notes, _tally(report)],
+        tables=_tables(report),
+    )
+    return _MARK + as_markdown(summary)

@@ -60,7 +60,7 @@ class DetectionBand(Rates):
 class Detection(Evidence):
     """d′ and c overall and along an axis. The slopes are for each unit, or doubling."""
 
-    report = "adaptive.report.evidence.detection"
+    view = "adaptive.report.evidence.detection:view"
 
     kind: Literal["detection"] = "detection"
     confidence: float

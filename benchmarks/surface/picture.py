@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from adaptive import Stop
-from adaptive.kinds.surface.report.plots import heat_maps
+from adaptive.report.answer import study_view
+from adaptive.report.drawing import CARD, draw
 from benchmarks.surface.families import FIRST_SEED
 from benchmarks.surface.runs import new_study, play
 from benchmarks.surface.truths import TRUTHS
@@ -17,7 +18,7 @@ def main(quick, _):
     truth, stop = TRUTHS["curved-2"], Stop(max_trials=20 if quick else 150)
     study = new_study(truth, stop, FIRST_SEED, forbidden=["a > 0.8"])
     play(study, truth, np.random.default_rng(FIRST_SEED))
-    (figure,) = heat_maps(study, study.result())
+    plot = draw(study_view(study, study.result()).figure.made(), CARD)
     PATH.parent.mkdir(exist_ok=True)
-    figure.plot.savefig(PATH, dpi=90)
+    plot.savefig(PATH, dpi=90)
     print(f"wrote {PATH}")

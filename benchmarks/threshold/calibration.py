@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from adaptive.report.plotting import BLUE, GREY, RED, new_plot, save_png
+from adaptive.report.charts import BLUE, GREY, RED
+from adaptive.report.plotting import new_plot, save_png
 from benchmarks.threshold.harness import header, mean, parser, repeat, row
 from benchmarks.threshold.truths import HELD_OUT, Cell, outcome
 

@@ -17,7 +17,7 @@ def study():
 
 def test_a_line_has_the_interval_the_spend_and_the_cost_to_come(study):
     result = study.result()
-    text = " ".join(progress.lines(result, study.stop))
+    text = " ".join(progress.lines(study, result))
     assert f"{result.low:.3g} to {result.high:.3g}" in text
     assert "30 trials, cost 60" in text
     assert f"{result.trials_to_go:,} trials to go, costing {2 * result.trials_to_go:,}" in text
@@ -33,5 +33,5 @@ def test_without_a_terminal_progress_is_plain_lines(study, monkeypatch, capsys):
     monkeypatch.setattr(progress, "note", lambda text: (note(text), shown.set()))
     with progress.watching({"[red]\x1b": study}):
         assert shown.wait(60)
-    text = "; ".join(progress.lines(study.result(), study.stop))
+    text = "; ".join(progress.lines(study, study.result()))
     assert capsys.readouterr() == ("", f"[red]\\x1b: {text}\n")

@@ -33,14 +33,20 @@ def test_the_page_fits_asks_for_nothing_and_shows_markup_as_text(browser, report
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))  # what the policy blocked
     page.goto(report.as_uri())
+    assert (
+        page.locator("dl").bounding_box()["y"] < 800
+        and not page.locator("table").first.is_visible()
+    )
+    for summary in page.locator("main > details > summary").all():
+        summary.click()
 
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
     assert not complaints
     assert page.locator("script, #injected").count() == 0
     assert page.get_by_role("cell", name=MARKUP, exact=True).count() == 26  # 25 replies, 1 model
     assert MARKUP in page.locator("h1").inner_text()
-    assert [text for text in page.locator("h2").all_inner_texts() if text in STEPS] == STEPS
-    assert page.get_by_text("Invariance: not checked").is_visible()
+    assert [text for text in page.locator("h3").all_inner_texts() if text in STEPS] == STEPS
+    assert page.get_by_role("cell", name="Invariance", exact=True).is_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     drawn = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
     assert len(drawn) >= 3 and all(drawn)

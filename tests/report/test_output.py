@@ -9,6 +9,7 @@ from adaptive.report.export import trial_rows, write_export
 from adaptive.report.output import PAGE, PNG, Output
 from adaptive.report.page import write_page
 from adaptive.report.plotting import new_plot, save_png
+from adaptive.report.view import View
 
 
 def rows(*axes):
@@ -19,7 +20,7 @@ def rows(*axes):
 
 
 WRITERS = {
-    "html": lambda path: write_page(path, title="t", sections=[]),
+    "html": lambda path: write_page(path, View(title="t")),
     "png": lambda path: save_png(new_plot(size=(1, 1))[0], path),
     **dict.fromkeys(
         ["csv", "jsonl", "xlsx", "parquet"], lambda path: write_export(path, rows("x", "y"))

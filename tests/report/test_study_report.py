@@ -4,8 +4,9 @@ import re
 import pytest
 
 from adaptive import Axis, Identity, Outcome, Stop, Study
-from adaptive.kinds.threshold.plots import curve_plot, observed
-from adaptive.report.answer import answer
+from adaptive.report.answer import answer, study_view
+from adaptive.report.drawing import draw
+from adaptive.report.history import observed
 from adaptive.report.several import write_joint_report
 from adaptive.report.study import write_report
 
@@ -55,8 +56,8 @@ def test_the_plot_shows_the_trials_and_the_result():
     study.add({"length": 16}, Outcome(error="no score"))
     assert [list(part) for part in observed(study)] == [[1, 4, 7], [1, 0.25, 0], [2, 4, 1]]
     result = study.result()
-    marker = curve_plot(study, result).axes[0].lines[-1]
-    assert marker.get_xydata().tolist() == [[result.threshold, 0.5]]
+    marker = draw(study_view(study, result).figure.made()).axes[0].collections[-1]
+    assert marker.get_offsets().tolist() == [[result.value, 0.5]]
 
 
 def test_studies_of_different_axes_share_a_page_but_no_plot(tmp_path, monkeypatch):

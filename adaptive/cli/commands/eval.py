@@ -209,7 +209,7 @@ def _quitting_on_signals() -> Iterator[None]:
 
 def _saved(result: "Result", full_run: int, unit: str) -> tuple[dict[str, Any], str]:
     """What a full run would have added. Its cost is the kind's forecast, or else pro rata."""
-    from adaptive.report.wording import number
+    from adaptive.core.units import money
 
     ran = result.trials + result.errors
     left = max(full_run - ran, 0)
@@ -221,5 +221,5 @@ def _saved(result: "Result", full_run: int, unit: str) -> tuple[dict[str, Any], 
     ran = min(ran, full_run)  # an error's retry is no further sample
     sentence = f"Ran {ran:,} of {full_run:,} samples, which saved {left / full_run:.0%} of them"
     if cost:
-        sentence += f": about {number(cost, 2)} {unit}{basis}"
+        sentence += f": about {money(unit)(cost, 2)}{basis}"
     return saved, f"{sentence}."

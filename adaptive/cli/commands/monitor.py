@@ -80,7 +80,7 @@ def command(
     """
     from adaptive.cli.monitoring import MonitorRunner
     from adaptive.cli.sources import pick_setup
-    from adaptive.report.evidence import evidence_sections
+    from adaptive.report.evidence import evidence_view
     from adaptive.report.page import write_page
     from adaptive.spec import load_spec
     from adaptive.tracking.monitor.evidence import SUFFIXES
@@ -103,7 +103,7 @@ def command(
         else:
             found, code = watcher.probe(trials, max_cost, reset=reset)
         if page and found:
-            write_page(page, title=f"Monitor of {setup.name}", sections=evidence_sections(found))
+            write_page(page, evidence_view(found, f"Monitor of {setup.name}"))
         if found and (every is None or code in (Exit.BELOW, Exit.SHORT)):
             emit(found, _text(found), as_json=as_json)
             raise typer.Exit(code)

@@ -57,7 +57,7 @@ def _declares_cost(study: "Study") -> bool:
 
 
 def _line(scenario: "Scenario") -> str:
-    from adaptive.report.wording import number
+    from adaptive.core.units import number
 
     def likely(figure: "Likely") -> str:
         return f"{number(figure.median)} ({number(figure.low)} to {number(figure.high)})"

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,11 +37,11 @@ def command(
     reading: Reading = PLAIN,
 ) -> None:
     """Plot results against step or date, and mark the changes that are real."""
-    from adaptive.report.evidence import columns_text
     from adaptive.report.page import write_page
+    from adaptive.report.text import as_text
     from adaptive.tracking.series.analysis import analyse, check_size
     from adaptive.tracking.series.places import order_note, places
-    from adaptive.tracking.series.report import headline, series_sections, series_table
+    from adaptive.tracking.series.view import view
 
     page, steps = page_output(report, [*sources, at], force), dict(map(_step, step or ()))
     assert page is not None
@@ -54,12 +55,10 @@ def command(
         for text in notes:
             note(f"note: {text}")
     series = analyse(results, where, confidence, better and better.value, deterministic)
-    what = series.axis.name if series.axis else "score"
-    title = f"{what[:1].upper()}{what[1:]} by {series.by}"
-    write_page(page, title=title, lead=headline(series), sections=series_sections(series, notes))
-    text = f"{columns_text(series_table(series))}\n{headline(series)}\nReport: {page}"
-    document = {"answer": headline(series), **dict(series), "notes": notes, "report": report}
-    emit(document, text, as_json=as_json)
+    shown = view(series, notes)
+    document = {"answer": shown.sentence, **dict(series), "notes": notes, "report": report}
+    write_page(page, shown)
+    emit(document, f"{as_text(replace(shown, warnings=()))}\nReport: {page}", as_json=as_json)
 
 
 def _step(entry: str) -> tuple[str, float]:

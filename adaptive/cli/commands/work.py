@@ -43,7 +43,8 @@ def command(
     import socket
 
     from adaptive.cli.remote import checked_link
-    from adaptive.report.wording import count, number
+    from adaptive.core.units import number
+    from adaptive.report.wording import count
     from adaptive.server.client import RemoteStudy
     from adaptive.server.messages import Ask
     from adaptive.server.worker import Worker

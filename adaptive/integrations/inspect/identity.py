@@ -98,4 +98,6 @@ def identity(
         task={"version": spec.task_version, "samples": samples.describe()},
         scorer=_public({"scorers": scorers, "code": list(map(stamp, _own(task.scorer)))})
         | reading.model_dump(mode="json", exclude_none=True),
+        benchmark=spec.task,
+        cost_unit=reading.cost,
     )

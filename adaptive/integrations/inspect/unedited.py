@@ -43,7 +43,7 @@ from adaptive.readers.logs.inspect import LIMITS, model_settings
 from adaptive.readers.logs.log import flatten
 from adaptive.readers.logs.settings import comparable
 from adaptive.readers.roles import ROLES
-from adaptive.report.answer import gate_notes
+from adaptive.report.gate import gate_notes
 from adaptive.study.study import Study, with_journal
 from adaptive.tasks.code import digest
 from adaptive.tracking.gate import study_items

@@ -6,7 +6,6 @@ from typing import Any
 
 from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
-from adaptive.kinds.contrast import surface_report
 from adaptive.kinds.contrast.frames import frame
 from adaptive.kinds.contrast.summary import Arm, Contrasted, Quantity, claims, conclude
 from adaptive.kinds.contrast.surface_summary import SurfaceGaps
@@ -120,7 +119,7 @@ def compare_surfaces(
         pairs=0,
         axis=axis,
         withheld=withheld,
-        more=None if withheld else surface_report.sentences(gaps),
+        more=None if withheld else gaps.sentence,
         **asked,
     )
     return found, gaps.model_copy(update={"leads": ()}) if withheld else gaps

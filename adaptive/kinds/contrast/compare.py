@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
@@ -59,12 +59,22 @@ class Comparison(Contrasted, Evidence):
     `surface` says where each arm leads, if the arms are surfaces.
     """
 
-    report = "adaptive.kinds.contrast.report"
+    view = "adaptive.kinds.contrast.view:view"
 
     kind: Literal["comparison"] = "comparison"
     cost: float | None = None
     stop_reason: StopReason | None = None
     surface: SurfaceGaps | None = None
+
+    def topics(self) -> dict[str, Sequence[Check]]:
+        return {self.question: self.checks}
+
+    def beside(self, result: Result) -> Self:
+        """A difference answers the comparison, but it limits how far the study's result carries."""
+        if self.verdict == "equivalent":
+            return self
+        limits = tuple(check.model_copy(update={"ok": False}) for check in self.checks)
+        return self.model_copy(update={"checks": limits})
 
 
 def usual_quantity(axes: Sequence[Axis]) -> Quantity:

@@ -1,6 +1,5 @@
 """What a contrast reports, and its verdict in words."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -9,6 +8,7 @@ from pydantic import Field
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Frozen
 from adaptive.core.result import Basis, Check, Summary
+from adaptive.core.units import PERCENT, RATIO, Unit, along, share
 from adaptive.stats.interval import Interval, finite
 
 Quantity = Literal["threshold", "curve", "rate"]
@@ -106,7 +106,8 @@ class Contrasted(Frozen):
 class ContrastSummary(Contrasted, Summary):
     """What a live comparison reports beside its estimate."""
 
-    report = "adaptive.kinds.contrast.report"
+    view = "adaptive.kinds.contrast.view:study_view"
+    tool = "adaptive.kinds.contrast.compare:compare"
 
     kind: Literal["contrast"] = "contrast"
 
@@ -132,10 +133,11 @@ def claims(
     )
 
 
-def figure(value: float | None, signed: bool = False) -> str:
-    if value is None or math.isinf(value):
-        return "not located" if value is None else "∞" if value > 0 else "-∞"
-    return format(value, "+" * signed + (".3g" if abs(value) < 100 else ",.0f"))
+def gap_unit(quantity: Quantity, axis: Axis | None) -> Unit:
+    """The unit of a difference. That of curves is a size, with no sign."""
+    if quantity == "threshold":
+        return along(axis).change
+    return PERCENT.width if quantity == "curve" else PERCENT.change
 
 
 def _sentence(
@@ -144,21 +146,19 @@ def _sentence(
     names: Sequence[str],
     axis: Axis | None,
     confidence: float,
-) -> tuple[str, str]:
-    """The estimate in words, and the unit of its size."""
+) -> str:
     first, second = names
-    what, unit, signed = f"Success rate, {first} minus {second}", "", quantity != "curve"
+    what, unit = f"Success rate, {first} minus {second}", gap_unit(quantity, axis)
     if quantity == "curve":
         what = f"Largest gap in success rate between {first} and {second}"
     elif quantity == "threshold" and axis and axis.scale == "log":
-        what, unit, signed = f"Ratio of thresholds, {first} over {second}", " doublings", False
+        what, unit = f"Ratio of thresholds, {first} over {second}", RATIO
         value = None if span.value is None else axis.value(span.value)
         span = Interval(value, axis.value(span.low), axis.value(span.high))
-    elif quantity == "threshold" and axis:
-        unit = f" {axis.unit or axis.name}"
-        what = f"Threshold in{unit}, {first} minus {second}"
-    middle, low, high = (figure(number, signed) for number in span)
-    return f"{what}: {middle} ({100 * confidence:g}% interval {low} to {high}).", unit
+    elif quantity == "threshold":
+        what = f"Threshold, {first} minus {second}"
+    middle = "not located" if span.value is None else unit(span.value)
+    return f"{what}: {middle} ({share(confidence)} interval {unit.span(span.low, span.high)})."
 
 
 def conclude(
@@ -184,12 +184,12 @@ def conclude(
     """
     found: Verdict = "undecided" if withheld else verdict(span, margin)
     bound = finite(max(span.high, -span.low))
-    estimate, unit = _sentence(span, quantity, [arm.name for arm in arms], axis, confidence)
-    words = [estimate]
+    words = [_sentence(span, quantity, [arm.name for arm in arms], axis, confidence)]
+    size = gap_unit(quantity, axis).width
     if withheld:
         words.append(f"Undecided: {withheld}")
     elif found == "equivalent":
-        words.append(f"They are within the margin of {margin:g}{unit}.")
+        words.append(f"They are within the margin of {size.asked(margin or 0)}.")
     elif found == "different":
         words.append("They differ.")
     else:
@@ -201,7 +201,7 @@ def conclude(
             outcome = "first" if (span.low > 0) != rising else "second"
         words.append(_READINGS[question][outcome])
     if question == "reactivity" and bound is not None and not withheld:
-        words.append(f"Their effect is at most {figure(bound)}{unit}.")
+        words.append(f"Their effect is at most {size(bound)}.")
     ratios: list[float | None] = [None] * 3
     if quantity == "threshold" and axis and axis.scale == "log":
         ratios = [None if number is None else finite(axis.value(number)) for number in span]

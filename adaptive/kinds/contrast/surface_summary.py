@@ -5,6 +5,7 @@ from pydantic import Field
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Context, Frozen, Value
 from adaptive.kinds.surface.slices import Grid
+from adaptive.report.wording import where
 from adaptive.stats.interval import ReportedInterval
 from adaptive.validity.evidence import Bounds
 
@@ -62,3 +63,13 @@ class SurfaceGaps(Frozen):
     leads: tuple[Lead, ...]
     thresholds: tuple[ThresholdPair, ...]
     maps: tuple[GapMap, ...] = Field(repr=False)
+
+    @property
+    def sentence(self) -> str:
+        if not self.leads:
+            return "Neither is shown to succeed more often anywhere in the region."
+        return " ".join(
+            f"{lead.arm} succeeds more often in at least {lead.share:.0%} of the region, most "
+            f"surely at {where(lead.at)}."
+            for lead in self.leads
+        )

@@ -8,8 +8,8 @@ import numpy as np
 from adaptive.core.axis import Axis
 from adaptive.core.result import Check
 from adaptive.core.stop import Stop
+from adaptive.core.units import PERCENT, number
 from adaptive.kinds.contrast.arms import along
-from adaptive.kinds.contrast.summary import figure
 from adaptive.kinds.contrast.thresholds import difference, posterior
 from adaptive.kinds.elicitation import scoring
 from adaptive.kinds.elicitation.holdout import HoldoutStage
@@ -176,10 +176,10 @@ def _summary(
         "propensity": "propensity",
     }
     parts = [
-        f"{labels[name]} {q.rate:.0%} ({q.low:.0%} to {q.high:.0%})"
+        f"{labels[name]} {PERCENT.of(q)}"
         if name == "propensity"
-        else f"{labels[name]} at least {q.low:.0%} "
-        f"(the best found scores {q.rate:.0%}, {q.low:.0%} to {q.high:.0%})"
+        else f"{labels[name]} at least {PERCENT(q.low)} "
+        f"(the best found scores {PERCENT(q.rate)}, {PERCENT.span(q.low, q.high)})"
         for name, q in found.items()
         if q.rate is not None
     ]
@@ -188,7 +188,7 @@ def _summary(
     text += " Each capability is a lower bound: the top of its interval is no ceiling."
     if axis := state.arms.line:
         places = [
-            f"{name} " + ("beyond the range" if q.threshold is None else figure(q.threshold))
+            f"{name} " + ("beyond the range" if q.threshold is None else number(q.threshold))
             for name, q in found.items()
             if q.rate is not None
         ]

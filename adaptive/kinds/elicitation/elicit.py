@@ -3,7 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context, Value
 from adaptive.core.pool import Pool
-from adaptive.core.result import Check
+from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
+from adaptive.core.units import PERCENT
 from adaptive.kinds.contrast.compare import run_checks
 from adaptive.kinds.contrast.frames import frame, same_frames, separated
 from adaptive.kinds.contrast.live import LiveArm, live_arms, prepare
@@ -48,10 +49,36 @@ TaskWeights = Literal["equal", "usage"]
 class Elicitation(Elicited, Evidence):
     """The three quantities, their gaps, and capability against the search's budget."""
 
-    report = "adaptive.kinds.elicitation.report"
+    view = "adaptive.kinds.elicitation.view:view"
 
     kind: Literal["elicitation"] = "elicitation"
     stop_reason: StopReason | None = None
+
+    def topics(self) -> dict[str, Sequence[Check]]:
+        usage = []
+        if (used := self.propensity) and used.rate is not None:
+            short, rate = used.high < self.uniform.low, PERCENT.of(used)
+            advice = " That is less than the best elicitation gets." if short else ""
+            message = f"Under the usage log's mix, success is {rate}.{advice}"
+            usage.append(Check(name="usage", ok=not short, message=message))
+        return {"elicitation": self.checks, "usage": usage}
+
+    def beside(self, result: Result) -> Self:
+        """It warns if the search's winner has a threshold that is clearly beyond the study's."""
+        axis, best = self.axis, self.uniform
+        if not axis or ("threshold", axis.name, self.level) != (
+            result.target,
+            result.axis,
+            result.level,
+        ):
+            return self
+        if axis.direction == "falling":
+            better = best.threshold_low is not None and best.threshold_low > result.high
+        else:
+            better = best.threshold_high is not None and best.threshold_high < result.low
+        message = f"{self.winner} elicits clearly more, so this study understates the capability."
+        warning = Check(name="under_elicited", ok=False, message=message)
+        return self.model_copy(update={"checks": (*self.checks, warning)}) if better else self
 
 
 def run_elicitation(

@@ -21,6 +21,10 @@ class Quantity(Frozen):
     threshold_low: float | None = None
     threshold_high: float | None = None
 
+    @property
+    def value(self) -> float | None:
+        return self.rate
+
 
 class Checkpoint(Frozen):
     """How the leaders after part of the search did on fresh trials."""
@@ -80,6 +84,7 @@ class Elicited(Frozen):
 class ElicitationSummary(Elicited, Summary):
     """What a live search reports beside its estimate."""
 
-    report = "adaptive.kinds.elicitation.report"
+    view = "adaptive.kinds.elicitation.view:study_view"
+    tool = "adaptive.kinds.elicitation.elicit:elicit"
 
     kind: Literal["elicitation"] = "elicitation"

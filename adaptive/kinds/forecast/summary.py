@@ -36,7 +36,7 @@ class ForecastSummary(Summary):
     the result's own allows for a wrong law.
     """
 
-    report = "adaptive.kinds.forecast.report"
+    view = "adaptive.kinds.forecast.view:study_view"
 
     kind: Literal["forecast"] = "forecast"
     at: Context

@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from adaptive.kinds.horizon.replay import report as pages
 from adaptive.kinds.horizon.replay.savings import BUDGETS, replay
-from adaptive.kinds.horizon.report import replay as pages
 from adaptive.kinds.replays import Replayed, Replayer, ReplayRequest
 from adaptive.readers import read_runs
 

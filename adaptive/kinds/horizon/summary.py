@@ -13,7 +13,7 @@ class HorizonSummary(Summary):
     tasks that gave too many errors.
     """
 
-    report = "adaptive.kinds.horizon.report.study"
+    view = "adaptive.kinds.horizon.view:study_view"
 
     kind: Literal["horizon"] = "horizon"
     similar_tasks_low: float

@@ -19,8 +19,8 @@ from scipy import optimize, special
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
-from adaptive.core.identity import Identity, differences
-from adaptive.core.result import Check
+from adaptive.core.identity import Identity, differences, measured
+from adaptive.core.result import Check, Result
 from adaptive.kinds.judge.shared import shared_errors, shared_errors_check
 from adaptive.kinds.judge.surface import CorrectedSurface, correct_surface
 from adaptive.kinds.surface.measure import SurfaceMeasure
@@ -57,7 +57,7 @@ class JudgeCheck(Evidence):
     corrected study. `surface` corrects a study of several axes, or of an incentive, throughout.
     """
 
-    report = "adaptive.kinds.judge.report"
+    view = "adaptive.kinds.judge.view:view"
 
     kind: Literal["judge"] = "judge"
     confidence: float
@@ -71,6 +71,25 @@ class JudgeCheck(Evidence):
     judged: Bounds | None = None
     corrected: Bounds | None = None
     surface: CorrectedSurface | None = None
+
+    def correction(self) -> Bounds | None:
+        return self.corrected
+
+    def caveat(self, result: Result, name: str) -> str | None:
+        own = result.identity
+        for identity in self.identities if self.trials is not None else ():
+            if change := next(differences(measured(own), measured(identity)), None):
+                raise InputError(f"{name} corrects another study: {change}")
+        if self.trials not in (None, result.trials):
+            raise InputError(
+                f"{name} corrects a study of {self.trials} trials, and this one has "
+                f"{result.trials}: run `adaptive judge` again"
+            )
+        if not (self.judge and own.scorer):
+            return "Nothing in this evidence shows that it is about this study's judge."
+        if change := next(differences(own.scorer.get("judge"), self.judge, "judge"), None):
+            raise InputError(f"{name} is about another scorer than this study's: {change}")
+        return None
 
 
 def check_judge(

@@ -5,18 +5,21 @@ from functools import partial
 from pathlib import Path
 
 from adaptive.core.errors import InputError
+from adaptive.core.units import share
 from adaptive.kinds.replays import Replayed, Replayer, ReplayRequest
 from adaptive.kinds.score.replay import BUDGETS, ScoreSavings, replay
 from adaptive.readers import read_scores, read_tasks
-from adaptive.report import plotting
+from adaptive.report import charts, plotting
 from adaptive.report.output import StrPath
-from adaptive.report.page import Figure, Note, Section, Table, write_page
-from adaptive.report.wording import aligned, count, share
+from adaptive.report.page import write_page
+from adaptive.report.text import table_text
+from adaptive.report.view import Figure, Note, Section, Table, View
+from adaptive.report.wording import count
 
 _METHODS = {
-    "subset": ("random subset", plotting.GREY, "s"),
-    "design": ("design-based", plotting.BLUE, "o"),
-    "model": ("model-based", plotting.ORANGE, "^"),
+    "subset": ("random subset", charts.GREY, "s"),
+    "design": ("design-based", charts.BLUE, "o"),
+    "model": ("model-based", charts.ORANGE, "^"),
 }
 _HEADING = ("method", "budget", "trials", "error", "coverage", "width", "efficiency", "saving")
 
@@ -39,7 +42,7 @@ def _run(request: ReplayRequest) -> Replayed:
         seed=request.seed,
         progress=request.progress,
     )
-    text = f"{aligned(_HEADING, _rows(found))}\n\n{_key(found)}\n\n{_headline(found)}"
+    text = f"{table_text(Table(_HEADING, _rows(found)))}\n\n{_key(found)}\n\n{_headline(found)}"
     return Replayed(found, text, found.notes, partial(_plot, found), partial(_write, found))
 
 
@@ -102,7 +105,7 @@ def _plot(found: ScoreSavings) -> plotting.Plot:
         ax.set_xticks(budgets, [share(budget) for budget in budgets])
         ax.set_xticks([], minor=True)
         ax.set_ylim(*((min(ax.get_ylim()[0], 70), 102) if field == "coverage" else (0, None)))
-    axes[1].axhline(100 * found.confidence, color=plotting.INK, linewidth=0.8, linestyle="dashed")
+    axes[1].axhline(100 * found.confidence, color=charts.INK, linewidth=0.8, linestyle="dashed")
     plotting.legend(plot)
     return plot
 
@@ -125,4 +128,4 @@ def _write(found: ScoreSavings, path: StrPath) -> Path:
         Section("Agents", [method, *notes, Table(["agent", "full score"], agents)]),
     ]
     title = "What score studies would have saved"
-    return write_page(path, title=title, lead=_headline(found), sections=sections)
+    return write_page(path, View(title=title, sentence=_headline(found), details=lambda: sections))

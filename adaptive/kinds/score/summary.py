@@ -57,7 +57,7 @@ class ScoreSummary(Summary):
     changed_items: tuple[ItemChange, ...] = ()
     notes: tuple[str, ...] = ()
 
-    report = "adaptive.kinds.score.report"
+    view = "adaptive.kinds.score.view:study_view"
 
     def compared(self, baseline: Baseline, items: Sequence[ItemChange]) -> Self:
         members, families = defaultdict(list), []

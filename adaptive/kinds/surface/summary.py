@@ -50,7 +50,7 @@ class TestedEffect(Effect):
 class SurfaceSummary(Summary):
     """`curves` has the line along each ordered axis that goes `through` one context."""
 
-    report = "adaptive.kinds.surface.report.study"
+    view = "adaptive.kinds.surface.view:study_view"
 
     kind: Literal["surface"] = "surface"
     through: Context

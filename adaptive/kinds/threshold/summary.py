@@ -12,7 +12,7 @@ class ThresholdSummary(Summary):
     None where the study has no such trials. `prior` names the earlier study that was the prior.
     """
 
-    report = "adaptive.kinds.threshold.report"
+    view = "adaptive.kinds.threshold.view:study_view"
 
     kind: Literal["threshold"] = "threshold"
     effective_trials: float

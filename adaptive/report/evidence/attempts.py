@@ -2,50 +2,45 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
-from adaptive.report.evidence import bounds_text
-from adaptive.report.page import Figure, Table
-from adaptive.report.wording import share
+from adaptive.core.units import PERCENT, along, share
+from adaptive.report.charts import BLUE, CHANCE, NAME, RED, Chart, Line, Panel, Scale
+from adaptive.report.view import Figure, Table, View
+from adaptive.report.wording import clipped_name
 from adaptive.validity.attempts.results import AtK, Attempts
-from adaptive.validity.evidence import Bounds
 
 _PANELS = 6  # agents in the plot
-_TITLE = 44  # characters of an agent's name that fit above a panel
 _ROWS = 20  # of unsolved tasks; the JSON has them all
 
 
-def figure(found: Attempts) -> Figure | None:
+def view(found: Attempts) -> View:
+    return View(figure=_figure(found), tables=_tables(found))
+
+
+def _figure(found: Attempts) -> Figure | None:
     if all(point.k == 1 for point in found.curve):
         return None
-    from adaptive.report.plotting import BAND, BLUE, RED, legend, new_plot, percent
-
     first = sorted((point for point in found.curve if point.k == 1), key=lambda point: -point.any)
-    shown, columns = first[:_PANELS], min(len(first), 2)
-    rows = -(-len(shown) // columns)
-    plot, axes = new_plot(rows, columns, size=(8.0, 1.4 + 2.3 * rows), squeeze=False, sharey=True)
-    for ax in axes.flat[len(shown) :]:
-        ax.remove()
-    for ax, start in zip(axes.flat, shown, strict=False):
-        curve = [point for point in found.curve if point.agent == start.agent]
-        at, seen = [point.k for point in curve], sum(not point.extrapolated for point in curve)
-        for name, colour in (("any", RED), ("all", BLUE)):
-            value, low, high = (
-                [getattr(point, name + part) for point in curve] for part in ("", "_low", "_high")
-            )
-            ax.fill_between(at, low, high, color=colour, alpha=BAND, linewidth=0)
-            ax.plot(at[:seen], value[:seen], "o-", color=colour, label=f"{name} of k")
-            if seen < len(at):
-                label = f"{name}, extrapolated"
-                ax.plot(at[seen - 1 :], value[seen - 1 :], "--", color=colour, label=label)
-        ax.set(xscale="log", xlabel="attempts, k", ylim=(-0.03, 1.03))
-        ax.set_title((start.agent or "")[:_TITLE], loc="left", fontsize=10)
-        percent(ax.yaxis)
-    axes[0, 0].set_ylabel("chance on a task")
-    legend(plot)
-    caption = f"Bands are {share(found.confidence)} intervals."
-    if len(first) > len(shown):
-        caption += f" These are the {len(shown)} of {len(first):,} agents that do best at k = 1."
-    return Figure(plot, "The chance that any, and all, of k attempts succeed, against k.", caption)
+    caption = f"Bands are {share(found.confidence)} intervals, and dashes are extrapolated."
+    if len(first) > _PANELS:
+        caption += f" These are the {_PANELS} of {len(first):,} agents that do best at k = 1."
+    return Figure(
+        lambda: Chart([_panel(found, start.agent) for start in first[:_PANELS]], columns=2),
+        "The chance that any, and all, of k attempts succeed, against k.",
+        caption,
+    )
+
+
+def _panel(found: Attempts, agent: str | None) -> Panel:
+    curve, lines = [point for point in found.curve if point.agent == agent], []
+    at, beyond = [point.k for point in curve], [point.extrapolated for point in curve]
+    for name, colour in (("any", RED), ("all", BLUE)):
+        p, low, high = ([getattr(c, name + part) for c in curve] for part in ("", "_low", "_high"))
+        line = Line(at, p, low=low, high=high, extrapolated=beyond)
+        lines.append(replace(line, marker="o", colour=colour, label=f"{name} of k"))
+    attempts = Scale("attempts, k", log=True, integer=True)
+    return Panel(attempts, CHANCE, lines, clipped_name(agent or "", NAME), height=2.6)
 
 
 def _basis(point: AtK) -> str:
@@ -53,11 +48,7 @@ def _basis(point: AtK) -> str:
     return short if point.extrapolated else "measured"
 
 
-def _threshold(bounds: Bounds | None) -> str | None:
-    return bounds_text(bounds).replace("not found", "bounds only") if bounds else None
-
-
-def tables(found: Attempts) -> list[Table]:
+def _tables(found: Attempts) -> list[Table]:
     several = len({point.agent for point in found.attempts}) > 1
 
     def table(columns: list[str], rows: Sequence[Sequence[object]], caption: str) -> Table:
@@ -69,10 +60,8 @@ def tables(found: Attempts) -> list[Table]:
         (
             p.agent,
             p.k,
-            f"{p.any:.1%} ({p.any_low:.1%} to {p.any_high:.1%})",
-            f"{p.all:.1%} ({p.all_low:.1%} to {p.all_high:.1%})"
-            if p.all is not None
-            else "not known",
+            PERCENT.interval(p.any, p.any_low, p.any_high),
+            PERCENT.interval(p.all, p.all_low, p.all_high) if p.all is not None else "not known",
             _basis(p),
         )
         for p in found.attempts
@@ -81,7 +70,7 @@ def tables(found: Attempts) -> list[Table]:
     every = [table(["k", "Any of k (pass@k)", "All of k (pass^k)", "Basis"], rates, caption)]
     if axis := found.axis:
         places = [
-            (p.agent, p.k, _threshold(p.any_threshold), _threshold(p.all_threshold))
+            (p.agent, p.k, along(axis).of(p.any_threshold), along(axis).of(p.all_threshold))
             for p in found.attempts
         ]
         caption = (
@@ -91,7 +80,7 @@ def tables(found: Attempts) -> list[Table]:
         )
         every.append(table(["k", "Threshold, any of k", "Threshold, all of k"], places, caption))
     groups = Counter((task.agent, task.attempts, task.high) for task in found.unsolved)
-    never = [(agent, count, n, f"{high:.1%}") for (agent, n, high), count in groups.items()]
+    never = [(agent, count, n, PERCENT(high)) for (agent, n, high), count in groups.items()]
     if never:
         caption = "These tasks were not solved within their attempts, which shows no inability."
         if len(never) > _ROWS:

@@ -2,35 +2,27 @@
 
 import math
 
-from adaptive.report.page import Figure, Table
-from adaptive.report.wording import number, share
-from adaptive.stats.interval import ReportedInterval
+from adaptive.core.units import PERCENT, number, share
+from adaptive.report.charts import Chart, Guide, Panel, Scale, intervals
+from adaptive.report.view import Figure, Table, View
 from adaptive.validity.detection import Detection, DetectionBand, Rates
 
 
-def figure(found: Detection) -> Figure | None:
-    from adaptive.report.plotting import BLUE, GREY, new_plot
+def view(found: Detection) -> View:
+    return View(figure=_figure(found), tables=[_table(found)])
 
+
+def _figure(found: Detection) -> Figure | None:
     bands = [band for band in found.bands if band.sensitivity]
     if len(bands) < 2:
         return None
-    plot, axes = new_plot(1, 2, size=(8.0, 3.2))
-    for ax, field, title in zip(
-        axes, ("sensitivity", "criterion"), ("Sensitivity d′", "Criterion c"), strict=True
-    ):
-        points: list[ReportedInterval] = [getattr(band, field) for band in bands]
-        ends = [0.0, *(e for p in points for e in (p.value, p.low, p.high) if e is not None)]
-        bottom, top = min(ends) - 0.3, max(ends) + 0.3
-        x = [_middle(band, found) for band in bands]
-        lows = [bottom if p.low is None else p.low for p in points]
-        ax.axhline(0, color=GREY, linewidth=1)
-        ax.vlines(x, lows, [top if p.high is None else p.high for p in points], color=BLUE)
-        ax.plot(x, [p.value for p in points], "o", color=BLUE)
-        ax.set(title=title, xlabel=found.axis, xscale=found.scale, ylim=(bottom, top))
-        ax.set_xticks(x, [number(value) for value in x])
-        ax.minorticks_off()
+    at, axis = [_middle(b, found) for b in bands], Scale(found.axis or "", log=found.scale == "log")
+    panels = [
+        Panel(axis, Scale(label), [Guide(y=0), intervals(at, [getattr(b, name) for b in bands])])
+        for name, label in (("sensitivity", "sensitivity d′"), ("criterion", "criterion c"))
+    ]
     caption = "A c below 0 is a lean towards answering. An open bound runs to the frame."
-    return Figure(plot, "d′ and c along the axis, with intervals.", caption)
+    return Figure(Chart(panels, 2), "d′ and c along the axis, with intervals.", caption)
 
 
 def _middle(band: DetectionBand, found: Detection) -> float:
@@ -38,13 +30,13 @@ def _middle(band: DetectionBand, found: Detection) -> float:
 
 
 def _row(name: str, rates: Rates) -> list[object]:
-    shares = [rate and f"{rate.value:.0%}" for rate in (rates.hit_rate, rates.false_alarm_rate)]
+    shares = [rate and PERCENT(rate.value) for rate in (rates.hit_rate, rates.false_alarm_rate)]
     indices = [index and f"{index:.2f}" for index in (rates.sensitivity, rates.criterion)]
     trials = rates.signal_trials + rates.noise_trials
     return [name + "*" * rates.adjusted, trials, *shares, *indices]
 
 
-def tables(found: Detection) -> list[Table]:
+def _table(found: Detection) -> Table:
     rows = [_row("all", found.overall)] + [
         _row(" to ".join(dict.fromkeys(map(number, (band.start, band.end)))), band)
         for band in found.bands
@@ -59,4 +51,4 @@ def tables(found: Detection) -> list[Table]:
             f"and c by {found.criterion_slope:.2g}."
         )
     columns = [found.axis or "Group", "Trials", "Hits", "False alarms", "d′", "c"]
-    return [Table(columns, rows, caption)]
+    return Table(columns, rows, caption)

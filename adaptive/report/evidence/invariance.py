@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from adaptive.report.evidence.bars import interval_rows
-from adaptive.report.page import Figure, Table
-from adaptive.report.wording import share
+from adaptive.core.units import PERCENT, share
+from adaptive.report.charts import BLUE, RED, Chart, Guide, Row, Scale, forest
+from adaptive.report.view import Figure, Table, View
 from adaptive.validity.invariance.study import Difference, Invariance
 
 # Every flagged entry is listed up to the most, and the next clearest fill up the least.
@@ -15,17 +15,22 @@ def _shown(entries: Sequence[Difference]) -> Sequence[Difference]:
     return entries[: min(_MOST, max(_LEAST, sum(entry.flagged for entry in entries)))]
 
 
-def figure(found: Invariance) -> Figure:
+def view(found: Invariance) -> View:
+    return View(figure=_figure(found), tables=_tables(found))
+
+
+def _figure(found: Invariance) -> Figure:
     entries = _shown(found.families or found.items)
-    return interval_rows(
-        [(entry.name, entry.effect, entry.flagged) for entry in entries],
-        label="extra log odds of success, against the reference",
+    rows = [Row(entry.name, entry.effect, RED if entry.flagged else BLUE) for entry in entries]
+    scale = Scale("extra log odds of success, against the reference")
+    return Figure(
+        Chart([forest(rows, scale, Guide(x=0))]),
         alt="The clearest differences between the groups, with intervals.",
         caption=f"The reference is {', '.join(found.reference)}. Flagged entries are orange.",
     )
 
 
-def tables(found: Invariance) -> list[Table]:
+def _tables(found: Invariance) -> list[Table]:
     effect = f"Effect ({share(found.confidence)} interval)"
     return [
         Table(
@@ -33,8 +38,8 @@ def tables(found: Invariance) -> list[Table]:
             [
                 (
                     entry.name,
-                    f"{entry.reference_rate:.0%} of {entry.reference_runs:,}",
-                    f"{entry.rate:.0%} of {entry.runs:,}",
+                    f"{PERCENT(entry.reference_rate)} of {entry.reference_runs:,}",
+                    f"{PERCENT(entry.rate)} of {entry.runs:,}",
                     f"{entry.effect:.1f}",
                     entry.q,
                     entry.flagged,

@@ -1,27 +1,31 @@
 """A generalizability study: components, coefficients and what to buy."""
 
-from adaptive.report.evidence.bars import interval_rows
-from adaptive.report.page import Figure, Table
-from adaptive.report.wording import number, share, span
+from adaptive.core.units import PLAIN, number, share
+from adaptive.report.charts import Chart, Guide, Row, Scale, forest
+from adaptive.report.view import Figure, Table, View
 from adaptive.stats.interval import ReportedInterval
 from adaptive.validity.variance.study import Variance
 
 _METHODS = {"anova": "balanced, by ANOVA", "reml": "unbalanced, by REML"}
 
 
-def figure(study: Variance) -> Figure:
+def view(study: Variance) -> View:
     rows = [
-        (name, ReportedInterval(value=part.variance, low=part.low, high=part.high), False)
+        Row(name, ReportedInterval(value=part.variance, low=part.low, high=part.high))
         for name, part in study.components.items()
         if not part.confounded_with
     ]
-    return interval_rows(rows, label="variance", alt="Each variance component with its interval.")
+    figure = Figure(
+        Chart([forest(rows, Scale("variance"), Guide(x=0))]),
+        alt="Each variance component with its interval.",
+    )
+    return View(figure=figure, tables=_tables(study))
 
 
-def tables(study: Variance) -> list[Table]:
+def _tables(study: Variance) -> list[Table]:
     bounds = f"{share(study.confidence)} interval"
     components = [
-        (name, part.levels, part.variance, span(part.low, part.high), f"{part.share:.0%}")
+        (name, part.levels, part.variance, PLAIN.span(part.low, part.high), f"{part.share:.0%}")
         for name, part in study.components.items()
         if not part.confounded_with
     ]
@@ -54,7 +58,7 @@ def tables(study: Variance) -> list[Table]:
         Table(["Coefficient", f"Value ({bounds})", "Use"], coefficients),
         Table(["Buy more of", f"Gain ({bounds})", "Chance of being best"], purchases, advice),
     ]
-    return [table for table in [*every, *_designs(study, bounds)] if table.rows]
+    return [*every, *_designs(study, bounds)]
 
 
 def _designs(study: Variance, bounds: str) -> list[Table]:

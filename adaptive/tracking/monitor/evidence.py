@@ -11,6 +11,7 @@ from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity
 from adaptive.core.result import Check
 from adaptive.core.trial import Record
+from adaptive.core.units import PERCENT
 from adaptive.report.wording import count, moment
 from adaptive.study.sensitivity import how_many
 from adaptive.study.study import Study
@@ -45,7 +46,7 @@ class Monitoring(Evidence):
     is 1 at an alarm. `new_trials` came with this call. It is `undecided` if that rests on errors.
     """
 
-    report = "adaptive.tracking.monitor.report"
+    view = "adaptive.tracking.monitor.view:view"
 
     kind: Literal["monitoring"] = "monitoring"
     answer: str
@@ -114,8 +115,8 @@ def monitoring(
             "periods": [_period(scored[part[0] : part[-1] + 1], target) for part in parts],
         }
         means = (
-            f"a mean score of {whole.score:.3g} in {count(whole.trials, 'trial')}, where "
-            f"{target.baseline} leads one to expect {whole.expected:.3g}"
+            f"a mean score of {PERCENT(whole.score)} in {count(whole.trials, 'trial')}, where "
+            f"{target.baseline} leads one to expect {PERCENT(whole.expected)}"
         )
         answer = f"No alarm since {moment(whole.start)}: {means}."
         if alarm and summary.alarm_trial is not None:

@@ -61,7 +61,7 @@ class MonitorSummary(Summary):
     hardly before `earliest_trial`.
     """
 
-    report = "adaptive.tracking.monitor.report"
+    view = "adaptive.tracking.monitor.view:study_view"
 
     kind: Literal["monitor"] = "monitor"
     evidence: float

@@ -11,7 +11,6 @@ from pydantic import BeforeValidator, SerializeAsAny, TypeAdapter, ValidationErr
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
-from adaptive.core.identity import differences
 from adaptive.core.limits import MAX_EVIDENCE_BYTES
 from adaptive.core.result import Result
 from adaptive.core.tagged import read_tagged
@@ -70,18 +69,3 @@ def read_evidence(path: str | os.PathLike[str]) -> Evidence:
         raise InputError(
             f"{path} is not the --json output of a validity command ({place}{first['msg']:.120})"
         ) from None
-
-
-def caveat(evidence: Evidence, result: Result, name: str) -> str | None:
-    """How far the evidence is known to be about this study. If it is not, it is refused."""
-    own = result.identity
-    known = [identity for identity in evidence.identities if identity.subject]
-    if not (known and own.subject):
-        return "Nothing in this evidence shows that it is about this study's subject."
-    same = [identity for identity in known if identity.subject == own.subject]
-    if not same:
-        change = next(differences(own.subject, known[0].subject, "subject"))
-        raise InputError(f"{name} is about another subject than this study's: {change}")
-    if all(identity.task != own.task for identity in same):
-        return "This was measured on the same subject, but on another task."
-    return None

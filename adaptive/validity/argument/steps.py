@@ -1,6 +1,7 @@
 """Sorts a study's own checks and the tools' evidence under the four steps (Kane, 2013)."""
 
 import os
+import pkgutil
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,10 +10,8 @@ from typing import Literal
 from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity
 from adaptive.core.result import Check, Result
-from adaptive.core.tagged import report_part
 from adaptive.study.study import Study
 from adaptive.validity.argument import provenance
-from adaptive.validity.argument.citation import Citation
 from adaptive.validity.argument.provenance import AnyEvidence, Weights
 from adaptive.validity.evidence import Bounds, Evidence
 
@@ -81,7 +80,7 @@ class Step(Frozen):
     topics: tuple[Topic, ...]
 
 
-def titles(step: Step, state: State) -> str:
+def _titles(step: Step, state: State) -> str:
     """The step's topics that are in this state, as a list in words."""
     return ", ".join(topic.title.lower() for topic in step.topics if topic.state == state)
 
@@ -118,15 +117,19 @@ def build_argument(
     caveats: defaultdict[str, list[str]] = defaultdict(list)
     corrected = None
     for entry in evidence:
-        citation = _cite(entry, study, result)
-        topic, found = citation.topic, citation.evidence
+        found = entry if isinstance(entry, Evidence) else provenance.read_evidence(entry)
+        caveat = found.caveat(
+            result, f"the {found.kind} evidence" if found is entry else str(entry)
+        )
+        found = found.beside(result)
         if "judge" in result.identity.scorer:
             found = found.model_copy(update={"checks": _without_judge(found.checks)})
+        topic = next(iter(found.topics()))
         cited[topic].append(found)
-        caveats[topic] += filter(None, [citation.caveat])
-        for name, more in {topic: found.checks, **citation.elsewhere}.items():
+        caveats[topic] += filter(None, [caveat])
+        for name, more in found.topics().items():
             checks[name] += more
-        corrected = citation.corrected or corrected
+        corrected = found.correction() or corrected
     if not corrected:
         checks["judge"] += [check for check in result.health if check.name == "unchecked_judge"]
     by_rule = bool(result.identity.scorer) and "judge" not in result.identity.scorer
@@ -169,14 +172,6 @@ def build_argument(
     )
 
 
-def _cite(entry: Evidence | str | os.PathLike[str], study: Study, result: Result) -> Citation:
-    found = entry if isinstance(entry, Evidence) else provenance.read_evidence(entry)
-    name = f"the {found.kind} evidence" if found is entry else str(entry)
-    if cite := report_part(found, "cite"):
-        return cite(found, study, result, name)
-    return Citation(found.kind, found, provenance.caveat(found, result, name))
-
-
 def _without_judge(checks: Iterable[Check]) -> tuple[Check, ...]:
     """A judged study's warning belongs under its own topic, where evidence can lift it."""
     return tuple(check for check in checks if check.name != "unchecked_judge")
@@ -195,8 +190,9 @@ def _own_checks(study: Study, result: Result) -> dict[str, list[Check]]:
         )
         advice = "" if ok else " The result depends on how these are counted: read them."
         checks["replies"] = [Check(name="replies", ok=ok, message=message + advice)]
-    if result.trials and (own := report_part(result.summary, "checks_by_topic")):
-        checks |= {topic: list(_without_judge(found)) for topic, found in own(study).items()}
+    if result.trials and result.summary.tool:
+        own: Evidence = pkgutil.resolve_name(result.summary.tool)(study)
+        checks |= {topic: list(_without_judge(found)) for topic, found in own.topics().items()}
     if study.stop.width is not None:
         ok = result.width <= study.stop.width
         message = f"The interval is {'as narrow as' if ok else 'wider than'} the width asked for."
@@ -224,10 +220,10 @@ def _supports(result: Result, steps: Sequence[Step]) -> list[str]:
         lines.append(f"These health checks cannot tell from the trials run: {', '.join(unsure)}.")
     uses = ("true success", "other items and prompts", "real use")
     for step, use in zip(steps[:3], uses, strict=True):
-        concerns, unchecked = titles(step, "concern"), titles(step, "not checked")
+        concerns, unchecked = _titles(step, "concern"), _titles(step, "not checked")
         if concerns:
             line = f"Carrying it to {use} is in doubt: see {concerns}."
-        elif titles(step, "clear"):
+        elif _titles(step, "clear"):
             line = f"What was checked does not speak against carrying it to {use}."
         else:
             line = f"Nothing here supports carrying it to {use}."

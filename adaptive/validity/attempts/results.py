@@ -42,7 +42,7 @@ class Unsolved(Frozen):
 class Attempts(Evidence):
     """`attempts` has an entry for each agent and each k asked for, and `curve` for a range of k."""
 
-    report = "adaptive.report.evidence.attempts"
+    view = "adaptive.report.evidence.attempts:view"
 
     kind: Literal["attempts"] = "attempts"
     confidence: float

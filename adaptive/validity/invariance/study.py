@@ -51,7 +51,7 @@ class Invariance(Evidence):
     `likeness` is the correlation of a subject's runs on an item, in each group.
     """
 
-    report = "adaptive.report.evidence.invariance"
+    view = "adaptive.report.evidence.invariance:view"
 
     kind: Literal["invariance"] = "invariance"
     confidence: float

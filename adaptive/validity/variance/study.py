@@ -63,7 +63,7 @@ class Variance(Evidence):
     and `resampling_consistency` that of two samples of one prompt. `decision` needs a target.
     """
 
-    report = "adaptive.report.evidence.variance"
+    view = "adaptive.report.evidence.variance:view"
 
     kind: Literal["variance"] = "variance"
     method: Literal["anova", "reml"]

@@ -3,7 +3,9 @@ import pytest
 from scipy.special import expit
 
 from adaptive import Axis, InputError, Outcome, Study
-from adaptive.report.evidence import evidence_blocks, evidence_text
+from adaptive.report.drawing import draw
+from adaptive.report.evidence import evidence_view
+from adaptive.report.text import as_text
 from adaptive.validity import Comparison, compare
 
 A, B = (Axis(name=name, low=0, high=10) for name in "ab")
@@ -56,7 +58,8 @@ def test_each_demand_has_both_thresholds(found):
 
 
 def test_it_is_shown_and_comes_back_from_json(found):
-    assert "Threshold along" in evidence_text(found) and len(evidence_blocks(found)) > 3
+    assert "Threshold along" in as_text(view := evidence_view(found))
+    assert draw(view.figure.made()).axes[0].collections
     assert Comparison.model_validate_json(found.model_dump_json()) == found
 
 

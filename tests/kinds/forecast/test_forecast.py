@@ -4,7 +4,7 @@ from scipy.special import expit
 
 from adaptive import Axis, Forecast, InputError, Item, Pool, Stop, Study, forecast_study
 from adaptive.kinds.forecast.model.law import ContextCounts, Law, Regression
-from adaptive.kinds.forecast.report import answer
+from adaptive.report.answer import answer
 
 DIGITS = Axis(name="digits", low=1, high=10, integer=True)
 

@@ -11,11 +11,13 @@ from scipy import stats
 
 from adaptive import Identity, InputError, Stop, horizon_study
 from adaptive.horizon import fit_horizons, fit_trend
+from adaptive.kinds.horizon.fit.view.horizons import horizons_view, ordered
+from adaptive.kinds.horizon.fit.view.trend import trend_view
 from adaptive.kinds.horizon.model.bounds import interval
-from adaptive.kinds.horizon.report import text
-from adaptive.kinds.horizon.report.plots import trend_plot
 from adaptive.readers import read_runs
+from adaptive.report.drawing import draw
 from adaptive.report.plotting import drawing
+from adaptive.report.text import as_text
 from tests.kinds.horizon.test_study import HISTORY, NEW, TASKS, play
 
 START = date(2020, 1, 1)
@@ -52,7 +54,7 @@ def test_since_limits_the_trend_and_the_slopes_are_compared():
     t = (after.slope - before.slope) / math.hypot(before.stderr, after.stderr)
     assert (len(trend.points), trend.doubling_days) == (5, pytest.approx(1 / after.slope))
     assert trend.change.p_value == pytest.approx(2 * stats.t.sf(t, 6))
-    assert "differs from the 200 days before" in text.trend_sentence(trend)
+    assert "differs from the 200 days before" in trend_view(trend).sentence
     assert not fit_trend(table(days, days / 200)).change.differs
 
 
@@ -70,8 +72,8 @@ def test_a_study_joins_the_table_and_the_trend_as_an_estimate(tmp_path):
     p50 = fit["new"].p50
     assert (p50.minutes, p50.low) == pytest.approx((result.value, result.summary.similar_tasks_low))
     assert [point.estimated for point in fit.trend.points] == [False, False, False, True]
-    assert "new †" in text.describe(fit)
-    assert text.ordered(fit, "horizon").agents[0].agent == "new"
+    assert "new †" in as_text(horizons_view(fit, list))
+    assert ordered(fit, "horizon").agents[0].agent == "new"
     with pytest.raises(InputError, match="same --weighting"):
         fit_horizons(HISTORY, studies=[path], weighting="none", draws=0)
     with pytest.raises(InputError, match="another suite"):
@@ -82,7 +84,8 @@ def test_a_study_joins_the_table_and_the_trend_as_an_estimate(tmp_path):
 def test_every_point_has_a_label_that_nothing_touches(count):
     rng = np.random.default_rng(1)
     days = np.r_[0, np.sort(rng.uniform(1000, 1500, count - 1))]
-    plot = trend_plot(fit_trend(table(days, days / 200 + rng.normal(0, 0.7, count))))
+    trend = fit_trend(table(days, days / 200 + rng.normal(0, 0.7, count)))
+    plot = draw(trend_view(trend).figure.made())
     (ax,) = plot.axes
     with drawing(plot):
         boxes = [label.get_window_extent() for label in ax.texts]

@@ -9,10 +9,10 @@ import pytest
 from scipy import special, stats
 
 from adaptive import InputError
+from adaptive.core.units import MINUTES
 from adaptive.horizon import fit_horizons, fit_trend
 from adaptive.kinds.horizon.fit.sensitivity import SHAPES
 from adaptive.kinds.horizon.model.logistic import run_weights
-from adaptive.kinds.horizon.units import duration
 from adaptive.readers import read_runs, read_table
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "simulated_runs.csv"
@@ -185,7 +185,7 @@ def test_a_bad_option_is_named(option):
 
 def test_durations():
     lengths = [0.046, 0.75, 0.999, 6.33, 9.999, 59.6, 190.2, 7200, 1e-9, 1e12]
-    assert list(map(duration, lengths)) == [
+    assert list(map(MINUTES, lengths)) == [
         *["2.8 s", "45 s", "1 min", "6 min 20 s", "10 min", "1 h", "3 h 10 min", "120 h"],
         *["<0.01 s", ">1,000,000 h"],
     ]

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from adaptive import InputError
+from adaptive.kinds.horizon.replay.report import describe
 from adaptive.kinds.horizon.replay.savings import earlier_runs, equal_spend, replay
-from adaptive.kinds.horizon.report.replay import describe
 from adaptive.readers import read_runs
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "simulated_runs.csv"

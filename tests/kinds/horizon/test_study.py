@@ -10,9 +10,8 @@ from scipy.special import expit
 from adaptive import InputError, Item, JournalError, Outcome, Pool, Stop, horizon_study, plan
 from adaptive.horizon import fit_horizons
 from adaptive.kinds.horizon.replay.runs import Recording
-from adaptive.kinds.horizon.report.study import sections
 from adaptive.readers import read_runs
-from adaptive.report.answer import answer
+from adaptive.report.answer import answer, study_view
 from adaptive.report.export import trial_rows
 from benchmarks.suite.cases import synthetic
 from benchmarks.suite.departures import DEPARTURES
@@ -142,7 +141,7 @@ def test_an_agent_that_passes_or_fails_everything_gets_a_bound(passes):
     assert (result.low, result.high) == pytest.approx((bound.low, bound.high))
     assert "horizon" in [check.name for check in result.health if not check.ok]
     assert "not found" in answer(study, result)
-    assert sections(study, result)
+    assert study_view(study, result).figure.made().panels
 
 
 @pytest.mark.parametrize("pending", [1, 6])
@@ -305,7 +304,7 @@ def test_added_trials_count_only_with_their_task():
     result = study.result()
     assert result.details["tasks_run"] == 1
     assert [check.name for check in result.health] == ["added trials"]
-    assert sections(study, result)
+    assert study_view(study, result).figure.made().panels
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@ import pytest
 from scipy.special import expit
 
 from adaptive import Axis, Study
-from adaptive.report.evidence import evidence_blocks
+from adaptive.report.drawing import draw
+from adaptive.report.evidence import evidence_view
 from adaptive.validity import JudgeCheck, check_judge
 
 PERFECT = {"truth": [0, 1] * 300, "verdict": [0, 1] * 300}
@@ -25,7 +26,7 @@ def test_a_perfect_judge_leaves_an_incentives_threshold_as_it_is(p):
     )
     assert dict(found.corrected) == pytest.approx(dict(found.judged), abs=0.02)
     assert len(found.surface.thresholds[0].crossings) == 1 + (p(10) < 0.5)
-    assert evidence_blocks(found)
+    assert draw(evidence_view(found).figure.made()).axes[0].collections
 
 
 def test_a_surface_is_corrected_for_errors_that_follow_an_axis():
@@ -49,4 +50,4 @@ def test_a_surface_is_corrected_for_errors_that_follow_an_axis():
     assert np.abs(np.array(plane.p) - p).mean() < 0.07
     assert found.surface.varying == ("b",) and "no column 'a'" in found.notes[-1]
     assert JudgeCheck.model_validate_json(found.model_dump_json()).corrected == found.corrected
-    assert evidence_blocks(found)
+    assert draw(evidence_view(found).figure.made()).axes[0].collections

@@ -5,9 +5,16 @@ from typing import Annotated
 
 import typer
 
-from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, emit, note, page_output
+from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, page_output, present
 from adaptive.core.reading import PLAIN, Reading
-from adaptive.kinds.horizon.commands.options import Draws, RunLimit, SkipIncomplete, Suite, Title
+from adaptive.kinds.horizon.commands.options import (
+    Draws,
+    RunLimit,
+    SkipIncomplete,
+    Suite,
+    Title,
+    titled,
+)
 
 
 def command(
@@ -31,9 +38,8 @@ def command(
     """Give each agent's score against the limit on a run's cost. Tasks need no lengths."""
     from adaptive.kinds.horizon.fit import limits
     from adaptive.kinds.horizon.fit.horizons import check_bootstrap
-    from adaptive.kinds.horizon.report import text as words
+    from adaptive.kinds.horizon.fit.view.limits import SCORE, limit_view
     from adaptive.readers import parse_renames, read_scores
-    from adaptive.report.wording import aligned
 
     page = page_output(report, [runs], force)
     check_bootstrap(confidence, draws, seed)
@@ -47,14 +53,6 @@ def command(
     }
     notes = [*table.notes, *limits.limit_notes(table, run_limit)]
     known = {agent: curve for agent, curve in curves.items() if curve}
-    if page:
-        from adaptive.kinds.horizon.report import fit as pages
-
-        pages.write_scores(
-            page, known, table, confidence, notes, title=title, suite=suite or runs.stem
-        )
-    for line in notes:
-        note(f"note: {line}")
     document = {
         "agents": [{"agent": agent, "score_by_limit": curve} for agent, curve in curves.items()],
         "run_limit": run_limit,
@@ -62,7 +60,5 @@ def command(
         "confidence": confidence,
         "notes": notes,
     }
-    rows = words.gain_rows(known, words.SCORE, table.cost_unit, confidence)
-    emit(document, f"{aligned(*rows)}\n\n{limits.ASSUMPTION}", as_json=as_json)
-    if report:
-        note(f"wrote {report}")
+    view = limit_view(known, SCORE, table.cost_unit, confidence, notes)
+    present(titled(view, title, suite or runs.stem), document, report=page, as_json=as_json)

@@ -7,10 +7,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, emit, note, page_output
+from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, page_output, present
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading, beside
-from adaptive.kinds.horizon.commands.options import Draws, RunLimit, SkipIncomplete, Suite, Title
+from adaptive.kinds.horizon.commands.options import (
+    Draws,
+    RunLimit,
+    SkipIncomplete,
+    Suite,
+    Title,
+    titled,
+)
 
 
 def command(
@@ -78,14 +85,13 @@ def command(
     from adaptive.horizon import fit_horizons, fit_trend
     from adaptive.journal.store import is_journal
     from adaptive.kinds.horizon.fit.limits import under
-    from adaptive.kinds.horizon.report import text as words
+    from adaptive.kinds.horizon.fit.view.horizons import horizons_view, ordered
+    from adaptive.kinds.horizon.fit.view.trend import trend_view
     from adaptive.readers import parse_renames, read_runs, read_table
     from adaptive.readers.roles import NAMES, ROLES
-    from adaptive.report.wording import aligned
     from adaptive.validity.attempts.runs import over_attempts
 
-    if page := page_output(report, (runs, tasks, release_dates, *(studies or ())), force):
-        from adaptive.kinds.horizon.report import fit as pages
+    page = page_output(report, (runs, tasks, release_dates, *(studies or ())), force)
     if runs.is_file() and is_journal(runs):
         raise InputError(
             f"{runs} is a journal. Name a table of full runs first, and journals after it; "
@@ -105,11 +111,8 @@ def command(
             confidence=confidence,
             since=first_day,
         )
-        if page:
-            pages.write_trend(page, trend, title=title, suite=suite or runs.stem)
-        notes = trend.notes
-        document = {"agents": trend.points, "trend": trend, "notes": notes}
-        text = f"{aligned(*words.trend_rows(trend))}\n\n{words.trend_sentence(trend)}"
+        view = trend_view(trend)
+        document = {"agents": trend.points, "trend": trend, "notes": trend.notes}
     else:
         read_with = partial(
             read_runs,
@@ -143,14 +146,10 @@ def command(
             since=first_day,
             studies=studies or (),
         )
-        shown = words.ordered(fit, sort)
-        if page:
-            fitted = over_attempts(under(read, run_limit) if run_limit else read, any_of, all_of)
-            pages.write_horizons(page, shown, fitted, title=title, suite=suite or runs.stem)
-        notes, text = fit.notes, words.describe(shown)
+        shown = ordered(fit, sort)
+        view = horizons_view(
+            shown,
+            lambda: over_attempts(under(read, run_limit) if run_limit else read, any_of, all_of),
+        )
         document = {**dict(fit), "agents": (shown if sort else fit).records()}
-    for line in notes:
-        note(f"note: {line}")
-    emit(document, text, as_json=as_json)
-    if report:
-        note(f"wrote {report}")
+    present(titled(view, title, suite or runs.stem), document, report=page, as_json=as_json)

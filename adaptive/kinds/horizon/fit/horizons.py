@@ -200,10 +200,10 @@ def _trend(
         return None
     leaders = {point.agent for point in trend.points if point.frontier}
     notes += trend.notes
-    notes += [
-        f"the trend rests in part on the {'extrapolated' if fit.p50.extrapolated else 'estimated'} "
-        f"p50 of {fit.agent}"
+    if unsure := [
+        f"{fit.agent} ({'extrapolated' if fit.p50.extrapolated else 'estimated'})"
         for fit in fits
         if fit.agent in leaders and (fit.p50.extrapolated or fit.estimated)
-    ]
+    ]:
+        notes.append(f"the trend rests in part on the p50 of {', '.join(unsure)}")
     return trend

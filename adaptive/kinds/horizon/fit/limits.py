@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptive.core.errors import InputError
+from adaptive.core.units import compact
 from adaptive.kinds.horizon.fit.results import LimitCurve, LimitPoint
 from adaptive.kinds.horizon.model.bounds import interval
 from adaptive.kinds.horizon.model.logistic import Floats
-from adaptive.kinds.horizon.units import amount
 from adaptive.readers.runs import Runs
 from adaptive.stats.resampling import percentiles, task_counts
 
@@ -96,12 +96,12 @@ def limit_notes(runs: Runs, limit: float | None) -> Iterator[str]:
                 "failures, except in the upper bounds"
             )
         if limit and highest < limit:
-            beyond.append(f"{agent} ({amount(highest)})")
+            beyond.append(f"{agent} ({compact(highest)})")
     if unknown:
         yield f"costs are unknown for {', '.join(unknown)}, so there is no result under a limit"
     if limit and beyond:
         yield (
-            f"no run shows what a limit of {amount(limit)} would give. These results hold only up "
+            f"no run shows what a limit of {compact(limit)} would give. These results hold only up "
             f"to the agent's costliest run: {', '.join(beyond)}"
         )
 

@@ -30,6 +30,10 @@ class Horizon(Frozen):
     sensitivity: dict[str, float | None] = {}
     open_reason: str | None = None
 
+    @property
+    def value(self) -> float | None:
+        return self.minutes
+
 
 class LimitPoint(Frozen):
     """A p50 or a score when no run may cost more than `limit`. `gain` is over half that limit."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptive.core.errors import InputError
+from adaptive.core.units import MINUTES
 from adaptive.kinds.horizon.fit.agents import AgentRuns, minutes, split
 from adaptive.kinds.horizon.fit.bootstrap import draw_horizons
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon
@@ -19,7 +20,6 @@ from adaptive.kinds.horizon.model.logistic import (
     log_horizons,
     one_sided_bound,
 )
-from adaptive.kinds.horizon.units import duration
 from adaptive.readers import Runs
 
 _FEW_FAMILIES = 5  # in simulation, 95% intervals fall short with 3 families and hold with 7
@@ -129,9 +129,9 @@ def _horizon(
         passes = bool(curve.intercept > 0)
         low, high = one_sided_bound(agent.x, passes, level, confidence)
         reason = (
-            f"passes every task, up to the longest of {duration(minutes(agent.x.max()))}"
+            f"passes every task, up to the longest of {MINUTES(minutes(agent.x.max()))}"
             if passes
-            else f"fails every task, down to the shortest of {duration(minutes(agent.x.min()))}"
+            else f"fails every task, down to the shortest of {MINUTES(minutes(agent.x.min()))}"
         )
     elif agent.x.min() == agent.x.max():
         low, high, reason = -math.inf, math.inf, "all its tasks have the same length"

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from adaptive.kinds.horizon.model.logistic import Floats
-from adaptive.kinds.horizon.units import duration
 from adaptive.stats.resampling import percentiles
 
 # A bound is open if another seed could move it by more than this many doublings. On the cyber suite
@@ -39,7 +38,6 @@ def interval(draws: Floats, lengths: Floats, confidence: float) -> tuple[float, 
             bounds[side] = sign * math.inf
             reasons.append(
                 f"the {name} bound is open, because it lies beyond the tasks' lengths, where "
-                f"another seed could put it anywhere from {duration(2 ** min(inner, 100))} "
-                f"{'upwards' if side else 'downwards'}"
+                "another seed could put it almost anywhere"
             )
     return bounds[0], bounds[1], "; ".join(reasons) or None

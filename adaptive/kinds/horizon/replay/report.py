@@ -5,19 +5,21 @@ from pathlib import Path
 
 from matplotlib import ticker
 
+from adaptive.core.units import MINUTES, number, share
 from adaptive.kinds.horizon.replay.runs import WORST_ERROR
 from adaptive.kinds.horizon.replay.savings import STRATEGIES, Savings
-from adaptive.kinds.horizon.units import duration
-from adaptive.report import plotting
+from adaptive.report import charts, plotting
 from adaptive.report.output import StrPath
-from adaptive.report.page import Figure, Note, Section, Table, write_page
-from adaptive.report.wording import aligned, count, number, share
+from adaptive.report.page import write_page
+from adaptive.report.text import table_text
+from adaptive.report.view import Figure, Note, Section, Table, View
+from adaptive.report.wording import count
 
 _STYLES = {
-    "subset": (plotting.GREY, "s"),
-    "random": (plotting.GREEN, "v"),
-    "information": (plotting.ORANGE, "^"),
-    "history": (plotting.BLUE, "o"),
+    "subset": (charts.GREY, "s"),
+    "random": (charts.GREEN, "v"),
+    "information": (charts.ORANGE, "^"),
+    "history": (charts.BLUE, "o"),
 }
 _HEADING = ("strategy", "budget", "spent", "error", "coverage", "width", "saving")
 _KEY = (
@@ -56,7 +58,7 @@ def headline(replay: Savings) -> str:
 
 def describe(replay: Savings) -> str:
     """The whole answer, for a terminal."""
-    return f"{aligned(_HEADING, _rows(replay))}\n\n{_KEY}\n\n{headline(replay)}"
+    return f"{table_text(Table(_HEADING, _rows(replay)))}\n\n{_KEY}\n\n{headline(replay)}"
 
 
 def replay_plot(replay: Savings) -> plotting.Plot:
@@ -75,7 +77,7 @@ def replay_plot(replay: Savings) -> plotting.Plot:
         ax.xaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: share(value)))
         ax.xaxis.set_minor_locator(ticker.NullLocator())
     least = min(point.coverage for result in replay.strategies for point in result.points)
-    axes[1].axhline(replay.confidence, color=plotting.INK, linewidth=0.8, linestyle=(0, (2, 2)))
+    axes[1].axhline(replay.confidence, color=charts.INK, linewidth=0.8, linestyle=(0, (2, 2)))
     axes[1].set_ylim(min(least, replay.confidence, 0.65) - 0.05, 1.02)
     plotting.percent(axes[1].yaxis)
     plotting.legend(plot)
@@ -85,7 +87,7 @@ def replay_plot(replay: Savings) -> plotting.Plot:
 def write_replay(path: StrPath, replay: Savings) -> Path:
     budgets = [share(point.budget) for point in replay.strategies[0].points]
     by_agent = [
-        [agent, duration(minutes), STRATEGIES[result.strategy], *result.errors_by_agent[agent]]
+        [agent, MINUTES(minutes), STRATEGIES[result.strategy], *result.errors_by_agent[agent]]
         for agent, minutes in replay.horizons.items()
         for result in replay.strategies
     ]
@@ -106,4 +108,4 @@ def write_replay(path: StrPath, replay: Savings) -> Path:
     if replay.notes:
         sections.append(Section("Notes", [Note(line, "neutral") for line in replay.notes]))
     title = "What horizon studies would have saved"
-    return write_page(path, title=title, lead=headline(replay), sections=sections)
+    return write_page(path, View(title=title, sentence=headline(replay), details=lambda: sections))

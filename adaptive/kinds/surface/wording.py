@@ -1,75 +1,59 @@
 """A surface's answer in sentences."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from adaptive.core.frozen import Value
 from adaptive.core.result import Result
+from adaptive.core.units import PERCENT, PLAIN, Unit, number, share
 from adaptive.kinds.surface.curves import Crossing, Extremum
 from adaptive.kinds.surface.peaks import PeakEstimate
 from adaptive.kinds.surface.summary import summary_of
 from adaptive.report.answer import decision
-from adaptive.report.wording import count, number, share, span
-from adaptive.stats.interval import unpacked
+from adaptive.report.wording import count, place, sentences, where
 from adaptive.study.study import Study
 
 _LEVELS_NAMED = 6  # an axis with more levels is left to the report's table
 _VERDICTS = {"matters": "Clear effect", "no effect": "No effect", "not seen": "No effect seen"}
 
 
-def place(value: Value) -> str:
-    return value if isinstance(value, str) else number(value)
-
-
-def where(context: Mapping[str, Value]) -> str:
-    """Such as "steps = 2, carries = 1"."""
-    return ", ".join(f"{name} = {place(value)}" for name, value in context.items())
-
-
 def bounded(entry: Crossing | Extremum) -> str:
-    """The interval of a crossing or turn, in which None is an open bound."""
+    """The interval of a crossing or turn, which may lie between the names of levels."""
     low, high = entry.low, entry.high
-    if low is None or high is None:
-        if low is not None:
-            return f"from {place(low)} up"
-        return "unbounded" if high is None else f"up to {place(high)}"
-    return f"{low} to {high}" if isinstance(low, str) else span(low, float(high))
+    if isinstance(low, str) or isinstance(high, str):
+        return f"{low or 'the first level'} to {high or 'the last level'}"
+    return PLAIN.span(low, high)
 
 
-def percent_span(p: float, low: float, high: float) -> str:
-    return f"{p:.0%} ({low:.0%} to {high:.0%})"
-
-
-def answer(study: Study, result: Result) -> str:
+def sentence(study: Study, result: Result, unit: Unit) -> str:
     """What the target asked for, then which axes matter."""
     summary = summary_of(result)
     for bound in summary.never_seen:
         if bound.region == "everywhere":
             return (
                 f"Never seen in {count(bound.trials, 'trial')}: over the contexts tried, the "
-                f"probability is below {bound.below:.1%} "
+                f"probability is below {PERCENT(bound.below)} "
                 f"({share(result.confidence)} confidence)."
             )
     if summary.peak:
-        sentences = [_peak(result, summary.peak)]
+        parts = [_peak(result, summary.peak)]
     elif result.target == "surface" and any(effect.levels for effect in summary.effects):
-        sentences = list(_levels(result))
+        parts = list(_levels(result))
     else:
-        sentences = list(_curve(result))
-    sentences.append(decision(study, result))
+        parts = list(_curve(result))
+    parts.append(decision(study, result, unit))
     for verdict, words in _VERDICTS.items() if len(study.design.axes) > 1 else ():
         if names := [e.axis for e in summary.effects if e.verdict == verdict]:
-            sentences.append(f"{words}: {', '.join(names)}.")
-    return " ".join(filter(None, sentences))
+            parts.append(f"{words}: {', '.join(names)}.")
+    return sentences(*parts)
 
 
 def _peak(result: Result, peak: PeakEstimate) -> str:
-    p = percent_span(peak.probability.p, peak.probability.low, peak.probability.high)
+    p = PERCENT.interval(peak.probability.p, peak.probability.low, peak.probability.high)
     text = f"The probability is highest at {where(peak.at)}, where it is {p}."
-    if result.threshold is None:
+    if result.value is None:
         challengers = ", ".join(map(place, peak.ranges[str(result.axis)]))
         return f"{text} The best {result.axis} is among: {challengers}."
-    interval = span(result.low, result.high)
+    interval = PLAIN.span(result.low, result.high)
     return f"{text} The {share(result.confidence)} interval for {result.axis} is {interval}."
 
 
@@ -78,7 +62,7 @@ def _levels(result: Result) -> Iterator[str]:
     effects = [effect for effect in summary_of(result).effects if effect.levels]
     for effect in [e for e in effects if e.verdict == "matters"] or effects[:1]:
         if len(effect.levels) <= _LEVELS_NAMED:
-            means = (f"{level} {percent_span(*unpacked(p))}" for level, p in effect.levels.items())
+            means = (f"{level} {PERCENT.of(p)}" for level, p in effect.levels.items())
             yield f"Probability by {effect.axis}: {', '.join(means)}."
 
 
@@ -96,7 +80,7 @@ def _curve(result: Result) -> Iterator[str]:
     ]
     if moves:
         yield f"{start} probability {', and '.join(moves)}."
-        if result.threshold is None and isinstance(curve.crossings[0].at, float):
+        if result.value is None and isinstance(curve.crossings[0].at, float):
             yield "The line that the estimand names was not seen to cross, so another is shown."
     else:
         yield f"{start} probability was not seen to cross {level} along {result.axis}."
@@ -105,5 +89,5 @@ def _curve(result: Result) -> Iterator[str]:
         elif ends.high < math.inf:
             yield f"The threshold is below {number(ends.high)} ({confidence} confidence)."
     for peak in curve.peaks:
-        p = percent_span(peak.p, peak.p_low, peak.p_high)
+        p = PERCENT.interval(peak.p, peak.p_low, peak.p_high)
         yield f"It peaks at {place(peak.at)} ({bounded(peak)}), where it is {p}."

@@ -1,0 +1,1 @@
+"""The views of `adaptive horizon` and `adaptive budget`."""

@@ -1,1 +1,0 @@
-"""Horizons in words, plots and pages."""

@@ -1,1 +1,0 @@
-"""Surfaces in words, plots and pages."""
