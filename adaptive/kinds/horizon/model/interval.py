@@ -7,9 +7,6 @@ import numpy as np
 from adaptive.kinds.horizon.model.logistic import Floats
 from adaptive.stats.resampling import percentiles
 
-# Real agents stray from any model, so each arm of the interval is this much longer than the draws
-# say. Calibrated on the replays and synthetic suites of benchmarks/suite.
-WIDENING = 1.1
 # An outcome moves the horizon by up to this multiple of its first-order influence.
 _SURPRISE = 1.2
 
@@ -24,7 +21,7 @@ def quantiles(draws: Floats, confidence: float) -> tuple[float, float, float]:
 def widened(
     draws: Floats, confidence: float, largest_influence: float
 ) -> tuple[float, float, float]:
-    """`quantiles` with longer arms, and with room for one surprise.
+    """`quantiles` with room for one surprise.
 
     Late in a study only runs that seem sure are left, and the draws hardly differ.
     """
@@ -32,8 +29,7 @@ def widened(
     if math.isinf(middle):
         return low, middle, high
     below, above = (
-        math.hypot(WIDENING * arm, _SURPRISE * largest_influence)
-        for arm in (middle - low, high - middle)
+        math.hypot(arm, _SURPRISE * largest_influence) for arm in (middle - low, high - middle)
     )
     return middle - below, middle, middle + above
 
