@@ -123,7 +123,7 @@ def deterministic(repeats=30):
 
 
 def chain(repeats=8):
-    """Ten checkpoints on SWE-bench's tasks, each gated on the last that passed.
+    """Ten checkpoints on SWE-bench's tasks, each gated on the last that was not a regression.
 
     The first is measured to a width of 10 points. The sixth loses 20 points, and the others are
     equal. Two runs disagree on about 17% of the tasks, and the margin is 10 points.
@@ -138,18 +138,16 @@ def chain(repeats=8):
         scores = rng.random(len(tasks)) < chances
         return study, play(study, {task: [float(s)] for task, s in zip(tasks, scores, strict=True)})
 
-    firsts = []
     for _ in range(repeats):
         baseline, first = checkpoint(good, stop=Stop(width=0.1))
-        firsts.append(first.trials)
         for number in range(2, 11):
             change = -0.2 * (number == 6)
             chances = good * (1 + change / good.mean())
             study, result = checkpoint(chances, baseline=baseline, margin=0.1)
             name = "6, the drop" if change else "2 to 5" if number < 6 else "7 to 10"
             found.setdefault(name, []).append((result, change))
-            baseline = study if result.verdict == "pass" else baseline
+            baseline = baseline if result.verdict == "regression" else study
     yield "Checkpoints", *HEADER
-    yield 1, "", "", "", round(np.median(firsts)), ""
+    yield 1, "", "", "", first.trials, ""
     for name, own in found.items():
         yield name, *row(own)
