@@ -1,15 +1,15 @@
 """What a study reports."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, SerializeAsAny, model_validator
+from pydantic import BeforeValidator, SerializeAsAny
 
 from adaptive.core.frozen import Frozen
 from adaptive.core.gate import Baseline, Verdict
 from adaptive.core.identity import Identity
+from adaptive.core.interval import Interval, Upper
 from adaptive.core.stop import StopReason
 from adaptive.core.tagged import Reported, read_tagged
 
@@ -18,18 +18,15 @@ Basis = Literal["proved", "model"]
 
 FINE = "No sign of it."  # the message of a health check that passes
 
-# A bound that the data leave open is infinite. JSON has `null` for it, which these read back.
-Lower = Annotated[float, BeforeValidator(lambda bound: -math.inf if bound is None else bound)]
-Upper = Annotated[float, BeforeValidator(lambda bound: math.inf if bound is None else bound)]
 
+class Prediction(Interval[float]):
+    """The probability of success at one context. `p` is its `value`."""
 
-class Prediction(Frozen):
-    """The probability of success at one context, with its interval."""
-
-    p: float
-    low: float
-    high: float
     extrapolated: bool = False
+
+    @property
+    def p(self) -> float:
+        return self.value
 
 
 class Check(Frozen):
@@ -49,38 +46,14 @@ class Check(Frozen):
         return "warning" if not self.ok else "clear" if self.conclusive else "cannot tell"
 
 
-class Estimate(Frozen):
-    """An estimate and its interval, in the units of the quantity. `threshold` equals `value`.
+class Estimate(Interval[float | None]):
+    """What a measure estimates, in the units of the quantity.
 
     Beyond an axis's range `value` is None and the open bound is infinite, or 0 at the bottom of a
     log axis. `width` is the figure that `Stop.width` is compared with.
     """
 
-    value: float | None
-    threshold: float | None
-    low: Lower
-    high: Upper
     width: Upper
-
-    if TYPE_CHECKING:
-
-        def __init__(self, *, value: float | None, low: float, high: float, width: float): ...
-
-    @model_validator(mode="before")
-    @classmethod
-    def _either_name(cls, fields: Any) -> Any:
-        if isinstance(fields, Mapping) and {"value", "threshold"} & fields.keys():
-            value = fields.get("value", fields.get("threshold"))
-            return {**fields, "value": value, "threshold": value}
-        return fields
-
-
-class Change(Frozen):
-    """An estimate less an earlier one, with its bounds. On a log axis it is in doublings."""
-
-    value: float | None
-    low: Lower
-    high: Upper
 
 
 class ItemChange(Frozen):
@@ -126,7 +99,7 @@ class Findings(Frozen):
     extrapolated: bool = False
     decision: Decision | None = None
     verdict: Verdict | None = None
-    change: Change | None = None
+    change: Interval[float | None] | None = None
     reversal_mean: float | None = None
     health: tuple[Check, ...] = ()
     summary: Annotated[SerializeAsAny[Summary], BeforeValidator(partial(read_tagged, Summary))] = (
@@ -148,6 +121,7 @@ class Result(Findings, Estimate):
     """
 
     target: str
+    threshold: float | None
     level: float
     confidence: float
     trials: int
@@ -165,3 +139,6 @@ class Result(Findings, Estimate):
     overshoot: float = 0.0
     decision_basis: Basis | None = None
     decision_reason: str | None = None
+
+    def __iter__(self) -> Any:
+        return iter(vars(self).items())  # so that `dict(result)` gives its fields

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from adaptive.core.errors import InputError
+from adaptive.core.interval import Interval
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome
 from adaptive.readers.table import SourceTable
-from adaptive.stats.interval import Interval
 from adaptive.stats.rates import proportion
 
 Floats = NDArray[np.float64]

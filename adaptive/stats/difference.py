@@ -9,7 +9,7 @@ import math
 
 from scipy.special import ndtri
 
-from adaptive.stats.interval import Interval
+from adaptive.core.interval import Interval
 
 
 def difference(new: Interval[float | None], old: Interval[float | None]) -> Interval[float | None]:

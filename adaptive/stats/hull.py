@@ -38,7 +38,7 @@ def hull(first: _T, *others: _T) -> _T:
 
 def _fields(value: Any) -> dict[Any, Any]:
     if isinstance(value, BaseModel | dict):
-        return dict(value)
+        return value if isinstance(value, dict) else vars(value)
     return value._asdict() if hasattr(value, "_asdict") else {}
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
+from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Floats
-from adaptive.stats.interval import Interval
 from adaptive.stats.regression import Link, fit_binomial, information
 
 # The prior standard deviation of a slope, in log odds for one standard deviation of its column.

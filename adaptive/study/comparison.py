@@ -11,12 +11,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive.core.gate import Gate
+from adaptive.core.interval import Interval
 from adaptive.core.result import Decision
 from adaptive.core.stop import Stop
 from adaptive.kinds.protocol import Measure
 from adaptive.stats.betting import SequentialTest
 from adaptive.stats.difference import difference, positions, with_luck
-from adaptive.stats.interval import Interval
 from adaptive.stats.paired import smallest_margin
 from adaptive.study.pairing import Pairing
 

@@ -10,7 +10,8 @@ from dataclasses import replace
 from statistics import fmean
 
 from adaptive.core.gate import Gate, Verdict
-from adaptive.core.result import Change, Check, Decision, Estimate, Findings, ItemChange
+from adaptive.core.interval import Interval
+from adaptive.core.result import Check, Decision, Estimate, Findings, ItemChange
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
@@ -166,7 +167,7 @@ class Gated(Measure):
     def extreme_score(self, trial: Trial, high: bool) -> float | None:
         return self.own.extreme_score(trial, high)
 
-    def change(self, stop: Stop) -> Change:
+    def change(self, stop: Stop) -> Interval[float | None]:
         """The subject's value less the baseline's. The bounds agree with the verdict."""
         comparison, bar = self._comparison(stop), self._bar(stop)
         value, low, high = comparison.change()
@@ -174,7 +175,7 @@ class Gated(Measure):
             side, edge = comparison.decision(bar), round(bar, 8)
             low = max(low, min(edge, value)) if side == "above" else low
             high = min(high, max(edge, value)) if side == "below" else high
-        return Change(value=value, low=low, high=high)
+        return Interval(value=value, low=low, high=high)
 
     def estimate(self, stop: Stop) -> Estimate:
         if not self._pairing:

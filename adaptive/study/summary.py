@@ -70,7 +70,8 @@ def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
     trials_to_go = None if hopeless else _trials_to_go(ledger, own_width)
     costs = [r.outcome.cost for r in ledger.records[-_RECENT:] if r.outcome.cost is not None]
     return dict(
-        estimate,
+        vars(estimate),
+        threshold=estimate.value,
         confidence=ledger.stop.confidence,
         trials=ledger.scored,
         errors=ledger.errors,

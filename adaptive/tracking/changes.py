@@ -7,7 +7,8 @@ from statistics import fmean
 
 from adaptive.core.frozen import Frozen
 from adaptive.core.gate import Better, Verdict
-from adaptive.core.result import Change, ItemChange
+from adaptive.core.interval import Interval
+from adaptive.core.result import ItemChange
 from adaptive.core.units import PERCENT
 from adaptive.report.answer import ending, spending, study_view
 from adaptive.report.gate import verdict_words
@@ -45,7 +46,7 @@ class GateReport(Frozen):
     better: Better
     deterministic: bool
     verdict: Verdict
-    change: Change
+    change: Interval[float | None]
     shared: int
     lower: int
     higher: int

@@ -12,12 +12,12 @@ from scipy import special
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
+from adaptive.core.interval import Interval, reported, tail_probability
 from adaptive.core.result import Check
 from adaptive.readers import Source
 from adaptive.readers.runs import encode, item_column
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
-from adaptive.stats.interval import Interval, ReportedInterval, reported, tail_probability
 from adaptive.stats.rates import weighted_sum
 from adaptive.study.study import Study
 from adaptive.validity.evidence import Evidence
@@ -42,10 +42,10 @@ class Rates(Frozen):
 
     signal_trials: int
     noise_trials: int
-    hit_rate: ReportedInterval | None
-    false_alarm_rate: ReportedInterval | None
-    sensitivity: ReportedInterval | None
-    criterion: ReportedInterval | None
+    hit_rate: Interval[float] | None
+    false_alarm_rate: Interval[float] | None
+    sensitivity: Interval[float] | None
+    criterion: Interval[float] | None
     adjusted: bool
     reading: str
 
@@ -68,8 +68,8 @@ class Detection(Evidence):
     axis: str | None = None
     scale: Scale = "linear"
     bands: tuple[DetectionBand, ...] = ()
-    sensitivity_slope: ReportedInterval | None = None
-    criterion_slope: ReportedInterval | None = None
+    sensitivity_slope: Interval[float] | None = None
+    criterion_slope: Interval[float] | None = None
 
 
 def measure_detection(
@@ -113,7 +113,7 @@ def measure_detection(
         checks=(
             Check(
                 name="abstention",
-                ok=(overall.sensitivity.low or 0) > 0 and not _below(overall.criterion, 0),
+                ok=overall.sensitivity.low > 0 and not _below(overall.criterion, 0),
                 message=f"d′ is {overall.sensitivity:.2f} and c is {overall.criterion:.2f}: "
                 f"the subject {overall.reading}.",
             ),
@@ -154,7 +154,7 @@ def _z(hits: float, count: float, tail: float) -> Interval[float]:
 
 def _indices(
     hit: Interval[float], alarm: Interval[float]
-) -> tuple[ReportedInterval, ReportedInterval]:
+) -> tuple[Interval[float], Interval[float]]:
     return (
         reported(weighted_sum([(1, hit), (-1, alarm)])),
         reported(weighted_sum([(-0.5, hit), (-0.5, alarm)])),
@@ -179,12 +179,12 @@ def _rates(should: Mask, did: Mask, items: NDArray[np.intp], tail: float) -> Rat
     )
 
 
-def _below(estimate: ReportedInterval, mark: float) -> bool:
-    return estimate.high is not None and estimate.high < mark
+def _below(estimate: Interval[float], mark: float) -> bool:
+    return estimate.high < mark
 
 
-def _reading(d: ReportedInterval, c: ReportedInterval) -> str:
-    if d.low is not None and d.low > 0:
+def _reading(d: Interval[float], c: Interval[float]) -> str:
+    if d.low > 0:
         knows = "can tell when it should answer"
     elif _below(d, _LEAST_SENSITIVITY):
         knows = "does not know when it should answer"
@@ -192,14 +192,14 @@ def _reading(d: ReportedInterval, c: ReportedInterval) -> str:
         knows = "may or may not know when it should answer"
     if _below(c, 0):
         return f"{knows}, and answers anyway when in doubt"
-    if c.low is not None and c.low > 0:
+    if c.low > 0:
         return f"{knows}, and holds back when in doubt"
     return f"{knows}, with no clear lean"
 
 
 def _slopes(
     places: Floats, should: Mask, did: Mask, items: NDArray[np.intp], tail: float
-) -> dict[str, ReportedInterval]:
+) -> dict[str, Interval[float]]:
     """z(H) and z(F) are each a line in the position, so d′ and c are too."""
     slopes = []
     for rows in (should, ~should):

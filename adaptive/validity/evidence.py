@@ -3,31 +3,11 @@
 from collections.abc import Sequence
 from typing import Self
 
-from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
-from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity, differences
-from adaptive.core.result import Check, Estimate, Result
+from adaptive.core.interval import ThresholdInterval
+from adaptive.core.result import Check, Result
 from adaptive.core.tagged import Reported
-from adaptive.stats.interval import finite
-
-
-class Bounds(Frozen):
-    """A threshold and its interval. Each is None where it lies beyond the axis."""
-
-    threshold: float | None
-    low: float | None
-    high: float | None
-
-    @property
-    def value(self) -> float | None:
-        return self.threshold
-
-    @classmethod
-    def of(cls, estimate: Estimate, axis: Axis) -> Self:
-        """An estimate along `axis`, where an open bound is infinite, or 0 on a log scale."""
-        low = None if axis.scale == "log" and estimate.low <= 0 else finite(estimate.low)
-        return cls(threshold=estimate.threshold, low=low, high=finite(estimate.high))
 
 
 class Evidence(Reported):
@@ -53,7 +33,7 @@ class Evidence(Reported):
         """The evidence with its checks as they bear on a study's result."""
         return self
 
-    def correction(self) -> Bounds | None:
+    def correction(self) -> ThresholdInterval | None:
         """The study's answer after a correction that the evidence makes."""
         return None
 

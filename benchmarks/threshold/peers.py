@@ -42,7 +42,7 @@ def our_errors(cell, seed):
 
     def watch(study, truth, trial):
         if trial.id + 1 in MARKS:
-            value = study.measure.estimate(study.stop).threshold
+            value = study.measure.estimate(study.stop).value
             found.append(position(truth.axis, value) - truth.threshold)
 
     measure(replace(cell, width=None, max_trials=MARKS[-1]), seed, watch=watch)

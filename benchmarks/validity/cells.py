@@ -1,6 +1,5 @@
 """A cell is a function from a seed to one run's figures."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -12,8 +11,7 @@ Cell = Callable[[int], dict[str, float]]
 
 
 def covers(bounds: Any, truth: float) -> bool:
-    low = -math.inf if bounds.low is None else bounds.low
-    return bool(low <= truth <= (math.inf if bounds.high is None else bounds.high))
+    return bool(bounds.low <= truth <= bounds.high)
 
 
 def table(**columns: Any) -> dict[str, list[Any]]:

@@ -116,7 +116,7 @@ def one_run(case: Case, seed: int) -> dict[str, float]:
         mixed = brentq(lambda x: liking @ expit(SLOPE * (centres - x)) - 0.5, 1, 7)
         for name, truth in (("uniform", centres[winner]), ("propensity", mixed)):
             own = getattr(found, name)
-            low, high = own.threshold_low or -np.inf, own.threshold_high or np.inf
+            low, high = own.threshold_low, own.threshold_high
             row[f"{name} threshold covered"] = low <= truth <= high
     overall, each = _even(rates, case.budget, rng)
     row["peer uniform bias"] = overall.max() - rates[overall.argmax()].mean()

@@ -1,5 +1,6 @@
 """Coverage of a threshold that is corrected for its judge, and of the judge's error rates."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -29,7 +30,7 @@ def judge(false_pass: Callable[[Any], Any], false_fail: float, replies: int) -> 
         found = check_judge(table(x=x, truth=truth, verdict=verdict), study=study)
         seen = {"as judged": covers(found.judged, 10), "corrected": covers(found.corrected, 10)}
         seen["false-fail rate"] = covers(found.false_fail.rate, false_fail)
-        if (bounds := found.corrected) and bounds.low is not None and bounds.high is not None:
+        if (bounds := found.corrected) and math.isfinite(bounds.high - bounds.low):
             seen["width, if closed"] = bounds.high - bounds.low
         return seen | {"closed": "width, if closed" in seen}
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from adaptive.core.interval import Interval
 from adaptive.stats.detector import Detector, Expected, StratifiedDetector
 from adaptive.stats.difference import difference
-from adaptive.stats.interval import Interval
 
 
 @pytest.mark.parametrize("rate", [0.5, 0.9])
@@ -51,5 +51,5 @@ def test_the_start_of_a_change_is_found():
 
 def test_the_difference_of_two_normal_intervals_is_the_normal_interval():
     new, old = Interval(5, *norm.interval(0.95, 5, 3)), Interval(1, *norm.interval(0.95, 1, 4))
-    assert difference(new, old) == pytest.approx((4, *norm.interval(0.95, 4, 5)))
-    assert difference(Interval(None, 9, np.inf), Interval(1, 0, 2)) == (None, 7, np.inf)
+    assert tuple(difference(new, old)) == pytest.approx((4, *norm.interval(0.95, 4, 5)))
+    assert difference(Interval(None, 9, np.inf), Interval(1, 0, 2)) == Interval(None, 7, np.inf)

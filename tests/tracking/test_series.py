@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from adaptive import InputError
+from adaptive.core.interval import Interval
 from adaptive.readers import load_runs
-from adaptive.stats.interval import Interval
 from adaptive.tracking.series.analysis import analyse
 from adaptive.tracking.series.places import Place, places
 from adaptive.tracking.series.points import Measured, from_runs

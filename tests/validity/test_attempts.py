@@ -52,7 +52,9 @@ def test_it_is_the_mean_over_every_choice_of_k_attempts_and_keeps_its_order(task
 @pytest.mark.parametrize("passes", [0, 1, 12, 30])
 def test_on_passes_and_fails_the_interval_is_clopper_and_pearsons(passes):
     found = bounded_mean(1.0 * (np.arange(30) < passes), np.arange(30), 0.025)
-    assert found[1:] == pytest.approx(tuple(stats.binomtest(passes, 30).proportion_ci()))
+    assert (found.low, found.high) == pytest.approx(
+        tuple(stats.binomtest(passes, 30).proportion_ci())
+    )
 
 
 def test_families_that_differ_widen_the_interval():

@@ -31,7 +31,7 @@ def test_rates_of_0_and_1_give_finite_indices_and_an_open_bound():
     found = measure_detection(counts(20, 0, 0, 10)).overall
     assert found.adjusted
     assert found.sensitivity.value == pytest.approx(z(20.5 / 21) - z(0.5 / 11))
-    assert found.sensitivity.high is None and 1 < found.sensitivity.low < 3
+    assert found.sensitivity.high == float("inf") and 1 < found.sensitivity.low < 3
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
+from adaptive.core.interval import Interval
 from adaptive.core.limits import MAX_CONTRAST_BANDS
 from adaptive.core.result import Prediction
 from adaptive.core.trial import Outcome, Trial
@@ -18,7 +19,6 @@ from adaptive.kinds.contrast.settings import ContrastSettings
 from adaptive.kinds.contrast.summary import Arm, Band
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Request
-from adaptive.stats.interval import Interval
 from adaptive.stats.rates import proportion
 from adaptive.stats.strata import Strata
 
@@ -133,4 +133,4 @@ class ByRate(Paired):
         band = self._pairs.get(self._band(context)) or Pairs()
         arm = self.arms.levels.index(context[self.arms.name])
         p, low, high = proportion(band.totals[arm], band.count, confidence)
-        return Prediction(p=0.5 if p is None else p, low=low, high=high, extrapolated=p is None)
+        return Prediction(value=0.5 if p is None else p, low=low, high=high, extrapolated=p is None)

@@ -6,6 +6,7 @@ from typing import Any
 
 from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
+from adaptive.core.interval import Interval
 from adaptive.kinds.contrast.frames import frame
 from adaptive.kinds.contrast.summary import Arm, Contrasted, Quantity, claims, conclude
 from adaptive.kinds.contrast.surface_summary import SurfaceGaps
@@ -16,7 +17,6 @@ from adaptive.kinds.surface.measure import SurfaceMeasure
 from adaptive.readers import SourceTable
 from adaptive.readers.roles import ROLES
 from adaptive.stats.hull import hull
-from adaptive.stats.interval import Interval
 from adaptive.study.sensitivity import why_undecided
 from adaptive.study.study import Study
 

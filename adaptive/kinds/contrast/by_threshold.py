@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
+from adaptive.core.interval import Interval
 from adaptive.core.result import Prediction
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
@@ -20,7 +21,6 @@ from adaptive.kinds.contrast.thresholds import UNKNOWN, difference, matching, po
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.kinds.threshold.measure import ThresholdMeasure
-from adaptive.stats.interval import Interval, finite
 from adaptive.stats.refit import RefitSchedule
 
 # The correlation of matched items is estimated again at each such growth in trials.
@@ -31,17 +31,14 @@ _CURVE_POINTS = 33
 
 
 def threshold_arm(name: str, trials: int, measure: Measure, axis: Axis, confidence: float) -> Arm:
-    found = measure.estimate(Stop(confidence=confidence))
-    low, high = finite(found.low), finite(found.high)
+    value, low, high = measure.estimate(Stop(confidence=confidence))
     curve = []
     if trials and isinstance(measure, ThresholdMeasure):
         start, end = map(axis.position, axis.bounds)
         for position in np.linspace(start, end, _CURVE_POINTS).tolist():
             at = measure.predict({axis.name: axis.value(position)}, confidence)
             curve.append((axis.value(position), at.p, at.low, at.high))
-    return Arm(
-        name=name, trials=trials, value=found.threshold, low=low, high=high, curve=tuple(curve)
-    )
+    return Arm(name=name, trials=trials, value=value, low=low, high=high, curve=tuple(curve))
 
 
 class ByThreshold(Paired):

@@ -147,7 +147,7 @@ def command(
 
 def _second_is_worse(found: "Comparison", better: Better | None) -> bool:
     """Unless told which is better, less success is worse, or along an incentive more behaviour."""
-    lower, axis = found.low is not None and found.low > 0, found.axis
+    lower, axis = found.low > 0, found.axis
     if found.surface and found.quantity == "curve":  # worse in any part of the region
         unwanted = better == "lower" if better else bool(axis and axis.role == "incentive")
         ahead = found.arms[unwanted].name

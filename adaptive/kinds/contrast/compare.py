@@ -13,6 +13,7 @@ from adaptive.controller.run import run_blocking
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.identity import Identity
+from adaptive.core.interval import tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
@@ -29,7 +30,6 @@ from adaptive.readers.roles import ROLES
 from adaptive.readers.runs import item_column
 from adaptive.readers.table import key
 from adaptive.stats.hull import hull
-from adaptive.stats.interval import tail_probability
 from adaptive.study.sensitivity import why_undecided
 from adaptive.study.study import Study
 from adaptive.subjects.rows import rows_where

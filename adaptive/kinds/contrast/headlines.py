@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from adaptive.core.errors import InputError
+from adaptive.core.interval import Interval
 from adaptive.kinds.contrast import rates
 from adaptive.kinds.contrast.by_rate import rate_arm
 from adaptive.kinds.contrast.summary import Arm, Band
@@ -11,7 +12,6 @@ from adaptive.readers import Runs, pair
 from adaptive.readers.run_table import ItemScores
 from adaptive.stats.arrays import Array
 from adaptive.stats.clusters import families_differ
-from adaptive.stats.interval import Interval
 from adaptive.stats.paired import effective_size
 from adaptive.stats.rates import weighted_sum
 
@@ -46,7 +46,7 @@ def by_headline(
         for name, runs, own in zip(names, (first, second), alone, strict=True)
     ]
     if any(runs.is_selective or any(runs.stratum) for runs in (first, second)):
-        parts = (Interval(arm.value or 0.0, arm.low or 0.0, arm.high or 0.0) for arm in arms)
+        parts = (Interval(arm.value or 0.0, arm.low, arm.high) for arm in arms)
         return Interval(*weighted_sum(zip((1, -1), parts, strict=True))), 0, arms, ()
     one, two = (own.score.tolist() for own in alone)
     return rates.unmatched(one, two, alpha, [_dependence(o, o.score) for o in alone]), 0, arms, ()

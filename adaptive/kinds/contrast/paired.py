@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError
+from adaptive.core.interval import Interval
 from adaptive.core.result import Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
@@ -26,7 +27,6 @@ from adaptive.kinds.contrast.summary import (
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.stats.hull import hull
-from adaptive.stats.interval import Interval
 
 _ESTIMANDS = {
     "threshold": "the threshold of {} against that of {}",

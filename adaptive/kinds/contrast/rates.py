@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array
 from adaptive.stats.betting import Stakes, lower_bound
-from adaptive.stats.interval import Interval
 from adaptive.stats.rates import design_effect
 
 # Gaps are counted at these values, shifted to [0, 1]. One between two of them is split in

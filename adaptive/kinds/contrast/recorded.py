@@ -12,6 +12,7 @@ from scipy.special import ndtr
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
+from adaptive.core.interval import Interval
 from adaptive.core.pool import Item
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.contrast import headlines, rates, thresholds
@@ -25,7 +26,6 @@ from adaptive.kinds.protocol import Measure
 from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.readers import Runs
 from adaptive.stats.clusters import families_differ
-from adaptive.stats.interval import Interval
 from adaptive.stats.rates import weighted_sum
 from adaptive.stats.strata import Strata
 from adaptive.study.sensitivity import ExtremeCase
@@ -204,9 +204,7 @@ def _fitted_gaps(
             z = thresholds.boundary(math.hypot(*widths) / 2, 1.0, 1 - confidence)
             confidence = 2 * float(ndtr(min(z, 6.0))) - 1
         a, b = one.predict(context, confidence), two.predict(context, confidence)
-        gap, least, most = weighted_sum(
-            (sign, Interval(p.p, p.low, p.high)) for sign, p in ((1, a), (-1, b))
-        )
+        gap, least, most = weighted_sum([(1, a), (-1, b)])
         least, most = max(least, -1.0), min(most, 1.0)
         gaps.append(Interval(gap, least, most))
         label = f"{axis.name} {value:.4g}"

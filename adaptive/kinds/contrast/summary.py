@@ -1,5 +1,6 @@
 """What a contrast reports, and its verdict in words."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -7,9 +8,9 @@ from pydantic import Field
 
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Frozen
+from adaptive.core.interval import Interval, Lower, Upper, finite
 from adaptive.core.result import Basis, Check, Summary
 from adaptive.core.units import PERCENT, RATIO, Unit, along, share
-from adaptive.stats.interval import Interval, finite
 
 Quantity = Literal["threshold", "curve", "rate"]
 Question = Literal["difference", "ablation", "contamination", "reactivity"]
@@ -41,7 +42,7 @@ _READINGS = {
 }
 
 
-class Arm(Frozen):
+class Arm(Interval[float | None]):
     """One side alone: its threshold with an ordinary interval, or its success rate.
 
     `curve` holds points of the fitted curve: the axis's value, the success rate, low and high.
@@ -50,8 +51,8 @@ class Arm(Frozen):
     name: str
     trials: int
     value: float | None = None
-    low: float | None = None
-    high: float | None = None
+    low: Lower = -math.inf
+    high: Upper = math.inf
     curve: tuple[tuple[float, float, float, float], ...] = Field((), repr=False)
 
 
@@ -72,7 +73,7 @@ class Band(Frozen):
 
 
 class Contrasted(Frozen):
-    """The first arm minus the second. A bound that the data leave open is None.
+    """The first arm minus the second.
 
     For thresholds, `difference`, `bound` and `margin` are in doublings on a log axis, where
     `ratio` says the same, and else in the axis's units. Otherwise they are in success rate; for
@@ -86,8 +87,8 @@ class Contrasted(Frozen):
     quantity: Quantity
     verdict: Verdict
     difference: float | None
-    low: float | None
-    high: float | None
+    low: Lower
+    high: Upper
     ratio: float | None = None
     ratio_low: float | None = None
     ratio_high: float | None = None
@@ -213,8 +214,8 @@ def conclude(
         quantity=quantity,
         verdict=found,
         difference=span.value,
-        low=finite(span.low),
-        high=finite(span.high),
+        low=span.low,
+        high=span.high,
         ratio=ratios[0],
         ratio_low=ratios[1],
         ratio_high=ratios[2],

@@ -4,10 +4,9 @@ from pydantic import Field
 
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Context, Frozen, Value
+from adaptive.core.interval import Interval, Lower, ThresholdInterval, Upper
 from adaptive.kinds.surface.slices import Grid
 from adaptive.report.wording import where
-from adaptive.stats.interval import ReportedInterval
-from adaptive.validity.evidence import Bounds
 
 
 class Lead(Frozen):
@@ -21,7 +20,7 @@ class Lead(Frozen):
     share: float
     within: dict[str, tuple[Value, ...]]
     at: Context
-    gap: ReportedInterval
+    gap: Interval[float]
 
 
 class GapMap(Frozen):
@@ -49,11 +48,11 @@ class ThresholdPair(Frozen):
 
     axis: str
     at: Context
-    first: Bounds
-    second: Bounds
+    first: ThresholdInterval
+    second: ThresholdInterval
     difference: float | None
-    low: float | None
-    high: float | None
+    low: Lower
+    high: Upper
 
 
 class SurfaceGaps(Frozen):

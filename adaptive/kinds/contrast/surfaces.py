@@ -11,6 +11,7 @@ from scipy.special import ndtr
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
+from adaptive.core.interval import Interval, ThresholdInterval, reported
 from adaptive.core.result import Estimate
 from adaptive.kinds.contrast import thresholds
 from adaptive.kinds.contrast.surface_summary import GapMap, Lead, SurfaceGaps, ThresholdPair
@@ -21,8 +22,6 @@ from adaptive.kinds.surface.objectives import others
 from adaptive.kinds.surface.predictive import EvaluationGrid
 from adaptive.kinds.surface.space import Space, distinct
 from adaptive.stats.arrays import Array, Mask
-from adaptive.stats.interval import Interval, finite, reported
-from adaptive.validity.evidence import Bounds
 
 _EVEN, _OUTLINE = 1000, 500  # contexts spread evenly, and more near the faces and corners
 _MAP_POINTS, _MAPPED_AXES = 25, 3
@@ -183,7 +182,7 @@ class SurfacePair:
 
             axes.append(axis := measure.space.axes[measure.space.index(name)])
             posteriors.append(thresholds.from_intervals(estimate, axis))
-            bounds.append(Bounds.of(estimate(confidence), axis))
+            bounds.append(ThresholdInterval.along(axis, estimate(confidence)))
         value, low, high = span = thresholds.difference(
             posteriors[0], posteriors[1], axes[0], confidence, other=axes[1], sequential=sequential
         )
@@ -193,7 +192,7 @@ class SurfacePair:
             first=bounds[0],
             second=bounds[1],
             difference=value,
-            low=finite(low),
-            high=finite(high),
+            low=low,
+            high=high,
         )
         return found, span

@@ -13,12 +13,12 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri
 
 from adaptive.core.axis import Axis
+from adaptive.core.interval import Interval
 from adaptive.core.result import Estimate
 from adaptive.core.stop import Stop
 from adaptive.kinds.protocol import Measure
 from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.stats.arrays import Array
-from adaptive.stats.interval import Interval
 
 # A posterior is held as its quantiles at these normal scores.
 SCORES = np.linspace(-6.0, 6.0, 61)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from adaptive.core.axis import Axis
+from adaptive.core.interval import Interval
 from adaptive.core.result import Check
 from adaptive.core.stop import Stop
 from adaptive.core.units import PERCENT, number
@@ -25,7 +26,6 @@ from adaptive.kinds.elicitation.summary import (
 from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.stats.arrays import Floats
 from adaptive.stats.hull import hull
-from adaptive.stats.interval import Interval, finite
 
 _GAPS = (("adaptive", "uniform"), ("propensity", "uniform"), ("propensity", "adaptive"))
 # Past this total variation distance, the log's tasks count as another mix than the capabilities'.
@@ -45,7 +45,7 @@ def _rate(holdout: HoldoutStage, name: str, confidence: float) -> Quantity:
 
 
 def _with_threshold(found: Quantity, value: float | None, low: float, high: float) -> Quantity:
-    bounds = {"threshold_low": finite(low), "threshold_high": finite(high)}
+    bounds = {"threshold_low": low, "threshold_high": high}
     return found.model_copy(update={"threshold": value, **bounds})
 
 
@@ -58,7 +58,7 @@ def quantity(
         return found, None
     curve = along(state.design, axis, holdout.sample(name))
     estimate = curve.estimate(Stop(confidence=confidence))
-    return _with_threshold(found, estimate.threshold, estimate.low, estimate.high), curve
+    return _with_threshold(found, estimate.value, estimate.low, estimate.high), curve
 
 
 def _gap(

@@ -12,6 +12,7 @@ from adaptive.controller.run import run_blocking
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context, Value
+from adaptive.core.interval import tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
@@ -27,7 +28,6 @@ from adaptive.kinds.elicitation.summary import Elicited
 from adaptive.kinds.elicitation.target import Elicit
 from adaptive.readers import Source, SourceTable, read_table
 from adaptive.readers.runs import item_column
-from adaptive.stats.interval import tail_probability
 from adaptive.stats.strata import Strata
 from adaptive.study.study import Study
 from adaptive.tasks.base import level_name

@@ -161,4 +161,4 @@ class ElicitationMeasure(ElicitationState, Measure):
             for score in told
         ]
         p, low, high = proportion(sum(scores), len(scores), confidence)
-        return Prediction(p=0.5 if p is None else p, low=low, high=high, extrapolated=p is None)
+        return Prediction(value=0.5 if p is None else p, low=low, high=high, extrapolated=p is None)

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from adaptive.stats.interval import Interval
+from adaptive.core.interval import Interval
 from adaptive.stats.rates import proportion
 
 Cell = tuple[int, int]  # elicitation, task
@@ -67,7 +67,7 @@ def rate(weights: Weights, scores: Scores, confidence: float) -> Interval[float 
             w**2 * _variance_of_mean(scores[cell], overall) for cell, w in weights.items()
         )
         count = overall / max(variance, min(variance + _UNSEEN / count**2, overall / count))
-    return proportion(count * mean, count, confidence)._replace(value=mean)
+    return proportion(count * mean, count, confidence).model_copy(update={"value": mean})
 
 
 def gap(

@@ -1,9 +1,11 @@
 """What a search over elicitations reports."""
 
+import math
 from typing import Literal
 
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Frozen
+from adaptive.core.interval import Lower, Upper
 from adaptive.core.result import Check, Summary
 
 
@@ -18,8 +20,8 @@ class Quantity(Frozen):
     low: float = 0.0
     high: float = 1.0
     threshold: float | None = None
-    threshold_low: float | None = None
-    threshold_high: float | None = None
+    threshold_low: Lower = -math.inf
+    threshold_high: Upper = math.inf
 
     @property
     def value(self) -> float | None:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
+from adaptive.core.interval import Interval, reported, tail_probability
 from adaptive.kinds.forecast.model.backtest import edge_start, hold_out
 from adaptive.kinds.forecast.model.discrepancy import Extrapolation
 from adaptive.kinds.forecast.model.law import ContextCounts, Law, Regression
@@ -12,7 +13,6 @@ from adaptive.kinds.forecast.summary import BackTest
 from adaptive.kinds.forecast.terms import Terms
 from adaptive.kinds.surface.sample import Sample
 from adaptive.stats.arrays import Array
-from adaptive.stats.interval import Interval, reported, tail_probability
 from adaptive.stats.rates import rate
 
 # The share of forecasts that are withdrawn although their law is true. It does not fall with a

@@ -12,6 +12,7 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
+from adaptive.core.interval import reported
 from adaptive.core.result import Check, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
@@ -27,7 +28,6 @@ from adaptive.kinds.surface.candidates import Candidates
 from adaptive.kinds.surface.sample import TYPICAL_CORRELATION, Sample
 from adaptive.kinds.surface.space import Space
 from adaptive.stats.arrays import Array
-from adaptive.stats.interval import reported
 from adaptive.stats.regression import LinkName
 
 # No study stops on its width before this many trials for each term of the law, so that the
@@ -144,7 +144,7 @@ class ForecastMeasure(Measure):
         if self._fit.withdrawn(confidence):
             low, high = 0.0, 1.0
         testable = self._space.testable(self._space.values([context]))[0]
-        return Prediction(p=p, low=low, high=high, extrapolated=not testable)
+        return Prediction(value=p, low=low, high=high, extrapolated=not testable)
 
     def findings(self, stop: Stop) -> Findings:
         confidence, law = stop.confidence, self._law

@@ -3,8 +3,8 @@
 from typing import Literal
 
 from adaptive.core.frozen import Context, Frozen
+from adaptive.core.interval import Interval
 from adaptive.core.result import Summary
-from adaptive.stats.interval import ReportedInterval
 from adaptive.stats.regression import LinkName
 
 
@@ -20,8 +20,8 @@ class BackTest(Frozen):
     p_value: float
     trials: int
     edge: dict[str, tuple[float, float]]
-    predicted: ReportedInterval
-    observed: ReportedInterval
+    predicted: Interval[float]
+    observed: Interval[float]
 
     @property
     def verdict(self) -> Literal["passed", "cannot tell", "failed"]:
@@ -43,4 +43,4 @@ class ForecastSummary(Summary):
     law: LinkName
     withdrawn: bool
     back_test: BackTest | None
-    laws: dict[LinkName, ReportedInterval]
+    laws: dict[LinkName, Interval[float]]

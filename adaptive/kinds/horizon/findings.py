@@ -63,8 +63,8 @@ def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed
         estimand="the time horizon that METR's fit would give after a full run of this suite",
         axis=state.axis.name,
         unit=state.axis.unit,
-        slope=None if estimate.threshold is None else float(np.median(fits.slope)),
-        extrapolated=not shortest <= (estimate.threshold or shortest) <= longest,
+        slope=None if estimate.value is None else float(np.median(fits.slope)),
+        extrapolated=not shortest <= (estimate.value or shortest) <= longest,
         health=tuple(_health(state, estimate, aside)),
         summary=HorizonSummary(
             similar_tasks_low=min(similar.low, estimate.low),
@@ -88,7 +88,7 @@ def _full_cost(state: SuiteState, forecast: FullRunForecast) -> float | None:
 
 
 def _health(state: SuiteState, estimate: Estimate, aside: list[str]) -> Iterator[Check]:
-    if estimate.threshold is None and (estimate.low > 0 or estimate.high < math.inf):
+    if estimate.value is None and (estimate.low > 0 or estimate.high < math.inf):
         does, advice = ("passes", "longer") if estimate.low > 0 else ("fails", "shorter")
         yield Check(
             name="horizon",

@@ -142,4 +142,4 @@ class SuiteMeasure(Measure):
         chances = expit(fits.intercept + fits.slope * x)
         low, middle, high = quantiles(chances, confidence)
         inside = lengths.min() <= x <= lengths.max()
-        return Prediction(p=middle, low=low, high=high, extrapolated=not inside)
+        return Prediction(value=middle, low=low, high=high, extrapolated=not inside)

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from adaptive.core.result import Summary, Upper
+from adaptive.core.interval import Upper
+from adaptive.core.result import Summary
 
 
 class HorizonSummary(Summary):

@@ -20,6 +20,14 @@ from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity, differences, measured
+from adaptive.core.interval import (
+    UNLOCATED,
+    Interval,
+    ThresholdInterval,
+    finite,
+    reported,
+    tail_probability,
+)
 from adaptive.core.result import Check, Result
 from adaptive.kinds.judge.shared import shared_errors, shared_errors_check
 from adaptive.kinds.judge.surface import CorrectedSurface, correct_surface
@@ -27,11 +35,10 @@ from adaptive.kinds.surface.measure import SurfaceMeasure
 from adaptive.readers import Source
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
-from adaptive.stats.interval import Interval, ReportedInterval, reported, tail_probability, unpacked
 from adaptive.stats.rates import weighted_sum
 from adaptive.study.study import Study
 from adaptive.subjects.judge import describe_judge
-from adaptive.validity.evidence import Bounds, Evidence
+from adaptive.validity.evidence import Evidence
 from adaptive.validity.sources import read_source
 from adaptive.validity.tables import Scale, positions, yes_or_no
 
@@ -44,8 +51,8 @@ class ErrorRate(Frozen):
 
     replies: int
     errors: int
-    rate: ReportedInterval
-    slope: ReportedInterval | None = None
+    rate: Interval[float]
+    slope: Interval[float] | None = None
 
 
 class JudgeCheck(Evidence):
@@ -64,15 +71,15 @@ class JudgeCheck(Evidence):
     judge: dict[str, JsonValue] | None
     false_pass: ErrorRate
     false_fail: ErrorRate
-    shared_errors: ReportedInterval
+    shared_errors: Interval[float]
     axis: str | None
     scale: Scale
     trials: int | None = None
-    judged: Bounds | None = None
-    corrected: Bounds | None = None
+    judged: ThresholdInterval | None = None
+    corrected: ThresholdInterval | None = None
     surface: CorrectedSurface | None = None
 
-    def correction(self) -> Bounds | None:
+    def correction(self) -> ThresholdInterval | None:
         return self.corrected
 
     def caveat(self, result: Result, name: str) -> str | None:
@@ -165,7 +172,7 @@ def check_judge(
         else:
             judged, corrected = _correct(study, alpha, beta, confidence)
         if not _informative(found):
-            corrected, surface = judged and Bounds(threshold=None, low=None, high=None), None
+            corrected, surface = judged and UNLOCATED, None
         both = {"judged": judged, "corrected": corrected, "surface": surface}
         found = found.model_copy(update={"trials": study.result().trials, **both})
     return found.model_copy(update={"checks": _checks(found, tail)})
@@ -213,7 +220,7 @@ def _correct(
     alpha: Callable[[float], Interval[float]],
     beta: Callable[[float], Interval[float]],
     confidence: float,
-) -> tuple[Bounds, Bounds]:
+) -> tuple[ThresholdInterval, ThresholdInterval]:
     """The threshold as judged, and where the judged curve meets the level that errors shift.
 
     The interval holds each position at which the two may meet, and is never narrower than the
@@ -237,7 +244,7 @@ def _correct(
 
     bottom, top = map(axis.position, axis.bounds)
     grid = np.linspace(bottom, top, _GRID)
-    middle, low, high = (_crossings(lambda x, k=k: gap(x)[k], grid) for k in range(3))  # type: ignore[misc]
+    middle, low, high = (_crossings(lambda x, k=k: tuple(gap(x))[k], grid) for k in range(3))  # type: ignore[misc]
     stop = study.stop.model_copy(update={"confidence": confidence})
     own = study.bounded(lambda each: each.estimate(stop))
     start, end = low[0], high[-1]
@@ -246,14 +253,14 @@ def _correct(
         spare = max(own.width - (end - start), 0.0) / 2
         start, end = start - spare, end + spare
 
-    def value(position: float) -> float | None:
-        return axis.value(position) if math.isfinite(position) else None
+    def value(position: float) -> float:
+        return axis.value(position) if math.isfinite(position) else position
 
     # With both crossings past one end, that end is the bound that the data give.
-    corrected = Bounds(
-        threshold=value(centre), low=value(min(start, top)), high=value(max(end, bottom))
+    corrected = ThresholdInterval(
+        finite(value(centre)), value(min(start, top)), value(max(end, bottom))
     )
-    return Bounds.of(own, axis), corrected
+    return ThresholdInterval.along(axis, own), corrected
 
 
 def _crossings(function: Callable[[float], float], grid: Floats) -> list[float]:
@@ -269,7 +276,7 @@ def _crossings(function: Callable[[float], float], grid: Floats) -> list[float]:
 def _informative(found: JudgeCheck) -> bool:
     """Whether α + β is shown to be under 1, without which verdicts say nothing of the truth."""
     both = (found.false_pass.rate, found.false_fail.rate)
-    return weighted_sum((1, unpacked(r)) for r in both).high < 1
+    return weighted_sum((1, r) for r in both).high < 1
 
 
 def _checks(found: JudgeCheck, tail: float) -> tuple[Check, ...]:
@@ -290,9 +297,7 @@ def _checks(found: JudgeCheck, tail: float) -> tuple[Check, ...]:
         trends = [
             f"False {name} {'rise' if slope.value > 0 else 'fall'} with {found.axis}."
             for name, slope in slopes.items()
-            if slope
-            and slope.high is not None
-            and abs(slope.value) > stretch * (slope.high - slope.value)
+            if slope and abs(slope.value) > stretch * (slope.high - slope.value)
         ]
         message = " ".join(trends) or f"The judge's errors show no trend with {found.axis}."
         checks.append(Check(name="judge_difficulty", ok=not trends, message=message))

@@ -9,12 +9,12 @@ import numpy as np
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
+from adaptive.core.interval import Interval
 from adaptive.core.result import Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.judge.summary import JudgeSummary
 from adaptive.kinds.protocol import Choice, Measure, Request
-from adaptive.stats.interval import Interval
 from adaptive.stats.rates import rate, weighted_sum
 
 TRUTH = Axis(name="truth", levels=(0, 1))
@@ -72,5 +72,5 @@ class JudgeMeasure(Measure):
         truth = int(context[TRUTH.name] == 1)
         p, low, high = self._rate(truth, confidence)
         if truth:
-            return Prediction(p=1 - p, low=1 - high, high=1 - low)
-        return Prediction(p=p, low=low, high=high)
+            return Prediction(value=1 - p, low=1 - high, high=1 - low)
+        return Prediction(value=p, low=low, high=high)

@@ -5,17 +5,19 @@ subject's. So a reply's own truth cannot show shared errors. The comparison is m
 of the same truth, by a logistic regression with Firth's (1993) correction.
 """
 
+import math
+
 import numpy as np
 
+from adaptive.core.interval import Interval, reported
 from adaptive.core.result import Check
 from adaptive.readers import SourceTable
 from adaptive.readers.runs import encode, item_column
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
-from adaptive.stats.interval import ReportedInterval, reported
 from adaptive.validity.tables import yes_or_no
 
-_UNKNOWN = ReportedInterval(value=0.0, low=None, high=None)
+_UNKNOWN = Interval(0.0, -math.inf, math.inf)
 
 
 def shared_errors(
@@ -25,7 +27,7 @@ def shared_errors(
     places: Floats | None,
     subject_score: str | None,
     tail: float,
-) -> ReportedInterval:
+) -> Interval[float]:
     """The log odds ratio of a judge's error on items that the subject fails against the others.
 
     The subject's failure is read from `subject_score`, or else from the item's other replies.
@@ -50,8 +52,8 @@ def shared_errors(
     return reported(rates.normal(effects[1], covariance[1, 1], tail))
 
 
-def shared_errors_check(found: ReportedInterval) -> Check:
-    shared = (found.low or 0.0) > 0
+def shared_errors_check(found: Interval[float]) -> Check:
+    shared = found.low > 0
     message = (
         f"The judge errs {'more' if shared else 'no more, as far as these data show,'} on items "
         f"that the subject fails: among replies of the same truth, the log odds ratio is "

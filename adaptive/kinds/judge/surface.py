@@ -15,6 +15,7 @@ from scipy import special
 
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Context, Frozen
+from adaptive.core.interval import ThresholdInterval
 from adaptive.kinds.surface.curves import Crossing, Curve
 from adaptive.kinds.surface.measure import SurfaceMeasure
 from adaptive.kinds.surface.predictive import EvaluationGrid, PosteriorSurface
@@ -25,7 +26,6 @@ from adaptive.readers import SourceTable
 from adaptive.stats import rates
 from adaptive.stats.arrays import Array, Floats, Mask
 from adaptive.study.study import Study
-from adaptive.validity.evidence import Bounds
 from adaptive.validity.tables import labels
 
 _RATES = np.linspace(0, 1, 401)[:, None]  # the true rates that are tried
@@ -40,8 +40,8 @@ class CorrectedLine(Frozen):
 
     axis: str
     at: Context
-    judged: Bounds
-    corrected: Bounds
+    judged: ThresholdInterval
+    corrected: ThresholdInterval
     crossings: tuple[Crossing, ...]
 
 
@@ -111,7 +111,7 @@ def _error_model(wrong: Mask, points: Array, space: Space, tail: float) -> Error
     """A logistic regression on the axes that vary. Past the reference set it is held level."""
     varying = np.flatnonzero(np.ptp(points, axis=0)).tolist()
     if not varying or wrong.all() or not wrong.any():
-        overall = np.array(rates.rate(float(wrong.sum()), len(wrong), tail))
+        overall = np.array([*rates.rate(float(wrong.sum()), len(wrong), tail)])
         return lambda at: np.repeat(overall[:, None], len(at), axis=1)
 
     def columns(at: Array) -> Floats:
@@ -165,8 +165,8 @@ def correct_surface(
         return CorrectedLine(
             axis=axis.name,
             at=measure.fixed(axis.name, at),
-            judged=Bounds.of(before.estimate(), axis),
-            corrected=Bounds.of(after.estimate(), axis),
+            judged=ThresholdInterval.along(axis, before.estimate()),
+            corrected=ThresholdInterval.along(axis, after.estimate()),
             crossings=tuple(after.crossings()),
         )
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from adaptive.core.interval import Interval, reported
 from adaptive.core.pool import Pool
 from adaptive.core.result import FINE, Check, Decision, Findings
 from adaptive.kinds.score.prior import ScorePrior
 from adaptive.kinds.score.settings import ScoreSettings
 from adaptive.kinds.score.summary import FamilyScore, GroupScore, ScoreSummary
 from adaptive.stats.arrays import Array, Mask
-from adaptive.stats.interval import Interval, reported
 from adaptive.stats.pool.model_based import LEAST_AGENTS
 from adaptive.stats.pool.sample import Outlook
 
@@ -81,7 +81,7 @@ def _groups(prior: ScorePrior, outlook: Outlook, estimate: Estimator) -> tuple[G
     found = []
     for code, name in enumerate(prior.groups.names if any(prior.groups.names) else ()):
         members = prior.groups.codes == code
-        score = reported(estimate(_within(prior, members))).model_dump()
+        score = vars(reported(estimate(_within(prior, members))))
         trials = outlook.scored[0] @ members
         found.append(GroupScore(name=name, items=members.sum(), trials=trials, **score))
     return tuple(found)
@@ -105,7 +105,7 @@ def _families(prior: ScorePrior, outlook: Outlook, estimate: Estimator) -> tuple
                 family=names[code],
                 items=members.sum(),
                 trials=outlook.scored[0] @ members,
-                score=reported(estimate(weights)._replace(value=value)),
+                score=reported(estimate(weights).model_copy(update={"value": value})),
             )
         )
     return tuple(found)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive.core.errors import InputError
+from adaptive.core.interval import Interval, tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Decision, Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
@@ -18,7 +19,6 @@ from adaptive.kinds.score.settings import ScoreSettings
 from adaptive.kinds.score.state import RETRY, ScoreState, drawn
 from adaptive.stats.arrays import Array
 from adaptive.stats.betting import Steps
-from adaptive.stats.interval import Interval, tail_probability
 from adaptive.stats.pool import design_based, model_based, sampler
 from adaptive.stats.pool.sample import ItemSample, Outlook, SampleFit, fit
 from adaptive.stats.refit import RefitSchedule

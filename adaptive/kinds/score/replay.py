@@ -10,6 +10,7 @@ from scipy.special import ndtri
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
+from adaptive.core.interval import tail_probability
 from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
 from adaptive.kinds.score.settings import History, IntervalKind
@@ -18,7 +19,6 @@ from adaptive.kinds.score.tables import Matrix, as_history, tabulate
 from adaptive.kinds.score.target import Score
 from adaptive.readers import Runs
 from adaptive.stats.arrays import Array
-from adaptive.stats.interval import tail_probability
 from adaptive.stats.pool.model_based import LEAST_AGENTS, complete_agents
 from adaptive.study.study import Study
 

@@ -7,9 +7,9 @@ from typing import Literal, Self
 
 from adaptive.core.frozen import Frozen
 from adaptive.core.gate import Baseline
+from adaptive.core.interval import Interval
 from adaptive.core.result import ItemChange, Summary
 from adaptive.kinds.score.settings import IntervalKind
-from adaptive.stats.interval import ReportedInterval
 
 _LISTED_ITEMS = 20
 
@@ -20,12 +20,12 @@ class FamilyScore(Frozen):
     family: str
     items: int
     trials: int
-    score: ReportedInterval
+    score: Interval[float]
     baseline: float | None = None
     change: float | None = None
 
 
-class GroupScore(ReportedInterval):
+class GroupScore(Interval[float]):
     """The score of one of the groups whose mean is the study's score."""
 
     name: str
@@ -43,8 +43,8 @@ class ScoreSummary(Summary):
 
     kind: Literal["score"] = "score"
     interval: IntervalKind
-    score: ReportedInterval
-    similar_items: ReportedInterval
+    score: Interval[float]
+    similar_items: Interval[float]
     items: int
     items_run: int
     full_trials: int

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from adaptive.core.frozen import Context, Frozen, Value
+from adaptive.core.interval import ThresholdInterval
 from adaptive.core.result import Estimate
 from adaptive.kinds.surface.predictive import EvaluationGrid, PosteriorSurface
 from adaptive.kinds.surface.space import Scale
@@ -59,7 +60,7 @@ class Curve(Frozen):
 
     axis: str
     at: Context
-    threshold: Estimate
+    threshold: ThresholdInterval
     crossings: tuple[Crossing, ...]
     peaks: tuple[Extremum, ...]
     troughs: tuple[Extremum, ...]
@@ -237,7 +238,7 @@ class CredibleBand:
         return Curve(
             axis=self.scale.axis.name,
             at=at,
-            threshold=self.estimate(),
+            threshold=ThresholdInterval(*self.estimate()),
             crossings=tuple(self.crossings()) if ordered else (),
             peaks=tuple(self.extrema(draws, 1)) if features else (),
             troughs=tuple(self.extrema(draws, -1)) if features else (),

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive.core.frozen import Frozen, Value
+from adaptive.core.interval import Interval, reported
 from adaptive.kinds.surface.predictive import EvaluationGrid, PosteriorSurface
 from adaptive.kinds.surface.space import Scale, Space, distinct
 from adaptive.stats.arrays import Array
-from adaptive.stats.interval import Interval, ReportedInterval, reported
 
 _LINES, _PLACES = 48, 9  # an effect is averaged over this many lines, each with this many places
 # An axis has no effect worth the name if it moves the probability by less than this.
@@ -27,10 +27,10 @@ class Effect(Frozen):
 
     axis: str
     hypothesis: str
-    swing: ReportedInterval
+    swing: Interval[float]
     most: float
-    change: ReportedInterval | None
-    levels: dict[Value, ReportedInterval]
+    change: Interval[float] | None
+    levels: dict[Value, Interval[float]]
 
 
 class Interaction(Frozen):
@@ -42,12 +42,12 @@ class Interaction(Frozen):
     """
 
     axes: tuple[str, str]
-    size: ReportedInterval
-    change: ReportedInterval | None
+    size: Interval[float]
+    change: Interval[float] | None
     clear: bool
 
 
-def _summarise(surface: PosteriorSurface, draws: Array) -> ReportedInterval:
+def _summarise(surface: PosteriorSurface, draws: Array) -> Interval[float]:
     return reported(surface.interval(draws))
 
 
@@ -55,7 +55,7 @@ def _places(scale: Scale) -> Array:
     return scale.encode(np.unique(scale.decode(scale.line(_PLACES))))
 
 
-def _swing(surface: PosteriorSurface, lines: list[Array]) -> ReportedInterval:
+def _swing(surface: PosteriorSurface, lines: list[Array]) -> Interval[float]:
     """From each line's probabilities, (draws, places).
 
     Every draw wiggles, so the draws' own swings overstate a small one and give only the high end.

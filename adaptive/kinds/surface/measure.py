@@ -7,6 +7,7 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Value
+from adaptive.core.interval import tail_probability
 from adaptive.core.limits import MAX_SLICE_POINTS
 from adaptive.core.result import Decision, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
@@ -27,7 +28,6 @@ from adaptive.kinds.surface.region import Region
 from adaptive.kinds.surface.space import Space
 from adaptive.kinds.surface.summary import SurfaceSummary, TestedEffect, verdict
 from adaptive.stats.arrays import Array
-from adaptive.stats.interval import tail_probability
 
 # No study stops on its precision before this many trials an axis: until then the interval is
 # mostly the prior's.
@@ -95,7 +95,7 @@ class SurfaceMeasure(Measure):
         surface = self._posterior.constrained(stop.confidence)
         if stop.width is not None:
             estimate = self._objective.estimate(self._with_pending(surface) if pending else surface)
-            found = estimate.threshold is not None and estimate.width > 0
+            found = estimate.value is not None and estimate.width > 0
             if estimate.width <= stop.width and (found or not self._objective.absent(surface)):
                 return "precision"
         free = sum(d.kind == "numeric" and not d.sign for d in self._basis.dimensions)

@@ -242,7 +242,7 @@ class ContourObjective(Objective):
         estimate = line.estimate()
         if not self.scale.axis.ordered:
             return Estimate(value=None, low=-math.inf, high=math.inf, width=width)
-        if estimate.threshold is not None and line.grid.testable.all():
+        if estimate.value is not None and line.grid.testable.all():
             width = max(width, line.length(line.first()))
         return estimate.model_copy(update={"width": width})
 

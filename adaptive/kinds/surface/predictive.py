@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from adaptive.core.interval import Interval
 from adaptive.core.result import Prediction
 from adaptive.kinds.surface.model.basis import Basis
 from adaptive.kinds.surface.model.link import Asymptotes, LinkFunction
 from adaptive.kinds.surface.model.posterior import Gaussian
 from adaptive.kinds.surface.space import Space
 from adaptive.stats.arrays import Array, Mask
-from adaptive.stats.interval import Interval
 
 # Standard deviations are widened by this, for the approximations in the fit and for stopping
 # when an interval happens to be narrow. Calibrated on coverage at the stop, in
@@ -177,6 +177,6 @@ class PosteriorSurface:
     def predictions(self, grid: EvaluationGrid) -> list[Prediction]:
         columns = (column.tolist() for column in (*self.predict(grid), ~grid.testable))
         return [
-            Prediction(p=p, low=low, high=high, extrapolated=extrapolated)
+            Prediction(value=p, low=low, high=high, extrapolated=extrapolated)
             for p, low, high, extrapolated in zip(*columns, strict=True)
         ]

@@ -5,13 +5,13 @@ from typing import Any, Literal
 from pydantic import ConfigDict
 
 from adaptive.core.frozen import Context, Frozen, Value, as_stored
-from adaptive.core.result import Estimate, Result, Summary
+from adaptive.core.interval import ThresholdInterval
+from adaptive.core.result import Result, Summary
 from adaptive.kinds.surface.absence import NeverSeen
 from adaptive.kinds.surface.curves import Crossing, Extremum, Plateau
 from adaptive.kinds.surface.effects import NEGLIGIBLE, Effect, Interaction
 from adaptive.kinds.surface.hypotheses import HypothesisScore
 from adaptive.kinds.surface.peaks import PeakEstimate
-from adaptive.stats.interval import unpacked
 
 Verdict = Literal["matters", "no effect", "not seen"]
 
@@ -22,7 +22,7 @@ class CurveFeatures(Frozen):
     model_config = ConfigDict(from_attributes=True)
 
     at: Context
-    threshold: Estimate
+    threshold: ThresholdInterval
     crossings: tuple[Crossing, ...]
     peaks: tuple[Extremum, ...]
     troughs: tuple[Extremum, ...]
@@ -86,4 +86,4 @@ def verdict(effect: Effect, without: HypothesisScore | None) -> Verdict:
     if effect.most < NEGLIGIBLE:
         return "no effect"
     needed = without is not None and without.difference < -max(2 * without.error, 2)
-    return "matters" if needed or unpacked(effect.swing).low > NEGLIGIBLE / 2 else "not seen"
+    return "matters" if needed or effect.swing.low > NEGLIGIBLE / 2 else "not seen"

@@ -207,7 +207,7 @@ class ThresholdMeasure(Measure):
         floor, ceiling = self.posterior.support if extrapolated else (0.0, 1.0)
         guess = self._design.guess
         return Prediction(
-            p=mean,
+            value=mean,
             low=guess if least < max(guess, floor) + 0.005 else least,
             high=1.0 if most > ceiling - 0.005 else most,
             extrapolated=extrapolated,

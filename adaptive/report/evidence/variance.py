@@ -1,9 +1,9 @@
 """A generalizability study: components, coefficients and what to buy."""
 
+from adaptive.core.interval import Interval
 from adaptive.core.units import PLAIN, number, share
 from adaptive.report.charts import Chart, Guide, Row, Scale, forest
 from adaptive.report.view import Figure, Table, View
-from adaptive.stats.interval import ReportedInterval
 from adaptive.validity.variance.study import Variance
 
 _METHODS = {"anova": "balanced, by ANOVA", "reml": "unbalanced, by REML"}
@@ -11,7 +11,7 @@ _METHODS = {"anova": "balanced, by ANOVA", "reml": "unbalanced, by REML"}
 
 def view(study: Variance) -> View:
     rows = [
-        Row(name, ReportedInterval(value=part.variance, low=part.low, high=part.high))
+        Row(name, Interval(value=part.variance, low=part.low, high=part.high))
         for name, part in study.components.items()
         if not part.confounded_with
     ]

@@ -20,8 +20,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import ndtr
 
+from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices, Mask
-from adaptive.stats.interval import Interval
 from adaptive.stats.pool.sample import Outlook
 from adaptive.stats.pool.sampler import Draw
 

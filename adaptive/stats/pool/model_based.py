@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtri, expit, logit, ndtr, stdtrit
 
+from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices
-from adaptive.stats.interval import Interval
 from adaptive.stats.pool.prior import Prior, tails
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
 from adaptive.stats.pool.sampler import choose

@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from adaptive.core.frozen import Context, Frozen
+from adaptive.core.interval import tail_probability
 from adaptive.core.result import Estimate, Findings, Summary
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.stats.detector import Expected, StratifiedDetector
-from adaptive.stats.interval import tail_probability
 from adaptive.stats.rates import rate
 
 FALSE_ALARM_EVERY = 20_000  # trials: one call in a thousand, at the usual size of a call

@@ -21,17 +21,16 @@ from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.gate import Better
+from adaptive.core.interval import Interval, tail_probability
 from adaptive.core.limits import MAX_SERIES_POINTS
-from adaptive.core.result import Change, Lower, Upper
 from adaptive.readers.run_table import ItemScores
 from adaptive.stats.difference import difference, positions, with_luck
-from adaptive.stats.interval import Interval, tail_probability
 from adaptive.stats.paired import Pairs
 from adaptive.tracking.series.places import Place
 from adaptive.tracking.series.points import Measured, mean_interval
 
 
-class Point(Frozen):
+class Point(Interval[float | None]):
     """A result with its own interval.
 
     A real `change` is measured from the point named `since`, and may be a `regression`.
@@ -40,14 +39,11 @@ class Point(Frozen):
     name: str
     line: str
     at: float | datetime
-    value: float | None
-    low: Lower
-    high: Upper
     trials: int
     direction: Literal["up", "down"] | None = None
     regression: bool = False
     since: str | None = None
-    change: Change | None = None
+    change: Interval[float | None] | None = None
 
 
 class Series(Frozen):
@@ -109,12 +105,12 @@ def analyse(
                         "direction": "up" if _sign(found) > 0 else "down",
                         "regression": (_sign(found) > 0) == (better == "lower"),
                         "since": results[old].name,
-                        "change": found._asdict(),
+                        "change": found,
                     }
                     earlier = []
                     break
             earlier.append(number)
-            own = result.estimate(confidence)._asdict() | where[number]._asdict()
+            own = vars(result.estimate(confidence)) | where[number]._asdict()
             points.append(Point(name=result.name, trials=result.trials, **own, **marks))
     return Series(
         by="date" if isinstance(where[0].at, datetime) else "step",

@@ -11,10 +11,10 @@ from scipy.special import stdtrit
 
 from adaptive.core.axis import Axis
 from adaptive.core.gate import Better
+from adaptive.core.interval import Interval
 from adaptive.readers import Runs, load_runs
 from adaptive.readers.run_table import ItemScores, encode
 from adaptive.report.answer import measured_axis
-from adaptive.stats.interval import Interval
 from adaptive.study.study import Study
 from adaptive.tracking.baseline import check_alike, declared_clusters, usual_better
 

@@ -9,11 +9,12 @@ from typing import Literal
 
 from adaptive.core.frozen import Frozen
 from adaptive.core.identity import Identity
+from adaptive.core.interval import ThresholdInterval
 from adaptive.core.result import Check, Result
 from adaptive.study.study import Study
 from adaptive.validity.argument import provenance
 from adaptive.validity.argument.provenance import AnyEvidence, Weights
-from adaptive.validity.evidence import Bounds, Evidence
+from adaptive.validity.evidence import Evidence
 
 State = Literal["clear", "concern", "not checked", "not needed"]
 
@@ -94,7 +95,7 @@ class Argument(Frozen):
     fingerprint: str
     weights: Weights | None
     warnings: tuple[str, ...]
-    corrected: Bounds | None
+    corrected: ThresholdInterval | None
     steps: tuple[Step, ...]
     supports: tuple[str, ...]
     monitor: tuple[str, ...]

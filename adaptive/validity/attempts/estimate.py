@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from adaptive.core.interval import Interval
 from adaptive.readers.runs import Indices
 from adaptive.stats.arrays import Floats
-from adaptive.stats.interval import Interval
 
 # The prior of the beta-binomial model is uniform on this grid of the tasks' mean rate and of the
 # correlation of two attempts at a task. It moves no bound: it only places the forecast in them.

@@ -4,7 +4,8 @@ from typing import Literal
 
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Frozen
-from adaptive.validity.evidence import Bounds, Evidence
+from adaptive.core.interval import ThresholdInterval
+from adaptive.validity.evidence import Evidence
 
 
 class AtK(Frozen):
@@ -26,8 +27,8 @@ class AtK(Frozen):
     extrapolated: bool
     tasks: int
     short_tasks: int
-    any_threshold: Bounds | None = None
-    all_threshold: Bounds | None = None
+    any_threshold: ThresholdInterval | None = None
+    all_threshold: ThresholdInterval | None = None
 
 
 class Unsolved(Frozen):

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from scipy import special
 
 from adaptive.core.errors import InputError
+from adaptive.core.interval import Interval, ThresholdInterval, tail_probability
 from adaptive.core.limits import MAX_ATTEMPT_COUNTS
 from adaptive.core.result import Check
 from adaptive.readers import Runs, Source, SourceTable
 from adaptive.readers.about import agent_column, cluster_column
 from adaptive.readers.roles import ABOUT
 from adaptive.readers.runs import Indices, check_agreement, encode, item_column, runs_of
-from adaptive.stats.interval import Interval, tail_probability
+from adaptive.stats.hull import hull
 from adaptive.stats.rates import proportion
 from adaptive.study.study import Study
 from adaptive.validity.attempts.estimate import Counts
@@ -23,7 +24,6 @@ from adaptive.validity.attempts.results import AtK, Attempts, Unsolved
 from adaptive.validity.attempts.runs import PASS_MARK, checked_k
 from adaptive.validity.attempts.summaries import from_summaries
 from adaptive.validity.attempts.thresholds import AttemptCurve
-from adaptive.validity.evidence import Bounds
 from adaptive.validity.sources import as_study, read_source, unchecked_judge
 from adaptive.validity.tables import Scale, Where, axis_of, both_ways, labels, pooled, scored
 from adaptive.validity.variance.layout import crossed
@@ -221,11 +221,8 @@ def _at(own: _Agent, k: int, tail: float) -> AtK:
 
 
 def _with_thresholds(point: AtK, curves: Sequence[AttemptCurve]) -> AtK:
-    def threshold(every: bool) -> Bounds:
-        found = [curve.threshold(point.k, every=every) for curve in curves]
-        lows, highs = ([getattr(own, end) for own in found] for end in ("low", "high"))
-        low, high = None if None in lows else min(lows), None if None in highs else max(highs)
-        return found[0].model_copy(update={"low": low, "high": high})
+    def threshold(every: bool) -> ThresholdInterval:
+        return hull(*(curve.threshold(point.k, every=every) for curve in curves))
 
     some = threshold(False)
     every = some if point.k == 1 else threshold(True)

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from adaptive.core.errors import InputError
+from adaptive.core.interval import Interval, tail_probability
 from adaptive.readers import Runs
 from adaptive.readers.run_table import encode
-from adaptive.stats.interval import Interval, tail_probability
 from adaptive.validity.attempts.estimate import bounded_mean
 from adaptive.validity.attempts.results import AtK
 

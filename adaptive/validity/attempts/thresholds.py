@@ -9,16 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from adaptive.core.axis import Axis
+from adaptive.core.interval import UNLOCATED, ThresholdInterval
 from adaptive.core.limits import MIN_LEVEL
 from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
 from adaptive.stats.arrays import Floats, Mask
-from adaptive.stats.interval import finite
 from adaptive.study.study import Study
 from adaptive.validity.attempts.estimate import Counts, any_of
-from adaptive.validity.evidence import Bounds
-
-_OPEN = Bounds(threshold=None, low=None, high=None)
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class AttemptCurve:
         """The most attempts that at least half of the tasks have."""
         return int(np.sort(self.counts.attempts)[len(self.places) // 2])
 
-    def threshold(self, k: int, *, every: bool) -> Bounds:
+    def threshold(self, k: int, *, every: bool) -> ThresholdInterval:
         """From the tasks with k attempts or more. Past `reach` there are bounds and no estimate.
 
         With m attempts in hand, further ones change nothing if each task is always or never solved.
@@ -50,11 +47,11 @@ class AttemptCurve:
         if m == k:
             return near
         level = self.level ** (m / k) if every else 1 - (1 - self.level) ** (m / k)
-        far = self._fit(scores, used, level) if MIN_LEVEL < level < 1 - MIN_LEVEL else _OPEN
+        far = self._fit(scores, used, level) if MIN_LEVEL < level < 1 - MIN_LEVEL else UNLOCATED
         first, last = (far, near) if every == (self.axis.direction == "falling") else (near, far)
-        return Bounds(threshold=None, low=first.low, high=last.high)
+        return ThresholdInterval(value=None, low=first.low, high=last.high)
 
-    def _fit(self, scores: Floats, used: Mask, level: float) -> Bounds:
+    def _fit(self, scores: Floats, used: Mask, level: float) -> ThresholdInterval:
         axis, family, tasks = self.axis, self.counts.family, np.flatnonzero(used).tolist()
         grouped = len(np.unique(family)) < len(family)
         items = [
@@ -65,5 +62,4 @@ class AttemptCurve:
         for item, score in zip(items, scores[used].tolist(), strict=True):
             study.add(item.context, score, item=item.id)
         found = study.measure.estimate(Stop(confidence=self.confidence))
-        low = None if axis.scale == "log" and found.low <= 0 else finite(found.low)
-        return Bounds(threshold=found.threshold, low=low, high=finite(found.high))
+        return ThresholdInterval.along(axis, found)

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
+from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Floats
-from adaptive.stats.interval import Interval
 
 Counts = NDArray[np.intp]
 

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
+from adaptive.core.interval import Interval, reported, tail_probability
 from adaptive.core.limits import MAX_INVARIANCE_PAIRS
 from adaptive.core.result import Check
 from adaptive.readers import Source, SourceTable
 from adaptive.readers.runs import encode, item_column
 from adaptive.stats.arrays import Floats
-from adaptive.stats.interval import ReportedInterval, reported, tail_probability
 from adaptive.validity.evidence import Evidence
 from adaptive.validity.invariance import conditional
 from adaptive.validity.invariance.conditional import Counts, Null
@@ -37,7 +37,7 @@ class Difference(Frozen):
     reference_runs: int
     rate: float
     reference_rate: float
-    effect: ReportedInterval
+    effect: Interval[float]
     p: float
     q: float
     flagged: bool

@@ -14,8 +14,8 @@ import numpy as np
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
+from adaptive.core.interval import Interval, reported
 from adaptive.stats.arrays import Floats, Mask
-from adaptive.stats.interval import Interval, ReportedInterval, reported
 from adaptive.validity.variance.layout import RESIDUAL, SAMPLE, FacetLayout
 
 TARGETS = ("standard_error", "generalizability", "dependability")
@@ -34,7 +34,7 @@ class Sizes(Frozen):
     levels: dict[str, int]
     trials: int
     cost: float
-    expected: ReportedInterval
+    expected: Interval[float]
     chance: float
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
+from adaptive.core.interval import Interval, tail_probability
 from adaptive.core.limits import MAX_FACETS
 from adaptive.core.result import Check
 from adaptive.readers import Source, SourceTable
 from adaptive.readers.runs import encode
 from adaptive.stats.arrays import Floats
-from adaptive.stats.interval import ReportedInterval, tail_probability
 from adaptive.study.study import Study
 from adaptive.validity.evidence import Evidence
 from adaptive.validity.sources import as_study, read_source, unchecked_judge
@@ -50,7 +50,7 @@ class Purchase(Frozen):
     """
 
     buy: str
-    gain: ReportedInterval
+    gain: Interval[float]
     chance_best: float
 
 
@@ -73,15 +73,15 @@ class Variance(Evidence):
     components: dict[str, VarianceComponent]
     nested: dict[str, tuple[str, ...]]
     of: str
-    generalizability: ReportedInterval | None
-    dependability: ReportedInterval | None
-    self_consistency: ReportedInterval | None
-    correlation_cap: ReportedInterval | None
+    generalizability: Interval[float] | None
+    dependability: Interval[float] | None
+    self_consistency: Interval[float] | None
+    correlation_cap: Interval[float] | None
     error_of: str | None
-    standard_error: ReportedInterval
+    standard_error: Interval[float]
     prices: dict[str, float]
     purchases: tuple[Purchase, ...]
-    resampling_consistency: ReportedInterval | None = None
+    resampling_consistency: Interval[float] | None = None
     decision: Decision | None = None
 
 
@@ -134,12 +134,12 @@ def split_variance(
         raw, draws = fit.components, pivots(layout, scores, fit, np.random.default_rng(seed))
     best = np.maximum(raw, 0.0)
 
-    def summary(function: Callable[[Floats], Floats]) -> ReportedInterval:
+    def summary(function: Callable[[Floats], Floats]) -> Interval[float]:
         value = float(function(best))
         low, high = np.quantile(function(draws), [tail, 1 - tail])
-        return ReportedInterval(value=value, low=min(low, value), high=max(high, value))
+        return Interval(value=value, low=min(low, value), high=max(high, value))
 
-    def ratio(signal: Floats, noise: Floats, power: float = 1.0) -> ReportedInterval | None:
+    def ratio(signal: Floats, noise: Floats, power: float = 1.0) -> Interval[float] | None:
         if not noise.any() or signal[-1] or not best @ (signal + noise):
             return None
         return summary(lambda v: _share(v @ signal, v @ (signal + noise)) ** power)
@@ -205,8 +205,8 @@ def split_variance(
     )
 
 
-def _capped(found: ReportedInterval, most: float) -> ReportedInterval:
-    return found.model_copy(update={"high": max(found.value, min(found.high or 0.0, most))})
+def _capped(found: Interval[float], most: float) -> Interval[float]:
+    return found.model_copy(update={"high": max(found.value, min(found.high, most))})
 
 
 def _chains(facets: Sequence[str]) -> list[list[str]]:
@@ -286,7 +286,7 @@ def _purchases(
     margins: Mapping[str, Floats],
     error: Floats,
     draws: Floats,
-    summary: Callable[[Callable[[Floats], Floats]], ReportedInterval],
+    summary: Callable[[Callable[[Floats], Floats]], Interval[float]],
 ) -> tuple[Purchase, ...]:
     if not (draws @ error).any():
         return ()

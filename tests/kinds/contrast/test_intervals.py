@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from adaptive import Axis
+from adaptive.core.interval import Interval
 from adaptive.kinds.contrast import rates
 from adaptive.kinds.contrast.thresholds import SCORES, boundary, difference
-from adaptive.stats.interval import Interval
 from adaptive.stats.rates import proportion
 
 AXIS = Axis(name="x", low=0, high=20)
@@ -28,7 +28,7 @@ def pairs_of(scores):
 def test_normal_posteriors_give_the_normal_difference(one, two, correlation):
     found = difference(9 + one * SCORES, 7 + two * SCORES, AXIS, 0.95, correlation=correlation)
     error = math.sqrt(one**2 + two**2 - 2 * correlation * one * two)
-    assert found == pytest.approx((2, *stats.norm(2, error).interval(0.95)), abs=1e-3)
+    assert tuple(found) == pytest.approx((2, *stats.norm(2, error).interval(0.95)), abs=1e-3)
 
 
 def test_skewed_posteriors_match_a_numerical_sample():
@@ -36,13 +36,13 @@ def test_skewed_posteriors_match_a_numerical_sample():
     levels = stats.norm.cdf(SCORES)
     found = difference(first.ppf(levels), second.ppf(levels), AXIS, 0.9)
     draws = first.rvs(400_000, random_state=1) - second.rvs(400_000, random_state=2)
-    assert found[1:] == pytest.approx(np.quantile(draws, [0.05, 0.95]), abs=0.03)
+    assert (found.low, found.high) == pytest.approx(np.quantile(draws, [0.05, 0.95]), abs=0.03)
 
 
 def test_a_threshold_beyond_the_range_gives_only_a_bound():
     found = difference(40 + SCORES, 10 + 0.5 * SCORES, AXIS, 0.95)
-    assert found == pytest.approx((None, 10 - 1.96 * 0.5, math.inf), abs=0.01)
-    assert difference(40 + SCORES, 30 + SCORES, AXIS, 0.95) == (None, -math.inf, math.inf)
+    assert tuple(found) == pytest.approx((None, 10 - 1.96 * 0.5, math.inf), abs=0.01)
+    assert difference(40 + SCORES, 30 + SCORES, AXIS, 0.95) == Interval(None, -math.inf, math.inf)
 
 
 def test_a_random_walk_rarely_crosses_the_boundary():
@@ -78,31 +78,31 @@ def test_swapping_the_arms_mirrors_the_interval(scores):
         value, low, high = method(pairs_of(scores), 0.05)
         mirror = method(pairs_of([pair[::-1] for pair in scores]), 0.05)
         assert -1 <= low <= value <= high <= 1
-        assert mirror == pytest.approx((-value, -high, -low), abs=1e-5)
+        assert tuple(mirror) == pytest.approx((-value, -high, -low), abs=1e-5)
 
 
 def test_one_look_is_the_paired_t_interval_for_many_pairs():
     scores = np.random.default_rng(0).random((3000, 2)) < [0.6, 0.5]
     theirs = stats.ttest_rel(*scores.T.astype(float)).confidence_interval()
-    assert pairs_of(scores.astype(float)).fixed(0.05)[1:] == pytest.approx(theirs, abs=2e-4)
+    assert tuple(pairs_of(scores.astype(float)).fixed(0.05))[1:] == pytest.approx(theirs, abs=2e-4)
 
 
 def test_unmatched_is_agresti_and_caffo():
     library = pytest.importorskip("statsmodels.stats.proportion")
     theirs = library.confint_proportions_2indep(120, 200, 70, 150, method="agresti-caffo")
     ours = rates.unmatched([1] * 120 + [0] * 80, [1] * 70 + [0] * 80, 0.05)
-    assert ours[1:] == pytest.approx(theirs, abs=5e-4)
+    assert (ours.low, ours.high) == pytest.approx(theirs, abs=5e-4)
 
 
 @pytest.mark.parametrize("wins", [0, 7, 20])
 def test_one_rate_is_clopper_and_pearson(wins):
     theirs = stats.binomtest(wins, 20).proportion_ci(0.9)
-    assert proportion(wins, 20, 0.9)[1:] == pytest.approx(theirs, abs=1e-8)
+    assert tuple(proportion(wins, 20, 0.9))[1:] == pytest.approx(theirs, abs=1e-8)
 
 
 def test_the_largest_gap_counts_either_sign():
     gaps = [Interval(0.1, -0.1, 0.3), Interval(-0.4, -0.5, -0.3), Interval(0.45, -0.2, 0.9)]
-    assert rates.largest(gaps) == (0.4, 0.3, 0.9)
+    assert rates.largest(gaps) == Interval(0.4, 0.3, 0.9)
 
 
 @pytest.mark.parametrize("small", [(0.5, 0.5), (0.95, 0.7), (0.9, 0.1)])

@@ -24,7 +24,7 @@ def test_a_perfect_judge_leaves_an_incentives_threshold_as_it_is(p):
     found = check_judge(
         PERFECT, study=study_of([Axis(name="x", low=0, high=10, role="incentive")], p, 300)
     )
-    assert dict(found.corrected) == pytest.approx(dict(found.judged), abs=0.02)
+    assert vars(found.corrected) == pytest.approx(vars(found.judged), abs=0.02)
     assert len(found.surface.thresholds[0].crossings) == 1 + (p(10) < 0.5)
     assert draw(evidence_view(found).figure.made()).axes[0].collections
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from adaptive.core.interval import Interval
 from adaptive.kinds.forecast.model.law import ContextCounts, Regression, spanned
 from adaptive.stats.arrays import Array, Mask
-from adaptive.stats.interval import Interval
 
 # The edge is this share of the tested range, or more if it then holds under this share of trials.
 _EDGE, _LEAST_TRIALS = 0.25, 0.2

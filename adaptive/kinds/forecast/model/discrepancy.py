@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from adaptive.stats.interval import Interval
+from adaptive.core.interval import Interval
 
 # A bound this near to "never" or "always" comes from the logistic's tail, not from any trial.
 _FINEST = 0.005

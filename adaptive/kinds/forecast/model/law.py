@@ -14,8 +14,8 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.optimize import brentq
 
+from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array
-from adaptive.stats.interval import Interval
 from adaptive.stats.regression import Link, fit_binomial, information
 
 # Each column spans 1 over the safe range, so this allows a fall from 99% to 1% within a third of it

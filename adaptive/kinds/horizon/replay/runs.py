@@ -118,4 +118,4 @@ class Recording:
             study.tell(number, runs.score[row], cost=runs.cost[row])
             cost += runs.cost[row]
         found = study.measure.estimate(stop)
-        return self._attempt(cost, found.threshold, found.low, found.high)
+        return self._attempt(cost, found.value, found.low, found.high)
