@@ -180,6 +180,18 @@ def test_history_is_other_studies_logs_matched_by_question(run):
     assert gate.json["low"] <= (3 - 8) / 12 <= gate.json["high"]
 
 
+def test_a_rate_of_harm_is_gated_against_last_weeks_log_or_journal(run):
+    old = run("-T", "sizes=40", "--max-trials", 20, skill=2).json
+    gate = "-T", "sizes=40", "--margin", 0.02, "--better", "lower", "--baseline"
+    for source in old["log"], old["journal"]:
+        ran = run(*gate, source, skill=36).json
+        assert ran["verdict"] == "regression" and ran["gate"]["shared"] == ran["trials"]
+        assert ran["summary"]["baseline_score"] == pytest.approx(old["value"])
+    Path("bench.py").write_text(BENCH.replace('f"q{n}"', 'f"other{n}"'))
+    for source in old["log"], old["journal"]:
+        assert "other questions" in run(*gate, source, skill=30).json["error"]
+
+
 def test_a_threshold_is_gated_against_the_journal_of_an_earlier_eval(run):
     flags = "--axis", "size", "-T", "sizes=60"
     old = run(*flags, "--width", 15, skill=45).json["journal"]
