@@ -54,12 +54,11 @@ def _asks(study: "Study | RemoteStudy") -> "Asks":
         told = {row["item"]: (row["trial"], 0.0) for row in rows}
         data = [row["data"] for row in rows if isinstance(row["data"], dict)]
         return Asks(study.unfinished, told, data)
-    records, pool = study.records, study.design.pool
+    records = study.records
     return Asks(
         pending=[(trial, study.asked_at(trial)) for trial, _ in study.unfinished],
         told={t.item.id: (t.id, study.asked_at(t)) for t, _, _ in records if t.item},
         data=[*(o.data for _, o, _ in records if isinstance(o.data, dict)), *study.notes],
-        items=[item.id for item in pool.items] if pool else (),
     )
 
 

@@ -115,7 +115,7 @@ def about(table: SourceTable, ids: Sequence[str]) -> dict[str, Any]:
     if not found["content"] and all(map(table.find, names := ("input", "target"))):
         asked = zip(*(_texts(table, name) for name in names), strict=True)
         found["content"] = [content_hash([text.strip() for text in pair]) for pair in asked]
-    found["content"] = [text[:_DIGITS] for text in found["content"]]
+    found["content"] = [text if "+" in text else text[:_DIGITS] for text in found["content"]]
     if found["cluster"]:
         found["cluster"] = [name or item for name, item in zip(found["cluster"], ids, strict=True)]
     settings = {

@@ -36,11 +36,11 @@ def _plain(name: str) -> str:
     return _MARK.sub("", name)
 
 
-def _by_content(items: Iterable[Key]) -> dict[str, list[Key]]:
+def _by_content(items: Iterable[Key], media: bool) -> dict[str, list[Key]]:
     found = defaultdict(list)
     for item in items:
         if item[1]:
-            found[item[1]].append(item)
+            found[item[1] if media else item[1].partition("+")[0]].append(item)
     return found
 
 
@@ -51,8 +51,10 @@ def match_items(known: Iterable[Key], new: Iterable[Key]) -> Matches:
     other items show that the ids are only positions, they are matched in order.
     """
     known, new = list(dict.fromkeys(known)), list(dict.fromkeys(new))
-    theirs, same = _by_content(known), dict[Key, Key]()
-    shared = [(own, theirs[c]) for c, own in _by_content(new).items() if c in theirs]
+    # The hash of an item's images follows a "+". Where a source lacks them, words are compared.
+    media = not any(content.endswith("+") for _, content in (*known, *new))
+    theirs, same = _by_content(known, media), dict[Key, Key]()
+    shared = [(own, theirs[c]) for c, own in _by_content(new, media).items() if c in theirs]
     unique = [(own[0][0], others[0][0]) for own, others in shared if len(own) == len(others) == 1]
     moves = [ids for ids in unique if _plain(ids[0]) != _plain(ids[1])]
     # One move between named items shows nothing: two tasks with one prompt may each have run alone.
@@ -77,7 +79,7 @@ def match_items(known: Iterable[Key], new: Iterable[Key]) -> Matches:
 
 def _apart(item: Key, taken: Collection[str]) -> str:
     """The id of an item that matches no other."""
-    return f"{_plain(item[0])} #{item[1][-6:]}" if item[0] in taken else item[0]
+    return f"{_plain(item[0])} #{item[1].rstrip('+')[-6:]}" if item[0] in taken else item[0]
 
 
 @dataclass

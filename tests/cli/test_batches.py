@@ -85,14 +85,14 @@ def write(path, rows, *, order=list, header="task_id,score,cost"):
     path.write_text("\n".join([header, *order([*earlier, *rows]), ""]))
 
 
-def loop(cli, spec, run, form="ids", count=5):
+def loop(cli, spec, run, form="ids", count=5, flags=()):
     """The guide's loop. `run` takes a batch and its number, and says where the results are."""
     for number in range(1, 20):
         asked = cli("ask", spec, "--count", count, "--format", form)
         if asked.code:
             assert asked.code == 6, asked.err
             return Study.open(spec.replace("toml", "db")).result()
-        told = cli("tell", spec, "--log", run(asked.out, number))
+        told = cli("tell", spec, "--log", run(asked.out, number), *flags)
         assert told.code == 0, told.err
     raise AssertionError("the loop does not end")
 
@@ -134,6 +134,15 @@ def test_a_row_from_before_the_ask_answers_only_if_that_is_declared(cli, spec, f
     refused = cli("tell", second, "--log", log)
     assert refused.code == 1 and "before the ask" in refused.err
     assert cli("tell", second, "--log", log, "--earlier-rows", "--json").json["told"] == 5
+
+
+def test_a_full_run_of_one_checkpoint_never_answers_for_the_next(cli, spec):
+    log = harness(json.dumps({"sums": list(range(12))}), 1, skill=12)
+    os.utime(log, (time.time() - 0.5,) * 2)
+    cli("ask", score_spec("second"), "--count", 12, "--format", "lm-eval")
+    refused = cli("tell", "second.toml", "--log", "out")
+    assert refused.code == 1 and "own runs (m)" in refused.err
+    assert not Study.open("second.db").records
 
 
 @pytest.mark.parametrize("how", ["sorted", "overwritten", "emptied", "folders", "copies"])
@@ -208,7 +217,10 @@ def test_a_gate_on_a_group_of_equal_tasks_is_replayed_on_a_full_run(cli):
     case = Path(__file__).parents[1] / "readers" / "logs" / "cases" / "group-unweighted"
     shutil.copytree(case, ".", dirs_exist_ok=True)
     Path("score.toml").write_text('[score]\nitems = "old"')
-    assert loop(cli, "score.toml", lambda *_: "new", count=30).value == pytest.approx(0.4625)
-    gate = loop(cli, "gate.toml", lambda *_: "new", count=48)
+    score, gate = (
+        loop(cli, name, lambda *_: "new", count=48, flags=["--earlier-rows"])
+        for name in ("score.toml", "gate.toml")
+    )
+    assert score.value == pytest.approx(0.4625)
     assert gate.low <= 0.4625 - 0.75 <= gate.high
     assert cli("status", "gate.toml", "--check").code in (3, 4)

@@ -24,12 +24,12 @@ from adaptive.integrations.batches import snapshot
 from adaptive.integrations.batches.rows import Ambiguous, NewRows, Row, new_rows, unseen
 from adaptive.readers import EmptyTable, Runs, load_runs
 from adaptive.readers.about import content_hash
+from adaptive.readers.pairing import match_items
 from adaptive.readers.roles import RUN_COSTS
 from adaptive.report.wording import count
 from adaptive.spec.pools import optional_numbers
 
 _TICK = 0.01  # seconds by which a file's time can lag the clock; 2 more where it has no fraction
-_EARLIER = "If they are all this subject's runs, give --earlier-rows"
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,6 @@ class Asks:
     pending: Sequence[tuple[Trial, float]]
     told: Mapping[str, tuple[int, float]]
     data: Sequence[dict[str, Any]]
-    items: Sequence[str] = ()  # the whole pool's, if known
 
 
 class Delivery(NamedTuple):
@@ -172,23 +171,6 @@ class _Batch:
             except InputError:
                 raise Ambiguous("its rows from before the ask cannot be read alone") from None
 
-    def _is_recording(self) -> bool:
-        """Whether this is one model's log of a full run, and the study has had no other.
-
-        No batch leaves such a log behind, so the study is being replayed on it.
-        """
-        runs, own = self._runs, {row.key for row in self._rows}
-        used = [data.get("row", "") for data in self._asks.data if "item" in data]
-        return (
-            self._is_log
-            and len(runs.agents) == 1
-            and not runs.chosen.any()
-            and bool(self._asks.items)
-            and set(self._asks.items) <= set(runs.task)
-            and len({self._source(n) for n in range(len(runs))}) == len(set(runs.benchmark))
-            and all(key.partition("#")[0] in own for key in used)
-        )
-
     @cached_property
     def _names(self) -> list[str]:
         """A name for each row, in which equal rows differ."""
@@ -200,22 +182,13 @@ class _Batch:
         return names
 
     def deliver(self, earlier: bool) -> Delivery:
-        answers, repeats = ([], []) if earlier else self._match_new()
-        if earlier or (self._pending and not answers and self._is_recording()):
-            used = {data.get("row") for data in self._asks.data}
-            rows = [n for n, name in enumerate(self._names) if name not in used]
-            answers, repeats = self._match(rows, lambda _: math.inf)[0], []
-            self._notes.append(
-                f"took runs of {', '.join(self._runs.agents)} from before the ask, in {self._path}"
-            )
-        wanted = {item for _, item, _ in self._pending}
+        answers, repeats = (self._match_earlier(), []) if earlier else self._match_new()
         if self._asks.pending and not self._pending:
             raise InputError("the study has no items, so no row can be matched with a trial")
         if self._pending and not answers:
-            older = f". Its rows for them are from before the ask, or were told already. {_EARLIER}"
             raise InputError(
                 f"{self._path} has no new row for the item of any pending trial, such as "
-                f"{self._pending[0][1]!r}{older if wanted & set(self._runs.task) else ''}"
+                f"{self._pending[0][1]!r}{self._about_older()}"
             )
         self._check_items(answers)
         receipt = self._receipt([row for _, row in answers])
@@ -226,6 +199,27 @@ class _Batch:
             )
         told, billed = ([(t, self._outcome(n)) for t, n in each] for each in (answers, repeats))
         return Delivery(told, billed, receipt, self._notes)
+
+    def _untold(self) -> list[int]:
+        used = {data.get("row") for data in self._asks.data}
+        return [n for n, name in enumerate(self._names) if name not in used]
+
+    def _about_older(self) -> str:
+        """Earlier rows are offered only if they may all be one subject's."""
+        wanted = {item for _, item, _ in self._pending}
+        if not (rows := [n for n in self._untold() if self._rows[n].item in wanted]):
+            return ""
+        older = ". Its rows for them are from before the ask, or were seen already"
+        if len(self._runs.agents) > 1:
+            return older
+        whose = f" ({self._runs.agent[rows[0]]})" * bool(self._setup(rows[0]))
+        return f"{older}. Only if they are all this subject's own runs{whose}, give --earlier-rows"
+
+    def _match_earlier(self) -> list[tuple[int, int]]:
+        answers = self._match(self._untold(), lambda _: math.inf)[0]
+        whose = ", ".join(dict.fromkeys(self._runs.agent[row] for _, row in answers))
+        self._notes.append(f"took runs of {whose} from before the ask, in {self._path}")
+        return answers
 
     def _match_new(self) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
         try:
@@ -310,7 +304,7 @@ class _Batch:
                 known[item] = trial.item.data["item_hash"]
         for _, row in answers:
             item, content = self._rows[row].item, self._runs.content[row]
-            if content and (known.get(item) or content) != content:
+            if match_items([(item, known.get(item) or "")], [(item, content)]).changed:
                 raise InputError(
                     f"{self._path}, {self._table.place(row)}: {item!r} is another question than "
                     "the study's item of that id, as after a shuffle. Nothing was recorded"

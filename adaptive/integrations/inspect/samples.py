@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import zlib
+from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -13,13 +14,14 @@ from typing import Any
 
 from inspect_ai.dataset import Sample
 from inspect_ai.log import EvalSample
+from inspect_ai.model import ChatMessage
 from pydantic_core import to_jsonable_python
 
 from adaptive.core.errors import InputError, JournalError, suggest
 from adaptive.core.frozen import Value
 from adaptive.core.pool import Item, Pool
 from adaptive.core.trial import Trial
-from adaptive.readers.logs.inspect import sample_content
+from adaptive.readers.logs.inspect import MEDIA, sample_content
 from adaptive.study.study import Study
 from adaptive.tasks.code import digest, stamp
 
@@ -43,7 +45,17 @@ def prompt_of(sample: Sample | EvalSample) -> Any:
 
 def content_of(sample: Sample | EvalSample) -> str:
     """What the table of runs knows the sample by."""
-    return sample_content(sample.model_dump(include={"input", "choices", "target"}))
+    fields = sample.model_dump(include={"input", "choices", "target", "attachments"})
+    if isinstance(sample, Sample) and not isinstance(sample.input, str):  # a log has files' data
+        files = (name for turn in sample.input for name in _media(turn) if is_file(name))
+        fields["attachments"] = {
+            name: f"data:,{b64encode(Path(name).read_bytes()).decode()}" for name in files
+        }
+    return sample_content(fields)
+
+
+def _media(turn: ChatMessage) -> list[str]:
+    return [getattr(part, part.type) for part in turn.content_list if part.type in MEDIA]
 
 
 def is_file(reference: str | Path) -> bool:
@@ -66,16 +78,7 @@ def _turns(sample: Sample, read: Callable[[str], str]) -> list[Any]:
     """What is asked. Message ids are random, so they are left out."""
     if isinstance(sample.input, str):
         return [sample.input]
-    return [
-        [turn.role, turn.text]
-        + [
-            read(media)
-            for part in turn.content_list
-            for kind in ("image", "audio", "video", "document")
-            if (media := getattr(part, kind, None))
-        ]
-        for turn in sample.input
-    ]
+    return [[turn.role, turn.text, *map(read, _media(turn))] for turn in sample.input]
 
 
 def _answers(sample: Sample) -> list[str]:

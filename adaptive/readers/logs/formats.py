@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.core.errors import InputError
+from adaptive.core.limits import MAX_LINE_CHARACTERS
 from adaptive.readers.files import kind, parse_json, read_text
 from adaptive.readers.logs import evalplus, harbor, harness, helm, promptfoo, swe_bench
 from adaptive.readers.logs.inspect import inspect_log, is_inspect_log
@@ -90,6 +91,16 @@ def _load(path: Path) -> Any:
     return parse_json(read_text(path), path)
 
 
+def _may_be_log(path: Path) -> bool:
+    """Other JSON lines, such as a dataset or a transcript, can be long, and are not parsed."""
+    if kind(path) in (".eval", ".json") or harness.is_sample_file(path):
+        return True
+    if path.suffix.lower() != ".jsonl":
+        return False
+    with path.open("rb") as file:
+        return b'"promptIdx"' in file.readline(MAX_LINE_CHARACTERS)
+
+
 def in_folder(root: Path, read: Callable[[Path], list[Log]]) -> tuple[list[Log], list[str]]:
     """Every log in and below a folder, and the names of the other files. `read` opens a file."""
     found, others, attempts = list[Log](), list[str](), dict[str, Log]()
@@ -105,8 +116,7 @@ def in_folder(root: Path, read: Callable[[Path], list[Log]]) -> tuple[list[Log],
         for path in (folder / name for name in sorted(names)):
             if not path.is_file() or path.name.startswith(".") or _is_companion(path):
                 continue
-            worth_opening = kind(path) in (".eval", ".json") or harness.is_sample_file(path)
-            if worth_opening and (logs := read(path)):
+            if _may_be_log(path) and (logs := read(path)):
                 found += logs
             else:
                 others.append(path.name)

@@ -1,6 +1,5 @@
 """Reads an Inspect log, in the shape of its JSON format."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from string import ascii_uppercase
@@ -19,7 +18,7 @@ LIMITS = frozenset(
 CONDITIONS = frozenset({"token_limit_type", "approval", "review", "sentinel"})
 CHOSEN = "a study chose its samples, so their mean is not a full run's score"
 MEANS = ("accuracy", "mean")  # Inspect's metrics that are the mean of the scores
-_SUMMARY = 5120  # characters of each text that a summary keeps
+MEDIA = ("image", "audio", "video", "document")  # a part of such a type has a field of that name
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}  # any other value is kept, and refused if read
 _COSTS = {"total_tokens": "total_tokens", "generation_cost": "total_cost"}  # ours, and Inspect's
 
@@ -117,32 +116,36 @@ def _run(sample: Json, retried: Mapping[str, float]) -> LoggedRun:
         fields=item_fields(sample.get("metadata") or {}, "metadata", values),
         columns={"epoch": sample["epoch"], "run_id": sample.get("uuid"), **costs},
         uuid=sample.get("uuid"),
-        content=sample_content(sample),
+        content=sample.get("item_hash") or sample_content(sample),
         error=error.get("message") or "error" if isinstance(error, dict) else error,
     )
 
 
 def sample_content(sample: Json) -> str:
-    """A hash of a sample's input, choices and target, as far as a log's summary keeps them.
+    """A hash of a sample's input, choices and target, however the choices are shuffled.
 
-    It is the same however the choices are shuffled, and "" if the sample has no input.
+    It is "" if there is no input. A hash of any media follows a "+", if their data are all here.
     """
-    given = sample.get("input") or ""
-    texts = []
-    for part in [given] if isinstance(given, str) else [message["content"] for message in given]:
-        texts += (
-            [part] if isinstance(part, str) else [p["text"] for p in part if p["type"] == "text"]
-        )
-    # A summary has a placeholder such as "(Image)" for each part that is not text.
-    texts = [text[:_SUMMARY] for text in texts if not re.fullmatch(r"\([A-Z]\w+\)", text)]
+    given, parts = sample.get("input") or "", []
+    for each in [given] if isinstance(given, str) else [message["content"] for message in given]:
+        parts += [{"type": "text", "text": each}] if isinstance(each, str) else each
+    texts = [part["text"] for part in parts if part["type"] == "text"]
+    media = [part[part["type"]] for part in parts if part["type"] in MEDIA]
+    if not any(texts) and not media:
+        return ""
     choices, target = sample.get("choices") or [], sample.get("target") or []
     lettered = dict(zip(ascii_uppercase, choices, strict=False))
     targets = [
         lettered.get(each, each) for each in ([target] if isinstance(target, str) else target)
     ]
-    if not any(texts):
-        return ""
-    return content_hash([texts, sorted(choices), sorted(each[:_SUMMARY] for each in targets)])
+    words = content_hash([texts, sorted(choices), sorted(targets)])
+    if not media:
+        return words
+    attached = sample.get("attachments") or {}
+    data = [attached.get(each.removeprefix("attachment://"), each) for each in media]
+    if not all(each.startswith("data:") for each in data):
+        return f"{words}+"
+    return f"{words}+{content_hash([each.partition(',')[2] for each in data])}"
 
 
 def _column(scorer: str, part: str | None, names: Iterable[str]) -> str:
