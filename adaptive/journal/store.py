@@ -61,6 +61,12 @@ def _connect(path: Path, options: str) -> sqlite3.Connection:
     return sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None, check_same_thread=False)
 
 
+def _insert(db: sqlite3.Connection, rows: list[tuple[int, str, int]]) -> None:
+    with db:
+        db.execute("BEGIN")
+        db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
+
+
 class Journal:
     """A journal file. `wait` is how many seconds to wait for another writer to finish.
 
@@ -235,11 +241,12 @@ class Journal:
         rows = [(seq, body, zlib.crc32(body.encode())) for seq, body in numbered]
         with self._explained("write"):
             self.lock()
+            if first := not self._db and self._is_new():
+                self._create(rows)
             db = self._db or self._open()
             try:
-                with db:
-                    db.execute("BEGIN")
-                    db.executemany("INSERT INTO events VALUES (?, ?, ?)", rows)
+                if not first:
+                    _insert(db, rows)
             except sqlite3.IntegrityError:
                 self.close()
                 raise JournalError(
@@ -273,8 +280,6 @@ class Journal:
             )
 
     def _open(self) -> sqlite3.Connection:
-        if self._is_new():
-            self._create()
         self._clear_readers_files()
         db = self._held.enter_context(closing(_connect(self.path, "mode=rw")))
         db.execute("PRAGMA synchronous = NORMAL")  # the checkpoint after each commit syncs it
@@ -294,8 +299,8 @@ class Journal:
             log.unlink(missing_ok=True)
             index.unlink(missing_ok=True)
 
-    def _create(self) -> None:
-        """Build the empty journal aside, so that a crash never leaves half of one."""
+    def _create(self, rows: list[tuple[int, str, int]]) -> None:
+        """Build the journal aside, so that neither a reader nor a crash meets half of one."""
         final = self.path.resolve()
         stale = {Path(f"{final}{end}"): start for end, start in _SIDE_FILES.items()}
         for path in filter(Path.exists, stale):  # left by a killed run whose journal was deleted
@@ -307,6 +312,7 @@ class Journal:
         with TemporaryDirectory(prefix=".adaptive-", dir=final.parent) as aside:
             with closing(_connect(partial := Path(aside, "new"), "mode=rwc")) as db:
                 db.executescript(_SCHEMA)
+                _insert(db, rows)
                 db.execute("PRAGMA journal_mode = WAL")
             for path in stale:
                 path.unlink(missing_ok=True)

@@ -134,6 +134,12 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
+def has_key(path: Path, name: str) -> bool:
+    """Whether a JSON file has this key near its start. Nothing is parsed."""
+    with open_bytes(path, limits.MAX_FILE_BYTES) as file:
+        return f'"{name}"'.encode() in file.read(limits.MAX_LINE_CHARACTERS)
+
+
 def parse_json(text: str, place: object, row: int | None = None) -> Any:
     """Parse a document, or line `row` of a file, refusing deep nesting and doubled keys."""
     where = f"{place}, row {row}" if row else place

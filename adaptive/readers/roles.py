@@ -32,6 +32,7 @@ ABOUT = {
     "cluster": ("item_cluster",),
     "stratum": ("item_stratum",),
     "reducer": ("epochs_reducer",),
+    "metric": ("eval_metric",),
     "benchmark": ("eval_name",),
     "version": ("task_version",),
     "settings": ("eval_settings",),

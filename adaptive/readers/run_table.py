@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 Labels = NDArray[np.object_]
 Indices = NDArray[np.intp]
 
-_TEXTS = ("run", "content", "benchmark", "version", "stratum", "reducer", "error")
+_TEXTS = ("run", "content", "benchmark", "version", "stratum", "reducer", "metric", "error")
 _ARRAYS = (
     "agent", "task", "family", "minutes", "score", "cost", "cluster", "settings", "study",
     "ignorable", *_TEXTS,
@@ -92,6 +92,7 @@ class Runs:
         cluster: The unit that was sampled: the harness's cluster, a family, or else the item.
         stratum: "GROUP/PART", where the headline is a mean of the parts' means.
         reducer: How the harness joins an item's runs, if not by their mean.
+        metric: The harness's headline metric, if it is no mean of scores, as F1 is not.
         benchmark: The name of the harness's task, which has a `version`.
         settings: A dict of the settings of the "model" and of the "task", each a dict of texts.
         error: Why the run has no score.
@@ -114,6 +115,7 @@ class Runs:
     cluster: Labels = field(default_factory=_unknown)
     stratum: Labels = field(default_factory=_unknown)
     reducer: Labels = field(default_factory=_unknown)
+    metric: Labels = field(default_factory=_unknown)
     benchmark: Labels = field(default_factory=_unknown)
     version: Labels = field(default_factory=_unknown)
     settings: Labels = field(default_factory=_unknown)
@@ -193,6 +195,12 @@ class Runs:
             raise InputError(
                 f"{self.name} holds {len(agents):,} agents, such as {agents[0]!r} and "
                 f"{agents[1]!r}: name one"
+            )
+        for row in np.flatnonzero(self.metric != "")[:1]:
+            score = self.settings[row].get("task", {}).get("score", "a column")
+            raise InputError(
+                f"the headline metric of {self.name}, {self.metric[row]!r}, is not the mean of its "
+                f"samples' scores. To use their mean in its place, name {score!r} as the score"
             )
         runs = replace(self, table=None).take(~np.isnan(self.score))
         item, first = encode(runs.task)

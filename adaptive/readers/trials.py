@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from adaptive.core.errors import InputError
 from adaptive.core.reading import NO_COUNTS, Reading
+from adaptive.readers.about import is_export
 from adaptive.readers.counts import from_counts, with_count_score
 from adaptive.readers.table import SourceTable
 from adaptive.readers.wide import from_wide
@@ -32,6 +34,11 @@ def as_trials(
 def _graded(table: SourceTable, score: str) -> SourceTable:
     """Grades as shares of their scale, or as passes and failures; a missing one perhaps as 0."""
     reading, values = table.reading, table.values(score)
+    if reading.scale not in (None, (0, 1)) and score == "score" and is_export(table):
+        raise InputError(
+            f"{table.name} is an export, whose scores run from 0 to 1 whatever the grades were: "
+            "give no scale for it, or give its journal"
+        )
     if reading.graded:
         values = table.grades(score).tolist()
     if reading.missing_as_failure and (missing := table.missing(score)).any():

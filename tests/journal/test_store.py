@@ -45,6 +45,18 @@ def test_spend_three_resume_spend_one(path):
     assert (result.cost, result.trials) == (4, 4)
 
 
+def test_a_journal_holds_its_study_from_the_moment_that_it_exists(path, monkeypatch):
+    seen, opened = [], store.Journal._open
+
+    def watched(self):
+        seen.append(Study.open(path).design.axes)
+        return opened(self)
+
+    monkeypatch.setattr(store.Journal, "_open", watched)
+    fill(path, 1)
+    assert seen == [tuple(X)]
+
+
 def test_a_reader_sees_all_that_was_told_while_the_writer_works(path):
     before = fill(path).records
     with Study(X, journal=path) as writer:

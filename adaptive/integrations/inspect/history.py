@@ -42,7 +42,8 @@ class LoggedHistory:
             notes.append(f"{path} has no earlier log of {self.task} with the score {self.score!r}")
             return None
         table = from_logs(path, logs, self.score, keep="errors")
-        return table if self.cost == "total_tokens" else table.renamed({"cost": self.cost})
+        renames = {} if self.cost == "total_tokens" else {"cost": self.cost}
+        return self.reading.of(table.renamed(renames))
 
     def present_ids(self, logged: Iterable[Key]) -> dict[Key, str]:
         """The ids that logged samples have here, since a shuffled run may have had others."""

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from adaptive.core.errors import InputError
-from adaptive.core.limits import MAX_LINE_CHARACTERS
-from adaptive.readers.files import kind, parse_json, read_text
+from adaptive.readers.files import has_key, kind, parse_json, read_text
 from adaptive.readers.logs import evalplus, harbor, harness, helm, promptfoo, swe_bench
 from adaptive.readers.logs.inspect import inspect_log, is_inspect_log
 from adaptive.readers.logs.inspect_archive import read_archive
@@ -95,10 +94,7 @@ def _may_be_log(path: Path) -> bool:
     """Other JSON lines, such as a dataset or a transcript, can be long, and are not parsed."""
     if kind(path) in (".eval", ".json") or harness.is_sample_file(path):
         return True
-    if path.suffix.lower() != ".jsonl":
-        return False
-    with path.open("rb") as file:
-        return b'"promptIdx"' in file.readline(MAX_LINE_CHARACTERS)
+    return kind(path) == ".jsonl" and has_key(path, "promptIdx")
 
 
 def in_folder(root: Path, read: Callable[[Path], list[Log]]) -> tuple[list[Log], list[str]]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from adaptive.core.errors import InputError
 from adaptive.readers.binary import damage
-from adaptive.readers.files import kind, parse_json, read_text
+from adaptive.readers.files import has_key, kind, parse_json, read_text
 from adaptive.readers.logs.harness_hashes import check_prompts, doc_hash
 from adaptive.readers.logs.log import Log, LoggedRun, flatten, item_fields
 from adaptive.readers.logs.settings import HARDWARE, TRANSPORT, endpoint, without
@@ -35,7 +35,7 @@ def is_harness_sample(record: Any) -> bool:
 def is_sample_file(path: Path) -> bool:
     """Older versions name the file after the model's arguments, and write results.json."""
     older = kind(path) == ".jsonl" and path.with_name("results.json").is_file()
-    return older or bool(_SAMPLE_FILE.match(path.name))
+    return (older and has_key(path, "doc_id")) or bool(_SAMPLE_FILE.match(path.name))
 
 
 def is_results_file(path: Path) -> bool:
@@ -43,7 +43,7 @@ def is_results_file(path: Path) -> bool:
     if dated := re.fullmatch(rf"(?!samples_|results_).+_({_DATE})\.json", path.name):
         return any(path.parent.glob(f"samples_*_{dated[1]}.jsonl*"))
     if path.name == "results.json":  # any file may have this name, an Inspect log too
-        return any(path.parent.glob("*.jsonl"))
+        return any(map(is_sample_file, path.parent.glob("*.jsonl")))
     return bool(re.fullmatch(r"results_.*\.json", path.name))
 
 

@@ -1,7 +1,11 @@
 """Reads an Inspect log, in the shape of its JSON format."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 from string import ascii_uppercase
 from typing import Any
 
@@ -20,6 +24,8 @@ CHOSEN = "a study chose its samples, so their mean is not a full run's score"
 MEANS = ("accuracy", "mean")  # Inspect's metrics that are the mean of the scores
 MEDIA = ("image", "audio", "video", "document")  # a part of such a type has a field of that name
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}  # any other value is kept, and refused if read
+_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_PLAIN = (*MEANS, "stderr", "bootstrap_stderr", "std", "var")  # of the plain mean
 _COSTS = {"total_tokens": "total_tokens", "generation_cost": "total_cost"}  # ours, and Inspect's
 
 
@@ -59,6 +65,7 @@ def inspect_log(path: Path, document: Json) -> Log:
             log.notes.append(CHOSEN)
             log.causes.append("a study chose the samples")
         _read_results(log, document)
+        _find_headline(log, document.get("results") or {})
         _read_settings(log, document, samples)
     return log
 
@@ -181,6 +188,41 @@ def _read_results(log: Log, document: Json) -> None:
         cause = f"Inspect reduced each sample's epochs by {reducer!r}, and each is a run here"
         log.causes.append(cause)
         log.notes += [cause] * ((config.get("epochs") or 1) > 1)
+
+
+def _mean(log: Log, score: str) -> float:
+    """The mean over samples of the mean over epochs, as Inspect takes it."""
+    items = defaultdict(list)
+    for run in log.runs.values():
+        value: Any = run.scores.get(score)
+        with suppress(TypeError, ValueError):
+            if not math.isnan(number := float(_WORDS.get(str(value).lower(), value))):
+                items[run.item].append(number)
+    return fmean(map(fmean, items.values())) if items else math.nan
+
+
+def _find_headline(log: Log, results: Json) -> None:
+    """A metric of the task's own may be the mean of one part of a score, a percentage or neither."""
+    declared, entries = results.get("headline") or {}, results.get("scores") or [{}]
+    named = (e for e in entries if e.get("name") == declared.get("score", declared.get("scorer")))
+    entry = next(named, entries[0])
+    metrics = entry.get("metrics") or {}
+    name = declared.get("metric") or next(iter(metrics), "")
+    if name not in metrics or "all" in metrics or name.rpartition("/")[2] in _PLAIN:
+        return  # "all" is the mean of grouped metrics
+    value, options = metrics[name]["value"], (metrics[name].get("params") or {}).values()
+    whole = _column(entry.get("scorer", entry["name"]), entry["name"], log.score_names)
+    parts = [score for score in log.scores if f"{score}.".startswith(f"{whole}.")]
+    asked = [score for score in parts if score.partition(".")[2] in options]
+    for score in asked or parts:
+        mean = _mean(log, score)
+        if any(math.isclose(value, unit * mean, rel_tol=1e-6) for unit in (1, 100)):
+            log.scores = list(dict.fromkeys([score, *log.scores]))
+            log.reported.pop(score, None)
+            return
+    log.scores = list(dict.fromkeys([*asked, *log.scores]))
+    log.reported[log.scores[0]] = name, value
+    log.metric = None if log.causes else name
 
 
 def model_settings(config: Json | None, url: str | None, arguments: Json | None) -> dict[str, Any]:

@@ -38,7 +38,9 @@ def read_archive(path: Path) -> dict[str, Any]:
             for each in reader.read_eval_log_samples_by_id(
                 name, unclear[start : start + _AT_ONCE], format="eval", exclude_fields=_TRANSCRIPT
             ):
-                whole = each.model_dump(mode="json", include={*_ASKED, "attachments", "invalidation"})
+                whole = each.model_dump(
+                    mode="json", include={*_ASKED, "attachments", "invalidation"}
+                )
                 samples[each.id, each.epoch] |= {
                     "item_hash": sample_content(whole),
                     "invalidation": whole["invalidation"],

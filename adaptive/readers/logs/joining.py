@@ -228,6 +228,8 @@ def from_logs(
     for (log, name), named, ids in zip(used, agents, items, strict=True):
         agent = f"{named} (study)" if log.study and (named, log.task) in whole else named
         shared, prefix = _about(log, name), f"{log.task}/" * (len(read) > 1)
+        if log.metric and not score:  # whoever names a score asks for its mean
+            shared["eval_metric"] = log.metric
         for place, run in log.runs.items():
             row = {"agent": agent, "task_id": run.item, "task_family": log.task}
             row |= (

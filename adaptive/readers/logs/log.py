@@ -51,7 +51,7 @@ class Log:
     The settings are by name. Two logs of a model are of unlike runs if they differ in
     `model_settings`, or if they are of one task and differ in `task_settings`, `scorers` or
     `revision`. `study` holds the columns of the study that chose the runs, if one did. `stratum`
-    is that of all its runs.
+    is that of all its runs, and `metric` the tool's headline if that is no mean of scores.
     """
 
     path: Path
@@ -69,6 +69,7 @@ class Log:
     revision: str | None = None
     stratum: str | None = None
     reducer: str | None = None
+    metric: str | None = None
     study: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

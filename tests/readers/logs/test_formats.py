@@ -74,6 +74,14 @@ def test_swe_benchs_costs_by_model():
     assert runs.of("small").cost.sum() == pytest.approx(1.9)
 
 
+@pytest.mark.parametrize("names", [["results.jsonl"], ["results.jsonl", "results.json"]])
+def test_promptfoos_lines_are_found_in_a_folder_and_count_once(tmp_path, names):
+    for name in names:
+        shutil.copy(CASES / "promptfoo" / name, tmp_path)
+    (tmp_path / "dataset.jsonl").write_text("not even JSON")
+    assert len(load_runs(tmp_path)) == len(load_runs(CASES / "promptfoo" / "results.jsonl"))
+
+
 def test_promptfoos_repeats_prompts_and_errors(tmp_path):
     results = [
         {
