@@ -136,8 +136,11 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 def has_key(path: Path, name: str) -> bool:
     """Whether a JSON file has this key near its start. Nothing is parsed."""
-    with open_bytes(path, limits.MAX_FILE_BYTES) as file:
-        return f'"{name}"'.encode() in file.read(limits.MAX_LINE_CHARACTERS)
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            return f'"{name}"'.encode() in file.read(CHUNK)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def parse_json(text: str, place: object, row: int | None = None) -> Any:

@@ -82,13 +82,12 @@ class ScoreRule(Frozen):
             value = value[self.score_key]
         if isinstance(value, float) and math.isnan(value):
             return None, "the scorer left the sample unscored"
-        if self.score_range:
-            reading = Reading(score_range=self.score_range, pass_mark=self.pass_mark)
+        if (reading := Reading(score_range=self.score_range, pass_mark=self.pass_mark)).graded:
             try:
                 return reading.score(float(value)), None
             except (TypeError, ValueError):
-                low, high = self.score_range
-                return None, f"the score {value!r:.80} is not a grade from {low:g} to {high:g}"
+                scale = " from {:g} to {:g}".format(*self.score_range) if self.score_range else ""
+                return None, f"the score {value!r:.80} is not a grade{scale}"
         try:
             score = _SCORES.get(str(value).lower())
             score = float(value) if score is None else score

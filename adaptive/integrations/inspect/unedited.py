@@ -43,6 +43,7 @@ from adaptive.readers.logs.inspect import LIMITS, model_settings
 from adaptive.readers.logs.log import flatten
 from adaptive.readers.logs.settings import comparable
 from adaptive.readers.roles import ROLES
+from adaptive.readers.sources import read_logs
 from adaptive.report.gate import gate_notes
 from adaptive.study.study import Study, with_journal
 from adaptive.tasks.code import digest
@@ -177,14 +178,14 @@ class _Source(TaskSource):
             self._note(f"resuming {journal} after {done:,} samples")
         for text in gate_notes(study):
             self._note(f"note: {text}")
-        scale = request.reading.scale if request.reading.score_range else None
+        live = _live_reading(request)
         rule = ScoreRule(
             scorer=headline.scorer,
             score_key=headline.key,
             cost=request.cost,
             on_limit="score",
-            score_range=scale,
-            pass_mark=request.reading.pass_mark if scale else None,
+            score_range=live.scale,
+            pass_mark=live.pass_mark,
         )
         options = FeedOptions(
             unedited=True, accept_changes=request.accept_changes, ways_on=_WAYS_ON
@@ -258,6 +259,15 @@ class _Source(TaskSource):
         stem = re.sub(r"[^\w.]+", "-", f"{task.name}_{model}")[:100]
         folder = "logs" if "://" in given["log_dir"] else given["log_dir"]
         return Path(folder, f"{stem}_{digest(repr([str(model), sorted(texts.items())]))}.db")
+
+
+def _live_reading(request: EvalRequest) -> Reading:
+    """Beside a table, which may have a scale of its own, only --score-range is the task's too."""
+    given = (Path(each) for each in (request.history, request.options.get("baseline")) if each)
+    tables = [path for path in given if path.is_file() and not is_journal(path)]
+    if request.reading.score_range or all(read_logs(path) for path in tables):
+        return request.reading
+    return PLAIN
 
 
 def _baseline(name: str, history: LoggedHistory, notes: list[str]) -> Source:

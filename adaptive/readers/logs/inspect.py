@@ -202,7 +202,7 @@ def _mean(log: Log, score: str) -> float:
 
 
 def _find_headline(log: Log, results: Json) -> None:
-    """A metric of the task's own may be the mean of one part of a score, a percentage or neither."""
+    """A task's own metric may be the mean of one part of a score, a percentage or neither."""
     declared, entries = results.get("headline") or {}, results.get("scores") or [{}]
     named = (e for e in entries if e.get("name") == declared.get("score", declared.get("scorer")))
     entry = next(named, entries[0])
