@@ -28,7 +28,8 @@ if TYPE_CHECKING:
     from adaptive.kinds.surface.target import Contour as Contour
     from adaptive.kinds.surface.target import Peak as Peak
     from adaptive.kinds.surface.target import Surface as Surface
-    from adaptive.study.planning import plan as plan
+    from adaptive.simulate.planning import plan as plan
+    from adaptive.simulate.remains import remaining as remaining
     from adaptive.study.study import Study as Study
 
 __version__ = "0.1.0"
@@ -53,7 +54,8 @@ _HOMES = {
     "Stop": "core.stop",
     "Study": "study.study",
     "Trial": "core.trial",
-    "plan": "study.planning",
+    "plan": "simulate.planning",
+    "remaining": "simulate.remains",
     "horizon_study": "kinds.horizon.study",
     "score_study": "kinds.score.study",
     "run": "controller.run",

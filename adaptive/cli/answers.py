@@ -11,15 +11,20 @@ import typer
 from adaptive.cli.common import Exit, emit, exit_code, note
 from adaptive.core.errors import InputError
 from adaptive.core.result import Result
-from adaptive.report.answer import ending, outlook, spending, status_document
+from adaptive.report.answer import ending, spending, status_document
 from adaptive.report.output import Output
 from adaptive.report.wording import duration, moment
+from adaptive.simulate.remains import remaining
+from adaptive.simulate.views import to_go
 from adaptive.study.study import Study
 
 Studies = Study | Mapping[str, Study]
 
 # Of several studies' codes, the first of these that occurs is the command's.
 _GRAVEST = (Exit.ERROR, Exit.BELOW, Exit.SHORT, Exit.OK)
+_LIMITS = ("budget", "max_trials", "max_seconds")
+_SHORT = (None, "interrupted", *_LIMITS)
+_QUICK_UP_TO = 2000  # trials
 
 
 def _freshness(study: Study, began: float) -> tuple[dict[str, Any], str]:
@@ -36,9 +41,9 @@ def _freshness(study: Study, began: float) -> tuple[dict[str, Any], str]:
     return {"new_trials": new, "answered_at": last, "age_seconds": age}, "" if new else text
 
 
-def result_text(result: Result, sentence: str, *, journaled: bool) -> str:
+def result_text(result: Result, sentence: str, *, journaled: bool, ahead: str = "") -> str:
     """The warnings, the spend, the state and the answer."""
-    used = "; ".join(filter(None, [spending(result), outlook(result)]))
+    used = "; ".join(filter(None, [spending(result), ahead]))
     state = ending(result) if result.stop_reason or journaled else ""
     warnings = [
         f"Warning ({check.name}): {check.message}" for check in result.health if not check.ok
@@ -46,18 +51,26 @@ def result_text(result: Result, sentence: str, *, journaled: bool) -> str:
     return "\n".join([*warnings, f"{used}. {state}".strip(), sentence])
 
 
-def describe(studies: Studies, began: float | None = None) -> tuple[dict[str, Any], str]:
+def describe(
+    studies: Studies, began: float | None = None, *, forecast: bool = False
+) -> tuple[dict[str, Any], str]:
     """The result as a JSON document and as text. Named studies are listed under "subjects".
 
-    `began` is when a command that runs trials started.
+    `began` is when a command that runs trials started. With `forecast`, a study that is short of
+    its goal also says what remains.
     """
     if isinstance(studies, Study):
         result = studies.result()
         fields, warning = ({}, "") if began is None else _freshness(studies, began)
         document = status_document(studies, result) | fields
-        text = result_text(result, document["answer"], journaled=bool(studies.journal))
+        found = remaining(studies) if forecast and result.stop_reason in _SHORT else None
+        document |= {"remaining": found} if forecast else {}
+        journaled, ahead = bool(studies.journal), to_go(found, result)
+        text = result_text(result, document["answer"], journaled=journaled, ahead=ahead)
         return document, "\n".join(filter(None, [warning, text]))
-    return listed({name: describe(study, began) for name, study in studies.items()})
+    return listed(
+        {name: describe(study, began, forecast=forecast) for name, study in studies.items()}
+    )
 
 
 def listed(each: Mapping[str, tuple[dict[str, Any], str]]) -> tuple[dict[str, Any], str]:
@@ -91,6 +104,11 @@ def write_any_report(path: Output, studies: Studies, *, title: str | None = None
     return write_joint_report(path, studies, title=title)
 
 
+def _worth_a_forecast(study: Study) -> bool:
+    """Whether a study has stopped at a limit, and is short enough to be simulated in seconds."""
+    return len(study.records) <= _QUICK_UP_TO and study.result().stop_reason in _LIMITS
+
+
 def finish(
     studies: Studies,
     *,
@@ -105,7 +123,9 @@ def finish(
 
     `more` is what the command adds to the answer, as JSON and as text.
     """
-    document, text = describe(studies, began)
+    each = [studies] if isinstance(studies, Study) else studies.values()
+    forecast = not as_json and all(map(_worth_a_forecast, each))
+    document, text = describe(studies, began, forecast=forecast)
     if more:
         document, text = {**document, **more[0]}, f"{text}\n{more[1]}".rstrip()
     try:

@@ -15,22 +15,25 @@ from adaptive.cli.common import note
 from adaptive.cli.streams import printable
 from adaptive.core.result import Result
 from adaptive.core.stop import Stop
-from adaptive.report.answer import outlook, spending, study_view
+from adaptive.report.answer import spending, study_view
+from adaptive.simulate.remains import Forecaster, Remaining
+from adaptive.simulate.views import to_go
 from adaptive.study.study import Study
 
 _LIVE_SECONDS = 0.2
 _PLAIN_SECONDS = (1.0, 30.0)  # plain lines start this often, and slow to this, to keep logs short
+_FORECAST_AFTER = 10.0  # seconds; a shorter run needs no forecast
 _TIME_SHARE = 0.05  # of the run's time, at most, goes to working out what to show
 
 
-def lines(study: Study, result: Result) -> list[str]:
+def lines(study: Study, result: Result, remaining: Remaining | None = None) -> list[str]:
     """The interval, then the spend and what is still to come."""
     view, target, interval = study_view(study, result), study.stop.width, []
     if (found := view.headline) and found.value is not None:
         interval.append(f"{found.amount} ({found.span})")
     if (unit := view.width_unit) and target is not None and math.isfinite(result.width):
         interval.append(f"width {unit.figure(result.width)}, aiming for {unit.asked(target)}")
-    spend = "; ".join(filter(None, [spending(result), outlook(result)]))
+    spend = "; ".join(filter(None, [spending(result), to_go(remaining, result)]))
     return [printable(", ".join(interval)) or "no estimate yet", spend]
 
 
@@ -40,9 +43,9 @@ def _advice(result: Result) -> str | None:
     return None if result.stop_reason else next(found, None)
 
 
-def share_done(result: Result, stop: Stop) -> float:
+def share_done(result: Result, stop: Stop, remaining: Remaining | None = None) -> float:
     """How far along the study is towards whichever stop is nearest."""
-    foreseen = None if result.trials_to_go is None else result.trials + result.trials_to_go
+    foreseen = result.trials + remaining.trials.median if remaining else None
     pairs = [
         (result.trials, stop.max_trials),
         (result.trials, foreseen),
@@ -65,6 +68,7 @@ class _Display:
     def __init__(self, studies: Mapping[str, Study]) -> None:
         self._studies = studies
         self._seen: dict[str, tuple[int, int]] = {}
+        self._forecasters = {name: Forecaster(_FORECAST_AFTER) for name in studies}
         self._advised: set[str] = set()
         console = Console(stderr=True)
         self.live = sys.stderr.isatty() and not console.is_dumb_terminal
@@ -87,12 +91,13 @@ class _Display:
             if state == self._seen.get(name, (0, 0)):
                 continue
             self._seen[name], result = state, study.result()
-            parts = lines(study, result)
+            remaining = self._forecasters[name].latest(study, result)
+            parts = lines(study, result, remaining)
             if (advice := _advice(result)) and name not in self._advised:
                 self._advised.add(name)
                 note(f"{name}: {advice}")
             if self.live:
-                done = 1.0 if result.stop_reason else share_done(result, study.stop)
+                done = 1.0 if result.stop_reason else share_done(result, study.stop, remaining)
                 self.bars.update(self._rows[name], completed=done, lines=parts)
             else:
                 note(f"{name}: {'; '.join(parts)}")

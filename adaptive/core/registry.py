@@ -18,10 +18,8 @@ class Kind:
     """What a kind of measurement provides. Each entry maps a name to a path, "module:object".
 
     `targets`, `summaries` and `evidence` go by the `kind` in their JSON. `commands` are added to
-    the command line, and `spec_tables` to the keys of a spec. `planners` replace the simulation
-    behind `adaptive.plan` for the targets that they name. `benchmarks` set a study up for
-    `adaptive eval`, by the flag that asks for it; the one under "" needs no flag. `replayers`
-    serve `adaptive replay`, by its `--kind`.
+    the command line, and `spec_tables` to the keys of a spec. `benchmarks` set a study up for
+    `adaptive eval` and `replay`, by the flag that asks for it; the one under "" needs no flag.
     """
 
     targets: Mapping[str, str] = field(default_factory=dict)
@@ -29,9 +27,7 @@ class Kind:
     evidence: Mapping[str, str] = field(default_factory=dict)
     commands: Mapping[str, str] = field(default_factory=dict)
     spec_tables: Mapping[str, str] = field(default_factory=dict)
-    planners: Mapping[str, str] = field(default_factory=dict)
     benchmarks: Mapping[str, str] = field(default_factory=dict)
-    replayers: Mapping[str, str] = field(default_factory=dict)
 
 
 @cache

@@ -113,8 +113,8 @@ class Result(Findings, Estimate):
 
     `trials` counts scored trials. `flags` counts unparseable, timed-out, cut-off and refused
     replies. `cost` is what was told, or else declared. `unconfirmed_cost` is the most that attempts
-    with no bill can have cost; it counts against the budget too. `trials_to_go` and `cost_to_go`
-    forecast what the width asked for still needs. `overshoot` is the cost past `max_cost`.
+    with no bill can have cost; it counts against the budget too. `overshoot` is the cost past
+    `max_cost`.
 
     `decision_basis` says whether a decision's error rate is "proved" or rests on the "model".
     `decision_reason` says so when errors stand in the way of a decision.
@@ -131,8 +131,6 @@ class Result(Findings, Estimate):
     cost: float
     unconfirmed_cost: float
     seconds: float
-    trials_to_go: int | None
-    cost_to_go: float | None
     stop_reason: StopReason | None
     stop_message: str | None
     identity: Identity

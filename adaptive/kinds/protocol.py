@@ -15,7 +15,8 @@ from adaptive.core.prior import Prior
 from adaptive.core.result import Basis, Decision, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
-from adaptive.stats.arrays import Array
+from adaptive.kinds.simulated import Guess, SimulatedSubject
+from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.hull import hull
 
 
@@ -135,6 +136,21 @@ class Measure(ABC):
     @abstractmethod
     def findings(self, stop: Stop) -> Findings:
         """The estimand, health checks and summary. It may be slower than `estimate`."""
+
+    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject | None:
+        """A subject drawn from what is known so far, and moved to fit the `guess`.
+
+        It serves plans and forecasts of what remains. With None, a plan uses logistic curves on
+        the study's axis, and a forecast draws each outcome from `predict`.
+        """
+        return None
+
+    def plain_estimates(self, item: Indices, score: Array, chosen: Mask) -> Array:
+        """For a replay: the value of each row of `chosen` runs, with no model, in units of width.
+
+        `item` (runs,) holds places in the pool. With every run chosen, it is the true value.
+        """
+        raise InputError("this kind of study cannot be replayed")
 
     def as_prior(self, source: str) -> Prior | None:
         """What a later study keeps of this one, if this kind can serve as a prior."""

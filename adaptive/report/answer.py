@@ -163,14 +163,6 @@ def spending(result: Result) -> str:
     return ", ".join(filter(None, parts))
 
 
-def outlook(result: Result) -> str:
-    """What the width asked for still needs, or nothing where that is not known."""
-    if not result.trials_to_go:
-        return ""
-    cost = f", costing {cost_unit(result)(result.cost_to_go, 2)}" if result.cost_to_go else ""
-    return f"about {count(result.trials_to_go, 'trial')} to go{cost}"
-
-
 def saving(result: Result, full_trials: int, full_cost: float | None) -> list[Fact]:
     """What the study has saved of a full run, whose cost is a forecast."""
     if full_cost and full_cost > result.cost > 0:

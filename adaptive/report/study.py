@@ -1,10 +1,11 @@
 """The report of one study: the answer first, and what it rests on folded below."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from adaptive.report.answer import ending, outlook, study_view
+from adaptive.report.answer import ending, study_view
 from adaptive.report.argument import argument_section, doubts
 from adaptive.report.history import estimate_scale, interval_figure, track_figure
 from adaptive.report.identity import about, identity_table, study_title
@@ -28,9 +29,8 @@ def report_view(study: Study, title: str | None = None, argument: Argument | Non
         corrected = f"Corrected for the judge: {view.headline.unit.of(fixed)}."
         warnings = [note for note in warnings if note.title != "unchecked_judge"]
     state = ending(result) if result.stop_reason or study.journal else ""
-    if to_go := outlook(result):
-        state = sentences(state, f"The width asked for has {to_go}.")
-    if state and (to_go or result.stop_reason not in _FINISHED):
+    short = result.width > (study.stop.width or math.inf) and result.stop_reason != "decided"
+    if state and (short or result.stop_reason not in _FINISHED):
         warnings, state = [Note(state, "neutral"), *warnings], ""
     narrowing = interval_figure(study, result, estimate_scale(view))
 

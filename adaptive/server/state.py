@@ -10,6 +10,7 @@ from adaptive.report.trials import CELL, clipped
 from adaptive.report.view import Status
 from adaptive.report.wording import count, heading
 from adaptive.server.watcher import Snapshot
+from adaptive.simulate.views import likely
 
 _RECENT_SECONDS = 15.0  # a study with nothing in flight is running if it had an outcome since
 _ERRORS_IN_A_ROW = 5  # that bring a warning; at an error rate of 10% this is rare
@@ -103,8 +104,6 @@ def meters(now: Snapshot) -> list[Meter]:
     target = f"target {unit.asked(stop.width)}" if stop.width else "no target"
     # A width falls with the root of the trials, so its square gives the share of the work.
     narrowed = stop.width and _share(min(1.0, stop.width / (result.width or stop.width)) ** 2, 1.0)
-    if result.trials_to_go:
-        narrowed = _share(result.trials, result.trials + result.trials_to_go)
     width = unit(result.width) if math.isfinite(result.width) else "open"
     limit = "scored" if stop.max_trials is None else f"of at most {stop.max_trials:,}"
     errors = f" · {count(result.errors, 'error')}" if result.errors else ""
@@ -122,17 +121,16 @@ def _remaining(now: Snapshot) -> Meter:
     if result.stop_reason in ("precision", "decided"):
         why = "the target is met" if result.stop_reason == "precision" else "it is decided"
         return Meter("To go", "Nothing", why)
-    if result.trials_to_go == 0:
+    if not (found := now.forecaster.latest(now.study, result)):
+        return Meter("To go", "–", "no forecast yet" if stop.width else "no target width")
+    if not found.trials.high:
         return Meter("To go", "Nearly there", "the trials in flight still count")
-    if result.trials_to_go is None:
-        return Meter("To go", "–", "too early to forecast" if stop.width else "no target width")
-    cost = cost_unit(result)
-    note = f"costing about {cost(result.cost_to_go, 2)}" if result.cost_to_go else "a forecast"
-    if stop.max_cost is not None and result.cost + (result.cost_to_go or 0) > stop.max_cost:
+    note = f"trials, costing {likely(found.cost, 2, cost_unit(result))}" if found.cost else "trials"
+    if found.cost and stop.max_cost is not None and result.cost + found.cost.median > stop.max_cost:
         note += ", which is past the budget"
-    elif stop.max_trials is not None and result.trials + result.trials_to_go > stop.max_trials:
+    elif stop.max_trials is not None and result.trials + found.trials.median > stop.max_trials:
         note += ", which is past the limit"
-    return Meter("To go", f"≈ {count(result.trials_to_go, 'trial')}", note)
+    return Meter("To go", likely(found.trials, 2), note)
 
 
 def placed(now: Snapshot) -> tuple[float, float, float] | None:

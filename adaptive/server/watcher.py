@@ -15,6 +15,7 @@ from adaptive.report.answer import study_view
 from adaptive.report.view import View
 from adaptive.server.selection import Selections
 from adaptive.server.source import Source, Unavailable, cause, next_try
+from adaptive.simulate.remains import Forecaster
 from adaptive.study.shared import Lease, SharedStudy
 from adaptive.study.summary import Progress
 
@@ -47,6 +48,7 @@ class Snapshot:
     view: View
     leases: Sequence[Lease]
     version: int
+    forecaster: Forecaster
     run_elsewhere: bool = False
 
 
@@ -153,6 +155,7 @@ class Watcher:
         study, last = self._study, self.snapshot
         assert study is not None
         elsewhere = is_being_run(self.source.journal)
+        forecaster = last.forecaster if last else Forecaster()
         ending = study.stop, study.done, study.stopped and study.stopped.reason, id(study.measure)
         told, (ended, fitted, at) = len(study.finished), self._fitted
         put_off = _in_a_rush(study) and time.monotonic() < at + _RUSH_PERIOD
@@ -164,7 +167,9 @@ class Watcher:
         else:
             self._exact = None if put_off or told > _EXACT_UP_TO else study.result()
             result, version = self._exact or study.updated(last.result), last.version
-        return Snapshot(study, result, study_view(study, result), study.leases, version, elsewhere)
+        return Snapshot(
+            study, result, study_view(study, result), study.leases, version, forecaster, elsewhere
+        )
 
 
 def _in_a_rush(study: SharedStudy) -> bool:

@@ -48,7 +48,7 @@ class Ledger:
         self.leased = False  # the latest trial went to a worker, so time passes with no writer
         self.accepted_breach: Breach | None = None  # the stop has been changed since
         self._measure: Measure | None = gated(design, measure or design.build())
-        self._calls: list[Call] = []
+        self.calls: list[Call] = []
         self._other_subject = 0  # the first records are errors of a subject that was then mended
         self._outage = 0  # the records before the study last went on from a halt on errors
         self._found: dict[object, Any] = {}
@@ -63,7 +63,7 @@ class Ledger:
         """The measure as it answers the study's question, which may be about a baseline."""
         if self._measure is None:  # a score has replaced an error that it had been told
             measure = gated(self.design, self.design.build())
-            for call in self._calls:
+            for call in self.calls:
                 call.make(measure, self.outcomes.get(call.trial.id))
             self._measure = measure
         return self._measure
@@ -155,7 +155,7 @@ class Ledger:
         return self.trials[-1]
 
     def _call(self, call: Call) -> None:
-        self._calls.append(call)
+        self.calls.append(call)
         if self._measure is not None:
             call.make(self._measure, self.outcomes.get(call.trial.id))
 
@@ -219,7 +219,7 @@ class Ledger:
 
     def _weigh_errors(self) -> None:
         """Find the errors that count both ways. The `recent_errors` are no part of an outage."""
-        self.sensitivity = Sensitivity(self.design, self._calls, self.outcomes)
+        self.sensitivity = Sensitivity(self.design, self.calls, self.outcomes)
         self.recent_errors = 0
         for place, (trial, outcome, _) in enumerate(self.records):
             if place >= self._other_subject and self.stop.counts_both_ways(outcome):

@@ -1,6 +1,5 @@
 """Turns a ledger into what users read: the result, and the interval's history."""
 
-import math
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -16,13 +15,6 @@ from adaptive.study.checks import shared_checks
 from adaptive.study.ledger import Ledger
 from adaptive.study.sensitivity import REMEDY, Call, Sensitivity, how_many, why_undecided
 from adaptive.study.spend import ROUNDING
-
-# Before this many trials the width shrinks by search, not by the square-root law.
-_FORECAST_FROM = 20
-# Nor is there a forecast for a width this many times narrower, which no study could reach.
-_FORECAST_REACH = 1e6
-# The cost of coming trials is taken from this many of the latest, which lie near the threshold.
-_RECENT = 50
 
 
 class Progress(NamedTuple):
@@ -58,7 +50,6 @@ def summarise(ledger: Ledger, seconds: float) -> Result:
 def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
     """The fields of a result that take no pass over the trials: the estimate and the accounts."""
     estimate = ledger.sensitivity.bounded(ledger.measure, lambda each: each.estimate(ledger.stop))
-    own_width = math.inf if ledger.design.has_margin else estimate.width
     if ledger.design.gate and ledger.measure.weights is not None:  # the value is the change
         each = (measure.estimate(ledger.stop) for measure in (ledger.deciding, *ledger.extremes))
         estimate = hull(*each)
@@ -66,9 +57,6 @@ def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
     if (stopped := ending(ledger, seconds)) and not ledger.stopped:  # its clock is still going
         limit = ledger.stop.max_seconds if stopped.reason == "max_seconds" else None
         seconds = max(ledger.elapsed, limit or 0.0)
-    hopeless = ledger.sensitivity.hidden and stopped and stopped.reason == "errors"
-    trials_to_go = None if hopeless else _trials_to_go(ledger, own_width)
-    costs = [r.outcome.cost for r in ledger.records[-_RECENT:] if r.outcome.cost is not None]
     return dict(
         vars(estimate),
         threshold=estimate.value,
@@ -80,10 +68,6 @@ def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
         cost=ledger.spend.cost,
         unconfirmed_cost=ledger.spend.unconfirmed,
         seconds=seconds,
-        trials_to_go=trials_to_go,
-        cost_to_go=(
-            trials_to_go * sum(costs) / len(costs) if costs and trials_to_go is not None else None
-        ),
         stop_reason=stopped.reason if stopped else None,
         stop_message=stopped.message if stopped else None,
         identity=ledger.identity,
@@ -118,21 +102,6 @@ def _overspent(ledger: Ledger) -> tuple[Check, ...]:
     cause = ledger.spend.breach or "Only a true ceiling on each trial's cost makes a budget hard."
     message = f"The cost of {ledger.spend.cost:g} is {over:g} over the budget of {budget:g}."
     return (Check(name="overspent", ok=False, message=f"{message} {cause}"),)
-
-
-def _trials_to_go(ledger: Ledger, width: float) -> int | None:
-    if ledger.stop.width is None or not math.isfinite(width):
-        return None
-    if width <= ledger.stop.width:
-        return 0
-    if ledger.scored < _FORECAST_FROM or width > _FORECAST_REACH * ledger.stop.width:
-        return None
-    # With the finite population correction, the squared width goes as 1 / n - 1 / N.
-    scored, whole = ledger.scored, ledger.measure.full_run
-    if scored >= whole:
-        return None
-    needed = 1 / (1 / whole + (1 / scored - 1 / whole) * (ledger.stop.width / width) ** 2)
-    return math.ceil(min(needed, whole) - scored)
 
 
 def retrace(

@@ -1,15 +1,13 @@
 """Error, coverage and width on real agents, as they are and made hard."""
 
-from collections import deque
 from dataclasses import replace
 
 import numpy as np
 
 from adaptive import Stop
 from adaptive.kinds.score.settings import History
-from adaptive.kinds.score.simulation import RecordedScores
 from benchmarks.score.departures import DEPARTURES, Items, at_random, lognormal_costs, unchanged
-from benchmarks.score.suites import SUITES, cases
+from benchmarks.score.suites import SUITES, RecordedScores, cases
 
 SWE = "SWE-bench Verified"
 COLUMNS = "Studies", "Trials", "Error", "Bias", "Efficiency", "By width", "Coverage", "Warned"
@@ -75,23 +73,6 @@ CHANGES = {
 }
 
 
-def play(recording, study, in_flight):
-    """Tell the results with so many trials running. A failure takes twice as long as a pass."""
-    left, running = {task: deque(runs) for task, runs in recording.runs.items()}, []
-    now, rng = 0.0, np.random.default_rng(study.design.seed)
-    while True:
-        while len(running) < in_flight and (trial := study.ask()):
-            runs = left[trial.item.id]
-            runs.rotate(int(rng.integers(len(runs))))
-            score, cost = runs.pop()
-            running.append((now + rng.exponential(2 - score), trial.id, score, cost))
-        if not running:
-            return study.result()
-        running.sort(reverse=True)
-        now, *outcome = running.pop()
-        study.tell(*outcome)
-
-
 def measure(suite, change, interval, stop, studies, in_flight=1, seed=0):
     """The cells of `COLUMNS`, over about so many studies."""
     rng, found = np.random.default_rng(seed), []
@@ -99,7 +80,7 @@ def measure(suite, change, interval, stop, studies, in_flight=1, seed=0):
         for _ in range(max(1, round(studies / len(cases(suite))))):
             case = CHANGES[change](original, rng)
             study = case.study(stop, int(rng.integers(2**31)), interval)
-            result, truth = play(case.recording, study, in_flight), case.recording.score
+            result, truth = case.recording.play(study, in_flight), case.recording.score
             found.append(
                 (
                     result.trials,

@@ -1,18 +1,19 @@
 """Published benchmarks, split into the agents to measure and the earlier ones that they may use."""
 
 import os
+from collections import deque
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from adaptive import Item, Pool, Study
+from adaptive import Item, Outcome, Pool, Study
 from adaptive.kinds.score.settings import History
-from adaptive.kinds.score.simulation import RecordedScores
 from adaptive.kinds.score.tables import as_history, tabulate
 from adaptive.kinds.score.target import Score
 from adaptive.readers import read_release_dates, read_scores, read_table
+from adaptive.simulate import play
 
 DATA = Path(os.environ.get("ADAPTIVE_DATA", Path(__file__).parents[3] / "shared" / "data"))
 if not DATA.is_dir():
@@ -27,6 +28,32 @@ SUITES = {
     "MMLU-Pro": ("mmlu-pro", 12, 6),
     "Pythia": ("pythia", 21, 7),
 }
+
+
+@dataclass(frozen=True)
+class RecordedScores:
+    """One agent's full run: for each item's id, the score and cost of each of its runs."""
+
+    runs: dict
+
+    @property
+    def score(self):
+        return float(np.mean([np.mean([run[0] for run in runs]) for runs in self.runs.values()]))
+
+    def play(self, study, in_flight=1):
+        """The study's result. A failure takes twice as long as a pass."""
+        left = {task: deque(runs) for task, runs in self.runs.items()}
+        rng = np.random.default_rng(study.design.seed)
+
+        def answer(trial):
+            runs = left[trial.item.id]
+            runs.rotate(int(rng.integers(len(runs))))
+            score, cost = runs.pop()
+            return Outcome(score=score, cost=cost)
+
+        return play(
+            study, answer, in_flight=in_flight, duration=lambda run: rng.exponential(2 - run.score)
+        )
 
 
 @dataclass(frozen=True)

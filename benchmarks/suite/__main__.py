@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from adaptive import Stop
-from adaptive.kinds.horizon.replay import savings as replay
-from adaptive.kinds.horizon.replay.runs import Attempt, Recording
+from adaptive.simulate import savings as replay
+from adaptive.simulate.recording import Attempt, Recording
 from benchmarks.suite.cases import Case, published, resampled, swe_bench, synthetic
 from benchmarks.suite.departures import DEPARTURES
 from benchmarks.suite.histories import WRONG
@@ -27,7 +27,7 @@ WIDTH = 2.0
 
 @cache
 def own_baseline(recording: Recording) -> np.ndarray:
-    return replay.random_baseline([recording], 0)
+    return replay.subset_curve(recording, 0)
 
 
 def baseline(cases: Sequence[Case]) -> np.ndarray:
@@ -45,13 +45,11 @@ def listed(values: Sequence[float], form: str) -> str:
 def row(label: str, cases: Sequence[Case], budgets: Sequence[float]) -> str:
     """One study of each case at each budget. The standard error is a jackknife over names."""
     attempts = {
-        budget: [
-            case.recording.study(budget, seed, case.history) for seed, case in enumerate(cases)
-        ]
+        budget: [case.attempt(budget, seed) for seed, case in enumerate(cases)]
         for budget in budgets
     }
 
-    def points(without: str | None = None) -> list[replay.HorizonPoint]:
+    def points(without: str | None = None) -> list[replay.Point]:
         kept = [number for number, case in enumerate(cases) if case.name != without]
         curve = baseline([cases[number] for number in kept])
         return [replay.summarise(b, [attempts[b][n] for n in kept], curve) for b in budgets]
@@ -100,8 +98,7 @@ def stopped_on_width(cases: Sequence[Case]) -> Iterator[str]:
         ("without", alone(cases), 1),
     ):
         attempts = [
-            case.recording.until(Stop(width=WIDTH), seed, case.history, pending=pending)
-            for seed, case in enumerate(chosen)
+            case.attempt(Stop(width=WIDTH), seed, pending) for seed, case in enumerate(chosen)
         ]
         mean = Attempt(*np.mean(attempts, axis=0))
         yield (
@@ -115,12 +112,12 @@ def departing(cases: Sequence[Case], budget: float, names: Sequence[str]) -> Ite
     for name in names:
         rng, attempts = np.random.default_rng(0), []
         for seed, (_, recording, history) in enumerate(cases):
-            turned = Recording(DEPARTURES[name](recording.runs, rng))
-            if np.isfinite(turned.horizon):
-                attempts.append(turned.study(budget, seed, history))
-        _, error, covered, width = np.transpose(attempts)
+            turned = Recording(DEPARTURES[name](recording.runs, rng), "horizon")
+            if np.isfinite(turned.truth):
+                attempts.append(Case(name, turned, history).attempt(budget, seed))
+        _, _, error, covered, width = np.transpose(attempts)
         yield (
-            f"{name}: {len(attempts)} studies | error {error.mean():.2f} | "
+            f"{name}: {len(attempts)} studies | error {np.abs(error).mean():.2f} | "
             f"coverage {covered.mean():.0%} | width {np.median(width):.2f}"
         )
 

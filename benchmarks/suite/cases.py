@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adaptive.kinds.horizon.replay import savings as replay
-from adaptive.kinds.horizon.replay.runs import Recording
+from adaptive import Stop
 from adaptive.readers import Runs, read_release_dates, read_runs
 from adaptive.readers.runs import encode
+from adaptive.simulate.recording import Attempt, Recording
+from adaptive.simulate.replays import earlier_runs
 from benchmarks.suite.synthetic import draw_suite
 
 FILES = {
@@ -28,17 +29,23 @@ class Case(NamedTuple):
     recording: Recording
     history: Runs | None
 
+    def attempt(self, stop: Stop | float, seed: int, in_flight: int = 1) -> Attempt:
+        """One study, up to a stop or a share of the full run's cost."""
+        stop = stop if isinstance(stop, Stop) else self.recording.budget(stop)
+        design = self.recording.study(self.history).design
+        return self.recording.attempt(design, stop, seed, in_flight)
+
 
 def published(folder: Path, name: str, *, any_date: bool = False) -> list[Case]:
     """The agents with enough predecessors; or, with `any_date`, each with all others as history."""
     runs, released = read_runs(folder / FILES[name][0]), read_release_dates(folder / FILES[name][1])
     runs, cases = runs.take(np.isin(runs.agent, list(released))), []
     for agent in runs.agents:
-        own, past = runs.of(agent), replay.earlier_runs(runs, released, agent)
+        own, past = runs.of(agent), earlier_runs(runs, released, agent)
         if any_date:
             past = runs.take(runs.agent != agent)
         if past and len(set(past.agent[past.cost > 0])) >= PREDECESSORS and (own.cost > 0).all():
-            cases.append(Case(agent, Recording(own), past))
+            cases.append(Case(agent, Recording(own, "horizon"), past))
     return cases
 
 
@@ -51,8 +58,9 @@ def swe_bench(folder: Path) -> list[Case]:
     released, cases = read_release_dates(folder / "swe-bench/agents.csv"), []
     for number, agent in list(enumerate(sorted(released, key=released.__getitem__)))[20:]:
         own = runs.of(agent)
-        if -1 < (recording := Recording(replace(own, cost=np.ones(len(own))))).horizon < 10:
-            cases.append(Case(str(number), recording, replay.earlier_runs(runs, released, agent)))
+        recording = Recording(replace(own, cost=np.ones(len(own))), "horizon")
+        if -1 < recording.truth < 10:
+            cases.append(Case(str(number), recording, earlier_runs(runs, released, agent)))
     return cases
 
 
@@ -62,7 +70,7 @@ def resampled(cases: Sequence[Case], repeats: int) -> Iterator[Case]:
     for name, recording, history in list(cases) * repeats:
         task, first = encode(recording.runs.task)
         kept = (rng.random(len(first)) < 2 / 3)[task]
-        yield Case(name, Recording(recording.runs.take(kept)), history)
+        yield Case(name, Recording(recording.runs.take(kept), "horizon"), history)
 
 
 def synthetic(suites: int, first: int = 0) -> Iterator[Case]:
@@ -70,6 +78,6 @@ def synthetic(suites: int, first: int = 0) -> Iterator[Case]:
     for seed in range(first, first + suites):
         runs = draw_suite(np.random.default_rng(seed))
         last = runs.agent == runs.agents[-1]
-        recording = Recording(runs.take(last))
-        if runs.minutes.min() < 2 ** min(recording.horizon, 99) < runs.minutes.max():
+        recording = Recording(runs.take(last), "horizon")
+        if runs.minutes.min() < 2 ** min(recording.truth, 99) < runs.minutes.max():
             yield Case(str(seed), recording, runs.take(~last))

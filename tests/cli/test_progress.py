@@ -4,6 +4,7 @@ import pytest
 
 from adaptive import Axis, Stop, Study
 from adaptive.cli import progress
+from adaptive.simulate.remains import Remaining
 
 
 @pytest.fixture
@@ -17,10 +18,12 @@ def study():
 
 def test_a_line_has_the_interval_the_spend_and_the_cost_to_come(study):
     result = study.result()
-    text = " ".join(progress.lines(study, result))
+    trials, cost = ({"median": 123 * n, "low": 60 * n, "high": 410 * n} for n in (1, 2))
+    remaining = Remaining(trials=trials, cost=cost)
+    text = " ".join(progress.lines(study, result, remaining))
     assert f"{result.low:.3g} to {result.high:.3g}" in text
     assert "30 trials, cost 60" in text
-    assert f"{result.trials_to_go:,} trials to go, costing {2 * result.trials_to_go:,}" in text
+    assert "about 120 (60 to 410) trials to go, costing 250 (120 to 820)" in text
 
 
 def test_the_bar_follows_the_nearest_stop(study):

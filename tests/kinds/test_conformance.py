@@ -53,19 +53,6 @@ def test_it_conforms(name):
     check_kind(CASES[name], chance)
 
 
-@pytest.mark.parametrize("name", ["score", "horizon"])
-def test_no_more_trials_are_forecast_than_a_full_run_has_left(name):
-    if name == "score":
-        make, minutes = score_study, {}
-    else:
-        make, minutes = horizon_study, {"human_minutes": [1.1**n for n in range(40)]}
-    tasks = {"task_id": [f"t{n}" for n in range(40)], "task_family": list("ab") * 20, **minutes}
-    study = make(tasks, stop=Stop(width=0.01))
-    for _ in range(22):
-        study.tell(trial := study.ask(), int(trial.item.id[1:]) < 20, 2.0)
-    assert (study.result().trials_to_go, study.result().cost_to_go) == (18, 36)
-
-
 def test_every_built_in_target_has_a_case():
     made = (make(stop=Stop(max_trials=8)) for make in CASES.values())
     assert {study.design.aim.kind for study in made} == set(provided("targets"))

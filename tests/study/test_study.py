@@ -211,7 +211,3 @@ def test_ctrl_c_during_a_write_leaves_study_and_journal_alike(tmp_path, monkeypa
 def test_a_level_at_the_edge_is_refused(level):
     with pytest.raises(ValueError, match=r"must lie from 0\.0001 to 0\.9999"):
         Study(X, level=level)
-
-
-def test_an_unreachable_width_has_no_forecast():
-    assert drive(Study(X, Stop(width=1e-300, max_trials=20))).trials_to_go is None

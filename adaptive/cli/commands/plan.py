@@ -6,7 +6,6 @@ import typer
 from adaptive.cli.common import AsJson, Overrides, emit
 
 if TYPE_CHECKING:
-    from adaptive.study.planning import Likely, Scenario
     from adaptive.study.study import Study
 
 
@@ -19,16 +18,19 @@ def command(
         float | None, typer.Option(help="A guess: log odds for each unit or doubling.")
     ] = None,
     cost: Annotated[float | None, typer.Option(min=0, help="The cost of one trial.")] = None,
-    repeats: Annotated[int, typer.Option(min=1, help="Simulated studies for each slope.")] = 20,
+    repeats: Annotated[int, typer.Option(min=1, help="Simulated studies for each subject.")] = 20,
     overrides: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Forecast the trials, cost and width of a study, before any spend."""
+    from adaptive.kinds.simulated import Cost
+    from adaptive.report.text import as_text
+    from adaptive.simulate.planning import plan
+    from adaptive.simulate.views import plan_view
     from adaptive.spec import load_spec, setups
-    from adaptive.study.planning import Cost, plan
     from adaptive.study.study import Study
 
-    plans, lines = [], []
+    plans, texts = [], []
     for setup in setups(load_spec(spec, overrides=overrides or [])):
         study, basis = setup.study(journal=None), "as declared"
         if setup.journal.exists():
@@ -44,30 +46,10 @@ def command(
             price, basis = setup.subject.ceiling, "each trial at its ceiling"
         scenarios = plan(study, threshold=threshold, slope=slope, cost=price, repeats=repeats)
         plans.append({"name": setup.name, "cost_basis": basis, "scenarios": scenarios})
-        lines += [f"{setup.name}: the whole study, simulated. Medians, with 80% ranges."]
-        lines += [_line(scenario) for scenario in scenarios]
-        priced = any(scenario.cost for scenario in scenarios)
-        lines += [f"  Costs: {basis}." if priced else "  No cost is known: give --cost."]
-    emit({"plans": plans}, "\n".join(lines), as_json=as_json)
+        texts.append(as_text(plan_view(setup.name, scenarios, basis)))
+    emit({"plans": plans}, "\n\n".join(texts), as_json=as_json)
 
 
 def _declares_cost(study: "Study") -> bool:
     pool = study.design.pool
     return bool(study.design.cost or (pool and any(item.cost for item in pool.items)))
-
-
-def _line(scenario: "Scenario") -> str:
-    from adaptive.core.units import number
-
-    def likely(figure: "Likely") -> str:
-        return f"{number(figure.median)} ({number(figure.low)} to {number(figure.high)})"
-
-    cost = f", cost {likely(scenario.cost)}" if scenario.cost else ""
-    ends = ", ".join(f"{reason} {n}" for reason, n in scenario.stop_reasons.items())
-    subject = f"threshold {number(scenario.threshold)}, slope {number(scenario.slope)}"
-    if scenario.like:
-        subject = f"like {scenario.like}, at {number(scenario.threshold)}"
-    return (
-        f"  {subject}: "
-        f"trials {likely(scenario.trials)}{cost}, width {likely(scenario.width)}; stops: {ends}"
-    )

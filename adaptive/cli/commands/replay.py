@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,11 +10,14 @@ from adaptive.cli.common import (
     Level,
     ReportPath,
     Seed,
-    emit,
     note,
     page_output,
+    present,
 )
 from adaptive.core.reading import PLAIN, Reading, beside
+
+if TYPE_CHECKING:
+    from adaptive.readers import Runs, SourceTable
 
 
 def command(
@@ -36,12 +39,12 @@ def command(
         bool, typer.Option("--skip-incomplete", help="Leave out runs with no score or length.")
     ] = False,
     agent: Annotated[list[str] | None, typer.Option(help="Replay only this agent.")] = None,
+    interval: Annotated[
+        list[str] | None, typer.Option(help="For a score, the interval: design or model.")
+    ] = None,
     strategy: Annotated[
         list[str] | None,
-        typer.Option(
-            help="What to set against a random subset. For a score: design or model. For a "
-            "horizon: history, information or random."
-        ),
+        typer.Option(help="For a horizon, how runs are chosen: history, information or random."),
     ] = None,
     budget: Annotated[
         list[float] | None, typer.Option(help="A share of a full run's cost, such as 0.1.")
@@ -61,11 +64,13 @@ def command(
     reading: Reading = PLAIN,
 ) -> None:
     """Show what studies would have saved on runs that you already have."""
-    from adaptive.kinds.replays import ReplayRequest, replayer_for
     from adaptive.readers import parse_renames, read_release_dates
     from adaptive.readers.runs import check_renames, open_table
+    from adaptive.report.drawing import draw
     from adaptive.report.output import PNG, Output
     from adaptive.report.plotting import png
+    from adaptive.simulate.replays import BUDGETS, replay
+    from adaptive.simulate.views import replay_chart, replay_view
 
     inputs = (runs, tasks, release_dates)
     image = Output(plot, PNG, inputs, force=force) if plot else None
@@ -74,27 +79,37 @@ def command(
     tables = [open_table(reading.of(runs), columns)]
     tables += [open_table(others.of(tasks), columns)] if tasks else []
     check_renames(tables, columns)
-    request = ReplayRequest(
-        runs=tables[0],
-        tasks=tables[1] if tasks else None,
-        released=read_release_dates(others.of(release_dates)) if release_dates else {},
-        skip_incomplete=skip_incomplete,
+    kind = kind or ("horizon" if any(table.role("minutes") for table in tables) else "score")
+    recorded = _read(kind, tables[0], tables[1] if tasks else None, skip_incomplete)
+    if release_dates:
+        recorded.released.update(read_release_dates(others.of(release_dates)))
+    found = replay(
+        recorded,
+        kind,
         agents=agent or (),
+        intervals=interval or (),
         strategies=strategy or (),
-        budgets=budget or (),
+        budgets=budget or BUDGETS,
         repeats=repeats,
-        level=level,
         confidence=confidence,
         seed=seed,
         progress=note,
+        **({} if level == 0.5 else {"level": level}),
     )
-    found = replayer_for(tables, kind).run(request)
     if image:
-        image.write(png(found.plot()))
-    if page:
-        found.write_page(page)
-    for line in found.notes:
-        note(f"note: {line}")
-    emit(found.figures, found.text, as_json=as_json)
-    for path in filter(None, (plot, report)):
-        note(f"wrote {path}")
+        image.write(png(draw(replay_chart(found))))
+        note(f"Wrote {plot}")
+    present(replay_view(found), found, report=page, as_json=as_json)
+
+
+def _read(kind: str, runs: "SourceTable", tasks: "SourceTable | None", skip: bool) -> "Runs":
+    from adaptive.readers import read_runs, read_scores, read_tasks
+
+    if kind == "horizon":
+        return read_runs(runs, tasks=tasks, skip_incomplete=skip)
+    scores = read_scores(runs, skip_incomplete=skip)
+    if tasks and tasks.role("family"):
+        listed = read_tasks(tasks, lengths=False)
+        families = dict(zip(listed.id, listed.family, strict=True))
+        scores.family[:] = [families.get(task, task) for task in scores.task]
+    return scores

@@ -10,6 +10,9 @@ from adaptive.core.errors import InputError
 def command(
     sources: Sources,
     check: Annotated[bool, typer.Option("--check", help="Exit with the code `run` would.")] = False,
+    remaining: Annotated[
+        bool, typer.Option("--remaining", help="Also forecast the trials and cost still needed.")
+    ] = False,
     level: Annotated[
         float | None, typer.Option(help="Answer for this success rate, from the same trials.")
     ] = None,
@@ -23,11 +26,13 @@ def command(
     if served := [study for source in sources if (study := remote_study(source, 0))]:
         if len(served) < len(sources):
             raise InputError("give either files or URLs, not both")
+        if remaining:
+            raise InputError("--remaining needs the journal. A served study's page shows it")
         document, text, code = remote_status(served, check=check)
         emit(document, text, as_json=as_json)
         raise typer.Exit(code)
     opened = open_sources(sources, level)
-    document, text = describe(studies := opened.studies)
+    document, text = describe(studies := opened.studies, forecast=remaining)
     if any(study.design.gate for study in opened.named.values()):
         found, changes = gate_answer(opened.named)
         document, text = document | found, f"{text}\n{changes}".rstrip()

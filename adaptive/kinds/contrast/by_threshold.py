@@ -20,6 +20,7 @@ from adaptive.kinds.contrast.summary import Arm, Band
 from adaptive.kinds.contrast.thresholds import UNKNOWN, difference, matching, posterior
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
+from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
 from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.stats.refit import RefitSchedule
 
@@ -97,6 +98,14 @@ class ByThreshold(Paired):
         sides = zip(self.arms.names, self.scored, self._measures, strict=True)
         pairs = len(self._units[0].keys() & self._units[1].keys())
         return pairs, [threshold_arm(*side, self._axis, confidence) for side in sides], ()
+
+    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject | None:
+        first, second = (measure.subject(guess, rng) for measure in self._measures)
+        if not (first and second):
+            return None
+        return SimulatedSubject(
+            lambda trial: (first, second)[self.arms.of(trial)].score(trial), like=SO_FAR
+        )
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         arm = self.arms.levels.index(context[self.arms.name])

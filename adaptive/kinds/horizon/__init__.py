@@ -10,7 +10,5 @@ KIND = Kind(
         "budget": "adaptive.kinds.horizon.commands.budget:command",
     },
     benchmarks={"horizon": "adaptive.kinds.horizon.benchmark:study"},
-    planners={"suite": "adaptive.kinds.horizon.planning:plan"},
-    replayers={"horizon": "adaptive.kinds.horizon.replayer:REPLAYER"},
     spec_tables={"horizon": "adaptive.kinds.horizon.spec:HorizonTable"},
 )

@@ -72,7 +72,7 @@ def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed
             tasks=len(state.items),
             tasks_run=len(np.unique(seen.task)),
             runs_left=int(forecast.left.sum()),
-            full_run_cost=_full_cost(state, forecast),
+            full_cost=_full_cost(state, forecast),
             history_weight=state.history_weight if state.target.history else None,
             set_aside=aside,
         ),

@@ -21,7 +21,10 @@ from adaptive.kinds.horizon.model.interval import clipped_median, quantiles, wid
 from adaptive.kinds.horizon.model.turns import Turn, worst_turns
 from adaptive.kinds.horizon.settings import SuiteSettings
 from adaptive.kinds.horizon.state import SuiteState
+from adaptive.kinds.horizon.subject import draw_agent, subset_horizons
 from adaptive.kinds.protocol import Choice, Measure, Request
+from adaptive.kinds.simulated import Guess, SimulatedSubject
+from adaptive.stats.arrays import Array, Indices, Mask
 
 if TYPE_CHECKING:
     from adaptive.kinds.design import Design
@@ -134,6 +137,12 @@ class SuiteMeasure(Measure):
         fits = self._fits(len(self.state.runs))
         found = findings.describe(self.state, fits, self.estimate(stop), stop, self._design.seed)
         return found.model_copy(update={"decision": self.decision(stop)})
+
+    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject:
+        return draw_agent(self.state, guess, rng)
+
+    def plain_estimates(self, item: Indices, score: Array, chosen: Mask) -> Array:
+        return subset_horizons(self.state, item, score, chosen)
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         """The curve that METR's fit of a full run would give, at this length."""

@@ -9,7 +9,7 @@ from adaptive.core.result import Summary
 class HorizonSummary(Summary):
     """The wider interval for other tasks like these, in minutes, and how much of the suite ran.
 
-    `full_run_cost` is what was spent plus the forecast for the runs that are left.
+    `full_cost` is what was spent plus the forecast for the runs that are left.
     `history_weight` is the weight of the predictions that use history. `set_aside` lists the
     tasks that gave too many errors.
     """
@@ -22,7 +22,7 @@ class HorizonSummary(Summary):
     tasks: int
     tasks_run: int
     runs_left: int
-    full_run_cost: float | None
+    full_cost: float | None
     history_weight: float | None
     set_aside: list[str]
 

@@ -39,7 +39,7 @@ def study_view(study: Study, result: Result) -> View:
     return View(
         sentence=sentences(_sentence(result, summary), decision(study, result, MINUTES)),
         headline=headline_of(result, MINUTES, f"{share(result.level)} time horizon"),
-        facts=saving(result, full_trials, summary.full_run_cost) if summary.runs_left else (),
+        facts=saving(result, full_trials, summary.full_cost) if summary.runs_left else (),
         figure=figure,
         details=lambda: [
             Section("Where the budget went", [ran, _families(study, cost_unit(result))])

@@ -6,7 +6,5 @@ KIND = Kind(
     targets={"score": "adaptive.kinds.score.target:Score"},
     summaries={"score": "adaptive.kinds.score.summary:ScoreSummary"},
     benchmarks={"": "adaptive.kinds.score.benchmark:study"},
-    planners={"score": "adaptive.kinds.score.planning:plan"},
-    replayers={"score": "adaptive.kinds.score.replay_report:REPLAYER"},
     spec_tables={"score": "adaptive.kinds.score.spec:ScoreTable"},
 )

@@ -17,7 +17,9 @@ from adaptive.kinds.score.findings import report_findings
 from adaptive.kinds.score.prior import prior_of
 from adaptive.kinds.score.settings import ScoreSettings
 from adaptive.kinds.score.state import RETRY, ScoreState, drawn
-from adaptive.stats.arrays import Array
+from adaptive.kinds.score.subject import draw_subject
+from adaptive.kinds.simulated import Guess, SimulatedSubject
+from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.betting import Steps
 from adaptive.stats.pool import design_based, model_based, sampler
 from adaptive.stats.pool.sample import ItemSample, Outlook, SampleFit, fit
@@ -164,6 +166,15 @@ class ScoreMeasure(Measure):
         value, low, high = self._score(stop)
         known = value if self._state.scored else None
         return Estimate(value=known, low=low, high=high, width=high - low)
+
+    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject:
+        if (costs := self._costs.draw(rng)) is None:
+            costs = self._prior.known_costs()
+        return draw_subject(self._index, self._outlook(fine=True), self.weights, costs, guess, rng)
+
+    def plain_estimates(self, item: Indices, score: Array, chosen: Mask) -> Array:
+        weights = chosen * (self.weights / self._runs)[item]
+        return np.asarray(weights @ score / weights.sum(axis=1), float)
 
     def findings(self, stop: Stop) -> Findings:
         by_model, score = self._calibrated(stop) is not None, self._score(stop)

@@ -49,6 +49,10 @@ class ScorePrior:
         """A cost model that has seen no trial."""
         return Costs(self._declared, np.array(self._history.costs) if self._history.costs else None)
 
+    def known_costs(self) -> Array:
+        """Each item's cost as declared, else in the history, else NaN."""
+        return np.where(np.isnan(self._declared), self._history.costs or np.nan, self._declared)
+
     def _learn(self, scores: Array, runs: Array, items: Indices) -> Prior:
         costs = self.costs().relative
         covariates = [] if costs is None else [np.log(costs[items])]

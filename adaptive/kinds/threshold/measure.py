@@ -13,6 +13,7 @@ from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
+from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject, graded
 from adaptive.kinds.threshold import health
 from adaptive.kinds.threshold.acquisition import ThresholdAcquisition
 from adaptive.kinds.threshold.decision import SequentialTest
@@ -187,6 +188,18 @@ class ThresholdMeasure(Measure):
             health=checks,
             summary=summary,
         )
+
+    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject | None:
+        if guess != Guess() or not self._evidence.trials:
+            return None
+        threshold, slope, curve = self.posterior.draw(rng)
+        dispersion = self.posterior.dispersion
+
+        def score(trial: Trial) -> float:
+            mean = curve(self._position(trial.context))
+            return graded(bool(rng.random() < mean), mean, dispersion)
+
+        return SimulatedSubject(score, None, self.line.value(threshold), slope, SO_FAR)
 
     def as_prior(self, source: str) -> Prior:
         told = ((at, self._outcomes.get(trial.id)) for trial, at in self._asked)

@@ -7,6 +7,8 @@ import numpy as np
 from adaptive.stats.arrays import Array
 from adaptive.stats.cost import regress
 
+_SPREAD_SD = 0.3  # of the power of the earlier costs that a new subject's costs follow
+
 
 class Costs:
     """`declared` costs, else the `earlier` agents', scaled to what the subject's trials have cost.
@@ -29,10 +31,12 @@ class Costs:
         self._runs, self._paid, self._logs = np.zeros((3, len(declared)))
         self._told, self._least, self._most = 0.0, math.inf, 0.0
         self._learned: Array | None = None
+        self._bills: list[tuple[int, float]] = []
 
     def update(self, item: int, cost: float) -> None:
         self._runs[item] += 1
         self._told += cost
+        self._bills.append((item, cost))
         self._least, self._most = min(self._least, cost), max(self._most, cost)
         if cost > 0:
             self._paid[item] += 1
@@ -55,6 +59,24 @@ class Costs:
         counts = self._paid[seen]
         rows = self._terms[seen] - counts @ self._terms[seen] / counts.sum()
         return self._terms @ regress((rows.T * counts) @ rows, self._logs[seen] @ rows, 1.0)[0]
+
+    def draw(self, rng: np.random.Generator) -> Array | None:
+        """Plausible costs of each item's next run. None until a cost has been told.
+
+        The `learned` costs move by a posterior draw of a regression's error, in which costs may
+        also spread more or less than they did before, and each by one of the bills' own errors.
+        """
+        if (learned := self.learned()) is None or not self._paid.any():
+            return learned
+        items, bills = (np.array(column) for column in zip(*self._bills, strict=True))
+        ratios = bills / learned[items]
+        deviation = np.log(ratios[ratios > 0]).std()
+        terms = self._terms if self._terms.size else _SPREAD_SD * np.log(self._shape)[:, None]
+        terms = terms - terms[items].mean(axis=0)
+        covariance = regress(terms[items].T @ terms[items], np.zeros(terms.shape[1]), 1.0)[1]
+        error = terms @ np.linalg.cholesky(covariance) @ rng.standard_normal(len(covariance))
+        errors = rng.choice(ratios, len(learned), p=rng.dirichlet(np.ones(len(ratios))))
+        return np.asarray(learned * np.exp(deviation * error) * errors / ratios.mean(), float)
 
     def expected(self, item: int) -> float | None:
         if not np.isnan(self._declared[item]):

@@ -9,11 +9,11 @@ from scipy.special import expit
 
 from adaptive import InputError, Item, JournalError, Outcome, Pool, Stop, horizon_study, plan
 from adaptive.horizon import fit_horizons
-from adaptive.kinds.horizon.replay.runs import Recording
 from adaptive.readers import read_runs
 from adaptive.report.answer import answer, study_view
 from adaptive.report.export import trial_rows
-from benchmarks.suite.cases import synthetic
+from adaptive.simulate.recording import Recording
+from benchmarks.suite.cases import Case, synthetic
 from benchmarks.suite.departures import DEPARTURES
 from benchmarks.suite.histories import WRONG
 
@@ -41,6 +41,10 @@ def agent_runs(name, horizon, seed, repeats=1):
 HISTORY = [run for n in range(3) for run in agent_runs(f"old{n}", 3 + n, n)]
 NEW = agent_runs("new", 6, 9)
 FULL_COST = sum(run["total_tokens"] for run in NEW)
+
+
+def recorded(runs, history=None):
+    return Case("", Recording(runs, "horizon"), history)
 
 
 def play(study, runs=NEW, limit=math.inf):
@@ -96,7 +100,7 @@ def test_the_budget_is_spent_and_kept_in_any_unit(unit):
     result = study.result()
     assert result.stop_reason == "budget"
     assert 0.85 * budget < result.cost < 1.05 * budget
-    assert result.details["full_run_cost"] == pytest.approx(FULL_COST * unit, rel=0.4)
+    assert result.details["full_cost"] == pytest.approx(FULL_COST * unit, rel=0.4)
     assert result.details["similar_tasks_low"] <= result.low < result.threshold < result.high
 
 
@@ -146,7 +150,7 @@ def test_an_agent_that_passes_or_fails_everything_gets_a_bound(passes):
 
 @pytest.mark.parametrize("pending", [1, 6])
 def test_a_width_is_reached_for_less_than_a_full_run(pending):
-    attempt = Recording(read_runs(NEW)).until(Stop(width=1.5), 0, None, pending=pending)
+    attempt = recorded(read_runs(NEW)).attempt(Stop(width=1.5), 0, pending)
     assert attempt.width <= 1.5
     assert attempt.spent < 0.7
 
@@ -164,8 +168,8 @@ def test_a_clear_question_is_answered_early(bar, decision):
 def test_intervals_hold_on_synthetic_suites_with_wrong_history():
     rng = np.random.default_rng(0)
     attempts = [
-        recording.study(0.1, seed, WRONG[seed % len(WRONG)](history, rng))
-        for seed, (_, recording, history) in enumerate(synthetic(5))
+        case._replace(history=WRONG[seed % len(WRONG)](case.history, rng)).attempt(0.1, seed)
+        for seed, case in enumerate(synthetic(5))
     ]
     assert np.mean([attempt.covered for attempt in attempts]) >= 0.9
     assert np.median([attempt.width for attempt in attempts]) < 4
@@ -221,15 +225,15 @@ def test_a_task_starts_only_if_its_failure_fits_the_budget():
 
 
 def test_uncertain_costs_do_not_stop_a_study_with_its_budget_unspent():
-    _, recording, _ = list(synthetic(24))[-1]  # its first run makes every other look enormous
-    assert recording.study(0.05, 21, None).spent > 0.04
+    case = list(synthetic(24))[-1]  # its first run makes every other look enormous
+    assert case._replace(history=None).attempt(0.05, 21).spent > 0.04
 
 
 def test_a_flat_fee_is_learned_at_once():
     study = horizon_study(TASKS, stop=Stop(max_cost=20))
     play(study, [{**run, "total_tokens": 1} for run in NEW])
     result = study.result()
-    assert (result.trials, result.summary.full_run_cost) == (20, pytest.approx(60))
+    assert (result.trials, result.summary.full_cost) == (20, pytest.approx(60))
 
 
 def test_a_finished_study_serves_as_history(tmp_path):
@@ -258,15 +262,17 @@ def test_an_export_is_fitted_only_once_the_suite_is_complete():
 
 def test_an_agent_that_passes_the_costliest_tasks_is_covered():
     rng = np.random.default_rng(0)
-    turned = Recording(DEPARTURES["passes-costliest-eighth"](read_runs(NEW), rng))
-    assert turned.horizon > Recording(read_runs(NEW)).horizon + 1
-    assert turned.study(0.2, 0, read_runs(HISTORY)).covered
+    turned = recorded(
+        DEPARTURES["passes-costliest-eighth"](read_runs(NEW), rng), read_runs(HISTORY)
+    )
+    assert turned.recording.truth > recorded(read_runs(NEW)).recording.truth + 1
+    assert turned.attempt(0.2, 0).covered
 
 
 def test_luck_is_the_variance_between_full_runs():
     study = horizon_study(TASKS, HISTORY)
     play(study)
-    again = [Recording(read_runs(agent_runs("new", 6, seed))).horizon for seed in range(40)]
+    again = [recorded(read_runs(agent_runs("new", 6, seed))).recording.truth for seed in range(40)]
     assert math.sqrt(study.measure.luck()) == pytest.approx(np.std(again), rel=0.4)
 
 
@@ -325,7 +331,7 @@ def test_bad_input_names_its_cause(options, cause):
 
 def test_a_published_horizon_is_reproduced(shared_data):
     runs = read_runs(shared_data / "cyber-horizons" / "runs_human.csv")
-    recording = Recording(runs.of("Opus 4.6"))
-    assert 2**recording.horizon == pytest.approx(190.245, rel=1e-3)
+    recording = Recording(runs.of("Opus 4.6"), "horizon")
+    assert 2**recording.truth == pytest.approx(190.245, rel=1e-3)
     history = replace(runs.of("o3"), cost=np.full(len(runs.of("o3")), np.nan))
-    assert recording.study(1, 0, history).error < 1e-6
+    assert abs(Case("", recording, history).attempt(1, 0).error) < 1e-6

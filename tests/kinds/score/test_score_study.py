@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from adaptive import InputError, Outcome, Stop, Study, plan, score_study
-from adaptive.kinds.score.replay import replay
-from adaptive.readers import read_scores
 from tests.calibration.harness import play
 
 
@@ -230,17 +228,10 @@ def test_a_baseline_does_not_move_the_subjects_own_score(bench, interval):
 
 def test_a_plan_foresees_the_trials_of_the_study(bench):
     study = score_study(bench.items, bench.history, Stop(width=0.25))
-    scenarios = plan(study, cost=2, repeats=1)
+    scenarios = plan(study, cost=2, repeats=3)
     trials = play(study, bench.subject).result().trials
     assert np.median([s.trials.median for s in scenarios]) == pytest.approx(trials, rel=0.5)
-    assert all(s.cost.median == 2 * s.trials.median and s.like[0] == "v" for s in scenarios)
-
-
-def test_a_replays_random_subset_has_the_textbook_error(bench):
-    found = replay(read_scores(bench.history), agents=["v13"], budgets=[0.25], repeats=1)
-    subset, scores = found.strategies[0].points[0], bench.scores[13]
-    assert subset.error == pytest.approx(np.sqrt(scores.var(ddof=1) / 30 * 0.75), rel=0.1)
-    assert {method.points[0].trials for method in found.strategies} == {30}
+    assert all(s.cost.median == 2 * s.trials.median for s in scenarios)
 
 
 def test_cheap_items_do_not_speak_for_costly_ones():

@@ -4,7 +4,7 @@ It is held on a grid of parameters, as in QUEST+ (Watson 2017, Journal of Vision
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -26,6 +26,10 @@ _MAX_CACHED = 64
 _LEAST_LOG = (
     -25.0
 )  # a floor on log masses keeps products clear of subnormal numbers, which are slow
+
+# Slope × range is the change in log odds across the range. A simulated subject's lies about here,
+# give or take this much in its log.
+_USUAL_STEEPNESS, _USUAL_SPREAD = 10.0, 0.6
 
 
 class Masses(NamedTuple):
@@ -130,6 +134,26 @@ class CurvePosterior:
         near = tail * np.linspace(0.5, 1.5, 9)
         low, high = (np.interp(cut, below, p[order]).mean() for cut in (near, 1 - near))
         return float(p @ mass / mass.sum()), float(low), float(high)
+
+    def draw(self, rng: np.random.Generator) -> tuple[float, float, Callable[[float], float]]:
+        """One plausible curve: its threshold, its slope, and its mean score at a position.
+
+        The prior leans to shallow slopes, which keeps intervals honest but would make every young
+        study seem endless. So a curve of an unusual steepness is drawn less often.
+        """
+        grid, table = self.grid, self._shapes.score
+        unusual = np.log(grid.slopes * self._span / _USUAL_STEEPNESS) / _USUAL_SPREAD
+        usual = (1 + unusual**2 / 4) ** -2.5  # Student's t, so that the trials can overrule it
+        node = _draw((self.masses.plane * usual).ravel(), rng)
+        easy, hard = (_draw(side, rng) for side in self.masses.branches[:, node].reshape(2, -1))
+        place, steep = divmod(node, len(grid.slopes))
+        threshold, slope = grid.thresholds[[place]], grid.slopes[[steep]]
+
+        def score(position: float) -> float:
+            row = table[rows(np.array([position]), threshold, slope)[0, 0]]
+            return float(row[easy] + row[BRANCHES + hard])
+
+        return float(threshold[0]), float(slope[0]), score
 
     def fantasize(self, pending: Sequence[float], rng: np.random.Generator) -> Masses:
         """The posterior after the pending trials end as one plausible curve says."""

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from adaptive import InputError
-from adaptive.kinds.horizon.replay.report import describe
-from adaptive.kinds.horizon.replay.savings import earlier_runs, equal_spend, replay
-from adaptive.readers import read_runs
+from adaptive.readers import read_runs, read_scores
+from adaptive.report.text import as_text
+from adaptive.simulate.replays import earlier_runs, replay
+from adaptive.simulate.savings import equal_spend
+from adaptive.simulate.views import replay_view
 
-EXAMPLE = Path(__file__).parents[3] / "examples" / "simulated_runs.csv"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "simulated_runs.csv"
 
 
 @pytest.fixture(scope="module")
@@ -33,14 +35,23 @@ def test_history_holds_only_agents_released_strictly_earlier(runs):
 
 def test_a_study_beats_a_random_subset_and_a_full_run_has_no_error(runs):
     options = {"agents": ["sim-5"], "strategies": ["history"], "budgets": [0.1, 1], "repeats": 1}
-    found = replay(runs, runs.released, **options)
-    subset, history = found.strategies
+    found = replay(runs, "horizon", **options)
+    subset, history = found.methods
     assert history.points[0].error < subset.points[0].error
-    assert describe(found).endswith("×.")
-    for strategy in found.strategies:
-        assert (strategy.points[1].spent, strategy.points[1].error) == pytest.approx(
-            (1, 0), abs=1e-6
-        )
+    assert replay_view(found).sentence.endswith("×.")
+    for method in found.methods:
+        assert (method.points[1].spent, method.points[1].error) == pytest.approx((1, 0), abs=1e-6)
+
+
+def test_a_scores_random_subset_has_the_textbook_error():
+    scores = np.arange(120) % 3 == 0
+    rows = [{"agent": "a", "task_id": str(n), "score": int(s)} for n, s in enumerate(scores)]
+    found = replay(read_scores(rows), "score", budgets=[0.25], repeats=1)
+    deviation = np.sqrt(scores.var(ddof=1) / 30 * 0.75)
+    subset = found.methods[0].points[0]
+    assert subset.error == pytest.approx(deviation * np.sqrt(2 / np.pi), rel=0.15)
+    assert {method.points[0].trials for method in found.methods} == {30}
+    assert (found.values, found.cost_unit) == ({"a": pytest.approx(1 / 3)}, "trials")
 
 
 def test_no_saving_is_claimed_beside_an_unbounded_interval():
@@ -54,9 +65,11 @@ def test_no_saving_is_claimed_beside_an_unbounded_interval():
         }
         for n in range(12)
     ]
-    found = replay(read_runs(rows), {}, budgets=[0.1], repeats=1)
-    assert found.strategies[1].points[0].width == np.inf
-    assert "×" not in describe(found).split("study without history", 1)[1]
+    found = replay(read_runs(rows), "horizon", budgets=[0.1], repeats=1)
+    assert found.methods[1].points[0].width == np.inf
+    assert not any(
+        "×" in line for line in as_text(replay_view(found)).splitlines() if "without" in line
+    )
     assert "Do not quote" in found.notes[-2] and "only 12 runs" in found.notes[-1]
 
 
@@ -65,10 +78,10 @@ def test_no_saving_is_claimed_beside_an_unbounded_interval():
     [
         ({"agents": ["sim-7"]}, "did you mean"),
         ({"budgets": [5]}, "such as 0.1"),
-        ({"strategies": ["history"]}, "release-dates"),
-        ({"level": 1}, "between 0 and 1"),
+        ({"strategies": ["histry"]}, "did you mean"),
+        ({"intervals": ["model"]}, "one interval"),
     ],
 )
 def test_bad_input_names_its_cause(runs, options, cause):
     with pytest.raises(InputError, match=cause):
-        replay(runs, {}, **options)
+        replay(runs, "horizon", **options)

@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from adaptive import Axis, InputError, Stop, Study, plan
 from adaptive.cli.main import build
-from adaptive.study import planning
+from adaptive.simulate import planning
 
 MINUTES = [Axis(name="minutes", low=0.25, high=4096, scale="log")]
 SPEC = """

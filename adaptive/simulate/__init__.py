@@ -1,0 +1,3 @@
+"""Runs studies against simulated or recorded subjects: plans, what remains, and replays."""
+
+from adaptive.simulate.runner import play as play

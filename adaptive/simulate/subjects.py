@@ -1,0 +1,95 @@
+"""The simulated subjects that need nothing of a kind, and what their trials cost."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, logit
+
+from adaptive.core.gate import Gate
+from adaptive.core.pool import Pool
+from adaptive.core.trial import Record, Trial
+from adaptive.kinds.design import Design
+from adaptive.kinds.simulated import Cost, SimulatedSubject, graded
+from adaptive.stats.cost import CostModel
+from adaptive.study.study import Study
+
+# The share of its items on which an equal checkpoint differs from the baseline, if runs are
+# deterministic and if they are not.
+_CHANGED = {True: 0.06, False: 0.17}
+
+
+def logistic(
+    design: Design, threshold: float, slope: float, rng: np.random.Generator
+) -> SimulatedSubject:
+    """A logistic curve on the design's one axis, which has this slope at its threshold."""
+    axis = design.axes[0]
+    inner = (design.level - design.guess) / (1 - design.guess)
+    fall = slope * design.level / inner * (1 if axis.direction == "falling" else -1)
+
+    def score(trial: Trial) -> float:
+        past = axis.position(trial.context[axis.name]) - axis.position(threshold)
+        chance = design.guess + (1 - design.guess) * expit(logit(inner) - fall * past)
+        return float(rng.random() < chance)
+
+    return SimulatedSubject(score, value=threshold, slope=slope)
+
+
+def predicted(study: Study, rng: np.random.Generator) -> SimulatedSubject:
+    """A subject that answers each trial as the study, which goes on learning, then predicts.
+
+    That is the same as drawing one subject from the posterior: see Fong, Holmes and Walker (2023),
+    "Martingale posterior distributions".
+    """
+    scores = np.array([r.outcome.score for r in study.records if r.outcome.score is not None])
+    # Two imagined runs, a pass and a failure, keep a few graded scores from seeming exact.
+    mean = (scores.sum() + 1) / (len(scores) + 2)
+    dispersion = max(1 - scores @ (1 - scores) / (len(scores) + 2) / (mean * (1 - mean)), 0)
+
+    def score(trial: Trial) -> float:
+        chance = study.measure.predict(trial.context, study.stop.confidence).p
+        return graded(bool(rng.random() < chance), chance, dispersion)
+
+    return SimulatedSubject(score)
+
+
+def equal_of(gate: Gate, pool: Pool, rng: np.random.Generator) -> SimulatedSubject:
+    """The baseline's scores, with as many moved between items as a second run would change."""
+    baseline = gate.baseline
+    runs = zip(baseline.items, baseline.scores, strict=True)
+    known = {name: score for name, score in runs if score is not None}
+    ids = [item.id for item in pool.items]
+    scores = np.array([known.get(name, np.nan) for name in ids])
+    unknown = np.isnan(scores)
+    scores[unknown] = rng.choice(list(known.values()), unknown.sum())
+    differ = 2 * scores.var()  # the share of the items that shuffling would change
+    moved = np.flatnonzero(rng.random(len(ids)) * differ < _CHANGED[gate.deterministic])
+    scores[moved] = rng.permutation(scores[moved])
+    own = dict(zip(ids, scores.tolist(), strict=True))
+
+    def score(trial: Trial) -> float:
+        assert trial.item is not None
+        return own[trial.item.id]
+
+    return SimulatedSubject(score, value=baseline.value, like=f"an equal of {baseline.name}")
+
+
+def known_costs(design: Design, records: Sequence[Record], rng: np.random.Generator) -> Cost:
+    """The declared costs, else a regression on the axes of a bootstrap sample of the told ones."""
+    axes = [axis for axis in design.axes if axis.numeric]
+    low, high = np.reshape([[a.position(end) for end in a.bounds] for a in axes], (-1, 2)).T
+    span, learned = np.where(high > low, high - low, 1), CostModel(len(axes))
+
+    def coordinates(trial: Trial) -> np.ndarray:
+        return (np.array([axis.position(trial.context[axis.name]) for axis in axes]) - low) / span
+
+    bills = [(t, o.cost) for t, o, _ in records if o.cost is not None and o.score is not None]
+    for row in rng.choice(len(bills), len(bills)):
+        learned.update(coordinates(bills[row][0]), bills[row][1])
+
+    def cost(trial: Trial) -> float | None:
+        if (declared := design.declared_cost(trial.context, trial.item)) is not None:
+            return declared
+        expected = learned.expected(coordinates(trial)[None])
+        return None if expected is None else float(expected[0])
+
+    return cost
