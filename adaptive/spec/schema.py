@@ -16,8 +16,8 @@ from pydantic import (
 
 from adaptive.controller.settings import RunSettings
 from adaptive.core.axis import Axis
-from adaptive.core.frozen import Frozen, NonNegative, Probability
-from adaptive.core.gate import Baseline, Better, gate_of_format_2
+from adaptive.core.frozen import Finite, Frozen, NonNegative, Probability
+from adaptive.core.gate import Better, gate_of_format_2
 from adaptive.core.identity import Identity
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.redaction import redact
@@ -48,6 +48,15 @@ class PoolTable(Frozen):
     reading: Reading = PLAIN
 
 
+class Published(Frozen):
+    """A baseline that is known only by its result, with the interval at the stop's confidence."""
+
+    name: str = "the baseline"
+    value: Finite
+    low: Finite
+    high: Finite
+
+
 class _SharedKeys(Frozen):
     """A spec file's content. `path` is where it was read from; other paths start at its folder."""
 
@@ -72,7 +81,7 @@ class _SharedKeys(Frozen):
     pool: PoolTable | None = None
     identity: Identity | None = None
 
-    baseline: str | Baseline | None = None
+    baseline: str | Published | None = None
     margin: NonNegative | None = None
     better: Better | None = None
     deterministic: bool = False

@@ -81,6 +81,8 @@ def _gate(spec: Spec) -> dict[str, Any]:
         table, path = spec.kind_table, spec.locate(name)
         if path.exists() or table is None:
             given["baseline"] = beside(table.reading).of(path) if table else path
+    elif name:
+        given["baseline"] = dict(name)
     return given
 
 
