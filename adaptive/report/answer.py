@@ -32,7 +32,7 @@ def study_view(study: Study, result: Result) -> View:
     own, gate = result, study.design.gate
     if gate and result.change:
         decided = None if result.verdict else result.decision
-        alone = dict(study.own_estimate(result.confidence)) | {"decision": decided, "change": None}
+        alone = vars(study.own_estimate(result.confidence)) | {"decision": decided, "change": None}
         own = result.model_copy(update=alone)
     view = (viewer(result.summary) or _plain_view)(study, own)
     headline = view.headline or headline_of(own, along(measured_axis(study, own)))
