@@ -2,7 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from adaptive.core.exports import lazy_exports
+from adaptive import registry
+from adaptive.core import catalogue
+from adaptive.core.version import __version__ as __version__
+from adaptive.exports import lazy_exports
 
 if TYPE_CHECKING:
     from adaptive.controller.run import run as run
@@ -32,7 +35,7 @@ if TYPE_CHECKING:
     from adaptive.simulate.remains import remaining as remaining
     from adaptive.study.study import Study as Study
 
-__version__ = "0.1.0"
+catalogue.sources.append(registry.loaders)
 
 _HOMES = {
     "AdaptiveError": "core.errors",

@@ -27,7 +27,7 @@ from adaptive.cli.main import main
 # Each server is a fork of a process that has only imported the code, which makes a restart quick.
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
-    ["adaptive.cli.main", "adaptive.server.app", "adaptive.kinds.threshold.measure"]
+    ["adaptive.cli.main", "adaptive.server.app", "adaptive.curves.threshold.measure"]
 )
 TOKEN = uuid.uuid4().hex
 AXIS = Axis(name="minutes", low=0.25, high=4096, scale="log")

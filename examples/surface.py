@@ -30,5 +30,5 @@ for steps in (1, 2, 3):
     print(
         f"{steps} steps: 50% at {found.threshold:.1f} digits ({found.low:.1f} to {found.high:.1f})"
     )
-for effect in result.details["effects"]:
-    print(f"{effect['axis']}: {effect['verdict']}")
+for effect in result.summary.effects:
+    print(f"{effect.axis}: {effect.verdict}")

@@ -10,14 +10,14 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from adaptive import __version__
 from adaptive.cli import commands
 from adaptive.cli.advice import fitted
 from adaptive.cli.common import Exit, emit, note
 from adaptive.cli.reading import with_reading_flags
 from adaptive.cli.streams import answer_alone, printable
 from adaptive.core.errors import AdaptiveError
-from adaptive.core.registry import provided
+from adaptive.core.version import __version__
+from adaptive.registry import provided
 
 
 def _version(wanted: bool) -> None:

@@ -36,7 +36,7 @@ def remote_status(
 ) -> tuple[dict[str, Any], str, Exit]:
     """The JSON, the text and the exit code of `status`."""
     from adaptive.cli.answers import gravest, listed, result_text
-    from adaptive.core.result import Result
+    from adaptive.core.result import Result, ThresholdResult
 
     each, codes, several = {}, {Exit.OK}, len(studies) > 1
     for study in studies:
@@ -46,7 +46,7 @@ def remote_status(
             for document in whole.get("subjects", [whole]):
                 own = Path(document["journal"]).stem
                 # A kind's own summary is left out, since that kind may not be installed here.
-                known = document.keys() & Result.model_fields.keys() - {"summary"}
+                known = document.keys() & ThresholdResult.model_fields.keys() - {"summary"}
                 result = Result.model_validate({key: document[key] for key in known})
                 text = result_text(result, document["answer"], journaled=True)
                 name = document.pop("name", own)

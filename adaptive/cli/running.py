@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 
-import adaptive
 from adaptive.cli.common import note
 from adaptive.cli.progress import watching
+from adaptive.controller.run import run_many
 from adaptive.core.errors import InputError
 from adaptive.core.result import Result
 from adaptive.report.answer import spending
@@ -35,7 +35,7 @@ def _run(studies: Mapping[str, Study], subjects: Sequence[Any], options: Any) ->
             for number in (signal.SIGTERM, signal.SIGHUP):
                 if signal.getsignal(number) == signal.SIG_DFL:  # nohup keeps its meaning
                     loop.add_signal_handler(number, task.cancel)
-        return await adaptive.run_many(zip(studies.values(), subjects, strict=True), **options)
+        return await run_many(zip(studies.values(), subjects, strict=True), **options)
 
     with watching(studies):
         try:

@@ -1,10 +1,10 @@
 """What a study reports."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, SerializeAsAny, model_validator
 
 from adaptive.core.frozen import Frozen
 from adaptive.core.gate import Baseline, Verdict
@@ -78,18 +78,13 @@ class Summary(Reported):
         """This summary in a study with a baseline. `items` has the largest changes first."""
         return self
 
-    def _details(self) -> dict[str, Any]:
-        """The fields as plain values, for `Result.details`."""
-        return self.model_dump(mode="json", exclude={"kind"})
-
 
 class Findings(Frozen):
     """What a measure says beside its estimate.
 
     `estimand` names the quantity. `slope` is the change of the log odds for each unit or
     doubling, at the threshold. `summary` holds what only one kind of measurement has, in a class
-    of that kind, and `details` holds the same as plain values. `change` is that from a baseline,
-    and `verdict` the answer of a gate.
+    of that kind. `change` is that from a baseline, and `verdict` the answer of a gate.
     """
 
     estimand: str
@@ -105,7 +100,6 @@ class Findings(Frozen):
     summary: Annotated[SerializeAsAny[Summary], BeforeValidator(partial(read_tagged, Summary))] = (
         Summary()
     )
-    details: dict[str, Any] = {}
 
 
 class Result(Findings, Estimate):
@@ -121,8 +115,6 @@ class Result(Findings, Estimate):
     """
 
     target: str
-    threshold: float | None
-    level: float
     confidence: float
     trials: int
     errors: int
@@ -140,3 +132,24 @@ class Result(Findings, Estimate):
 
     def __iter__(self) -> Any:
         return iter(vars(self).items())  # so that `dict(result)` gives its fields
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _own_class(cls, fields: Any, validate: Callable[[Any], "Result"]) -> "Result":
+        if cls is Result and isinstance(fields, Mapping) and "level" in fields:
+            return ThresholdResult.model_validate(fields)
+        return validate(fields)
+
+    if TYPE_CHECKING:  # a caller knows its study's kind, and a type checker does not
+
+        @property
+        def threshold(self) -> float | None: ...
+        @property
+        def level(self) -> float: ...
+
+
+class ThresholdResult(Result):
+    """The result of a threshold, a horizon or a surface: `threshold` is its `value`, at `level`."""
+
+    threshold: float | None = None
+    level: float = 0.5

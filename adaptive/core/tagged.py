@@ -1,12 +1,11 @@
 """Records whose `kind` names their class in JSON."""
 
-import pkgutil
 from collections.abc import Mapping
 from typing import Any, ClassVar, TypeVar
 
+from adaptive.core.catalogue import listed
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Frozen
-from adaptive.core.registry import provided
 
 _DEFINED: dict[str, dict[str, Any]] = {}
 T = TypeVar("T", bound="Tagged")
@@ -33,12 +32,12 @@ def _is_named(base: type, name: str) -> bool:
 
 def tagged_class(family: type[T], name: str) -> type[T]:
     """The class of this family whose `kind` is `name`."""
-    paths, defined = provided(family._part), _DEFINED.get(family._part, {})
-    if name in paths:
-        return pkgutil.resolve_name(paths[name])
+    loaders, defined = listed(family._part), _DEFINED.get(family._part, {})
+    if name in loaders:
+        return loaders[name]()
     if name not in defined:
         raise InputError(
-            f"unknown {family._noun} {name!r}: {suggest(name, {*paths, *defined})} "
+            f"unknown {family._noun} {name!r}: {suggest(name, {*loaders, *defined})} "
             "(a kind of your own must be imported or installed first)"
         )
     return defined[name]

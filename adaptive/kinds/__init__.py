@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from adaptive.core.exports import lazy_exports
 from adaptive.core.shadowing import check_strategies
+from adaptive.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from adaptive.core.registry import Kind as Kind
     from adaptive.core.result import Check as Check
     from adaptive.core.result import Estimate as Estimate
     from adaptive.core.result import Findings as Findings
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from adaptive.kinds.protocol import Choice as Choice
     from adaptive.kinds.protocol import Measure as Measure
     from adaptive.kinds.protocol import Request as Request
+    from adaptive.registry import Kind as Kind
     from adaptive.report.view import Figure as Figure
     from adaptive.report.view import Section as Section
     from adaptive.report.view import Table as Table

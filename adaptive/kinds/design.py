@@ -34,12 +34,14 @@ class Target(Tagged, ABC):
     refuses to run a study that nothing would end. With `any_level`, its trials are evidence at
     every level, so that a study may be read or resumed at another one. With `any_order`, its
     measure knows a trial's item by id alone, so that a resume may reorder the pool or drop an item.
+    With `has_threshold`, its result is a place on an axis, with `threshold` and `level`.
     """
 
     needs_axis: ClassVar[bool] = False
     needs_stop: ClassVar[bool] = False
     any_level: ClassVar[bool] = False
     any_order: ClassVar[bool] = False
+    has_threshold: ClassVar[bool] = False
     _part = "targets"
     _noun = "target"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from adaptive import __version__
+from adaptive.core.version import __version__
 from adaptive.report.charts import Chart
 from adaptive.report.output import PAGE, StrPath, write_output
 from adaptive.report.text import cell, numeric_columns, table_markdown

@@ -13,9 +13,9 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from adaptive import __version__
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.redaction import redact
+from adaptive.core.version import __version__
 from adaptive.server import api, pages
 from adaptive.server.access import Guard, Tokens, is_api
 from adaptive.server.drawing import Drawings

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from adaptive.core.errors import AdaptiveError, InputError, suggest
 from adaptive.core.limits import MAX_SPEC_BYTES
-from adaptive.core.registry import provided
 from adaptive.readers.files import read_text
+from adaptive.registry import provided
 from adaptive.server.source import Source, cause, next_try
 from adaptive.server.watcher import Watcher
 from adaptive.server.writer import Writer

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.registry import provided
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.kinds.design import Design
 from adaptive.readers import Runs
+from adaptive.registry import provided
 from adaptive.simulate.runner import Answer, drive
 from adaptive.stats.arrays import Array
 from adaptive.study.copies import copy_of

@@ -21,9 +21,9 @@ from adaptive.core.gate import Better, gate_of_format_2
 from adaptive.core.identity import Identity
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.redaction import redact
-from adaptive.core.registry import provided
 from adaptive.core.stop import Stop
 from adaptive.kinds.spec_table import SpecTable
+from adaptive.registry import provided
 from adaptive.subjects import AnySubject
 from adaptive.subjects.judge import Judge
 from adaptive.tasks import AnyTask, Prompt

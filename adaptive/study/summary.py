@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adaptive.core.result import Check, Estimate, Result
+from adaptive.core.result import Check, Estimate, Result, ThresholdResult
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Record
 from adaptive.kinds.design import Design
@@ -32,16 +32,14 @@ def summarise(ledger: Ledger, seconds: float) -> Result:
     findings = measure.bounded_findings(stop, cases, reason if withheld else None)
     decided = not withheld and bool(measure.claims(stop))
     held_back = withheld or (hidden and findings.decision == "undecided")
-    details = findings.details or findings.summary._details()
     checks = shared_checks(design.axes, ledger.identity, ledger.records) + _overspent(ledger)
     advised = held_back or REMEDY in (counted["stop_message"] or "")
     checks += _errors(hidden, len(ledger.records), "" if advised else REMEDY)
     checks += tuple(_declared(change) for change in ledger.declared)
-    return Result(
+    return (ThresholdResult if design.aim.has_threshold else Result)(
         **counted,
-        **dict(findings) | {"health": findings.health + checks, "details": details},
+        **dict(findings) | {"health": findings.health + checks},
         target=design.aim.kind,
-        level=design.level,
         decision_basis=measure.decision_basis if decided else None,
         decision_reason=reason if held_back else None,
     )
@@ -57,9 +55,9 @@ def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
     if (stopped := ending(ledger, seconds)) and not ledger.stopped:  # its clock is still going
         limit = ledger.stop.max_seconds if stopped.reason == "max_seconds" else None
         seconds = max(ledger.elapsed, limit or 0.0)
+    crossing = {"threshold": estimate.value, "level": ledger.design.level}
     return dict(
-        vars(estimate),
-        threshold=estimate.value,
+        vars(estimate) | (crossing if ledger.design.aim.has_threshold else {}),
         confidence=ledger.stop.confidence,
         trials=ledger.scored,
         errors=ledger.errors,

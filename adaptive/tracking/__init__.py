@@ -1,6 +1,6 @@
 """Baselines, series and monitoring, over the results of any kind."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 # A monitor is a study too, so that it has the journal, the budgets and the controller.
 KIND = Kind(

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from adaptive.core.exports import lazy_exports
+from adaptive.exports import lazy_exports
 
 if TYPE_CHECKING:
     from adaptive.kinds.contrast.compare import Comparison as Comparison

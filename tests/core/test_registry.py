@@ -34,7 +34,8 @@ def test_a_journal_of_an_outside_kind_opens_once_the_kind_is_installed(tmp_path)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: plug\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[adaptive.kinds]\nrate = plug:KIND\n")
     answer = status()
-    assert (answer["value"], answer["threshold"]) == (0.75, 0.75)
+    assert answer["value"] == 0.75
+    assert not {"threshold", "level"} & answer.keys()
     assert answer["summary"] == {"kind": "rate", "passes": 3, "failures": 1}
 
 

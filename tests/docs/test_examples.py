@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from adaptive.core.registry import provided
+from adaptive.registry import provided
 from adaptive.spec import load_spec, setups
 
 HERE = Path(__file__).parent

@@ -6,8 +6,8 @@ from typing import Literal
 import pytest
 
 from adaptive import AdaptiveError, Axis, Item, Pool, Stop, Study, horizon_study, score_study
-from adaptive.core.registry import provided
 from adaptive.kinds import Choice, Estimate, Findings, Measure, Target, check_kind
+from adaptive.registry import provided
 
 X, Y = (Axis(name=name, low=0, high=10) for name in "xy")
 ARM = Axis(name="arm", levels=["a", "b"])

@@ -9,10 +9,10 @@ from pkgutil import resolve_name
 
 from pydantic import BaseModel
 
-from adaptive.core.registry import provided
+from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Measure
-from adaptive.kinds.surface.measure import SurfaceMeasure
+from adaptive.registry import provided
 
 MODULES = (
     "adaptive",

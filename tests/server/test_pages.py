@@ -6,8 +6,8 @@ import time
 import pytest
 
 from adaptive import Axis, Outcome, Stop, Study
+from adaptive.curves.threshold.measure import ThresholdMeasure
 from adaptive.kinds.design import Design
-from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.report.answer import answer
 from adaptive.server.source import Source
 from adaptive.server.watcher import Watcher

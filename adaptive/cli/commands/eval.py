@@ -215,7 +215,7 @@ def _saved(result: "Result", full_run: int, unit: str) -> tuple[dict[str, Any], 
     left = max(full_run - ran, 0)
     cost = left * result.cost / ran if result.cost and ran else None
     basis = ", if the others cost as much as these"
-    if cost and (forecast := result.details.get("full_cost")):
+    if cost and (forecast := getattr(result.summary, "full_cost", None)):
         cost, basis = max(forecast - result.cost, 0), ""
     saved = {"full_run": full_run, "samples": left, "share": left / full_run, "cost": cost}
     ran = min(ran, full_run)  # an error's retry is no further sample

@@ -24,7 +24,7 @@ def command(
     from adaptive.report.several import write_joint_report
     from adaptive.report.study import write_report
     from adaptive.tracking.monitor.evidence import monitors_of
-    from adaptive.validity import build_argument
+    from adaptive.validity.argument.steps import build_argument
 
     opened = open_sources(sources)
     if len(opened.named) > 1 and (evidence or weights):

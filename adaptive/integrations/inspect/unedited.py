@@ -19,7 +19,6 @@ from adaptive.core.errors import AdaptiveError, InputError, suggest
 from adaptive.core.gate import BaselineSource, check_apart
 from adaptive.core.identity import Identity
 from adaptive.core.reading import PLAIN, Reading
-from adaptive.core.registry import provided
 from adaptive.core.stop import Stop
 from adaptive.integrations.inspect.estimate import EstimateMetric
 from adaptive.integrations.inspect.feed import Feed, FeedOptions
@@ -44,6 +43,7 @@ from adaptive.readers.logs.log import flatten
 from adaptive.readers.logs.settings import comparable
 from adaptive.readers.roles import ROLES
 from adaptive.readers.sources import read_logs
+from adaptive.registry import provided
 from adaptive.report.gate import gate_notes
 from adaptive.study.study import Study, with_journal
 from adaptive.tasks.code import digest

@@ -1,6 +1,6 @@
 """The difference between two arms that answer the same items."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 KIND = Kind(
     targets={"contrast": "adaptive.kinds.contrast.target:Contrast"},

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive.arms.levels import Arms
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
@@ -12,7 +13,6 @@ from adaptive.core.interval import Interval
 from adaptive.core.limits import MAX_CONTRAST_BANDS
 from adaptive.core.result import Prediction
 from adaptive.core.trial import Outcome, Trial
-from adaptive.kinds.contrast.arms import Arms
 from adaptive.kinds.contrast.paired import Paired
 from adaptive.kinds.contrast.rates import Pairs, largest
 from adaptive.kinds.contrast.settings import ContrastSettings

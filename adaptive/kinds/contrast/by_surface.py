@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from adaptive.arms.frames import frame
 from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
 from adaptive.core.interval import Interval
-from adaptive.kinds.contrast.frames import frame
+from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.kinds.contrast.summary import Arm, Contrasted, Quantity, claims, conclude
 from adaptive.kinds.contrast.surface_summary import SurfaceGaps
 from adaptive.kinds.contrast.surfaces import SurfacePair
 from adaptive.kinds.contrast.target import check_margin
 from adaptive.kinds.protocol import Measure
-from adaptive.kinds.surface.measure import SurfaceMeasure
 from adaptive.readers import SourceTable
 from adaptive.readers.roles import ROLES
 from adaptive.stats.hull import hull

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive.arms.levels import Arms, along
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
@@ -13,15 +14,14 @@ from adaptive.core.interval import Interval
 from adaptive.core.result import Prediction
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
-from adaptive.kinds.contrast.arms import Arms, along
+from adaptive.curves.threshold.measure import ThresholdMeasure
+from adaptive.curves.thresholds import UNKNOWN, difference, matching, posterior
 from adaptive.kinds.contrast.paired import Paired
 from adaptive.kinds.contrast.settings import ContrastSettings
 from adaptive.kinds.contrast.summary import Arm, Band
-from adaptive.kinds.contrast.thresholds import UNKNOWN, difference, matching, posterior
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
-from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.stats.refit import RefitSchedule
 
 # The correlation of matched items is estimated again at each such growth in trials.

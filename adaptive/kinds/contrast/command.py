@@ -3,12 +3,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from adaptive.cli import arms as cli_arms
 from adaptive.cli import findings
 from adaptive.cli.common import AsJson, Exit, Force, Overrides, ReportPath, page_output
 from adaptive.cli.gating import Better, BetterFlag
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.reading import PLAIN, Reading, as_flags
-from adaptive.kinds.contrast import cli_arms
 
 if TYPE_CHECKING:
     from adaptive.kinds.contrast.compare import Comparison

@@ -8,6 +8,8 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
+from adaptive.arms.frames import frame, same_frames, separated
+from adaptive.arms.live import live_arms, prepare, run_checks
 from adaptive.controller.executors import AnySubject
 from adaptive.controller.run import run_blocking
 from adaptive.core.axis import Axis
@@ -18,8 +20,6 @@ from adaptive.core.pool import Pool
 from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
 from adaptive.kinds.contrast import by_surface, recorded
-from adaptive.kinds.contrast.frames import frame, same_frames, separated
-from adaptive.kinds.contrast.live import live_arms, prepare
 from adaptive.kinds.contrast.paired import Paired
 from adaptive.kinds.contrast.summary import Contrasted, Quantity, Question, claims, conclude
 from adaptive.kinds.contrast.surface_summary import SurfaceGaps
@@ -369,12 +369,3 @@ def _live(
         cost=result.cost,
         stop_reason=result.stop_reason,
     )
-
-
-def run_checks(result: Result) -> list[Check]:
-    """What a live run's errors may hide, why it ended early, and whether a model scored it."""
-    checks = unchecked_judge(result)
-    checks += [check for check in result.health if check.name in ("overspent", "hidden_outcomes")]
-    if result.stop_message:
-        checks.append(Check(name="halted", ok=False, message=f"Halted: {result.stop_message}"))
-    return checks

@@ -8,12 +8,12 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from adaptive.arms.levels import Arms
 from adaptive.core.errors import InputError
 from adaptive.core.interval import Interval
 from adaptive.core.result import Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
-from adaptive.kinds.contrast.arms import Arms
 from adaptive.kinds.contrast.settings import ContrastSettings
 from adaptive.kinds.contrast.summary import (
     Arm,

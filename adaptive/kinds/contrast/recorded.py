@@ -9,21 +9,22 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr
 
+from adaptive.arms.levels import along
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
 from adaptive.core.interval import Interval
 from adaptive.core.pool import Item
 from adaptive.core.trial import Outcome, Trial
-from adaptive.kinds.contrast import headlines, rates, thresholds
-from adaptive.kinds.contrast.arms import along
+from adaptive.curves import thresholds
+from adaptive.curves.threshold.measure import ThresholdMeasure
+from adaptive.kinds.contrast import headlines, rates
 from adaptive.kinds.contrast.by_rate import describe, rate_arm
 from adaptive.kinds.contrast.by_threshold import threshold_arm
 from adaptive.kinds.contrast.headlines import Found
 from adaptive.kinds.contrast.summary import Arm, Band
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
-from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.readers import Runs
 from adaptive.stats.clusters import families_differ
 from adaptive.stats.rates import weighted_sum

@@ -5,8 +5,8 @@ from pydantic import Field
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Context, Frozen, Value
 from adaptive.core.interval import Interval, Lower, ThresholdInterval, Upper
-from adaptive.kinds.surface.slices import Grid
 from adaptive.report.wording import where
+from adaptive.stats.surface.slices import Grid
 
 
 class Lead(Frozen):

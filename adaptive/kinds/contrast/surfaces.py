@@ -13,15 +13,15 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
 from adaptive.core.interval import Interval, ThresholdInterval, reported
 from adaptive.core.result import Estimate
-from adaptive.kinds.contrast import thresholds
+from adaptive.curves import thresholds
+from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.kinds.contrast.surface_summary import GapMap, Lead, SurfaceGaps, ThresholdPair
 from adaptive.kinds.design import Design
-from adaptive.kinds.surface import band
-from adaptive.kinds.surface.measure import SurfaceMeasure
-from adaptive.kinds.surface.objectives import others
-from adaptive.kinds.surface.predictive import EvaluationGrid
-from adaptive.kinds.surface.space import Space, distinct
 from adaptive.stats.arrays import Array, Mask
+from adaptive.stats.surface import band
+from adaptive.stats.surface.objectives import others
+from adaptive.stats.surface.predictive import EvaluationGrid
+from adaptive.stats.surface.space import Space, distinct
 
 _EVEN, _OUTLINE = 1000, 500  # contexts spread evenly, and more near the faces and corners
 _MAP_POINTS, _MAPPED_AXES = 25, 3

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
+from adaptive.arms.levels import Arms
 from adaptive.core.errors import InputError
-from adaptive.kinds.contrast.arms import Arms
 from adaptive.kinds.contrast.by_rate import ByRate
 from adaptive.kinds.contrast.by_threshold import ByThreshold
 from adaptive.kinds.contrast.settings import ContrastSettings

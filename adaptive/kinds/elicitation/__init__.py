@@ -1,6 +1,6 @@
 """The search for the elicitations that do best, and their scoring on fresh trials."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 KIND = Kind(
     targets={"elicitation": "adaptive.kinds.elicitation.target:Elicit"},

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from adaptive.arms.levels import along
 from adaptive.core.axis import Axis
 from adaptive.core.interval import Interval
 from adaptive.core.result import Check
 from adaptive.core.stop import Stop
 from adaptive.core.units import PERCENT, number
-from adaptive.kinds.contrast.arms import along
-from adaptive.kinds.contrast.thresholds import difference, posterior
+from adaptive.curves.threshold.measure import ThresholdMeasure
+from adaptive.curves.thresholds import difference, posterior
 from adaptive.kinds.elicitation import scoring
 from adaptive.kinds.elicitation.holdout import HoldoutStage
 from adaptive.kinds.elicitation.stage import expected_rates
@@ -23,7 +24,6 @@ from adaptive.kinds.elicitation.summary import (
     Quantity,
     TaskWinner,
 )
-from adaptive.kinds.threshold.measure import ThresholdMeasure
 from adaptive.stats.arrays import Floats
 from adaptive.stats.hull import hull
 

@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from adaptive.cli import arms as cli_arms
 from adaptive.cli import findings
 from adaptive.cli.common import AsJson, Force, Overrides, ReportPath, page_output
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading, as_flags, beside
-from adaptive.kinds.contrast import cli_arms
 
 if TYPE_CHECKING:
-    from adaptive.kinds.contrast.live import LiveArm
+    from adaptive.arms.live import LiveArm
 
 
 def command(

@@ -7,6 +7,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from adaptive.arms.frames import frame, same_frames, separated
+from adaptive.arms.live import LiveArm, live_arms, prepare, run_checks
 from adaptive.controller.executors import AnySubject
 from adaptive.controller.run import run_blocking
 from adaptive.core.axis import Axis
@@ -18,9 +20,6 @@ from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.core.units import PERCENT
-from adaptive.kinds.contrast.compare import run_checks
-from adaptive.kinds.contrast.frames import frame, same_frames, separated
-from adaptive.kinds.contrast.live import LiveArm, live_arms, prepare
 from adaptive.kinds.design import Design
 from adaptive.kinds.elicitation.measure import FRESH, STAGE, ElicitationMeasure
 from adaptive.kinds.elicitation.settings import Use
@@ -66,16 +65,14 @@ class Elicitation(Elicited, Evidence):
     def beside(self, result: Result) -> Self:
         """It warns if the search's winner has a threshold that is clearly beyond the study's."""
         axis, best = self.axis, self.uniform
-        if not axis or ("threshold", axis.name, self.level) != (
-            result.target,
-            result.axis,
-            result.level,
-        ):
+        if not axis or result.target != "threshold":
+            return self
+        if (axis.name, self.level) != (result.axis, result.level):
             return self
         if axis.direction == "falling":
-            better = best.threshold_low is not None and best.threshold_low > result.high
+            better = best.threshold_low > result.high
         else:
-            better = best.threshold_high is not None and best.threshold_high < result.low
+            better = best.threshold_high < result.low
         message = f"{self.winner} elicits clearly more, so this study understates the capability."
         warning = Check(name="under_elicited", ok=False, message=message)
         return self.model_copy(update={"checks": (*self.checks, warning)}) if better else self

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from adaptive.arms.levels import Arms
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.limits import MAX_ELICITATION_CELLS
 from adaptive.core.trial import Trial
-from adaptive.kinds.contrast.arms import Arms
 from adaptive.kinds.design import Design
 from adaptive.kinds.elicitation.holdout import HoldoutStage
 from adaptive.kinds.elicitation.scoring import Cell

@@ -1,6 +1,6 @@
 """The probability of success in a context that cannot be run, under a declared law."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 KIND = Kind(
     targets={"forecast": "adaptive.kinds.forecast.target:Forecast"},

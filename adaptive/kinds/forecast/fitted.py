@@ -11,9 +11,9 @@ from adaptive.kinds.forecast.model.discrepancy import Extrapolation
 from adaptive.kinds.forecast.model.law import ContextCounts, Law, Regression
 from adaptive.kinds.forecast.summary import BackTest
 from adaptive.kinds.forecast.terms import Terms
-from adaptive.kinds.surface.sample import Sample
 from adaptive.stats.arrays import Array
 from adaptive.stats.rates import rate
+from adaptive.stats.surface.sample import Sample
 
 # The share of forecasts that are withdrawn although their law is true. It does not fall with a
 # higher confidence, which would make the most cautious study the least likely to notice a bend.

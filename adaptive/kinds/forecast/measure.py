@@ -16,6 +16,7 @@ from adaptive.core.interval import reported
 from adaptive.core.result import Check, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
+from adaptive.curves.surface.candidates import Candidates
 from adaptive.kinds.design import Design
 from adaptive.kinds.forecast.fitted import FittedLaw, critical_value
 from adaptive.kinds.forecast.model.backtest import with_shift
@@ -24,11 +25,10 @@ from adaptive.kinds.forecast.model.law import Law
 from adaptive.kinds.forecast.summary import BackTest, ForecastSummary
 from adaptive.kinds.forecast.terms import Terms
 from adaptive.kinds.protocol import Choice, Measure, Request
-from adaptive.kinds.surface.candidates import Candidates
-from adaptive.kinds.surface.sample import TYPICAL_CORRELATION, Sample
-from adaptive.kinds.surface.space import Space
 from adaptive.stats.arrays import Array
 from adaptive.stats.regression import LinkName
+from adaptive.stats.surface.sample import TYPICAL_CORRELATION, Sample
+from adaptive.stats.surface.space import Space
 
 # No study stops on its width before this many trials for each term of the law, so that the
 # back-test has something to go on.

@@ -7,8 +7,8 @@ import numpy as np
 from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_LAW_TERMS
 from adaptive.kinds.forecast.model.law import spanned
-from adaptive.kinds.surface.space import Space
 from adaptive.stats.arrays import Array
+from adaptive.stats.surface.space import Space
 
 
 class Terms:

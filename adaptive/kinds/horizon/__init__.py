@@ -1,6 +1,6 @@
 """The time horizon of an agent: fitted to full runs, or estimated from part of a suite."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 KIND = Kind(
     targets={"suite": "adaptive.kinds.horizon.target:Suite"},

@@ -1,6 +1,6 @@
 """What only a horizon study reports."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from adaptive.core.interval import Upper
 from adaptive.core.result import Summary
@@ -25,6 +25,3 @@ class HorizonSummary(Summary):
     full_cost: float | None
     history_weight: float | None
     set_aside: list[str]
-
-    def _details(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"kind"})

@@ -23,7 +23,7 @@ class Suite(SuiteSettings, Target):
 
     kind: Literal["suite"] = "suite"
 
-    needs_axis = any_level = any_order = True
+    needs_axis = any_level = any_order = has_threshold = True
 
     def build(self, design: "Design") -> Measure:
         pool, axis = design.pool, design.axes[0]

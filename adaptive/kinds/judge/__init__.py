@@ -1,6 +1,6 @@
 """The error rates of a model that scores replies, and results corrected for them."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 KIND = Kind(
     targets={"judge": "adaptive.kinds.judge.target:JudgeErrors"},

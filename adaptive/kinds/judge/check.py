@@ -29,9 +29,9 @@ from adaptive.core.interval import (
     tail_probability,
 )
 from adaptive.core.result import Check, Result
+from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.kinds.judge.shared import shared_errors, shared_errors_check
 from adaptive.kinds.judge.surface import CorrectedSurface, correct_surface
-from adaptive.kinds.surface.measure import SurfaceMeasure
 from adaptive.readers import Source
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask

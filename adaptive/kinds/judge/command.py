@@ -52,9 +52,9 @@ def command(
 ) -> None:
     """Measure a model scorer's errors against known answers, and correct a study for them."""
     from adaptive.core.stop import Stop
+    from adaptive.kinds.judge.check import check_judge
     from adaptive.spec import load_spec
     from adaptive.study.study import Study
-    from adaptive.validity import check_judge
 
     page = page_output(report, [reference, spec], force)
     judged = Study.open(study) if study else None
@@ -87,8 +87,8 @@ def command(
 def _graded(reference: Path, spec: "Spec", truth: str, keep: list[str], stop: "Stop") -> "Study":
     """Run the spec's judge on the reference set. The journal lies beside the spec."""
     from adaptive.cli.running import run_with_progress
+    from adaptive.kinds.judge.reference import reference_study
     from adaptive.report.answer import spending
-    from adaptive.validity import reference_study
 
     if spec.judge is None:
         raise InputError(f"{spec.path} has no [judge]")

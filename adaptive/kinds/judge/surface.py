@@ -16,15 +16,15 @@ from scipy import special
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Context, Frozen
 from adaptive.core.interval import ThresholdInterval
-from adaptive.kinds.surface.curves import Crossing, Curve
-from adaptive.kinds.surface.measure import SurfaceMeasure
-from adaptive.kinds.surface.predictive import EvaluationGrid, PosteriorSurface
-from adaptive.kinds.surface.slices import Slice, cut
-from adaptive.kinds.surface.space import Space
-from adaptive.kinds.surface.summary import summary_of
+from adaptive.curves.surface.measure import SurfaceMeasure
+from adaptive.curves.surface.summary import summary_of
 from adaptive.readers import SourceTable
 from adaptive.stats import rates
 from adaptive.stats.arrays import Array, Floats, Mask
+from adaptive.stats.surface.curves import Crossing, Curve
+from adaptive.stats.surface.predictive import EvaluationGrid, PosteriorSurface
+from adaptive.stats.surface.slices import Slice, cut
+from adaptive.stats.surface.space import Space
 from adaptive.study.study import Study
 from adaptive.validity.tables import labels
 

@@ -4,10 +4,9 @@ from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, PLAIN, share
 from adaptive.kinds.judge.check import JudgeCheck
 from adaptive.kinds.judge.surface import CorrectedSurface
-from adaptive.kinds.surface.panels import heat_maps, map_caption, slice_panel
-from adaptive.kinds.surface.wording import bounded
 from adaptive.report.answer import headline_of
 from adaptive.report.charts import Chart
+from adaptive.report.surfaces import bounded, heat_maps, map_caption, slice_panel
 from adaptive.report.view import Figure, Table, View
 from adaptive.report.wording import place, where
 from adaptive.study.study import Study

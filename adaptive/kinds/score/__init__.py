@@ -1,6 +1,6 @@
 """A benchmark's score, estimated from a sample of its items."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 KIND = Kind(
     targets={"score": "adaptive.kinds.score.target:Score"},

@@ -1,6 +1,6 @@
 """Studies of several axes, and of curves that need not be monotone."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 KIND = Kind(
     targets={
@@ -8,5 +8,5 @@ KIND = Kind(
         "peak": "adaptive.kinds.surface.target:Peak",
         "surface": "adaptive.kinds.surface.target:Surface",
     },
-    summaries={"surface": "adaptive.kinds.surface.summary:SurfaceSummary"},
+    summaries={"surface": "adaptive.curves.surface.summary:SurfaceSummary"},
 )

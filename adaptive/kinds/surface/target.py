@@ -3,22 +3,22 @@
 from typing import ClassVar, Literal
 
 from adaptive.core.frozen import Context
+from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Measure
-from adaptive.kinds.surface.measure import SurfaceMeasure
-from adaptive.kinds.surface.objectives import (
+from adaptive.stats.surface.objectives import (
     ContourObjective,
     Objective,
     SurfaceObjective,
 )
-from adaptive.kinds.surface.peaks import PeakObjective
+from adaptive.stats.surface.peaks import PeakObjective
 
 
 class _OnSurface(Target):
     axis: str | None = None
     at: Context = {}
 
-    needs_axis = any_level = any_order = True
+    needs_axis = any_level = any_order = has_threshold = True
     _objective: ClassVar[type[Objective]]
 
     def build(self, design: Design) -> Measure:

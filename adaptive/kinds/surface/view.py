@@ -5,16 +5,16 @@ from itertools import combinations
 
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, POINTS, Unit, along, number, share
-from adaptive.kinds.surface.hypotheses import HypothesisScore
-from adaptive.kinds.surface.measure import SurfaceMeasure
-from adaptive.kinds.surface.panels import heat_maps, map_caption, slice_panel
-from adaptive.kinds.surface.summary import CurveFeatures, summary_of
+from adaptive.curves.surface.measure import SurfaceMeasure
+from adaptive.curves.surface.summary import CurveFeatures, summary_of
 from adaptive.kinds.surface.wording import bounded, sentence
 from adaptive.report.answer import headline_of, measured_axis
 from adaptive.report.charts import Chart
 from adaptive.report.history import DOTS, trial_dots
+from adaptive.report.surfaces import heat_maps, map_caption, slice_panel
 from adaptive.report.view import Figure, Section, Table, View
 from adaptive.report.wording import place, where
+from adaptive.stats.surface.hypotheses import HypothesisScore
 from adaptive.study.study import Study
 
 _MAPPED_AXES = 3  # the pairs of this many axes, those with the largest effects, get a map

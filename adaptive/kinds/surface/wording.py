@@ -5,23 +5,15 @@ from collections.abc import Iterator
 
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, PLAIN, Unit, number, share
-from adaptive.kinds.surface.curves import Crossing, Extremum
-from adaptive.kinds.surface.peaks import PeakEstimate
-from adaptive.kinds.surface.summary import summary_of
+from adaptive.curves.surface.summary import summary_of
 from adaptive.report.answer import decision
+from adaptive.report.surfaces import bounded
 from adaptive.report.wording import count, place, sentences, where
+from adaptive.stats.surface.peaks import PeakEstimate
 from adaptive.study.study import Study
 
 _LEVELS_NAMED = 6  # an axis with more levels is left to the report's table
 _VERDICTS = {"matters": "Clear effect", "no effect": "No effect", "not seen": "No effect seen"}
-
-
-def bounded(entry: Crossing | Extremum) -> str:
-    """The interval of a crossing or turn, which may lie between the names of levels."""
-    low, high = entry.low, entry.high
-    if isinstance(low, str) or isinstance(high, str):
-        return f"{low or 'the first level'} to {high or 'the last level'}"
-    return PLAIN.span(low, high)
 
 
 def sentence(study: Study, result: Result, unit: Unit) -> str:

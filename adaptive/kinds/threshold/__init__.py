@@ -1,9 +1,9 @@
 """The threshold of one demand axis."""
 
-from adaptive.core.registry import Kind
+from adaptive.registry import Kind
 
 KIND = Kind(
     targets={"threshold": "adaptive.kinds.threshold.target:Threshold"},
     benchmarks={"axis": "adaptive.kinds.threshold.benchmark:study"},
-    summaries={"threshold": "adaptive.kinds.threshold.summary:ThresholdSummary"},
+    summaries={"threshold": "adaptive.curves.threshold.summary:ThresholdSummary"},
 )

@@ -4,9 +4,9 @@ from typing import Literal
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context
+from adaptive.curves.threshold.measure import ThresholdMeasure
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Measure
-from adaptive.kinds.threshold.measure import ThresholdMeasure
 
 
 class Threshold(Target):
@@ -16,7 +16,7 @@ class Threshold(Target):
     axis: str | None = None
     at: Context = {}
 
-    needs_axis = needs_stop = any_level = any_order = True
+    needs_axis = needs_stop = any_level = any_order = has_threshold = True
 
     def build(self, design: Design) -> Measure:
         names = [axis.name for axis in design.axes]
@@ -27,7 +27,7 @@ class Threshold(Target):
         plain = axis.numeric and axis.role == "demand" and not axis.error
         if plain and not (others or design.model or design.constraints or design.forbidden):
             return ThresholdMeasure(design)
-        from adaptive.kinds.surface.measure import SurfaceMeasure
-        from adaptive.kinds.surface.objectives import ThresholdObjective
+        from adaptive.curves.surface.measure import SurfaceMeasure
+        from adaptive.stats.surface.objectives import ThresholdObjective
 
         return SurfaceMeasure(design, ThresholdObjective, self.axis, self.at)

@@ -8,8 +8,8 @@ from scipy import stats
 
 from adaptive import Axis
 from adaptive.core.interval import Interval
+from adaptive.curves.thresholds import SCORES, boundary, difference
 from adaptive.kinds.contrast import rates
-from adaptive.kinds.contrast.thresholds import SCORES, boundary, difference
 from adaptive.stats.rates import proportion
 
 AXIS = Axis(name="x", low=0, high=20)

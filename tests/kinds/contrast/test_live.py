@@ -35,7 +35,7 @@ def test_it_stops_on_a_difference_and_gives_the_ratio():
     found, result = compare(study), study.result()
     assert (found.verdict, result.stop_reason) == ("different", "decided")
     assert 1 < found.ratio_low < 4 < found.ratio_high
-    assert (result.threshold, result.low) == pytest.approx((found.ratio, 2**found.low))
+    assert (result.value, result.low) == pytest.approx((found.ratio, 2**found.low))
     trials = [record.trial for record in study.records]
     for one, two in zip(trials[::2], trials[1::2], strict=True):
         assert (one.seed, one.context["x"]) == (two.seed, two.context["x"])

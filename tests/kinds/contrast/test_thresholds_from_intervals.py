@@ -5,7 +5,7 @@ from scipy.special import ndtri
 
 from adaptive import Axis
 from adaptive.core.result import Estimate
-from adaptive.kinds.contrast.thresholds import difference, from_intervals
+from adaptive.curves.thresholds import difference, from_intervals
 
 AXIS = Axis(name="x", low=0, high=20)
 

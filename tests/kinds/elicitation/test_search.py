@@ -61,7 +61,7 @@ def test_thresholds_along_an_axis():
     assert found.propensity.threshold_low < 2.5 < found.propensity.threshold_high
     gap = found.gaps["propensity - uniform"]
     assert gap.threshold_low < -2 < gap.threshold_high < 0
-    assert study.result().threshold == found.uniform.threshold
+    assert study.result().value == found.uniform.threshold
 
 
 def test_finding_nothing_is_not_elicited_within_the_budget():

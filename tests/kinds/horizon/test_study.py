@@ -78,8 +78,8 @@ def test_a_full_run_equals_metrs_fit_whatever_the_history(seed, weighting, level
 def test_the_wider_interval_of_a_full_run_is_metrs_bootstrap():
     study = horizon_study(TASKS)
     play(study)
-    details, p50 = study.result().details, fit_horizons(NEW).agents[0].p50
-    ours = details["similar_tasks_low"], details["similar_tasks_high"]
+    details, p50 = study.result().summary, fit_horizons(NEW).agents[0].p50
+    ours = details.similar_tasks_low, details.similar_tasks_high
     assert np.log2(ours) == pytest.approx(np.log2([p50.low, p50.high]), abs=0.25)
     assert "tasks like these" in answer(study, study.result())
 
@@ -100,8 +100,8 @@ def test_the_budget_is_spent_and_kept_in_any_unit(unit):
     result = study.result()
     assert result.stop_reason == "budget"
     assert 0.85 * budget < result.cost < 1.05 * budget
-    assert result.details["full_cost"] == pytest.approx(FULL_COST * unit, rel=0.4)
-    assert result.details["similar_tasks_low"] <= result.low < result.threshold < result.high
+    assert result.summary.full_cost == pytest.approx(FULL_COST * unit, rel=0.4)
+    assert result.summary.similar_tasks_low <= result.low < result.threshold < result.high
 
 
 def test_a_resume_may_change_the_history_but_not_the_suite(tmp_path):
@@ -123,7 +123,7 @@ def test_tasks_that_keep_failing_leave_the_suite():
     rest = fit_horizons([run for run in NEW if run["task_id"] not in broken], draws=0)
     result = study.result()
     assert result.threshold == pytest.approx(rest.agents[0].p50.minutes)
-    assert set(result.details["set_aside"]) == broken
+    assert set(result.summary.set_aside) == broken
 
 
 def test_a_suite_of_nothing_but_errors_has_no_estimate():
@@ -308,7 +308,7 @@ def test_added_trials_count_only_with_their_task():
     study.add({"minutes": 1}, True, item="t0")
     study.add({"minutes": 3}, True)
     result = study.result()
-    assert result.details["tasks_run"] == 1
+    assert result.summary.tasks_run == 1
     assert [check.name for check in result.health] == ["added trials"]
     assert study_view(study, result).figure.made().panels
 

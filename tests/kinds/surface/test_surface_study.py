@@ -37,7 +37,7 @@ def test_the_contour_is_found_and_the_intervals_cover(fitted):
     assert result.low < 4 / 7 < result.high
     assert -12 < result.slope < -4
     assert all(check.ok for check in result.health)
-    assert json.loads(json.dumps(result.details, allow_nan=False))["through"]["b"] == 0.5
+    assert json.loads(result.summary.model_dump_json())["through"]["b"] == 0.5
 
 
 def test_a_crossing_is_where_the_prediction_and_its_band_meet_the_level(fitted):
@@ -72,12 +72,12 @@ def test_an_idle_axis_and_an_interaction_are_told_apart():
     study, rng = Study([A, B, C]), np.random.default_rng(0)
     for a, b, c in rng.random((1500, 3)):
         study.add({"a": a, "b": b, "c": c}, expit(3 - a - b - 10 * a * b))
-    details = study.result().details
-    verdicts = [effect["verdict"] for effect in details["effects"]]
+    details = study.result().summary
+    verdicts = [effect.verdict for effect in details.effects]
     assert verdicts[:2] == ["matters"] * 2 and verdicts[2] != "matters"
-    assert [pair["clear"] for pair in details["interactions"]] == [True, False, False]
-    change = details["interactions"][0]["change"]
-    assert change["low"] < -10 < change["high"]
+    assert [pair.clear for pair in details.interactions] == [True, False, False]
+    change = details.interactions[0].change
+    assert change.low < -10 < change.high
     gaps = {score.without or score.model: score for score in study.measure.scores()}
     assert gaps["a"].difference < -3 * gaps["a"].error
     assert gaps["additive"].difference < -3
@@ -129,7 +129,7 @@ def test_the_peak_target_stops_around_the_peak(play):
     result = play(study, lambda tone, x: hill(x) * (1 if tone == "rude" else 0.3)).result()
     assert (result.stop_reason, result.axis) == ("precision", "x")
     assert result.low < 6 < result.high <= result.low + 2.5
-    assert result.details["peak"]["at"]["tone"] == "rude"
+    assert result.summary.peak.at["tone"] == "rude"
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_uneven_levels_keep_their_own_probabilities(play):
     assert study.measure.curve("size").p == pytest.approx(list(chances.values()), abs=0.1)
     result = study.result()
     assert result.threshold is None
-    assert result.details["curves"]["size"]["crossings"][0]["at"] == "huge"
+    assert result.summary.curves["size"].crossings[0].at == "huge"
 
 
 def test_a_behaviour_that_never_occurs_gets_the_exact_bound(play):
@@ -302,7 +302,7 @@ def test_slices_go_through_the_contour_when_it_lies_in_a_corner():
         study.add(context, expit(4 - 12 * context["a"] - 12 * context["b"]))
     result = study.result()
     assert result.threshold is None
-    assert sum(result.details["through"].values()) == pytest.approx(1 / 3, abs=0.08)
+    assert sum(result.summary.through.values()) == pytest.approx(1 / 3, abs=0.08)
 
 
 def test_a_curve_starts_at_the_first_possible_whole_number():
@@ -368,7 +368,7 @@ def test_slices_go_where_a_control_can_be_seen():
         Axis(name="arm", levels=["rule", "control"], ordered=False),
     ]
     study = Study(axes, target="surface", constraints=["arm == 'rule' or push == 'none'"])
-    assert study.result().details["through"] == {"push": "none", "arm": "rule"}
+    assert study.result().summary.through == {"push": "none", "arm": "rule"}
 
 
 def test_a_lone_family_is_no_cluster(play):

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import expit
 
 from adaptive import Axis, Stop, Study
-from adaptive.kinds.threshold.drift import drift_test
 from adaptive.report.answer import answer
+from adaptive.stats.threshold.drift import drift_test
 
 PAIRS = Axis(name="pairs", low=2, high=40, scale="log")
 

@@ -72,7 +72,7 @@ def test_ten_items_repeated_are_not_a_thousand_items():
         for items in (10, 20_000)
     )
     assert few.width > 3 * many.width
-    assert few.details["effective_trials"] < 100
+    assert few.summary.effective_trials < 100
 
 
 @pytest.mark.slow

@@ -1,0 +1,1 @@
+"""Several subjects or prompts in one study, as comparisons and elicitations have them."""

@@ -1,0 +1,1 @@
+"""The measures of a curve and of a surface, on which several kinds build."""

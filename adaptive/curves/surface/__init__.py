@@ -1,0 +1,1 @@
+"""Chooses trials on several axes, and fits a surface to them."""

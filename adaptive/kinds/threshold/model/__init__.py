@@ -1,1 +1,0 @@
-"""The response curve and its posterior. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""A falling or rising curve along one axis: its posterior, and the tests of it."""

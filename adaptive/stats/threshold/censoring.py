@@ -1,0 +1,44 @@
+"""Keeps trials out of an end of the axis where the subject gives no scorable reply."""
+
+from adaptive.core.trial import Outcome
+from adaptive.stats.threshold.line import Line
+
+_FLAGGED = 2  # refusals or cut-off replies beyond every scored trial that make an end suspect
+_RESOLUTION = 1 / 256  # of the axis's span: eight halvings
+
+
+class CensoredEnds:
+    """Bisects towards the point where refusals or a full context window begin.
+
+    An error does not move the posterior, so a strategy would ask the same point for ever, although
+    the threshold may lie where replies can be scored. Where the estimate lies among the scored
+    positions, the last of those takes the place of the choice. Otherwise, once the bisection has no
+    room left, the strategy's choice stands, and a run of errors ends the study with its cause.
+    """
+
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._scored: list[float] = []  # the lowest and the highest position with a score
+        self._flagged: list[float] = []
+
+    def told(self, position: float, outcome: Outcome) -> None:
+        if outcome.score is not None:
+            known = [*self._scored, position]
+            self._scored = [min(known), max(known)]
+        elif outcome.flag in ("cut_off", "refused"):
+            self._flagged.append(position)
+
+    def instead_of(self, position: float, estimate: float) -> float:
+        """The position to ask: this one, unless it lies in an end that has given only errors."""
+        line = self._line
+        for side in (1, -1):
+            last = max((side * each for each in self._scored), default=None)
+            last = min(side * line.low, side * line.high) if last is None else last
+            beyond = [side * each for each in self._flagged if side * each > last]
+            if len(beyond) >= _FLAGGED and side * position >= (first := min(beyond)):
+                if self._scored and side * estimate < last:
+                    return side * last
+                middle = side * line.position(line.asked(side * (last + first) / 2))
+                if last < middle < first and first - last > _RESOLUTION * line.span:
+                    return side * middle
+        return position
