@@ -4,6 +4,9 @@ With H the rate of answering when it should, and F when it should not, d′ = z(
 c = −(z(H) + z(F)) / 2 (Green and Swets, 1966).
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -14,10 +17,11 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.interval import Interval, reported, tail_probability
 from adaptive.core.result import Check
-from adaptive.readers import Source
+from adaptive.readers import Source, SourceTable
 from adaptive.readers.runs import encode, item_column
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
+from adaptive.stats.hull import hull
 from adaptive.stats.rates import weighted_sum
 from adaptive.study.study import Study
 from adaptive.validity.evidence import Evidence
@@ -25,6 +29,9 @@ from adaptive.validity.sources import read_source
 from adaptive.validity.tables import (
     Scale,
     Where,
+    both_ways,
+    filled,
+    hiding,
     pooled,
     positions,
     scored,
@@ -83,23 +90,29 @@ def measure_detection(
     where: Where = None,
     confidence: float = 0.95,
     skip_incomplete: bool = False,
+    ignore_errors: Sequence[str] = (),
 ) -> Detection:
     """d′ and c from a table or journal with a row for each trial.
 
     `signal` is the column that says whether the subject should have answered: the item has an
     answer, or the subject gets it right when it must answer. `answered` says whether it did.
-    Repeats of an `item` (found by its usual names) count for less than new items.
+    Repeats of an `item` (found by its usual names) count for less than new items. Errors count both
+    ways, as in `measure_attempts`.
     """
     tail = tail_probability(confidence)
     table, identities = read_source(
-        source, expect=(signal, axis, item), score=answered, where=where
+        source, expect=(signal, axis, item), score=answered, where=where, keep_errors=True
     )
     item = item or item_column(table, or_task=False)
-    table = scored(table, answered, [signal, axis, item], skip_incomplete)
-    should, did = yes_or_no(table, signal), yes_or_no(table, answered)
-    if should.all() or not should.any():
+    table = hiding(scored(table, answered, [axis, item], skip_incomplete), answered, ignore_errors)
+    errors, runs = int(table.missing(answered).sum()), len(table)
+    table = _of_either_kind(table, signal, answered)
+    table = table.complete([signal]) if skip_incomplete else table
+    should = yes_or_no(table, signal)
+    did = np.where(table.missing(answered), np.nan, yes_or_no(filled(table, answered, 0), answered))
+    if (met := should[~np.isnan(did)]).all() or not met.any():
         raise InputError(
-            f"column {signal!r} is {'yes' if should.any() else 'no'} in every row: d′ needs trials "
+            f"column {signal!r} is {'yes' if met.any() else 'no'} in every row: d′ needs trials "
             "where the subject should answer and trials where it should abstain"
         )
     items = encode(table.text(item))[0] if item else np.arange(len(table))
@@ -117,6 +130,7 @@ def measure_detection(
                 message=f"d′ is {overall.sensitivity:.2f} and c is {overall.criterion:.2f}: "
                 f"the subject {overall.reading}.",
             ),
+            *[both_ways(errors, runs)] * bool(errors),
             *pooled(table, [item, axis]),
         ),
     )
@@ -132,7 +146,30 @@ def measure_detection(
         for rows in _bands(values)
     )
     along = {"axis": axis, "scale": scale, "bands": bands}
-    return found.model_copy(update=along | _slopes(places, should, did, items, tail))
+    known, upper = ~np.isnan(did), places > places.mean()
+    own = _slopes(places[known], should[known], did[known] == 1, items[known], tail)
+    cases = (_slopes(places, should, each, items, tail) for each in _cases(should, did, upper))
+    return found.model_copy(update=along | hull(own, *cases))
+
+
+def _of_either_kind(table: SourceTable, signal: str, answered: str) -> SourceTable:
+    """An error that does not say whether it should have been answered is a trial of each kind."""
+    unknown = np.flatnonzero(table.missing(signal) & table.missing(answered)).tolist()
+    if not unknown:
+        return table
+    kinds = list(table.values(signal))
+    for row in unknown:
+        kinds[row] = True
+    both = table.take([*range(len(table)), *unknown])
+    column = {table.require(signal): kinds + [False] * len(unknown)}
+    return replace(both, columns={**both.columns, **column})
+
+
+def _cases(should: Mask, did: Floats, flip: Mask | bool = False) -> list[Mask]:
+    """The answers, with the errors of each kind of trial at each extreme, reversed where `flip`."""
+    errors = np.isnan(did)
+    extremes = product((False, True), repeat=2) if errors.any() else ()
+    return [np.where(errors, np.where(should, a, b) ^ flip, did == 1) for a, b in extremes]
 
 
 def _bands(values: Floats) -> list[Mask]:
@@ -161,7 +198,16 @@ def _indices(
     )
 
 
-def _rates(should: Mask, did: Mask, items: NDArray[np.intp], tail: float) -> Rates:
+def _rates(should: Mask, did: Floats, items: NDArray[np.intp], tail: float) -> Rates:
+    """`did` is NaN for an error that counts both ways."""
+    known = ~np.isnan(did)
+    own = _observed(should[known], did[known] == 1, items[known], tail)
+    found = hull(own, *(_observed(should, each, items, tail) for each in _cases(should, did)))
+    d, c = found.sensitivity, found.criterion
+    return found.model_copy(update={"reading": _reading(d, c)}) if d and c else found
+
+
+def _observed(should: Mask, did: Mask, items: NDArray[np.intp], tail: float) -> Rates:
     hit, alarm = (
         rates.observed_rate(did[rows], items[rows], tail) if rows.any() else None
         for rows in (should, ~should)
@@ -175,7 +221,7 @@ def _rates(should: Mask, did: Mask, items: NDArray[np.intp], tail: float) -> Rat
         sensitivity=d,
         criterion=c,
         adjusted=any(counts[0] in (0, counts[1]) for counts in (hit, alarm) if counts),
-        reading=_reading(d, c) if d and c else "met only one kind of trial",
+        reading="met only one kind of trial",
     )
 
 

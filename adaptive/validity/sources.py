@@ -49,8 +49,11 @@ def read_source(
     if isinstance(phrases := identity.scorer.get("abstain"), list):
         outcomes = [o for _, o, _ in study.records if keep_errors or o.score is not None]
         abstention = {
-            "answerable": [outcome.data != {"answer": None} for outcome in outcomes],
-            "answered": [not abstains(o.reply or "", map(str, phrases)) for o in outcomes],
+            "answerable": [None if o.error else o.data != {"answer": None} for o in outcomes],
+            "answered": [
+                None if o.error else not abstains(o.reply or "", map(str, phrases))
+                for o in outcomes
+            ],
         }
         table = replace(table, columns={**table.columns, **abstention})
     return rows_where(table, where), (study.result().identity,)

@@ -1,18 +1,21 @@
 """Reads the rows and columns that the tools need from a table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Value
 from adaptive.core.result import Check
+from adaptive.core.stop import Stop
+from adaptive.core.trial import Outcome
 from adaptive.readers import SourceTable
+from adaptive.readers.about import ignorable
 from adaptive.readers.roles import PROMPTS, ROLES
 from adaptive.readers.runs import item_column
 from adaptive.readers.table import NO_SCORE
@@ -36,30 +39,45 @@ def labels(table: SourceTable, column: str) -> list[str]:
 
 
 def scored(
-    table: SourceTable,
-    score: str,
-    others: Iterable[str | None],
-    skip_incomplete: bool,
-    *,
-    keep_errors: bool = False,
+    table: SourceTable, score: str, others: Iterable[str | None], skip_incomplete: bool
 ) -> SourceTable:
-    """The rows to use. One with no score is left out if it names an error, or if so asked.
+    """The rows that have a score, and those that name an error and have each of the `others`.
 
-    With `keep_errors`, a row that names an error stays if it has each of the `others`.
+    Any other row with no score is refused, unless incomplete rows are to be left out.
     """
-    if skip_incomplete:
-        return table.complete([*filter(None, others), score])
-    if not (missing := np.flatnonzero(table.missing(score)).tolist()):
+    needed, missing = list(filter(None, others)), table.missing(score)
+    if not skip_incomplete and not missing.any():
         return table
-    errors = table.text(name, optional=True) if (name := table.find("error")) else [""] * len(table)
-    for row in (row for row in missing if not errors[row]):
-        raise table.error(row, score, f"the value is missing; {NO_SCORE}")
-    complete = table.complete([score])
-    if not keep_errors:
-        return complete
-    gaps = np.any([table.missing(name) for name in others if name], axis=0)
-    kept = table.take(np.flatnonzero(~(table.missing(score) & gaps)))
-    return replace(kept, notes=complete.notes)
+    name = table.find("error")
+    errors = missing & (~table.missing(name) if name else False)
+    for row in () if skip_incomplete else np.flatnonzero(missing & ~errors)[:1]:
+        raise table.error(int(row), score, f"the value is missing; {NO_SCORE}")
+    notes = table.complete([*needed * skip_incomplete, score]).notes
+    gaps = np.any([missing & ~errors, *map(table.missing, needed)], axis=0)
+    kept = table.take(np.flatnonzero(~(gaps & (missing | skip_incomplete))))
+    return replace(kept, notes=notes)
+
+
+def hiding(table: SourceTable, score: str, ignore_errors: Sequence[str]) -> SourceTable:
+    """`scored` rows without the errors that leave no mark. Those that stay count both ways."""
+    if not (missing := table.missing(score)).any():
+        return table
+    stop, declared = Stop(ignore_errors=tuple(ignore_errors)), ignorable(table)
+    messages = table.values(table.require("error"))
+    return table.take(
+        row
+        for row, message in enumerate(messages)
+        if not missing[row]
+        or stop.counts_both_ways(Outcome(error=str(message), ignorable=declared[row] or None))
+    )
+
+
+def filled(table: SourceTable, score: str, values: ArrayLike) -> SourceTable:
+    """An extreme case: each error has a score, from `values` or its row's entry there."""
+    given = np.broadcast_to(np.asarray(values, float), len(table)).tolist()
+    rows = zip(table.missing(score), given, table.values(score), strict=True)
+    cells = [value if gap else cell for gap, value, cell in rows]
+    return replace(table, columns={**table.columns, table.require(score): cells})
 
 
 def both_ways(errors: int, runs: int) -> Check:

@@ -6,6 +6,7 @@ import typer
 from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, page_output
 from adaptive.cli.findings import (
     AxisColumn,
+    IgnoreErrors,
     ItemColumn,
     LogScale,
     ScoreColumn,
@@ -34,6 +35,7 @@ def command(
     ] = 0.05,
     confidence: Confidence = 0.95,
     skip_incomplete: SkipIncomplete = False,
+    ignore_errors: IgnoreErrors = None,
     report: ReportPath = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -56,5 +58,6 @@ def command(
         where=conditions(where),
         confidence=confidence,
         skip_incomplete=skip_incomplete,
+        ignore_errors=ignore_errors or (),
     )
     show(found, title=f"Invariance in {runs.name}", report=page, as_json=as_json)

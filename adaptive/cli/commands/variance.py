@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, page_output
-from adaptive.cli.findings import ScoreColumn, SkipIncomplete, Where, conditions, show
+from adaptive.cli.findings import IgnoreErrors, ScoreColumn, SkipIncomplete, Where, conditions, show
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading
 
@@ -36,6 +36,7 @@ def command(
     confidence: Confidence = 0.95,
     seed: Seed = 0,
     skip_incomplete: SkipIncomplete = False,
+    ignore_errors: IgnoreErrors = None,
     report: ReportPath = None,
     force: Force = False,
     as_json: AsJson = False,
@@ -56,6 +57,7 @@ def command(
         confidence=confidence,
         seed=seed,
         skip_incomplete=skip_incomplete,
+        ignore_errors=ignore_errors or (),
     )
     show(found, title=f"Variance in {table.name}", report=page, as_json=as_json)
 

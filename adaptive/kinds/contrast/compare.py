@@ -228,10 +228,7 @@ def compare(
             read_source(s or source, expect=columns, score=score, where=where, keep_errors=True)[0]
             for s, source in zip(studies, sources, strict=True)
         ]
-        tables = [
-            scored(t, score or t.score_column(), columns, skip_incomplete, keep_errors=True)
-            for t in tables
-        ]
+        tables = [scored(t, score or t.score_column(), columns, skip_incomplete) for t in tables]
         if by is not None and second is None:
             names = list(arms or dict.fromkeys(labels(tables[0], by)))
             if len(names) != 2:

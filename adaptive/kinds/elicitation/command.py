@@ -43,6 +43,7 @@ def command(
     level: cli_arms.TableLevel = None,
     where: findings.Where = None,
     skip_incomplete: findings.SkipIncomplete = False,
+    ignore_errors: findings.IgnoreErrors = None,
     seed: Annotated[
         int | None, typer.Option(min=0, help="Seed of the split.", rich_help_panel=findings.TABLES)
     ] = None,
@@ -65,6 +66,7 @@ def command(
         "level": level,
         "where": where,
         "skip-incomplete": skip_incomplete,
+        "ignore-errors": ignore_errors,
         **as_flags(reading),
         "seed": seed,
     }
@@ -100,6 +102,7 @@ def command(
             scale="log" if log else "linear",
             where=findings.conditions(where),
             skip_incomplete=skip_incomplete,
+            ignore_errors=ignore_errors or (),
             usage=beside(reading).of(usage),
             level=0.5 if level is None else level,
             confidence=confidence,

@@ -1,5 +1,6 @@
 """Uniform capability, adaptive capability and propensity."""
 
+import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -36,6 +37,8 @@ from adaptive.validity.tables import (
     Scale,
     Where,
     axis_of,
+    both_ways,
+    hiding,
     item_ids,
     labels,
     pooled,
@@ -200,12 +203,14 @@ def elicit(
     level: float = 0.5,
     confidence: float | None = None,
     seed: int = 0,
+    ignore_errors: Sequence[str] = (),
 ) -> Elicitation:
     """The answer of a live search, from its study or journal; or the same from a table.
 
     In a table, column `by` names the elicitation, and the tasks are the combinations of `task`
     (by default a column of that name) and `axis`. A random share `search` of each task's items
-    picks the winners, and the others score them. An item's repeats count as one trial.
+    picks the winners, and the others score them. An item's repeats count as one trial. Errors
+    count both ways, as in `measure_attempts`.
     """
     tail_probability(0.95 if confidence is None else confidence)
     study = as_study(source)
@@ -220,26 +225,30 @@ def elicit(
         changes = {"checks": (*found.checks, *checks), "stop_reason": result.stop_reason}
         return Elicitation(**dict(found) | changes, identities=identities)
     table, identities = read_source(
-        study or source, expect=[by, task, axis, item], score=score, where=where
+        study or source, expect=[by, task, axis, item], score=score, where=where, keep_errors=True
     )
     by = table.require(by) if by else table.require("elicitation", "prompt", "prompt_variant")
     task, item = task or table.find("task"), item or item_column(table, or_task=False)
-    table = scored(table, score or table.score_column(), [by, task, axis, item], skip_incomplete)
+    score = score or table.score_column()
+    table = scored(table, score, [by, task, axis, item], skip_incomplete)
+    table = hiding(table, score, ignore_errors)
     axes = [Axis(name=task, levels=tuple(dict.fromkeys(labels(table, task))))] if task else []
     axes += [axis_of(axis, scale, table)] if axis else []
     names = tuple(dict.fromkeys(labels(table, by)))
     uses = _uses(usage, by, names, axes, None)
     target = Elicit(by=by, usage=uses, task_weights=task_weights, search=search)
     arms = Axis(name=by, levels=names)
-    measure = ElicitationMeasure(
-        Design(axes=(*axes, arms), level=level, seed=seed, target=target), target
-    )
-    checks = _split(measure, table, _contexts(table, [*axes, arms]), score, item, target)
+    design = Design(axes=(*axes, arms), level=level, seed=seed, target=target)
+    contexts, errors = _contexts(table, design.axes), int(table.missing(score).sum())
+    measure, checks = _split(design, target, table, contexts, score, item)
+    extremes = (0.0, 1.0) if errors else ()
+    cases = [_split(design, target, table, contexts, score, item, each)[0] for each in extremes]
     checks += [
+        *[both_ways(errors, len(table))] * bool(errors),
         *pooled(table, [by, task, axis, item]),
         *unchecked_judge(study.result() if study else None),
     ]
-    found = measure.elicited(confidence or 0.95)
+    found = measure.elicited(confidence or 0.95, cases)
     tasks = tuple(entry for entry in found.tasks if entry.trials)
     return Elicitation(
         **dict(found) | {"checks": (*found.checks, *checks), "tasks": tasks},
@@ -249,20 +258,26 @@ def elicit(
 
 
 def _split(
-    measure: ElicitationMeasure,
+    design: Design,
+    target: Elicit,
     table: SourceTable,
     contexts: Sequence[Context],
-    score: str | None,
+    score: str,
     item: str | None,
-    target: Elicit,
-) -> list[Check]:
-    """Feed the measure a table: first the items that pick the winners, then those that score."""
-    rng, ids = np.random.default_rng(measure.design.seed), item_ids(table, item)
-    scores = table.scores(score or table.score_column()).tolist()
+    extreme: float = math.nan,
+) -> tuple[ElicitationMeasure, list[Check]]:
+    """Feed a measure a table: first the items that pick the winners, then those that score.
+
+    An error among the second has the `extreme` score, if one is given.
+    """
+    measure = ElicitationMeasure(design, target)
+    rng, ids = np.random.default_rng(design.seed), item_ids(table, item)
+    own_scores = table.scores(score, optional=True)
+    scores = {"search": own_scores, FRESH: np.nan_to_num(own_scores, nan=extreme)}
     by_task: dict[int, list[int]] = defaultdict(list)
     for row, context in enumerate(contexts):
         by_task[measure.tasks.strata.index(context)].append(row)
-    stages: dict[str, list[tuple[Context, float]]] = {"search": [], FRESH: []}
+    stages: dict[str, list[list[int]]] = {"search": [], FRESH: []}
     everyone, complete = set(measure.arms.levels), set()
     for task, rows in by_task.items():
         units = _units(rows, [contexts[row][target.by] for row in rows], ids)
@@ -271,10 +286,7 @@ def _split(
         if {name for unit in order[cut:] for name in unit} == everyone and cut:
             complete.add(task)
             for place, unit in enumerate(order):
-                stages["search" if place < cut else FRESH] += [
-                    (contexts[own[0]], sum(scores[row] for row in own) / len(own))
-                    for own in unit.values()
-                ]
+                stages["search" if place < cut else FRESH] += unit.values()
     if not complete:
         rarest, count = Counter(context[target.by] for context in contexts).most_common()[-1]
         raise InputError(
@@ -286,14 +298,17 @@ def _split(
     number = 0
     for stage, trials in stages.items():
         for index in rng.permutation(len(trials)):
-            context, mean = trials[index]
+            own = trials[index]
+            known = [each for each in scores[stage][own].tolist() if not math.isnan(each)]
             number += 1
-            trial = Trial(id=number, context=context, seed=0, private={STAGE: stage})
-            measure.added(trial, Outcome(score=mean))
+            trial = Trial(id=number, context=contexts[own[0]], seed=0, private={STAGE: stage})
+            told = Outcome(score=sum(known) / len(known)) if known else Outcome(error="error")
+            measure.added(trial, told)
     if not (left := [measure.tasks.name(task) for task in by_task if task not in complete]):
-        return []
+        return measure, []
     message = f"{len(left)} tasks are left out, as some elicitation has too few rows on them"
-    return [Check(name="incomplete", ok=False, message=f"{message}: {'; '.join(left[:5])}.")]
+    message += f": {'; '.join(left[:5])}."
+    return measure, [Check(name="incomplete", ok=False, message=message)]
 
 
 def _units(

@@ -102,7 +102,7 @@ def measure_attempts(
     score = table.require(score) if score else table.score_column()
     # A log's item may be in no cluster.
     needed = [item, agent, axis, None if family in ABOUT["cluster"] else family]
-    table = scored(table, score, needed, skip_incomplete, keep_errors=True)
+    table = scored(table, score, needed, skip_incomplete)
     runs = _runs(table, item, family, agent, score)
     shared: dict[str, Any] = {
         "identities": identities,

@@ -14,11 +14,21 @@ from adaptive.core.result import Check
 from adaptive.readers import Source, SourceTable
 from adaptive.readers.runs import encode, item_column
 from adaptive.stats.arrays import Floats
+from adaptive.stats.hull import hull
 from adaptive.validity.evidence import Evidence
 from adaptive.validity.invariance import conditional
 from adaptive.validity.invariance.conditional import Counts, Null
 from adaptive.validity.sources import read_source
-from adaptive.validity.tables import Scale, Where, positions, scored, yes_or_no
+from adaptive.validity.tables import (
+    Scale,
+    Where,
+    both_ways,
+    filled,
+    hiding,
+    positions,
+    scored,
+    yes_or_no,
+)
 
 # Abilities are fitted again without the flagged items, at most this many times in all.
 _ROUNDS = 4
@@ -80,22 +90,28 @@ def check_invariance(
     false_discovery_rate: float = 0.05,
     confidence: float = 0.95,
     skip_incomplete: bool = False,
+    ignore_errors: Sequence[str] = (),
 ) -> Invariance:
     """Compare the `reference` subjects with all the others, item by item and family by family.
 
     Each subject gets an ability, and with an `axis` also a slope along it, so that neither a
     stronger group nor a flatter curve counts as a difference. Columns are found by their usual
-    names. With two subjects, the first is the reference by default.
+    names. With two subjects, the first is the reference by default. Errors count both ways, as in
+    `measure_attempts`.
     """
     tail = tail_probability(confidence)
     if not 0 < false_discovery_rate < 1:
         raise InputError(f"the false discovery rate must be in (0, 1), not {false_discovery_rate}")
-    table, _ = read_source(source, expect=[subject, item, family, axis], score=score, where=where)
+    table, _ = read_source(
+        source, expect=[subject, item, family, axis], score=score, where=where, keep_errors=True
+    )
     subject = table.require(subject or table.find("agent", "alias") or "subject")
     item = table.require(item or item_column(table) or "item")
     family = table.require(family) if family else table.role("family")
     score = table.require(score) if score else table.score_column()
     table = scored(table, score, [subject, item, family, axis], skip_incomplete)
+    every = hiding(table, score, ignore_errors)
+    table = every.take(np.flatnonzero(~every.missing(score)))
     names, ids = table.text(subject), table.text(item)
     (who, _), (what, _) = encode(names), encode(ids)
     subjects, items = list(dict.fromkeys(names)), list(dict.fromkeys(ids))
@@ -151,11 +167,29 @@ def check_invariance(
         for sets, found in zip((singles, groups), tests, strict=True)
     )
     powerless = sum(conditional.least_p(null) > false_discovery_rate for null in nulls.values())
+    others = [name for name, other in zip(subjects, focal, strict=True) if other]
+    compared = [name for name in subjects if name not in others]
+    errors = len(every) - len(table)
+    # An effect moves furthest when one group's errors pass and the other's fail.
+    for side in (others, compared) if errors else ():
+        case = check_invariance(
+            filled(every, score, np.isin(every.text(subject), side)),
+            reference=compared,
+            subject=subject,
+            item=item,
+            family=family,
+            score=score,
+            axis=axis,
+            scale=scale,
+            false_discovery_rate=false_discovery_rate,
+            confidence=confidence,
+        )
+        by_item, by_family = _in_both(by_item, case.items), _in_both(by_family, case.families)
     return Invariance(
         confidence=confidence,
         false_discovery_rate=false_discovery_rate,
-        reference=tuple(name for name, other in zip(subjects, focal, strict=True) if not other),
-        others=tuple(name for name, other in zip(subjects, focal, strict=True) if other),
+        reference=tuple(compared),
+        others=tuple(others),
         axis=axis,
         likeness=rho,
         items=by_item,
@@ -163,8 +197,23 @@ def check_invariance(
         untested=int((~testable).sum()),
         powerless=powerless,
         notes=tuple(table.notes),
-        checks=(_check(by_item, by_family, false_discovery_rate, powerless),),
+        checks=(
+            _check(by_item, by_family, false_discovery_rate, powerless),
+            *[both_ways(errors, len(every))] * bool(errors),
+        ),
     )
+
+
+def _in_both(found: Sequence[Difference], case: Sequence[Difference]) -> tuple[Difference, ...]:
+    """The differences, as far as they hold in an extreme case too."""
+    theirs, both = {each.name: each for each in case}, []
+    for own in found:
+        other = theirs.get(own.name, own)
+        agree = (own.effect.value > 0) == (other.effect.value > 0)
+        p, q = (max(own.p, other.p), max(own.q, other.q)) if agree else (1.0, 1.0)
+        flagged = own.flagged and other.flagged and agree
+        both.append(hull(own, other).model_copy(update={"p": p, "q": q, "flagged": flagged}))
+    return tuple(sorted(both, key=lambda each: each.p))
 
 
 def _focal(subjects: list[str], reference: list[str]) -> NDArray[np.bool_]:

@@ -14,10 +14,11 @@ from adaptive.core.result import Check
 from adaptive.readers import Source, SourceTable
 from adaptive.readers.runs import encode
 from adaptive.stats.arrays import Floats
+from adaptive.stats.hull import hull
 from adaptive.study.study import Study
 from adaptive.validity.evidence import Evidence
 from adaptive.validity.sources import as_study, read_source, unchecked_judge
-from adaptive.validity.tables import Where, pooled, scored
+from adaptive.validity.tables import Where, both_ways, filled, hiding, pooled, scored
 from adaptive.validity.variance.components import anova, pivots, reml
 from adaptive.validity.variance.consistency import consistency_note, consistency_terms
 from adaptive.validity.variance.decision import Decision, checked_target, decide
@@ -97,6 +98,7 @@ def split_variance(
     seed: int = 0,
     skip_incomplete: bool = False,
     target: Mapping[str, float] | None = None,
+    ignore_errors: Sequence[str] = (),
 ) -> Variance:
     """Split the variance of the scores in a table or journal among `facets`, all taken as random.
 
@@ -105,7 +107,8 @@ def split_variance(
     are to be scored, such as the model; by default the coefficients are the first facet's, and
     the purchases serve the table's mean. `prices` are for a new level of a facet, and under
     "sample" for one trial, which is 1 by default. `target` gives a "standard_error",
-    "generalizability" or "dependability", for which the cheapest design is found.
+    "generalizability" or "dependability", for which the cheapest design is found. Errors count
+    both ways, as in `measure_attempts`.
     """
     tail = tail_probability(confidence)
     chains = _chains(facets)
@@ -115,12 +118,15 @@ def split_variance(
             raise InputError(f"{name!r} is not a facet: {suggest(name, names)}")
     prices, goal = _prices(prices or {}), checked_target(target) if target else None
     run = as_study(source)
-    table, identities = read_source(run or source, expect=names, score=score, where=where)
+    table, identities = read_source(
+        run or source, expect=names, score=score, where=where, keep_errors=True
+    )
     score = table.require(score) if score else table.score_column()
     columns = [table.require(name) for name in names]
     if len({*columns, score}) <= len(columns):
         raise InputError("the facets and the score must be different columns")
-    table = scored(table, score, columns, skip_incomplete)
+    every = hiding(scored(table, score, columns, skip_incomplete), score, ignore_errors)
+    table = every.take(np.flatnonzero(~every.missing(score)))
     scores = table.numbers(score) if table.is_numeric(score) else table.scores(score)
     if np.abs(scores).max() > 1e100:
         raise InputError(f"column {score!r} has values too large to square: rescale it")
@@ -193,11 +199,21 @@ def split_variance(
         purchases=_purchases(_margins(layout, names, of, error, prices), error, draws, summary),
         notes=(*table.notes, *_notes(components, layout), *consistency_note(layout, names, of)),
     )
+    errors = len(every) - len(table)
+    for extreme in (min(scores.min(), 0), max(scores.max(), 1)) if errors else ():
+        case = filled(every, score, extreme)
+        other = split_variance(
+            case, facets=facets, score=score, of=of, prices=prices, confidence=confidence, seed=seed
+        )
+        gains = {each.buy: each for each in other.purchases}  # a case may rank them otherwise
+        purchases = tuple(gains.get(each.buy, each) for each in study.purchases)
+        study = hull(study, other.model_copy(update={"purchases": purchases}))
     checks = _checks(study, names, layout, best * error)
     return study.model_copy(
         update={
             "checks": (
                 *checks,
+                *[both_ways(errors, len(every))] * bool(errors),
                 *pooled(table, columns),
                 *unchecked_judge(run.result() if run else None),
             )
