@@ -29,7 +29,7 @@ _HOMES = {
     "Estimate": "core.result",
     "Figure": "report.view",
     "Findings": "core.result",
-    "Kind": "core.registry",
+    "Kind": "registry",
     "Measure": "kinds.protocol",
     "Request": "kinds.protocol",
     "Section": "report.view",
