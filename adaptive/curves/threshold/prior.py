@@ -16,7 +16,8 @@ from adaptive.stats.threshold.line import Line
 
 # The first trials look for the threshold within about _SHIFT of the range from the earlier one,
 # but keep the share _ANYWHERE for the rest. After _GUIDED_TRIALS, the guidance has half its force.
-_SHIFT, _ANYWHERE, _GUIDED_TRIALS = 0.05, 0.1, 15
+# Tighter or longer guidance costs trials, since those on the flanks are what shows the slope.
+_SHIFT, _ANYWHERE, _GUIDED_TRIALS = 0.15, 0.1, 4
 
 
 def pooled(
