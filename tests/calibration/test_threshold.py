@@ -17,6 +17,9 @@ CURVES = [
     lambda d: 1 / (1 + math.exp(d)),
     lambda d: 1 - 2 ** -math.exp(-0.7 * d),
     lambda d: np.interp(d, [-6, -1, 0.5, 2, 6], [0.95, 0.72, 0.39, 0.1, 0.05]),
+    # A plateau at 62%, and its mirror
+    lambda d: np.interp(d, [-6, -3, -0.5, 0.5, 2], [0.95, 0.63, 0.61, 0.39, 0.03]),
+    lambda d: np.interp(d, [-2, -0.5, 0.5, 3, 6], [0.97, 0.61, 0.39, 0.37, 0.05]),
 ]
 
 

@@ -26,7 +26,8 @@ class Discrepancy(NamedTuple):
     up: float
 
 
-# Fitted to BABILong by benchmarks/surface/forecasts.py, which checks the fit on held-out models.
+# From BABILong: benchmarks/surface/forecasts.py fits these, with whole models held out. It gives
+# `down` as up to 4, but lower bounds are then near 0 already, and coverage barely changes.
 CALIBRATED = Discrepancy(down=2.5, up=0.5)
 
 
