@@ -93,7 +93,7 @@ def information(design: Array, weights: Array, precision: ArrayLike) -> Floats:
         found = (weights @ products).reshape(*weights.shape[:-1], terms, terms)
     else:
         found = (design.T * weights[..., None, :]) @ design
-    return np.asarray(found + np.eye(terms) * precision, float)
+    return np.asarray(found + np.eye(terms) * np.asarray(precision, float), float)
 
 
 class _Problem(NamedTuple):
