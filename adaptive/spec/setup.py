@@ -8,6 +8,7 @@ from typing import Any
 from adaptive.controller.settings import identity_of
 from adaptive.core.errors import InputError
 from adaptive.core.gate import check_apart
+from adaptive.core.identity import Identity
 from adaptive.core.reading import beside
 from adaptive.spec.loading import blamed_on, spec_target
 from adaptive.spec.pools import read_pool
@@ -37,7 +38,7 @@ class Setup:
                 "level": spec.level,
                 "seed": spec.seed,
                 "strategy": _strategy(spec),
-                "identity": identity_of(self.subject, spec.run) or spec.identity,
+                "identity": _identity(self.subject, spec),
                 "journal": self.journal,
                 **_gate(spec),
                 **(table.arguments(spec.locate) if table else _study_arguments(spec)),
@@ -92,6 +93,14 @@ def _study_arguments(spec: Spec) -> dict[str, Any]:
     plain = {key: getattr(spec, key) for key in _PLAIN}
     plain["prior"] = spec.locate(spec.prior) if spec.prior else None
     return {**plain, "target": spec_target(spec), "pool": pool, "cost": cost or None}
+
+
+def _identity(subject: Subject | None, spec: Spec) -> Identity | None:
+    """The subject's own identity, with the spec's names for the benchmark and the cost."""
+    own = identity_of(subject, spec.run)
+    if own and spec.identity:
+        return own.model_copy(update=spec.identity.model_dump(exclude_unset=True))
+    return own or spec.identity
 
 
 def _strategy(spec: Spec) -> Any:
