@@ -177,6 +177,10 @@ def _pair(count: int, large: str, small: str) -> str:
     return " ".join(f"{value} {unit}" for value, unit in parts if value)
 
 
+def _times(ratio: float, digits: int) -> str:
+    return f"×{ratio:.{digits - 1}f}" if 0.1 <= ratio < 10 else f"×{number(ratio, digits)}"
+
+
 def _dollars(value: float, digits: int) -> str:
     return f"${value:,.2f}" if 0.1 <= value < 1000 else f"${number(value, digits)}"
 
@@ -185,7 +189,7 @@ PLAIN = Unit()
 PERCENT = Unit(write=lambda value, digits: _hundredths(value, digits) + "%", tick=share)
 POINTS = Unit("points", _hundredths, tick=lambda value: f"{100 * value:.6g}")
 DOUBLINGS = Unit("doublings")
-RATIO = Unit(write=lambda value, digits: f"×{number(value, digits)}", log=True)
+RATIO = Unit(write=_times, log=True)
 MINUTES = Unit(
     write=_length, log=True, ceiling=_LONGEST_MINUTES, tick=_length, round_values=_ROUND_MINUTES
 )

@@ -42,12 +42,12 @@ def warning_text(note: Note) -> str:
     return f"Warning ({note.title}): {note.text}" if note.title else f"Warning: {note.text}"
 
 
-def _tables(section: Section) -> Iterator[tuple[str, Table]]:
+def _tables(section: Section, title: str = "") -> Iterator[tuple[str, Table]]:
     """Each table, with the heading that it is the first under."""
-    title = section.title
+    title = section.title or title
     for block in section.shown:
         if isinstance(block, Section):
-            yield from _tables(block)
+            yield from _tables(block, title)
         elif isinstance(block, Table):
             yield title, block
             title = ""

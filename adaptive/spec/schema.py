@@ -129,12 +129,12 @@ class _SharedKeys(Frozen):
     def _check(self) -> Self:
         if self.subject and self.subjects:
             raise ValueError("give [subject] or [[subjects]], not both")
-        if self.identity and (self.subject or self.subjects):
-            if self.identity.model_fields_set - {"benchmark", "cost_unit"}:
-                raise ValueError(
-                    "[identity] is for a spec with no subject; a subject has its own, and takes "
-                    "only benchmark and cost_unit from it"
-                )
+        declared = self.identity and self.identity.model_fields_set - {"benchmark", "cost_unit"}
+        if declared and (self.subject or self.subjects):
+            raise ValueError(
+                "[identity] is for a spec with no subject; a subject has its own, and takes only "
+                "benchmark and cost_unit from it"
+            )
         own = [name for name in _TABLES if getattr(self, name)]
         if not (own or self.axes or self.target):
             tables = " or ".join(f"[{name}]" for name in _TABLES)

@@ -44,7 +44,7 @@ def test_a_name_stays_text_and_an_open_bound_is_null(horizon, tmp_path, monkeypa
     code, out, _ = horizon(runs, "--draws", 50, "--report", tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
     assert (code, "\x1b" in out, "<script>" in page, page.count("<img")) == (0, False, False, 4)
-    for text in ("over 4 min", "passes every task", "Weibull", "doubles every"):
+    for text in ("4 min or more", "passes every task", "Weibull", "doubles every"):
         assert text in out and text in page
 
 
@@ -66,7 +66,7 @@ def test_a_table_of_horizons_gives_the_trend(horizon, tmp_path):
     options = ["--column", "p50=h", "--column", "agent=llm", "--report", tmp_path / "p.html"]
     trend = json.loads(horizon(table, *options, "--json")[1])["trend"]
     assert (trend["doubling_days"], trend["low"], trend["high"]) == (10, 0, None)
-    assert "every 10 days" in (tmp_path / "p.html").read_text()
+    assert "every 10.0 days" in (tmp_path / "p.html").read_text()
 
 
 def test_mistakes_get_a_message_and_harm_nothing(horizon, tmp_path):

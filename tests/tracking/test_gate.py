@@ -39,7 +39,7 @@ def test_a_threshold_is_gated_and_the_baseline_is_not_run(cli, old, threshold, c
     assert (ran.code, ran.json["gate"]["verdict"]) == (code, verdict)
     assert Path("s.db").read_bytes() == before
     heading = Path("gate.md").read_text().splitlines()[1]
-    assert heading.startswith(f"### {verdict.capitalize()}") and heading.endswith("margin of 1.5")
+    assert heading.startswith(f"### {verdict.capitalize()}") and "margin of 1.5 size" in heading
     assert cli("status", "new.db", "--check").code == code
 
 
@@ -48,7 +48,7 @@ def test_a_margin_on_a_log_axis_is_given_in_doublings(cli, write_spec):
     spec.write_text(spec.read_text().replace("low = 0", 'low = 0.5\nscale = "log"'))
     assert cli("run", spec).code == 0
     gate(cli, spec, "--baseline", "s.db", "--margin", 2, "--summary", "gate.md")
-    assert Path("gate.md").read_text().splitlines()[1].endswith("margin of 2 doublings")
+    assert "margin of 2 doublings" in Path("gate.md").read_text().splitlines()[1]
 
 
 def test_a_table_is_a_baseline_and_a_limit_leaves_it_undecided(cli, old):

@@ -115,7 +115,7 @@ def test_journals_make_a_series_and_a_joint_report_folds_them(cli, write_spec, n
         (300, "up"),
     ]
     cli("report", *journals)
-    assert Path("report.html").read_text().count("<details>") == 3
+    assert Path("report.html").read_text().count("<details><summary><h2>") == 3
     cli("run", spec, "--journal", "step400.db", "--set", "level=0.8", "--set", "stop.max_trials=3")
     assert "level was" in cli("series", ".", "--json").json["error"]
 

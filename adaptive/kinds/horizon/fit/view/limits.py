@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from adaptive.core.units import MINUTES, PERCENT, RATIO, Unit, compact, share
+from adaptive.core.units import MINUTES, PERCENT, RATIO, Unit, share
 from adaptive.kinds.horizon.fit.limits import ASSUMPTION
 from adaptive.kinds.horizon.fit.results import LimitCurve
 from adaptive.report.charts import CHANCE, NAME, Chart, Line, Panel, Scale
@@ -41,7 +41,7 @@ def limit_view(
     rows = [
         (
             agent,
-            compact(curve.points[-1].limit),
+            curve.points[-1].limit,
             measured.scale.unit(curve.points[-1].value),
             gain(curve.gain),
             None if curve.gain is None else gain.span(curve.gain_low, curve.gain_high),
