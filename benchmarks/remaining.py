@@ -7,6 +7,7 @@ cyber-horizons/ and swe-bench/. Without it, only the simulated subjects run.
 """
 
 import argparse
+import sys
 import time
 from functools import partial
 from itertools import cycle, islice
@@ -69,7 +70,7 @@ def recorded(kind, data):
     """The later agents in turn, each with those released before it as its history."""
     if kind == "horizon":
         runs = read_runs(data / "cyber-horizons/runs_human.csv")
-        dates, width = read_release_dates(data / "cyber-horizons/published_human.csv"), 1.5
+        dates, width = read_release_dates(data / "cyber-horizons/published_human.csv"), 2.0
     else:
         runs = read_scores(data / "swe-bench/runs.csv.gz")
         dates, width = read_release_dates(data / "swe-bench/agents.csv"), 0.14
@@ -100,7 +101,9 @@ def measure(cases, planned):
         seconds.append(time.process_time() - began)
         drive(study, answer)
         after = study.result()
-        found.append(list(places(forecast, after.trials - before.trials, after.cost - before.cost)))
+        used = after.trials - before.trials, after.cost - before.cost
+        found.append(list(places(forecast, *used)))
+        print(f"{forecast}; it took {used}", file=sys.stderr, flush=True)
     cells = [len(found)]
     for side, ratio, span in np.transpose(found, (1, 2, 0)):
         cells.append(

@@ -36,13 +36,11 @@ class Method(Frozen):
     """The random subset, a strategy or an interval, by `name`.
 
     `saving` is the geometric mean over budgets of 5%, 10% and 20%; with none of those, over all.
-    `errors_by_agent` has the mean error at each budget.
     """
 
     name: str
     saving: float
     points: tuple[Point, ...]
-    errors_by_agent: dict[str, tuple[float, ...]]
 
     @property
     def bounded(self) -> bool:
@@ -98,17 +96,16 @@ def replay(
         notes.append(f"No agent comes before {', '.join(first)}, which had no history.")
     methods = list(dict.fromkeys(methods or _usual_methods(kind, histories)))
 
-    attempts: dict[str, dict[str, Any]] = defaultdict(dict)  # by method, agent, budget and repeat
+    attempts: dict[str, list[np.ndarray]] = defaultdict(list)  # each agent's, by method
     for number, (agent, own) in enumerate(recordings.items(), 1):
         progress(f"replaying {agent} ({number} of {len(recordings)})")
         seeds = np.random.SeedSequence([seed, zlib.crc32(agent.encode())]).generate_state(repeats)
-        attempts[SUBSET][agent] = own.subsets(budgets, seed, confidence)
+        attempts[SUBSET].append(own.subsets(budgets, seed, confidence))
         for name in methods:
             design = _design(own, name, histories[agent])
             stops = (own.budget(budget, confidence) for budget in budgets)
-            attempts[name][agent] = np.array(
-                [[own.attempt(design, stop, each) for each in seeds.tolist()] for stop in stops]
-            )
+            played = [[own.attempt(design, stop, s) for s in seeds.tolist()] for stop in stops]
+            attempts[name].append(np.array(played))
     curve = np.mean([subset_curve(own, seed) for own in recordings.values()], axis=0)
     found = [_method(name, budgets, by_agent, curve) for name, by_agent in attempts.items()]
     in_doublings = own.axis is not None
@@ -127,8 +124,8 @@ def replay(
 
 def earlier_runs(runs: Runs, places: Mapping[str, Any], agent: str) -> Runs | None:
     """The runs of the agents whose place, such as a date, is before this one's, if any is."""
-    earlier = [name for name in places if agent in places and places[name] < places[agent]]
-    rows = np.isin(runs.agent, earlier)
+    earlier = {name for name in places if agent in places and places[name] < places[agent]}
+    rows = np.array([name in earlier for name in runs.agent])
     return runs.take(rows) if rows.any() else None
 
 
@@ -219,15 +216,14 @@ def _design(recording: Recording, method: str, history: Runs | None) -> Design:
 
 
 def _method(
-    name: str, budgets: Sequence[float], attempts: Mapping[str, np.ndarray], curve: np.ndarray
+    name: str, budgets: Sequence[float], attempts: Sequence[np.ndarray], curve: np.ndarray
 ) -> Method:
     """`attempts` has each agent's (budgets, repeats, fields of `Attempt`)."""
-    pooled = np.concatenate(list(attempts.values()), axis=1)
+    pooled = np.concatenate(attempts, axis=1)
     points = [summarise(b, each, curve) for b, each in zip(budgets, pooled, strict=True)]
     if name == SUBSET:
         points = [point.model_copy(update={"saving": 1.0}) for point in points]
-    errors = {agent: np.abs(own[..., 2]).mean(axis=1).tolist() for agent, own in attempts.items()}
-    return Method(name=name, saving=mean_saving(points), points=points, errors_by_agent=errors)
+    return Method(name=name, saving=mean_saving(points), points=points)
 
 
 def _cautions(methods: Sequence[Method], runs: int) -> Iterator[str]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from adaptive.core.result import Result
-from adaptive.core.units import MINUTES, PERCENT, PLAIN, Unit, number, share
+from adaptive.core.units import PERCENT, PLAIN, Unit, number, share
 from adaptive.report.answer import cost_unit
 from adaptive.report.charts import BLUE, GREEN, GREY, ORANGE, Chart, Guide, Line, Panel, Scale
-from adaptive.report.view import Figure, Section, Table, View
+from adaptive.report.view import Figure, Table, View
 from adaptive.report.wording import count
 from adaptive.simulate.endings import Likely
 from adaptive.simulate.planning import Scenario
@@ -80,7 +80,6 @@ def replay_view(replay: Replay) -> View:
             caption=f"The intervals aim for a coverage of {share(replay.confidence)}.",
         ),
         tables=[_by_budget(replay)],
-        details=lambda: [Section("Error by agent", [_by_agent(replay)], folded=True)],
         notes=replay.notes,
     )
 
@@ -118,21 +117,6 @@ def _by_budget(replay: Replay) -> Table:
     return Table(columns, rows, key)
 
 
-def _by_agent(replay: Replay) -> Table:
-    rows = [
-        [
-            agent,
-            MINUTES(value) if replay.in_doublings else f"{value:.1%}",
-            LABELS[method.name],
-            *(_distance(replay, error) for error in method.errors_by_agent[agent]),
-        ]
-        for agent, value in replay.values.items()
-        for method in replay.methods
-    ]
-    budgets = [share(point.budget) for point in replay.methods[0].points]
-    return Table(["agent", replay.kind, "method", *budgets], rows)
-
-
 def replay_chart(replay: Replay) -> Chart:
     unit, factor = ("doublings", 1) if replay.in_doublings else ("points", 100)
     spend = Scale(f"share of a full run's {replay.cost_unit}", PERCENT, log=True)
@@ -150,9 +134,10 @@ def replay_chart(replay: Replay) -> Chart:
 
     methods, aim = replay.methods, Guide(y=replay.confidence)
     coverage = [line(method, "coverage", 1) for method in methods[1:]]
+    least = min(0.75, replay.confidence, *(min(each.y) for each in coverage))
     panels = [
         Panel(spend, Scale(f"mean error ({unit})"), [line(each, "error") for each in methods]),
-        Panel(spend, Scale("coverage", PERCENT), [aim, *coverage]),
+        Panel(spend, Scale("coverage", PERCENT, limits=(least - 0.05, 1.02)), [aim, *coverage]),
         Panel(spend, Scale(f"median width ({unit})"), [line(each, "width") for each in methods]),
     ]
     return Chart(panels, columns=3)
