@@ -6,7 +6,7 @@ from typing import Any
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.stop import Stop
-from adaptive.readers import Source, SourceTable
+from adaptive.readers import Runs, Source, SourceTable
 from adaptive.readers.records import from_records
 
 
@@ -24,7 +24,7 @@ class Benchmark:
     items: Mapping[str, list[Any]]
     fields: Mapping[str, list[Any]]
     key: str
-    history: Source | None
+    history: Source | Runs | None
     stop: Stop
     seed: int
     options: Mapping[str, Any] = field(default_factory=dict)

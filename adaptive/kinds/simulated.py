@@ -30,7 +30,7 @@ class SimulatedSubject(NamedTuple):
 
     score: Callable[[Trial], float]
     cost: Cost | None = None
-    value: float = math.nan
+    value: float | None = None
     slope: float = 0.0
     like: str | None = None
 

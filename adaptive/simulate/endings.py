@@ -8,7 +8,7 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
-from adaptive.core.result import Upper
+from adaptive.core.interval import Upper
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.simulated import Cost, SimulatedSubject
 from adaptive.simulate.runner import drive

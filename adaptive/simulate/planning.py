@@ -33,7 +33,7 @@ class Scenario(Frozen):
     threshold, a horizon or a score. Where the subjects differ, it and `slope` are their medians.
     """
 
-    threshold: float
+    threshold: float | None
     slope: float
     repeats: int
     trials: Likely
@@ -115,8 +115,9 @@ def _scenario(study: Study, draw: Draw, cost: Cost | None, repeats: int) -> Scen
         copy = copy_of(study.design, study.stop, seed)
         endings.append(simulate(copy, subject, price, _MOST_TRIALS))
     trials, costs, widths, reasons = zip(*endings, strict=True)
+    values = [subject.value for subject in subjects if subject.value is not None]
     return Scenario(
-        threshold=np.median([subject.value for subject in subjects]),
+        threshold=np.median(values) if values else None,
         slope=np.median([subject.slope for subject in subjects]),
         like=subjects[0].like,
         repeats=len(endings),

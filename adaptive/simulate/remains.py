@@ -80,7 +80,7 @@ class Forecaster:
 
     def _forecast(self, study: Study, result: Result) -> None:
         found = remaining(study)
-        self._found = found and (found, result)
+        self._found = (found, result) if found else None
         self._due = time.monotonic() + time.thread_time() / _TIME_SHARE
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from adaptive.core.frozen import Frozen
-from adaptive.core.result import Upper
+from adaptive.core.interval import Upper
 from adaptive.simulate.recording import Recording
 from adaptive.stats.arrays import Array
 

@@ -41,12 +41,17 @@ def to_go(found: Remaining | None, result: Result) -> str:
     return f"about {likely(found.trials, 2)} trials to go{cost}"
 
 
+def _subject(scenario: Scenario) -> str:
+    value = number(scenario.threshold)
+    if not scenario.like:
+        return f"threshold {value}, slope {number(scenario.slope)}"
+    return scenario.like if scenario.threshold is None else f"{scenario.like}, at {value}"
+
+
 def plan_view(name: str, scenarios: Sequence[Scenario], cost_basis: str) -> View:
     rows = [
         [
-            f"{each.like}, at {number(each.threshold)}"
-            if each.like
-            else f"threshold {number(each.threshold)}, slope {number(each.slope)}",
+            _subject(each),
             likely(each.trials),
             likely(each.cost) if each.cost else None,
             likely(each.width),

@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from adaptive import Axis, InputError, Stop, Study, plan
+from adaptive import Axis, InputError, Stop, Study, plan, score_study
 from adaptive.cli.main import build
 from adaptive.simulate import planning
 
@@ -76,3 +76,18 @@ def test_a_plan_with_guessing_is_near_the_limit():
     study = Study(MINUTES, Stop(width=1), level=0.75, guess=0.5)
     (scenario,) = plan(study, slope=0.8, repeats=7)
     assert scenario.trials.median > (2 * 1.96 / 0.8) ** 2 / (0.75 * 0.25)
+
+
+def test_a_gate_is_planned_on_an_equal_of_its_baseline():
+    history = [{"agent": "old", "task_id": str(n), "score": n % 2} for n in range(60)]
+    gate = {"baseline": "old", "margin": 0.3, "deterministic": True}
+    (scenario,) = plan(score_study(history, history, **gate), repeats=3)
+    assert (scenario.like, scenario.threshold) == ("an equal of old", pytest.approx(0.5))
+    assert scenario.stop_reasons == {"decided": 3} and scenario.trials.high < 60
+
+
+def test_a_guess_at_a_score_moves_the_subjects():
+    study = score_study([{"task_id": str(n)} for n in range(300)], stop=Stop(width=0.25))
+    (middling,), (low,) = (plan(study, threshold=guess, repeats=3) for guess in (0.5, 0.03))
+    assert (middling.threshold, low.threshold) == pytest.approx((0.5, 0.03))
+    assert low.trials.median < 0.7 * middling.trials.median
