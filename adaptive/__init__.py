@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from adaptive.core.errors import InputError as InputError
     from adaptive.core.errors import JournalError as JournalError
     from adaptive.core.identity import Identity as Identity
+    from adaptive.core.interval import Interval as Interval
     from adaptive.core.pool import Item as Item
     from adaptive.core.pool import Pool as Pool
     from adaptive.core.reading import Reading as Reading
-    from adaptive.core.result import Prediction as Prediction
     from adaptive.core.result import Result as Result
     from adaptive.core.stop import Stop as Stop
     from adaptive.core.trial import Outcome as Outcome
@@ -47,11 +47,11 @@ _HOMES = {
     "Surface": "kinds.surface.target",
     "Identity": "core.identity",
     "InputError": "core.errors",
+    "Interval": "core.interval",
     "Item": "core.pool",
     "JournalError": "core.errors",
     "Outcome": "core.trial",
     "Pool": "core.pool",
-    "Prediction": "core.result",
     "Reading": "core.reading",
     "Result": "core.result",
     "Stop": "core.stop",

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from adaptive.core.result import Check as Check
     from adaptive.core.result import Estimate as Estimate
     from adaptive.core.result import Findings as Findings
+    from adaptive.core.result import Prediction as Prediction
     from adaptive.core.result import Summary as Summary
     from adaptive.kinds.conformance import check_kind as check_kind
     from adaptive.kinds.design import Design as Design
@@ -31,6 +32,7 @@ _HOMES = {
     "Findings": "core.result",
     "Kind": "registry",
     "Measure": "kinds.protocol",
+    "Prediction": "core.result",
     "Request": "kinds.protocol",
     "Section": "report.view",
     "Summary": "core.result",

@@ -21,6 +21,7 @@ from adaptive.core.limits import MAX_AXES, MIN_LEVEL
 from adaptive.core.pool import Item, Pool
 from adaptive.core.prior import Prior
 from adaptive.core.tagged import Tagged, read_tagged
+from adaptive.kinds.abilities import TakesPrior
 from adaptive.kinds.protocol import Measure
 
 # These decide which trial comes next, not what is measured, so a resume may change them.
@@ -135,7 +136,7 @@ class Design(Frozen):
     def build(self) -> Measure:
         """A measure that has seen no trial."""
         measure = self.aim.build(self)
-        if self.prior and not measure.takes_prior:
+        if self.prior and not isinstance(measure, TakesPrior):
             raise InputError(
                 "only the threshold of a single demand axis can use a prior: leave `prior` out"
             )

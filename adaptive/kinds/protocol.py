@@ -1,6 +1,5 @@
 """The contract between a Study and what it measures."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,14 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
-from adaptive.core.prior import Prior
-from adaptive.core.result import Basis, Decision, Estimate, Findings, Prediction
+from adaptive.core.result import Basis, Decision, Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
-from adaptive.kinds.simulated import Guess, SimulatedSubject
-from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.hull import hull
 
 
@@ -53,20 +48,25 @@ class Choice(NamedTuple):
 
 
 class Measure(ABC):
-    """Chooses trials and estimates a target.
+    """Chooses trials and estimates a target. A kind writes the five abstract methods.
 
-    Its state must follow from the calls of `asked`, `told` and `added` alone. Every other method
-    may run any number of times, or never, without changing a later answer. A resume replays
-    those three calls and so gets the same trials; keep them cheap.
+    For each trial, a study calls:
 
+    1. `finished`, and stops if that gives a reason and no trial is out.
+    2. `choose`. The study may drop the choice, as when it does not fit the budget.
+    3. `asked`, once the trial is in the journal.
+    4. `told`, once, in any order among the trials that are out.
+
+    `estimate` and `findings` may be called at any moment, and before the first trial too. The state
+    must follow from `asked`, `told` and `added` alone, which a resume replays, so keep those cheap.
+    Every other method may run any number of times, or never, without changing a later answer.
+
+    The other methods have defaults that suit most kinds; see `abilities` for predictions and plans.
     `decision_basis` is "proved" where a decision's error rate is a theorem that needs no model of
     the response curve.
     """
 
     decision_basis: Basis = "model"
-    takes_prior = False  # whether it uses `Design.prior`
-    full_run: float = math.inf  # the scored trials at which the interval has closed
-    weights: Array | None = None  # of each pool item in the value, where that is a weighted mean
 
     def asked(self, trial: Trial) -> None:  # noqa: B027
         """A new trial was handed out."""
@@ -87,6 +87,14 @@ class Measure(ABC):
     @abstractmethod
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
         """Why no more trials are needed, or are expected to be once `pending` more are told."""
+
+    @abstractmethod
+    def estimate(self, stop: Stop) -> Estimate:
+        """The estimate and its interval at `stop.confidence`."""
+
+    @abstractmethod
+    def findings(self, stop: Stop) -> Findings:
+        """The estimand, health checks and summary. It may be slower than `estimate`."""
 
     def has_goal(self, stop: Stop) -> bool:
         """Whether `finished` can end the study, however little its trials cost."""
@@ -124,38 +132,3 @@ class Measure(ABC):
         unnoticed = each[0].decision is None and any(found.decision for found in each)
         changes = {"decision": "undecided"} if withheld or unnoticed else {}
         return hull(*each).model_copy(update=changes)
-
-    @abstractmethod
-    def estimate(self, stop: Stop) -> Estimate:
-        """The estimate and its interval at `stop.confidence`."""
-
-    def luck(self) -> float:
-        """The variance between full runs that `estimate` leaves out, in the units of its width."""
-        return 0.0
-
-    @abstractmethod
-    def findings(self, stop: Stop) -> Findings:
-        """The estimand, health checks and summary. It may be slower than `estimate`."""
-
-    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject | None:
-        """A subject drawn from what is known so far, and moved to fit the `guess`.
-
-        It serves plans and forecasts of what remains. With None, a plan uses logistic curves on
-        the study's axis, and a forecast draws each outcome from `predict`.
-        """
-        return None
-
-    def plain_estimates(self, item: Indices, score: Array, chosen: Mask) -> Array:
-        """For a replay: the value of each row of `chosen` runs, with no model, in units of width.
-
-        `item` (runs,) holds places in the pool. With every run chosen, it is the true value.
-        """
-        raise InputError("this kind of study cannot be replayed")
-
-    def as_prior(self, source: str) -> Prior | None:
-        """What a later study keeps of this one, if this kind can serve as a prior."""
-        return None
-
-    def predict(self, context: Context, confidence: float) -> Prediction:
-        """The probability of success at a context that has a valid value for each axis."""
-        raise InputError("this kind of study predicts no probability at a context")

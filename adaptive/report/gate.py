@@ -3,6 +3,7 @@
 from adaptive.core.gate import Verdict
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, Quantity, Unit, share
+from adaptive.kinds.abilities import weights_of
 from adaptive.report.wording import sentences
 from adaptive.study.gate import MARGIN_CHECK
 from adaptive.study.study import Study
@@ -34,7 +35,7 @@ def gate_sentence(study: Study, result: Result, unit: Unit) -> str:
     """The change from the baseline, and the verdict if there is a margin."""
     gate, change = study.design.gate, change_of(result, unit)
     assert gate is not None
-    old, paired = gate.baseline, study.measure.weights is not None
+    old, paired = gate.baseline, weights_of(study.measure) is not None
     before = unit.figure(old.value) if paired else unit.of(old)
     how = ", item by item," * bool(paired and result.verdict)
     size = change.span if change.value is None else f"{change.amount} ({change.span})"

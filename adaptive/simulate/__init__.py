@@ -1,3 +1,5 @@
 """Runs studies against simulated or recorded subjects: plans, what remains, and replays."""
 
-from adaptive.simulate.runner import play as play
+from adaptive.simulate.runner import play
+
+__all__ = ["play"]

@@ -10,6 +10,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.interval import Upper
 from adaptive.core.trial import Outcome, Trial
+from adaptive.kinds.abilities import full_run_of
 from adaptive.kinds.simulated import Cost, SimulatedSubject
 from adaptive.simulate.runner import drive
 from adaptive.study.study import Study
@@ -62,7 +63,7 @@ def simulate(study: Study, subject: SimulatedSubject, cost: Cost, most: int) -> 
 
 def _extended(study: Study, trials: int, costs: list[float], width: float) -> Ending:
     """The squared width goes as 1 / n − 1 / N, for n of a full run's N trials."""
-    stop, whole = study.stop, study.measure.full_run
+    stop, whole = study.stop, full_run_of(study.measure)
     price, room = float(np.mean(costs[len(costs) // 2 :])), 1 / trials - 1 / whole
     ends = {"exhausted": whole, "max_trials": stop.max_trials or math.inf}
     if stop.max_cost is not None and price:

@@ -9,6 +9,7 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
+from adaptive.kinds.abilities import subject_of, weights_of
 from adaptive.kinds.simulated import Cost, Guess, SimulatedSubject
 from adaptive.simulate.endings import Ending, Likely, simulate
 from adaptive.simulate.subjects import equal_of, known_costs, logistic
@@ -77,13 +78,13 @@ def _subjects(study: Study, guess: Guess) -> list[Draw]:
         guess = guess._replace(value=gate.baseline.value)
     else:
         gate = None
-    if measure.subject(guess, np.random.default_rng(0)) is None:
+    if subject_of(measure, guess, np.random.default_rng(0)) is None:
         return _logistics(study, guess, piloted)
 
     def draw(rng: np.random.Generator) -> SimulatedSubject:
-        subject = measure.subject(guess, rng)
+        subject = subject_of(measure, guess, rng)
         assert subject is not None
-        if gate and gate.baseline.items and design.pool and measure.weights is not None:
+        if gate and gate.baseline.items and design.pool and weights_of(measure) is not None:
             return equal_of(gate, design.pool, rng)._replace(cost=subject.cost)
         return subject
 

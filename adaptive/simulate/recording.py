@@ -12,6 +12,7 @@ import numpy as np
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
+from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.kinds.design import Design
 from adaptive.readers import Runs
@@ -79,7 +80,9 @@ class Recording:
         return float(self._estimates(np.ones((1, len(self.runs)), bool))[0])
 
     def _estimates(self, chosen: np.ndarray) -> Array:
-        return self._plain.measure.plain_estimates(self._item, self.runs.score, chosen)
+        if not isinstance(measure := self._plain.measure, PoolMeasure):
+            raise InputError("this kind of study cannot be replayed")
+        return measure.plain_estimates(self._item, self.runs.score, chosen)
 
     def subject(self, seed: int) -> Answer:
         """Answers each trial with one of its item's runs that has not been used."""

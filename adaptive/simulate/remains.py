@@ -9,6 +9,7 @@ import numpy as np
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
 from adaptive.core.result import Result
+from adaptive.kinds.abilities import full_run_of, subject_of
 from adaptive.kinds.simulated import Guess
 from adaptive.simulate.endings import Likely, simulate
 from adaptive.simulate.subjects import known_costs, predicted
@@ -40,13 +41,13 @@ def remaining(study: Study, *, repeats: int = 9) -> Remaining | None:
     scored = sum(record.outcome.score is not None for record in records)
     if scored < _FORECAST_FROM or not (design.has_margin or study.measure.has_goal(stop)):
         return None
-    most = _MOST_TRIALS if math.isinf(study.measure.full_run) else _MOST_OF_A_FULL_RUN
+    most = _MOST_TRIALS if math.isinf(full_run_of(study.measure)) else _MOST_OF_A_FULL_RUN
     past, endings = past_of(study), []
     for repeat in range(repeats):
         rng = np.random.default_rng([design.seed, scored, repeat])
         try:
             copy = copy_of(design, stop, int(rng.integers(2**31)), past)
-            subject = copy.measure.subject(Guess(), rng) or predicted(copy, rng)
+            subject = subject_of(copy.measure, Guess(), rng) or predicted(copy, rng)
             cost = subject.cost or known_costs(design, records, rng)
             endings.append(simulate(copy, subject, cost, most))
         except InputError:  # the kind needs a budget, or has no predictions

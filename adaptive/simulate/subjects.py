@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from adaptive.core.gate import Gate
 from adaptive.core.pool import Pool
 from adaptive.core.trial import Record, Trial
+from adaptive.kinds.abilities import prediction
 from adaptive.kinds.design import Design
 from adaptive.kinds.simulated import Cost, SimulatedSubject, graded
 from adaptive.stats.cost import CostModel
@@ -46,7 +47,7 @@ def predicted(study: Study, rng: np.random.Generator) -> SimulatedSubject:
     dispersion = max(1 - scores @ (1 - scores) / (len(scores) + 2) / (mean * (1 - mean)), 0)
 
     def score(trial: Trial) -> float:
-        chance = study.measure.predict(trial.context, study.stop.confidence).p
+        chance = prediction(study.measure, trial.context, study.stop.confidence).p
         return graded(bool(rng.random() < chance), chance, dispersion)
 
     return SimulatedSubject(score)

@@ -14,6 +14,7 @@ from adaptive.core.gate import Gate
 from adaptive.core.interval import Interval
 from adaptive.core.result import Decision
 from adaptive.core.stop import Stop
+from adaptive.kinds.abilities import luck_of
 from adaptive.kinds.protocol import Measure
 from adaptive.stats.betting import SequentialTest
 from adaptive.stats.difference import difference, positions, with_luck
@@ -70,7 +71,7 @@ class ByIntervals:
 
     def _own_luck(self) -> float:
         """The subject is taken to be like the baseline until it has shown otherwise."""
-        return self._measure.luck() if self._trials >= FIRST_LOOK else self._gate.baseline.luck
+        return luck_of(self._measure) if self._trials >= FIRST_LOOK else self._gate.baseline.luck
 
     def floor(self, runs: int = 1) -> Interval[float | None]:
         """The baseline's interval with the luck of both runs: what no trial can narrow."""

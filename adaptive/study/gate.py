@@ -14,6 +14,7 @@ from adaptive.core.interval import Interval
 from adaptive.core.result import Check, Decision, Estimate, Findings, ItemChange
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
+from adaptive.kinds.abilities import weights_of
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.study.comparison import FIRST_LOOK, FUTILE, MORE_RUNS, ByIntervals, ByPairs, Margins
@@ -35,9 +36,8 @@ class Gated(Measure):
     def __init__(self, measure: Measure, design: Design, gate: Gate) -> None:
         self.own, self._design, self._gate = measure, design, gate
         self._pairing = None
-        if design.pool and measure.weights is not None and gate.baseline.items:
-            self._pairing = Pairing(gate.baseline, design.pool, measure.weights, design.seed)
-        self.full_run = measure.full_run
+        if design.pool and (weights := weights_of(measure)) is not None and gate.baseline.items:
+            self._pairing = Pairing(gate.baseline, design.pool, weights, design.seed)
         self.decision_basis = "proved" if self._pairing and gate.deterministic else "model"
         self._trials = 0
         self._scores: dict[str, list[float]] = defaultdict(list)

@@ -22,6 +22,7 @@ from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Record, Trial, as_outcome
 from adaptive.journal import events as ev
 from adaptive.journal.store import Journal
+from adaptive.kinds.abilities import TakesPrior, prediction
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Measure
 from adaptive.kinds.strategy import strategy_fields
@@ -371,7 +372,7 @@ class Study:
     def predict(self, context: Mapping[str, Any]) -> Prediction:
         """The probability of success at a context, with an interval at the stop's confidence."""
         point = self.design.checked(context)
-        return self.bounded(lambda measure: measure.predict(point, self.stop.confidence))
+        return self.bounded(lambda measure: prediction(measure, point, self.stop.confidence))
 
     def bounded(self, read: Callable[[Measure], _T]) -> _T:
         """What `read` gets from the measure, with each interval in it allowing for the errors."""
@@ -503,9 +504,9 @@ def _prior(
     if journal is not None and Path(earlier).resolve() == Path(journal).resolve():
         raise InputError(f"the prior {earlier} is this study's own journal: give an earlier one")
     with Study.open(earlier) as study:
+        if not isinstance(study.measure, TakesPrior):
+            raise InputError(f"the prior {earlier} is not the threshold of a single demand axis")
         prior = study.measure.as_prior(Path(earlier).name)
-    if prior is None:
-        raise InputError(f"the prior {earlier} is not the threshold of a single demand axis")
     if not prior.blocks:
         raise InputError(f"the prior {earlier} holds no scored trial")
     return prior

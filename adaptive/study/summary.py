@@ -8,6 +8,7 @@ import numpy as np
 from adaptive.core.result import Check, Estimate, Result, ThresholdResult
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Record
+from adaptive.kinds.abilities import weights_of
 from adaptive.kinds.design import Design
 from adaptive.stats.hull import hull
 from adaptive.study.admission import ending
@@ -48,7 +49,7 @@ def summarise(ledger: Ledger, seconds: float) -> Result:
 def tally(ledger: Ledger, seconds: float) -> dict[str, Any]:
     """The fields of a result that take no pass over the trials: the estimate and the accounts."""
     estimate = ledger.sensitivity.bounded(ledger.measure, lambda each: each.estimate(ledger.stop))
-    if ledger.design.gate and ledger.measure.weights is not None:  # the value is the change
+    if ledger.design.gate and weights_of(ledger.measure) is not None:  # the value is the change
         each = (measure.estimate(ledger.stop) for measure in (ledger.deciding, *ledger.extremes))
         estimate = hull(*each)
         estimate = estimate.model_copy(update={"width": estimate.high - estimate.low})

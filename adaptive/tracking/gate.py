@@ -16,6 +16,7 @@ from adaptive.core.gate import Baseline, BaselineSource, Better, Gate, check_apa
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.stop import Stop
+from adaptive.kinds.abilities import luck_of, weights_of
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
 from adaptive.readers import Runs, align, load_runs, read_scores
@@ -54,8 +55,8 @@ def read_gate(
     source, slope = given.source, None
     if isinstance(source, Baseline) or (isinstance(source, Mapping) and "value" in source):
         found = Baseline.model_validate(source)
-    elif design.pool and measure.weights is not None:
-        found = _of_score(given, design, measure.weights, stop, identity, margin is None)
+    elif design.pool and (weights := weights_of(measure)) is not None:
+        found = _of_score(given, design, weights, stop, identity, margin is None)
     else:
         if design.pool and is_suite(design):
             runs = _runs(given, design.pool, identity)
@@ -81,7 +82,7 @@ def _check(measure: Measure, margin: float | None, better: Better | None) -> Non
         raise InputError(f'better is "higher" or "lower", not {better!r}')
     if margin is not None and not (isinstance(margin, int | float) and 0 <= margin < math.inf):
         raise InputError(f"the margin is a number from 0, not {margin!r}")
-    if measure.weights is not None and margin and margin >= 1:
+    if weights_of(measure) is not None and margin and margin >= 1:
         raise InputError(f"a score runs from 0 to 1: for {margin:g} points, give {margin / 100:g}")
 
 
@@ -282,7 +283,7 @@ def _of_study(earlier: Earlier, stop: Stop) -> Baseline:
         value=own.value,
         low=own.low,
         high=own.high,
-        luck=study.measure.luck(),
+        luck=luck_of(study.measure),
         items=[item for item, _ in scored],
         scores=[score for _, score in scored],
         notes=earlier.notes,

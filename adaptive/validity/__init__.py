@@ -5,35 +5,19 @@ from typing import TYPE_CHECKING
 from adaptive.exports import lazy_exports
 
 if TYPE_CHECKING:
-    from adaptive.kinds.contrast.compare import Comparison as Comparison
     from adaptive.kinds.contrast.compare import compare as compare
     from adaptive.kinds.contrast.compare import run_comparison as run_comparison
-    from adaptive.kinds.elicitation.elicit import Elicitation as Elicitation
     from adaptive.kinds.elicitation.elicit import elicit as elicit
     from adaptive.kinds.elicitation.elicit import run_elicitation as run_elicitation
-    from adaptive.kinds.judge.check import JudgeCheck as JudgeCheck
     from adaptive.kinds.judge.check import check_judge as check_judge
     from adaptive.kinds.judge.reference import reference_study as reference_study
-    from adaptive.validity.argument.steps import Argument as Argument
     from adaptive.validity.argument.steps import build_argument as build_argument
-    from adaptive.validity.attempts.results import Attempts as Attempts
     from adaptive.validity.attempts.study import measure_attempts as measure_attempts
-    from adaptive.validity.detection import Detection as Detection
     from adaptive.validity.detection import measure_detection as measure_detection
-    from adaptive.validity.invariance.study import Invariance as Invariance
     from adaptive.validity.invariance.study import check_invariance as check_invariance
-    from adaptive.validity.variance.study import Variance as Variance
     from adaptive.validity.variance.study import split_variance as split_variance
 
 _HOMES = {
-    "Argument": "validity.argument.steps",
-    "Attempts": "validity.attempts.results",
-    "Comparison": "kinds.contrast.compare",
-    "Detection": "validity.detection",
-    "Elicitation": "kinds.elicitation.elicit",
-    "Invariance": "validity.invariance.study",
-    "JudgeCheck": "kinds.judge.check",
-    "Variance": "validity.variance.study",
     "build_argument": "validity.argument.steps",
     "check_invariance": "validity.invariance.study",
     "check_judge": "kinds.judge.check",

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from adaptive import Axis, Stop, Study, Trial
+from adaptive.kinds.contrast.compare import Comparison
 from adaptive.kinds.contrast.rates import Pairs
-from adaptive.validity import Comparison, compare
+from adaptive.validity import compare
 from benchmarks.validity.cells import Cell, covers, drive
 
 Curve = Callable[[float], float]  # from a position to the probability of success

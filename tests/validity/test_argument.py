@@ -3,7 +3,8 @@ import hashlib
 import pytest
 
 from adaptive import Axis, Identity, InputError, Outcome, Stop, Study
-from adaptive.validity import Argument, build_argument, compare, elicit, measure_detection
+from adaptive.validity import build_argument, compare, elicit, measure_detection
+from adaptive.validity.argument.steps import Argument
 
 
 def study_of(model="small", served=None, task="sums", flag=None, threshold=5):

@@ -40,7 +40,6 @@ _LOOKS = 2
 
 class ThresholdMeasure(Measure):
     decision_basis = "proved"
-    takes_prior = True
 
     def __init__(self, design: Design) -> None:
         self._design = design

@@ -18,6 +18,7 @@ from adaptive.core.pool import Item
 from adaptive.core.trial import Outcome, Trial
 from adaptive.curves import thresholds
 from adaptive.curves.threshold.measure import ThresholdMeasure
+from adaptive.kinds.abilities import prediction
 from adaptive.kinds.contrast import headlines, rates
 from adaptive.kinds.contrast.by_rate import describe, rate_arm
 from adaptive.kinds.contrast.by_threshold import threshold_arm
@@ -201,10 +202,10 @@ def _fitted_gaps(
         context: Context = {axis.name: value}
         confidence = 1 - alpha / len(values)
         if sequential:
-            widths = [(p := m.predict(context, 0.68)).high - p.low for m in (one, two)]
+            widths = [(p := prediction(m, context, 0.68)).high - p.low for m in (one, two)]
             z = thresholds.boundary(math.hypot(*widths) / 2, 1.0, 1 - confidence)
             confidence = 2 * float(ndtr(min(z, 6.0))) - 1
-        a, b = one.predict(context, confidence), two.predict(context, confidence)
+        a, b = prediction(one, context, confidence), prediction(two, context, confidence)
         gap, least, most = weighted_sum([(1, a), (-1, b)])
         least, most = max(least, -1.0), min(most, 1.0)
         gaps.append(Interval(gap, least, most))

@@ -7,6 +7,7 @@ import numpy as np
 from adaptive.core.axis import Axis
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, number, share
+from adaptive.kinds.abilities import prediction
 from adaptive.kinds.forecast.summary import BackTest, ForecastSummary
 from adaptive.report.answer import headline_of
 from adaptive.report.charts import CHANCE, RED, Chart, Guide, Mark, Panel, Scale, intervals
@@ -109,7 +110,9 @@ def _chart(study: Study, result: Result, summary: ForecastSummary) -> Chart:
     ends = [low, high, axis.position(goal)]
     values = [axis.value(place) for place in np.linspace(min(ends), max(ends), _POINTS)]
     found = study.bounded(
-        lambda each: [each.predict({**summary.at, axis.name: v}, result.confidence) for v in values]
+        lambda each: [
+            prediction(each, {**summary.at, axis.name: v}, result.confidence) for v in values
+        ]
     )
     law = predicted(values, found, f"{summary.law} law" + ", withdrawn" * summary.withdrawn)
     marks: list[Mark] = [

@@ -14,6 +14,7 @@ from adaptive.core.pool import Pool
 from adaptive.core.result import Decision, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
+from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.horizon import acquisition as acquisition
 from adaptive.kinds.horizon import findings
 from adaptive.kinds.horizon.model.forecast import Fits
@@ -22,7 +23,7 @@ from adaptive.kinds.horizon.model.turns import Turn, worst_turns
 from adaptive.kinds.horizon.settings import SuiteSettings
 from adaptive.kinds.horizon.state import SuiteState
 from adaptive.kinds.horizon.subject import draw_agent, subset_horizons
-from adaptive.kinds.protocol import Choice, Measure, Request
+from adaptive.kinds.protocol import Choice, Request
 from adaptive.kinds.simulated import Guess, SimulatedSubject
 from adaptive.stats.arrays import Array, Indices, Mask
 
@@ -36,7 +37,7 @@ _LOOKS = 5
 _OPTIMISM = 1.0
 
 
-class SuiteMeasure(Measure):
+class SuiteMeasure(PoolMeasure):
     """The interval is that of METR's fit over simulated completions of the run."""
 
     def __init__(self, target: SuiteSettings, design: "Design", pool: Pool) -> None:

@@ -30,6 +30,7 @@ from adaptive.core.interval import (
 )
 from adaptive.core.result import Check, Result
 from adaptive.curves.surface.measure import SurfaceMeasure
+from adaptive.kinds.abilities import prediction
 from adaptive.kinds.judge.shared import shared_errors, shared_errors_check
 from adaptive.kinds.judge.surface import CorrectedSurface, correct_surface
 from adaptive.readers import Source
@@ -233,7 +234,7 @@ def _correct(
     def gap(position: float) -> Interval[float]:
         """How far the judged curve is above the shifted level, signed so as to fall."""
         seen = study.bounded(
-            lambda each: each.predict({axis.name: axis.value(position)}, confidence)
+            lambda each: prediction(each, {axis.name: axis.value(position)}, confidence)
         )
         parts = [
             (1.0, Interval(seen.p - level, seen.low - level, seen.high - level)),

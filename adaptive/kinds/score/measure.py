@@ -12,7 +12,8 @@ from adaptive.core.pool import Pool
 from adaptive.core.result import Decision, Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
-from adaptive.kinds.protocol import Choice, Measure, Request
+from adaptive.kinds.abilities import PoolMeasure
+from adaptive.kinds.protocol import Choice, Request
 from adaptive.kinds.score.findings import report_findings
 from adaptive.kinds.score.prior import prior_of
 from adaptive.kinds.score.settings import ScoreSettings
@@ -32,7 +33,7 @@ _LEAST_TRIALS = 20  # before a stop on width: fewer say too little of their own 
 _TIE = 1e-9  # a score this near to the bar has reached it
 
 
-class ScoreMeasure(Measure):
+class ScoreMeasure(PoolMeasure):
     """A `Stop.above` is decided by betting, which needs random draws: it is always design-based."""
 
     decision_basis = "proved"

@@ -17,6 +17,7 @@ from scipy.special import expit, logit
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context
 from adaptive.core.trial import Outcome
+from adaptive.kinds.abilities import prediction
 from adaptive.kinds.design import Design
 from adaptive.readers import Runs, Source, SourceTable, as_trials, read_table
 from adaptive.readers.about import content_hash
@@ -99,7 +100,7 @@ def predictions(table: SourceTable, baseline: Study) -> list[Expected | None]:
     @cache
     def predict(*values: float | str) -> Expected | None:
         context: Context = {axis.name: value for axis, value in zip(axes, values, strict=True)}
-        found = baseline.bounded(lambda measure: measure.predict(context, 0.95))
+        found = baseline.bounded(lambda measure: prediction(measure, context, 0.95))
         low, high = expit(logit(found.p) + np.array([-least, least])).tolist()
         expected = Expected(found.p, min(found.low, low), max(found.high, high))
         return None if found.extrapolated else expected

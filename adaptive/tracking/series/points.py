@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 from adaptive.core.axis import Axis
 from adaptive.core.gate import Better
 from adaptive.core.interval import Interval
+from adaptive.kinds.abilities import full_run_of, luck_of, weights_of
 from adaptive.readers import Runs, load_runs
 from adaptive.readers.run_table import ItemScores, encode
 from adaptive.report.answer import measured_axis
@@ -53,13 +54,13 @@ def from_studies(studies: Mapping[str, Study], notes: list[str]) -> list[Measure
             (first.design, first.identity),
             f"{name}, beside {first_name},",
             advice="Make a series of each.",
-            same_items=study.measure.weights is None,
+            same_items=weights_of(study.measure) is None,
         )
     return [_from_study(name, study) for name, study in started.items()]
 
 
 def _from_study(name: str, study: Study) -> Measured:
-    result, design, weights = study.result(), study.design, study.measure.weights
+    result, design, weights = study.result(), study.design, weights_of(study.measure)
 
     @cache
     def estimate(confidence: float) -> Interval[float | None]:
@@ -74,7 +75,7 @@ def _from_study(name: str, study: Study) -> Measured:
         datetime.fromtimestamp(study.records[-1].at, UTC),
         axis=axis,
         better=design.gate.better if design.gate else usual_better(axis, result.slope),
-        luck=study.measure.luck(),
+        luck=luck_of(study.measure),
     )
     if weights is None or design.pool is None:
         return measured
@@ -83,7 +84,7 @@ def _from_study(name: str, study: Study) -> Measured:
     return replace(
         measured,
         items=items._replace(weight=np.array([weight[name] for name in items.id])),
-        chosen=result.trials < study.measure.full_run,
+        chosen=result.trials < full_run_of(study.measure),
         suite=len(weights),
     )
 

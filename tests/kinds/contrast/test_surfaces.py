@@ -3,10 +3,11 @@ import pytest
 from scipy.special import expit
 
 from adaptive import Axis, InputError, Outcome, Study
+from adaptive.kinds.contrast.compare import Comparison
 from adaptive.report.drawing import draw
 from adaptive.report.evidence import evidence_view
 from adaptive.report.text import as_text
-from adaptive.validity import Comparison, compare
+from adaptive.validity import compare
 
 A, B = (Axis(name=name, low=0, high=10) for name in "ab")
 

@@ -3,9 +3,10 @@ import pytest
 from scipy.special import expit
 
 from adaptive import Axis, Study
+from adaptive.kinds.judge.check import JudgeCheck
 from adaptive.report.drawing import draw
 from adaptive.report.evidence import evidence_view
-from adaptive.validity import JudgeCheck, check_judge
+from adaptive.validity import check_judge
 
 PERFECT = {"truth": [0, 1] * 300, "verdict": [0, 1] * 300}
 
