@@ -8,7 +8,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 export OPENBLAS_NUM_THREADS := 1
 export OMP_NUM_THREADS := 1
 
-.PHONY: demo test test-slow test-calibration test-live test-install lint clean
+.PHONY: install demo test test-slow test-calibration test-live test-install lint clean
+
+install: $(VENV)/.installed-user
+	@echo 'To put the command on your PATH, run: . $(BIN)/activate'
 
 demo: $(VENV)/.installed-base
 	@$(BIN)/adaptive demo
@@ -42,6 +45,7 @@ $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
 	@touch $@
 
+extras-user := [inspect,tables,web]
 extras-dev := [dev]
 extras-all := [dev,inspect,dask,gym,web,crosscheck]
 

@@ -1,5 +1,6 @@
 """What `compare` and `elicit` share: arms from specs, the live run, and the exit code."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -48,7 +49,7 @@ def is_live(sources: Sequence[Path], live: dict[str, object], recorded: dict[str
     for name, value in (recorded if specs[0] else live).items():
         if value is not None and value is not False:
             kind = "tables; a spec has its own keys" if specs[0] else "specs, which run live"
-            raise InputError(f"--{name} is for {kind}")
+            raise InputError(f"--{name} is for {kind}. Leave it out")
     return specs[0]
 
 
@@ -64,17 +65,21 @@ def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "LiveArm
     stems = [spec.path.stem for spec in specs]
     for spec in specs:
         if spec.kind_table or spec.constraints or spec.forbidden:
-            raise InputError(f"{spec.path} cannot be an arm: run it, and compare its journal")
+            raise InputError(_run_apart(spec))
         for key in ("axes", "level", "guess"):
             if getattr(spec, key) != getattr(first, key):
                 raise InputError(
-                    f"matched trials need the same {key} in {first.path} and {spec.path}"
+                    f"matched trials need the same {key} in {first.path} and {spec.path}: "
+                    "change one of them to agree with the other"
                 )
         pool = read_pool(spec.locate(spec.pool.table), spec.pool, axes) if spec.pool else None
         stem = spec.path.stem if len(set(stems)) == len(stems) else str(spec.path)
         for setup in setups(spec):
             if setup.subject is None:
-                raise InputError(f"{spec.path} has no [subject] to run")
+                raise InputError(
+                    f"{spec.path} has no [subject] to run. Add one, or give the journal that "
+                    "`adaptive ask` and `adaptive tell` filled"
+                )
             parts = [stem] * (len(specs) > 1) + [setup.name] * (
                 bool(spec.subjects) or len(specs) == 1
             )
@@ -86,7 +91,9 @@ def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "LiveArm
         hint = suggest(by, varied) if varied else "add one"
         raise InputError(f"{first.path} has no axis {by!r} with levels: {hint}")
     if len(arms) > 1:
-        raise InputError("--by takes one spec with one subject")
+        raise InputError(
+            "--by takes one spec with one subject. Leave it out to make each subject an arm"
+        )
     (only,) = arms.values()
     pinned = (
         varied[by].model_copy(update={"levels": (level,)}) for level in varied[by].levels or ()
@@ -96,6 +103,21 @@ def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "LiveArm
         for axis in pinned
         if axis.levels
     }, axes
+
+
+def _run_apart(spec: "Spec") -> str:
+    """Why a spec cannot run as an arm, and the commands that compare it all the same."""
+    run = f"adaptive run {shlex.quote(str(spec.path))}"
+    if spec.kind_table:
+        return (
+            f"{spec.path} measures a whole benchmark, so it cannot be an arm of a live run. "
+            f"Measure the other subject first, and then `{run} --baseline OTHER.db` gives the "
+            "difference. Add `--margin M` there for a verdict"
+        )
+    return (
+        f"{spec.path} has constraints or forbidden regions, so it cannot be an arm of a live run. "
+        f"Run each spec, as with `{run}`, and give the two journals to `adaptive compare`"
+    )
 
 
 def run_live(

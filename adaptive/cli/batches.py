@@ -20,11 +20,14 @@ if TYPE_CHECKING:
 def check_items(items: Sequence[Item] | None, lm_eval: bool) -> None:
     """Refuse a study whose trials cannot be given as ids."""
     if not items:
-        raise InputError("the study has no items, so its trials have no ids to give")
+        raise InputError("the study has no items, so its trials have no ids: leave out --format")
     for item in items if lm_eval else ():
         task, _, number = item.id.rpartition("/")
         if not (task and number.isdecimal()):
-            raise InputError(f"lm-eval needs ids such as gsm8k/17, TASK/DOC_ID, not {item.id!r}")
+            raise InputError(
+                f"lm-eval needs ids such as gsm8k/17, TASK/DOC_ID, not {item.id!r}. "
+                "Take the study's items from an lm-eval log, or give --format ids"
+            )
 
 
 def as_ids(trials: Sequence[Trial], lm_eval: bool) -> str:

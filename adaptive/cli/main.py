@@ -13,6 +13,7 @@ import typer
 from adaptive.cli import commands
 from adaptive.cli.advice import fitted
 from adaptive.cli.common import Exit, emit, note
+from adaptive.cli.overview import ByJob
 from adaptive.cli.reading import with_reading_flags
 from adaptive.cli.streams import answer_alone, printable
 from adaptive.core.errors import AdaptiveError
@@ -29,6 +30,8 @@ def _version(wanted: bool) -> None:
 def build() -> typer.Typer:
     # Plain help: loading rich to draw boxes around it would double the wait.
     app = typer.Typer(
+        cls=ByJob,
+        epilog="Start with `adaptive demo`. `adaptive COMMAND --help` lists a command's flags.",
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -42,7 +45,7 @@ def build() -> typer.Typer:
             bool, typer.Option("--version", callback=_version, help="Print the version.")
         ] = False,
     ) -> None:
-        """Find where an AI system's capability ends, with an honest interval and few trials."""
+        """Measure an AI system's scores, thresholds and horizons, with few trials."""
 
     shared = (module.name for module in pkgutil.iter_modules(commands.__path__))
     paths = provided("commands") | {name: f"{commands.__name__}.{name}:command" for name in shared}

@@ -18,7 +18,7 @@ def remote_study(source: Path, wait: float, subject: str | None = None) -> "Remo
     from adaptive.server.client import RemoteStudy, as_url
 
     if subject is not None:
-        raise InputError("--subject picks one of a spec's subjects; each has a URL of its own")
+        raise InputError("--subject picks one of a spec's subjects; give its own URL instead")
     return RemoteStudy(as_url(source) or str(source), wait, note)
 
 

@@ -67,7 +67,9 @@ def one_setup(path: Path, subject: str | None) -> "Setup | None":
     """The setup of a spec's only subject, or of the one named. None if `path` is a journal."""
     if not is_spec(path):
         if subject is not None:
-            raise InputError("--subject picks one of a spec's subjects; a journal holds only one")
+            raise InputError(
+                "--subject picks one of a spec's subjects; a journal holds one, so leave it out"
+            )
         return None
     from adaptive.spec import load_spec
 

@@ -35,6 +35,9 @@ def tagged_class(family: type[T], name: str) -> type[T]:
     loaders, defined = listed(family._part), _DEFINED.get(family._part, {})
     if name in loaders:
         return loaders[name]()
+    if not name:
+        kinds = ", ".join(sorted({*loaders, *defined}))
+        raise InputError(f"the {family._noun} has no kind: set its `kind` to one of {kinds}")
     if name not in defined:
         raise InputError(
             f"unknown {family._noun} {name!r}: {suggest(name, {*loaders, *defined})} "
@@ -47,7 +50,7 @@ def read_tagged(family: type[T], value: Any) -> Any:
     """The record that a mapping describes. Any other value is returned as it is."""
     if not isinstance(value, Mapping):
         return value
-    return tagged_class(family, str(value.get("kind"))).model_validate(value)
+    return tagged_class(family, str(value.get("kind") or "")).model_validate(value)
 
 
 class Reported(Tagged):

@@ -73,7 +73,8 @@ def column(table: SourceTable, role: str) -> str:
     if (found := found or table.find(*names)) is None:
         raise InputError(
             f"{table.name}: no column for the {role}, such as {names[0]!r}; the columns are "
-            f"{', '.join(table.names[:40])}. Name one with --column {role}=NAME"
+            f"{', '.join(table.names[:40])}. Name one with "
+            + ("--item NAME" if role == "task" else f"--column {role}=NAME")
             + (", or give a table of tasks with --tasks" if role == "minutes" else "")
             + table.hint(role)
         )

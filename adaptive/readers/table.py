@@ -57,13 +57,15 @@ def _paths(record: Mapping[str, Any], above: str = "") -> Iterator[str]:
             yield f"{above}{name}"
 
 
-def parse_renames(pairs: Iterable[str] | None) -> dict[str, str]:
-    """Read the values of a repeated `--column OURS=THEIRS` flag."""
-    renames = {}
+def parse_renames(pairs: Iterable[str] | None, item: str | None = None) -> dict[str, str]:
+    """Read the values of a repeated `--column OURS=THEIRS` flag, and that of `--item`."""
+    renames = {"task": item} if item else {}
     for pair in pairs or ():
         ours, _, theirs = (part.strip() for part in pair.partition("="))
         if not (ours and theirs):
             raise InputError(f"--column {pair!r}: write NAME=COLUMN, such as minutes=length")
+        if ours in ("task", "item"):
+            raise InputError(f"--column {pair!r}: write --item {theirs}")
         renames[ours] = theirs
     return renames
 

@@ -79,7 +79,7 @@ def _target_class(spec: Spec) -> type[Target] | None:
     """A target goes by its registered name, or else by its import path, as "file.py:Class"."""
     if spec.target is None:
         return None
-    name = str(spec.target.get("kind"))
+    name = str(spec.target.get("kind") or "")
     if ":" not in name:
         return tagged_class(Target, name)  # type: ignore[type-abstract]
     found = load(name, spec.path.parent.absolute())

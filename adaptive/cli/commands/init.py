@@ -36,7 +36,7 @@ def command(
     from importlib.resources import files
 
     if spec.suffix.lower() != ".toml":
-        raise InputError(f"a spec's name ends in .toml, and {spec} does not")
+        raise InputError(f"a spec's name ends in .toml: call it {spec}.toml")
     parts = [
         "study",
         kind.value,

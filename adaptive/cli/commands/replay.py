@@ -14,6 +14,7 @@ from adaptive.cli.common import (
     page_output,
     present,
 )
+from adaptive.cli.findings import ItemColumn
 from adaptive.core.reading import PLAIN, Reading, beside
 
 if TYPE_CHECKING:
@@ -28,11 +29,12 @@ def command(
     release_dates: Annotated[
         Path | None, typer.Option(help="Agents' release dates, for history: YAML or a table.")
     ] = None,
+    item: ItemColumn = None,
     column: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME=COLUMN",
-            help="Your column for agent, task, family, minutes, score, cost or release_date.",
+            help="Your column for agent, family, minutes, score, cost or release_date.",
         ),
     ] = None,
     skip_incomplete: Annotated[
@@ -75,7 +77,7 @@ def command(
     inputs = (runs, tasks, release_dates)
     image = Output(plot, PNG, inputs, force=force) if plot else None
     page = page_output(report, (*inputs, plot), force)
-    columns, others = parse_renames(column), beside(reading)
+    columns, others = parse_renames(column, item), beside(reading)
     tables = [open_table(reading.of(runs), columns)]
     tables += [open_table(others.of(tasks), columns)] if tasks else []
     check_renames(tables, columns)

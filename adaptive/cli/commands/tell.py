@@ -91,7 +91,10 @@ def command(
                 study.release(trial)
             counted = told is not None and study.tell(trial, told)
     if not out:
-        raise InputError(f"trial {trial} is not out, so it cannot be given back")
+        raise InputError(
+            f"trial {trial} is not out, so it cannot be given back. "
+            "Give the id of a trial from `adaptive ask` that has not been told"
+        )
     state = "is recorded" if counted else "is given back" if release else "was told before"
     emit({"trial": trial, "counted": counted}, f"Trial {trial} {state}.", as_json=as_json)
 
@@ -124,7 +127,10 @@ def _read(
     if outcome != Path("-"):
         return Outcome.model_validate_json(read_text(outcome, limit=MAX_REPLY_BYTES))
     if len(sent := sys.stdin.buffer.read(MAX_REPLY_BYTES + 1)) > MAX_REPLY_BYTES:
-        raise InputError(f"the outcome is over the limit of {MAX_REPLY_BYTES:,} bytes")
+        raise InputError(
+            f"the outcome is over the limit of {MAX_REPLY_BYTES:,} bytes. "
+            "Keep the transcript elsewhere, and link to it with --transcript"
+        )
     return Outcome.model_validate_json(sent)
 
 

@@ -94,7 +94,7 @@ def command(
         )
         found = elicit(study)
     elif len(sources) > 1:
-        raise InputError("give one journal or table")
+        raise InputError("give one journal or table, with the elicitations in the column of --by")
     else:
         found = elicit(
             reading.of(sources[0]),

@@ -91,7 +91,9 @@ def _graded(reference: Path, spec: "Spec", truth: str, keep: list[str], stop: "S
     from adaptive.report.answer import spending
 
     if spec.judge is None:
-        raise InputError(f"{spec.path} has no [judge]")
+        raise InputError(
+            f"{spec.path} has no [judge]. Add one, or leave out --spec and give --verdict"
+        )
     journal = spec.locate(f"{spec.path.stem}.judge.{Path(reference).stem}.db")
     study, grader = reference_study(
         reference, spec.judge, truth=truth, keep=keep, stop=stop, seed=spec.seed, journal=journal

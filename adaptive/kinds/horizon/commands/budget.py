@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, page_output, present
+from adaptive.cli.findings import ItemColumn
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.kinds.horizon.commands.options import (
     Draws,
@@ -20,9 +21,10 @@ from adaptive.kinds.horizon.commands.options import (
 def command(
     runs: Annotated[Path, typer.Argument(help="A table of runs with costs, a log or a folder.")],
     run_limit: RunLimit = None,
+    item: ItemColumn = None,
     column: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=COLUMN", help="Your column for agent, task, score or cost."),
+        typer.Option(metavar="NAME=COLUMN", help="Your column for agent, score or cost."),
     ] = None,
     skip_incomplete: SkipIncomplete = False,
     confidence: Confidence = 0.95,
@@ -44,7 +46,7 @@ def command(
     page = page_output(report, [runs], force)
     check_bootstrap(confidence, draws, seed)
     table = read_scores(
-        reading.of(runs), columns=parse_renames(column), skip_incomplete=skip_incomplete
+        reading.of(runs), columns=parse_renames(column, item), skip_incomplete=skip_incomplete
     )
     limits.check_limit(table, run_limit)
     curves = {

@@ -1,0 +1,57 @@
+"""The help leads to every command, and an error says what to do next."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from adaptive.cli.main import build
+from adaptive.cli.overview import JOBS
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(build(), shlex.split(line))
+
+
+def test_the_help_lists_every_command_once_under_its_job(call):
+    text = call("--help").output
+    listed = re.findall(r"^  ([a-z]+)  ", text, flags=re.MULTILINE)
+    assert listed == [name for names in JOBS.values() for name in names]
+    assert sorted(listed) == sorted(typer.main.get_command(build()).commands)
+    assert "scores" in text.split("\n\n")[1]
+
+
+def test_comparing_score_specs_names_a_command_that_gives_the_difference(call):
+    Path("items.csv").write_text("task_id\n" + "\n".join(map(str, range(30))))
+    Path("ways.py").write_text("def old(t):\n    return False\n\n\ndef new(t):\n    return True\n")
+    for name in ("old", "new"):
+        Path(f"{name}.toml").write_text(
+            'stop = { max_trials = 20 }\nscore = { items = "items.csv" }\n'
+            f'subject = {{ kind = "python", function = "ways.py:{name}" }}'
+        )
+    advised = re.search("`adaptive (run .*?)`", call("compare new.toml old.toml").output)[1]
+    assert call("run old.toml --journal OTHER.db").exit_code == 0
+    assert json.loads(call(f"{advised} --json").stdout)["change"]["low"] > 0
+
+
+def test_a_target_with_no_kind_is_told_the_kinds(call):
+    Path("a.toml").write_text('axes = [{ name = "x", low = 1, high = 9 }]\n[target]\naxis = "x"')
+    assert re.search("target has no kind.*threshold", call("ask a.toml").output)
+
+
+@pytest.mark.parametrize("command", ["horizon --draws 0", "budget --draws 0", "attempts"])
+def test_the_column_of_items_has_one_flag(call, command):
+    rows = [f"a,p{n},{2**n},{int(n < 4)},{n + 1}" for n in range(8)]
+    Path("runs.csv").write_text("\n".join(["agent,puzzle,minutes,score,cost", *rows]))
+    assert "--item" in call(f"{command} runs.csv").output
+    assert call(f"{command} runs.csv --item puzzle").exit_code == 0
+
+
+def test_naming_the_items_with_column_points_to_item(call):
+    assert "write --item puzzle" in call("replay runs.csv --column task=puzzle").output
