@@ -1,7 +1,7 @@
 """The smallest intervals that hold those of several analyses of the same trials."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel
@@ -23,10 +23,8 @@ def hull(first: _T, *others: _T) -> _T:
         each = [_fields(other) for other in alike]
         parts = {key: hull(own, *(o[key] for o in each)) for key, own in fields.items()}
         for key in fields:
-            pick = _BOUNDS.get(str(key).rpartition("_")[2])
-            bounds = [o[key] for o in (fields, *each)]
-            if pick and all(bound is None or isinstance(bound, int | float) for bound in bounds):
-                parts[key] = None if None in bounds else pick(bounds)  # None is an open bound
+            if pick := _BOUNDS.get(str(key).rpartition("_")[2]):
+                parts[key] = _outermost(pick, [o[key] for o in (fields, *each)])
         if isinstance(first, BaseModel):
             found = first.model_copy(update=parts)
         else:
@@ -34,6 +32,15 @@ def hull(first: _T, *others: _T) -> _T:
     elif isinstance(first, tuple | list):
         found = type(first)(hull(*parts) for parts in zip(first, *alike, strict=True))
     return found
+
+
+def _outermost(pick: Callable[..., Any], bounds: Sequence[Any]) -> Any:
+    """Of numbers, or place by place of curves and grids. None is an open bound."""
+    if all(bound is None or isinstance(bound, int | float) for bound in bounds):
+        return None if None in bounds else pick(bounds)
+    if isinstance(bounds[0], tuple) and all(_alike(bounds[0], bound) for bound in bounds):
+        return tuple(_outermost(pick, place) for place in zip(*bounds, strict=True))
+    return bounds[0]
 
 
 def _fields(value: Any) -> dict[Any, Any]:

@@ -1,7 +1,8 @@
 """A study with several axes, or with a curve of unknown shape: its figures and its tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
+from typing import TypeVar
 
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, POINTS, Unit, along, number, share
@@ -18,14 +19,13 @@ from adaptive.stats.surface.hypotheses import HypothesisScore
 from adaptive.study.study import Study
 
 _MAPPED_AXES = 3  # the pairs of this many axes, those with the largest effects, get a map
+_T = TypeVar("_T")
 _ODDS = Unit(write=lambda value, _: f"{value:.1f}")
 
 
 def study_view(study: Study, result: Result) -> View:
     summary, unit = summary_of(result), along(measured_axis(study, result))
-    several, measure = len(study.design.axes) > 1, study.measure
-    assert isinstance(measure, SurfaceMeasure)
-    slices = _slices(study, measure, result)
+    several, slices = len(study.design.axes) > 1, _slices(study, result)
 
     def details() -> Iterator[Section]:
         columns = ["Axis", "Feature", "At", f"{share(result.confidence)} interval", "Probability"]
@@ -43,18 +43,23 @@ def study_view(study: Study, result: Result) -> View:
         sentence=sentence(study, result, unit),
         headline=headline_of(result, unit, name),
         width_unit=POINTS if result.target == "surface" else None,
-        figure=_maps(study, measure, result) if several else slices,
+        figure=_maps(study, result) if several else slices,
         details=details,
     )
 
 
-def _maps(study: Study, measure: SurfaceMeasure, result: Result) -> Figure:
+def _read(study: Study, method: Callable[..., _T], *arguments: object) -> _T:
+    """A slice or a curve, whose band allows for what the study's errors may hide."""
+    return study.bounded(lambda each: method(each, *arguments, confidence=study.stop.confidence))
+
+
+def _maps(study: Study, result: Result) -> Figure:
     axes, summary = study.design.axes, summary_of(result)
     chosen = [axis.name for axis in axes if axis.name in summary.by_swing()[:_MAPPED_AXES]]
 
     def chart() -> Chart:
         planes = [
-            measure.slice(x, y, summary.through, confidence=result.confidence)
+            _read(study, SurfaceMeasure.slice, x, y, summary.through)
             for x, y in combinations(chosen, 2)
         ]
         return heat_maps(planes, axes, result.level, study.records if len(axes) == 2 else ())
@@ -64,14 +69,14 @@ def _maps(study: Study, measure: SurfaceMeasure, result: Result) -> Figure:
     return Figure(chart, alt, map_caption(result.level, result.confidence) + dots)
 
 
-def _slices(study: Study, measure: SurfaceMeasure, result: Result) -> Figure:
+def _slices(study: Study, result: Result) -> Figure:
     """The curve along each axis, all through one context."""
     axes, through = study.design.axes, summary_of(result).through
     dotted = len(axes) == 1 and axes[0].numeric
 
     def chart() -> Chart:
         dots = [trial_dots(study)] if dotted else []
-        curves = {a: measure.curve(a.name, through, confidence=result.confidence) for a in axes}
+        curves = {a: _read(study, SurfaceMeasure.curve, a.name, through) for a in axes}
         panels = [slice_panel(axis, curve, result.level, *dots) for axis, curve in curves.items()]
         return Chart(panels, columns=2 if len(axes) == 4 else 3)
 

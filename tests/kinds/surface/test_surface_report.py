@@ -2,8 +2,8 @@ from importlib.resources import files
 
 import pytest
 
-from adaptive import Axis, Stop, Study
-from adaptive.report.answer import answer
+from adaptive import Axis, Outcome, Stop, Study
+from adaptive.report.answer import answer, study_view
 from adaptive.report.study import write_report
 from adaptive.spec import load_spec
 
@@ -52,3 +52,15 @@ def test_a_built_in_study_asks_only_what_its_task_can_make(name):
     assert all(spec.task.make(trial).answer for trial in trials)
     cells = {tuple(trial.context.values()) for trial in trials}
     assert len(cells) == {"arithmetic": 4 * (2 + 3 + 4 + 3 * 5), "rule-keeping": 24 + 2}[name]
+
+
+def test_the_plotted_band_allows_for_errors():
+    def band(errors):
+        study = Study([Axis(name="a", low=0, high=1)], target="surface")
+        for n in range(30):
+            study.add({"a": n / 29}, n < 15)
+        for _ in range(errors):
+            study.add({"a": 0.9}, Outcome(error="the agent crashed"))
+        return study_view(study, study.result()).figure.made().panels[0].marks[0].high
+
+    assert band(8)[-3] > band(0)[-3] + 0.1

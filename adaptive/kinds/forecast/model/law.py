@@ -119,7 +119,7 @@ class Regression:
 
     def predict(self, row: Array, z: float) -> Interval[float]:
         """The probability at one row of columns, with its profile-likelihood interval."""
-        return Interval(*self.law(np.array(self.profile(row, z))).tolist())
+        return Interval(*self.law(np.array([*self.profile(row, z)])).tolist())
 
 
 def spanned(rows: Array, vector: Array) -> bool:

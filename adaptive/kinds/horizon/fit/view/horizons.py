@@ -56,17 +56,10 @@ def ordered(fit: HorizonFit, by: str | None) -> HorizonFit:
 
 
 def horizons_view(fit: HorizonFit, fitted: Callable[[], Runs]) -> View:
-    """`fitted` gives the runs with the scores that were fitted, after any limit.
-
-    A note warns if it is about the whole table or about the longest horizon.
-    """
+    """`fitted` gives the runs with the scores that were fitted, after any limit."""
     best = max(fit.agents, key=lambda agent: agent.p50.minutes or 0)
     trend = trend_view(fit.trend, fit) if fit.trend else View()
-    grave = [
-        note
-        for note in fit.notes
-        if best.agent in note or not any(agent.agent in note for agent in fit.agents)
-    ]
+    grave = _grave(fit, best)
     facts = [
         Fact("Agents", f"{len(fit.agents):,}"),
         Fact("Tasks", f"{max(agent.tasks for agent in fit.agents):,}"),
@@ -99,6 +92,22 @@ def horizons_view(fit: HorizonFit, fitted: Callable[[], Runs]) -> View:
         details=details,
         notes=[*merged(_reasons(fit)), *(note for note in fit.notes if note not in grave)],
     )
+
+
+def _grave(fit: HorizonFit, best: AgentFit) -> list[str]:
+    """The notes about the whole table, the longest horizon, or a doubtful leader of the trend."""
+    leaders = {point.agent for point in fit.trend.points if point.frontier} if fit.trend else set()
+    unsure = [a for a in fit.agents if a.agent in leaders and (a.estimated or a.p50.extrapolated)]
+    left_out = fit.trend.notes if fit.trend else ()
+    return [
+        note
+        for note in fit.notes
+        if note not in left_out
+        and (
+            any(agent.agent in note for agent in (best, *unsure))
+            or not any(agent.agent in note for agent in fit.agents)
+        )
+    ]
 
 
 def _longest(best: AgentFit, confidence: float) -> str:
