@@ -193,6 +193,21 @@ def test_a_batch_that_was_run_twice_is_paid_twice_and_scored_once(cli, when):
     assert (result.value, result.trials, result.cost) == (1, 8, 11)
 
 
+@pytest.mark.parametrize("place", ["r.csv", "r.json"])
+@pytest.mark.parametrize("on_top", [False, True])
+def test_another_checkpoints_batch_at_the_end_of_a_rewritten_table(cli, place, on_top):
+    rows = []
+    for name, score in ("first", 1), ("second", 0):
+        batch = cli("ask", score_spec(name), "--count", 5, "--format", "ids").out.split()
+        new = [{"task_id": item, "score": score} for item in batch]
+        rows = new + rows if on_top else rows + new
+        lines = ["task_id,score", *(f"{row['task_id']},{row['score']}" for row in rows), ""]
+        Path(place).write_text("\n".join(lines) if place == "r.csv" else json.dumps(rows))
+        told = cli("tell", f"{name}.toml", "--log", place)
+    scores = [record.outcome.score for record in Study.open("second.db").records]
+    assert (told.code, scores) == ((1, []) if on_top else (0, [0] * 5))
+
+
 def test_rows_that_cannot_be_told_apart_are_refused(cli):
     write("r.csv", [f"sums/{n},1,1" for n in range(12)], order=sorted)
     batch = cli("ask", score_spec("s"), "--count", 5, "--format", "ids").out.split()

@@ -123,6 +123,14 @@ def test_grades_are_scored_on_their_scale(run):
     assert found["value"] == pytest.approx(3 / 12)
 
 
+def test_a_scale_holds_for_the_samples_and_for_a_baselines_log(run):
+    Path("bench.py").write_text(BENCH.replace("value = float(", "value = 1 + 9 * float("))
+    old = full_run(6).location
+    found = run("--out-of", 10, "--baseline", old, "--max-trials", 12).json
+    assert found["summary"]["score"]["value"] == pytest.approx((3 + 9 * 0.1) / 12)
+    assert found["summary"]["baseline_score"] == pytest.approx((6 + 6 * 0.1) / 12)
+
+
 def test_a_horizon(run):
     found = run("--horizon", "minutes", "--max-trials", 12, skill=6).json
     assert 2**6 < found["value"] < 2**7

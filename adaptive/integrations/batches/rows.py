@@ -45,12 +45,14 @@ def new_rows(
     *,
     earlier: int | None,
     absent: bool,
+    measured: bool,
 ) -> NewRows:
     """The new rows of a table that has been written to since the ask.
 
     `seen` are its rows at the last tell. `wanted` has the item of each pending trial, in the order
     asked, and `asked` that of every trial. `earlier` is the number of rows at the ask, if the table
-    is known to have been appended to; `absent` says that it did not exist then.
+    is known to have been appended to; `absent` says that it did not exist then, and `measured`
+    that `earlier` would be known if it had only grown at its end.
     """
     keys, old = [row.key for row in rows], [row.key for row in seen]
     new = unseen(keys, old)
@@ -79,6 +81,8 @@ def new_rows(
             if len({rows[n].score for n in new if rows[n].item == item}) > 1:
                 raise Ambiguous(f"it is sorted, and has more new rows of {item!r} than trials")
         return NewRows(new, in_order=in_order)
+    if measured:
+        raise Ambiguous("it has rows that this study did not ask for, and has been rewritten")
     last = items[-len(wanted) :]
     if in_order and (last == list(wanted) or (foreign and Counter(last) == Counter(wanted))):
         return NewRows(new[-len(wanted) :])

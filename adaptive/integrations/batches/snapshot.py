@@ -10,7 +10,7 @@ from pathlib import Path
 # entries are here.
 Snapshot = dict[str, str]
 
-_GROWING = {".csv", ".tsv", ".txt", ".jsonl", ".ndjson"}  # formats that rows can be appended to
+_GROWING = {".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json"}  # rows can be added at the end
 _LISTED, _UNKNOWN = "listed", "unknown"
 _MOST_ENTRIES, _END_BYTES = 300, 65_536  # these keep an ask quick, in any folder
 
@@ -25,6 +25,16 @@ def _mark(path: Path, size: int) -> str:
         return f"{size}:{hashlib.sha256(file.read(size - start)).hexdigest()[:12]}"
 
 
+def _length(path: Path) -> int:
+    """Of the part that stays when rows are added. A JSON list's closing bracket does not."""
+    size = path.stat().st_size
+    if path.suffix.lower() != ".json":
+        return size
+    with path.open("rb") as file:
+        file.seek(start := max(size - _END_BYTES, 0))
+        return start + len(file.read().rstrip().removesuffix(b"]").rstrip())
+
+
 def take(folder: Path) -> Snapshot:
     """Look at the folder and those below it, the nearest first."""
     found, folders, left = Snapshot(), [folder], _MOST_ENTRIES
@@ -34,9 +44,7 @@ def take(folder: Path) -> Snapshot:
                 break
             for path in paths:
                 growing = path.suffix.lower() in _GROWING and path.is_file()
-                found.setdefault(
-                    name_of(path), _mark(path, path.stat().st_size) if growing else _UNKNOWN
-                )
+                found.setdefault(name_of(path), _mark(path, _length(path)) if growing else _UNKNOWN)
                 folders += [path] * (path.is_dir() and not path.name.startswith("."))
             found[name_of(each)] = _LISTED
     return found
@@ -48,10 +56,17 @@ def was_absent(snapshot: Snapshot, path: Path) -> bool:
     return next(filter(None, (snapshot.get(name_of(each)) for each in places)), None) == _LISTED
 
 
+def was_measured(snapshot: Snapshot, path: Path) -> bool:
+    return ":" in snapshot.get(name_of(path), "")
+
+
 def earlier_bytes(snapshot: Snapshot, path: Path) -> bytes | None:
     """What the file held, if it is known to have been only appended to since."""
-    mark = snapshot.get(name_of(path), "")
-    if not (size := mark.partition(":")[0]).isdecimal() or _mark(path, int(size)) != mark:
+    if not was_measured(snapshot, path):
+        return None
+    size = int((mark := snapshot[name_of(path)]).partition(":")[0])
+    if _mark(path, size) != mark:
         return None
     with path.open("rb") as file:
-        return file.read(int(size))
+        start = file.read(size)
+    return start + b"]" * (path.suffix.lower() == ".json" and start.lstrip().startswith(b"["))

@@ -153,14 +153,17 @@ class _Batch:
             elif absent and not unseen([row.item for row in self._rows], wanted):
                 seen = []
         asked = {*wanted, *self._asks.told}
-        found = new_rows(self._rows, seen, wanted, asked, earlier=earlier, absent=absent)
+        measured = snapshot.was_measured(tables, self._path)
+        found = new_rows(
+            self._rows, seen, wanted, asked, earlier=earlier, absent=absent, measured=measured
+        )
         if not found.in_order:  # else an item's first trial would get its lowest score
             random.Random(len(self._asks.told)).shuffle(found.fresh)
         return found
 
     def _count(self, before: bytes) -> int:
         """The number of rows in the start of the table."""
-        if len(before.strip().splitlines()) < 2 and not before.lstrip().startswith(b"{"):
+        if len(before.strip().splitlines()) < 2 and not before.lstrip().startswith((b"{", b"[")):
             return 0
         with TemporaryDirectory() as folder:
             (start := Path(folder, self._path.name)).write_bytes(before)
