@@ -138,6 +138,19 @@ def test_each_row_counts_once_with_dates_alone_or_no_times(cli, write_spec, day,
     assert [(ran.code, ran.json["new_trials"]) for ran in found] == [(0, 300), (0, new), (0, 0)]
 
 
+def test_rows_of_one_day_count_once_when_sorted_and_reviewed_or_archived(cli, write_spec):
+    Path("before.csv").write_text("score\n" + "0\n1\n1\n1\n1\n" * 100)
+    flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"
+    rng, found = np.random.default_rng(0), []
+    old, more = (
+        [f"u{rng.integers(3000)},{row}" for row in lines(150, rng, "2026-03-01,")] for _ in "ab"
+    )
+    for rows in old, sorted(reviewed(old)), more, old + more:
+        Path("log.csv").write_text("\n".join(["user,date,score,review,error", *rows]))
+        found.append(cli(*flags).json["new_trials"])
+    assert found == [150, 0, 150, 0]
+
+
 def test_a_row_that_is_graded_late_counts_then(cli, write_spec):
     Path("before.csv").write_text("score\n" + "0\n1\n" * 20)
     flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"

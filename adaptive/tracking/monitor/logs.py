@@ -3,7 +3,7 @@
 import hashlib
 import math
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
 from datetime import UTC, datetime, time
 from functools import cache
@@ -30,6 +30,7 @@ from adaptive.tracking.monitor.rows import LogRow, already_counted
 
 _TIMES = ("time", "timestamp", "told_at", "completed_at", "created_at", "datetime", "ts", "date")
 _REQUESTS = ("request_id", "trace_id", "response_id")  # like a run_id, never used twice
+_ROTATIONS = 24  # earlier files that are looked for in an archive of the latest day
 _MOMENTS = TypeAdapter(list[datetime])
 _Z = 1.96  # an expectation's interval is a 95% one
 
@@ -169,7 +170,10 @@ def _rows(table: SourceTable, runs: Runs, design: Design) -> list[LogRow]:
 def _counted(study: Study, table: SourceTable, rows: list[LogRow]) -> set[int]:
     """The rows that an earlier reading has counted. This reading is noted for the next."""
     last: list[LogRow] = []
+    replaced: deque[list[LogRow]] = deque(maxlen=_ROTATIONS)
     for reading in study.notes:
+        if reading["kept"] < len(last):
+            replaced.append(last.copy())
         last[reading["kept"] :] = (LogRow(*row) for row in reading["rows"])
     stored: list[Any] = [record.outcome.data for record in study.records]
     taken = [
@@ -183,7 +187,7 @@ def _counted(study: Study, table: SourceTable, rows: list[LogRow]) -> set[int]:
         for record, data in zip(study.records, stored, strict=True)
         if "place" in data
     ]
-    found = already_counted(rows, last, taken)
+    found = already_counted(rows, [*replaced, last], taken)
     if known := {data["row"] for data in stored if "row" in data}:
         scored = [number for number, row in enumerate(rows) if row.score not in (None, -1)]
         keys = _format_2_keys(table.take(scored), timed=rows[0].at is not None)

@@ -64,12 +64,21 @@ class _Comparison:
         return None
 
     def by_cells(self) -> Pairs | None:
-        """The rows all differ, and nearly all of the old ones are there in some order."""
-        was = {row.cells: number for number, row in enumerate(self.old)}
-        pairs = {now: was[row.cells] for now, row in enumerate(self.new) if row.cells in was}
-        distinct = len(was) == len(self.old) and len(set(pairs.values())) == len(pairs)
-        most = len(pairs) >= (1 - _MOST_EDITED) * len(self.old)
-        return pairs if distinct and most and self._agree(pairs, whole=False) else None
+        """Nearly all old rows are distinct, and are there, perhaps sorted or filled in."""
+        old = [frozenset(row.cells.split()) for row in self.old]
+        if len(set(old)) < (most := (1 - _MOST_EDITED) * len(old)):
+            return None
+        uses, by_rarest = Counter(cell for cells in old for cell in cells), defaultdict(list)
+        for was, cells in enumerate(old):
+            by_rarest[min(sorted(cells), key=uses.__getitem__, default="")].append(was)
+        pairs = {}
+        for now, row in enumerate(self.new):
+            own = set(row.cells.split())
+            fits = [(was, c) for c in own for was in by_rarest.get(c, ()) if old[was] <= own]
+            if fits:
+                pairs[now], cell = max(sorted(fits), key=lambda fit: len(old[fit[0]]))
+                by_rarest[cell].remove(pairs[now])
+        return pairs if len(pairs) >= most and self._agree(pairs, whole=False) else None
 
     def after_last(self) -> Pairs | None:
         """Rows were cut from the start or the middle. All up to the old last rows are old."""
@@ -118,16 +127,20 @@ def _by_time(rows: Sequence[LogRow], counted: Sequence[LogRow]) -> set[int]:
 
 
 def already_counted(
-    rows: Sequence[LogRow], last: Sequence[LogRow], counted: Sequence[LogRow]
+    rows: Sequence[LogRow], readings: Sequence[Sequence[LogRow]], counted: Sequence[LogRow]
 ) -> set[int]:
-    """The numbers of the rows that must not count again. `last` is the last reading."""
+    """The numbers of the rows that must not count again. The latest of the `readings` is last."""
     if all(row.run for row in rows) and len({row.run for row in rows}) == len(rows):
         runs = {row.run for row in counted}
         return {number for number, row in enumerate(rows) if row.run in runs}
+    *earlier, last = readings
     two = _Comparison(last, rows)
     pairs = (two.in_sequence() or two.by_cells() or two.after_last() or {}) if last else {}
     found = {now for now, was in pairs.items() if last[was].score is not None}
     latest = max((row.at for row in counted if row.at is not None), default=-math.inf)
     # An archive that is read again, or a file that was sorted.
+    for old in (old for old in earlier if any(row.at == latest for row in old)):
+        again = _Comparison(old, rows).by_cells() or {}
+        found |= {now for now, was in again.items() if old[was].score is not None}
     timed = _by_time(rows, counted)
     return found | {n for n in timed if not pairs or (n not in pairs and rows[n].at != latest)}
