@@ -56,11 +56,6 @@ def new_plot(
         return plot, plot.subplots(rows, columns, **options)
 
 
-def percent(side: PlotAxis) -> None:
-    """Label probabilities as percentages."""
-    side.set_major_formatter(ticker.PercentFormatter(1.0, decimals=0))
-
-
 def legend(plot: Plot) -> None:
     """One legend under the plot, where it hides no data, with each label once."""
     entries = {

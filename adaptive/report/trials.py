@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from adaptive.core.redaction import redact
 from adaptive.core.trial import Outcome, Record
+from adaptive.core.units import PERCENT, money
 from adaptive.report.view import Block, Link, Section, Table
 from adaptive.study.study import Study
 
@@ -58,17 +59,17 @@ def trial_columns(
     study: Study, records: Sequence[Record], limit: int = CELL
 ) -> list[tuple[str, Sequence[object]]]:
     """The title and the cells of each column in which one of the records has a value."""
-    outcomes = [record.outcome for record in records]
+    outcomes, cost = [record.outcome for record in records], money(study.identity.cost_unit)
     columns: list[tuple[str, Sequence[object]]] = [
         ("Trial", [r.trial.id for r in records]),
         *((a.name, [r.trial.context.get(a.name) for r in records]) for a in study.design.axes),
         ("Item", [r.trial.item.id if r.trial.item else None for r in records]),
         ("Prompt", [clipped(_question(o.prompt), limit) or None for o in outcomes]),
         ("Reply", [o.reply and clipped(o.reply, limit) for o in outcomes]),
-        ("Score", [o.score for o in outcomes]),
+        ("Score", [None if o.score is None else PERCENT(o.score) for o in outcomes]),
         ("Error", [o.error and clipped(o.error, limit) for o in outcomes]),
         ("Flag", [o.flag for o in outcomes]),
-        ("Cost", [o.cost for o in outcomes]),
+        ("Cost", [None if o.cost is None else cost(o.cost) for o in outcomes]),
         ("Link", [next(iter(links(o)), None) for o in outcomes]),
     ]
     return [(title, cells) for title, cells in columns if any(c is not None for c in cells)]

@@ -12,6 +12,7 @@ from urllib.parse import quote, urlencode
 from fastapi import Request, Response
 from markupsafe import Markup
 
+from adaptive.core.units import PERCENT, money
 from adaptive.report import wording
 from adaptive.report.page import templates
 from adaptive.server.selection import verdict
@@ -45,10 +46,11 @@ def _turns(value: Any) -> list[tuple[str, str]]:
 
 _TEMPLATES = templates("adaptive.server")
 _TEMPLATES.globals.update(study_url=study_url, with_query=with_query, verdict=verdict)
-_TEMPLATES.globals.update(decided=decided, count=wording.count)
+_TEMPLATES.globals.update(decided=decided, money=money, count=wording.count)
 _TEMPLATES.filters.update(
     duration=wording.duration,
     moment=lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC",
+    percent=PERCENT,
     turns=_turns,
 )
 _STYLE, _SCRIPT = (

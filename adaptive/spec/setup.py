@@ -96,11 +96,12 @@ def _study_arguments(spec: Spec) -> dict[str, Any]:
 
 
 def _identity(subject: Subject | None, spec: Spec) -> Identity | None:
-    """The subject's own identity, with the spec's names for the benchmark and the cost."""
+    """The subject's own identity, with the spec's. A benchmark's name is by default its file's."""
+    table = spec.kind_table
+    named = {"benchmark": table.paths[0]} if table and table.paths else {}
+    named |= spec.identity.model_dump(exclude_unset=True) if spec.identity else {}
     own = identity_of(subject, spec.run)
-    if own and spec.identity:
-        return own.model_copy(update=spec.identity.model_dump(exclude_unset=True))
-    return own or spec.identity
+    return (own or Identity()).model_copy(update=named) if named else own
 
 
 def _strategy(spec: Spec) -> Any:

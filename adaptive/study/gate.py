@@ -14,6 +14,7 @@ from adaptive.core.interval import Interval
 from adaptive.core.result import Check, Decision, Estimate, Findings, ItemChange
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
+from adaptive.core.units import DOUBLINGS, PLAIN, POINTS, Unit
 from adaptive.kinds.abilities import weights_of
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
@@ -196,7 +197,8 @@ class Gated(Measure):
             changes["estimand"] = f"{found.estimand}, less that of {self._gate.baseline.name}"
         if (bar := self._bar(stop)) is not None:
             verdict, margins = self.verdict(stop), self._comparison(stop).margins()
-            check = _margin_check(self._gate, -self._gate.sign * bar, margins, verdict)
+            unit = POINTS if self._pairing else DOUBLINGS if self._gate.scale == "log" else PLAIN
+            check = _margin_check(self._gate, -self._gate.sign * bar, margins, verdict, unit)
             changes["health"] = (*found.health, check)
             changes |= {"verdict": verdict, "decision": self.decision(stop)}
         return found.model_copy(update=changes)
@@ -228,18 +230,19 @@ def changed_items(design: Design, scores: dict[str, list[float]]) -> list[ItemCh
     return sorted(found, key=lambda c: (-abs(c.score - c.baseline), c.score > c.baseline))
 
 
-def _margin_check(gate: Gate, margin: float, margins: Margins, verdict: Verdict | None) -> Check:
+def _margin_check(
+    gate: Gate, margin: float, margins: Margins, verdict: Verdict | None, unit: Unit
+) -> Check:
     """What the baseline and the pool can show, which is known before any trial."""
-    unit = " doublings" * (gate.scale == "log")
     text = (
-        f"The smallest margin that this baseline can show is about {margins.smallest:.2g}{unit}: "
+        f"The smallest margin that this baseline can show is about {unit(margins.smallest, 2)}: "
         "an equal subject would pass that half of the time."
     )
     if not margins.smallest:
         text = "Any margin can be shown, since a full run settles the question."
     if margins.with_more:
         each = zip(MORE_RUNS, margins.with_more, strict=True)
-        more = ", and ".join(f"{value:.2g} with {runs} times" for runs, value in each)
+        more = ", and ".join(f"{unit.figure(value, 2)} with {runs} times" for runs, value in each)
         text += f" It would be {more} the runs of each item on both sides."
     tight = margin < margins.smallest and verdict == "undecided" and margins.smallest > 0
     if tight:
@@ -247,7 +250,8 @@ def _margin_check(gate: Gate, margin: float, margins: Margins, verdict: Verdict 
             "could hardly ever pass" if margin < margins.smallest / 2 else "would mostly not pass"
         )
         text += (
-            f" At {max(margin, 0):.2g} an equal subject {often}, but a drop can still be caught."
+            f" At {unit.asked(max(margin, 0))} an equal subject {often}, but a drop can still be "
+            "caught."
         )
         text += " If a second run gives the same scores, set deterministic." * (
             bool(margins.with_more) and not gate.deterministic
