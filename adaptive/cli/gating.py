@@ -1,9 +1,8 @@
 """What the commands with a gate share: its flags, and its part of the answer."""
 
 from collections.abc import Iterable, Mapping
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -14,10 +13,7 @@ if TYPE_CHECKING:
     from adaptive.study.study import Study
 
 
-class Better(StrEnum):
-    higher = "higher"
-    lower = "lower"
-
+Better = Literal["higher", "lower"]
 
 BaselineFlag = Annotated[
     str | None,
@@ -49,7 +45,7 @@ def gate_arguments(
     """A study's arguments for those of these flags that were given."""
     given = {
         "margin": margin,
-        "better": better and better.value,
+        "better": better,
         "deterministic": deterministic or None,
     }
     return {name: value for name, value in given.items() if value is not None}

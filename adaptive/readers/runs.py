@@ -346,7 +346,7 @@ def _without_gaps(table: SourceTable, skip_incomplete: bool) -> SourceTable:
 
 
 def read_scores(
-    source: Source | Runs,
+    source: Source | Study | Runs,
     *,
     columns: Mapping[str, str] | None = None,
     skip_incomplete: bool = False,
@@ -356,6 +356,7 @@ def read_scores(
         return source
     if study := as_study(source):
         source = study_table(study, errors=False)
+    assert not isinstance(source, Study)
     return _as_runs(_complete(as_trials(_open([source], columns)[0]), ["score"], skip_incomplete))
 
 

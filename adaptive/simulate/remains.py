@@ -81,7 +81,7 @@ class Forecaster:
 
     def _forecast(self, study: Study, result: Result) -> None:
         found = remaining(study)
-        self._found = (found, result) if found else None
+        self._found = None if found is None else (found, result)
         self._due = time.monotonic() + time.thread_time() / _TIME_SHARE
 
 

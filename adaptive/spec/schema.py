@@ -112,7 +112,8 @@ class _SharedKeys(Frozen):
     @classmethod
     def _gather_gate(cls, fields: dict[str, Any]) -> dict[str, Any]:
         """A gate's keys may also stand in a kind's table. Stored specs have them in [stop.gate]."""
-        fields, found = dict(fields), {}
+        fields = dict(fields)
+        found: dict[str, Any] = {}
         for name in _TABLES:
             if isinstance(table := fields.get(name), dict):
                 found |= {key: table[key] for key in GATE_KEYS if key in table}

@@ -112,7 +112,7 @@ def planned(weight: Array, mean: float, variance: float, step: float | None = No
         np.tile(weights, 3),
         float(weights[-1]),
         len(weight),
-        np.outer([moved / 2, 1 - moved, moved / 2], counts).ravel(),
+        np.outer([moved / 2, 1 - moved, moved / 2], counts.astype(float)).ravel(),
         last=True,
     )
 

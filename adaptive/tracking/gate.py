@@ -208,7 +208,8 @@ def _of_score(
 
 def _counted(runs: Runs, stop: Stop, *, retried: bool) -> Runs:
     """The runs with a score, and the errors that count both ways in place of their retries."""
-    hidden, owed = runs.counts_both_ways(stop.ignore_errors), set()
+    hidden = runs.counts_both_ways(stop.ignore_errors)
+    owed: set[str] = set()
     kept = hidden | ~np.isnan(runs.score)
     for row in np.flatnonzero(kept) if retried and hidden.any() else ():
         if (item := runs.task[row]) in owed:
@@ -257,7 +258,8 @@ def _drawn(
     if sorted(runs_of(study.design.pool), key=str) != sorted(runs_of(pool), key=str):
         return []
     drawn: list[tuple[str, float | None, Context]] = []
-    failed, hidden = defaultdict(list), study.hidden
+    failed: dict[str | None, list[int]] = defaultdict(list)
+    hidden = study.hidden
     for trial, outcome, _ in sorted(study.records, key=lambda record: record.trial.id):
         if not trial.item or (item := ids[trial.item.id]) not in known:
             return []

@@ -31,7 +31,7 @@ def test_the_null_is_fishers_noncentral_hypergeometric():
     want = stats.nchypergeom_fisher(27, 15, 13, np.exp(-0.9))
     assert null.chances == pytest.approx(want.pmf(np.arange(16)))
     assert conditional.p_value(null) == pytest.approx(2 * want.cdf(3) + want.pmf(4))
-    low = stats.nchypergeom_fisher(27, 15, 13, np.exp(conditional.effect(null, 0.025)[1] - 0.9))
+    low = stats.nchypergeom_fisher(27, 15, 13, np.exp(conditional.effect(null, 0.025).low - 0.9))
     assert low.sf(4) + low.pmf(4) / 2 == pytest.approx(0.025, rel=1e-4)
 
 

@@ -54,7 +54,7 @@ def command(
     finally:
         for text in notes:
             note(f"note: {text}")
-    series = analyse(results, where, confidence, better and better.value, deterministic)
+    series = analyse(results, where, confidence, better, deterministic)
     shown = view(series, notes)
     document = {"answer": shown.sentence, **dict(series), "notes": notes, "report": report}
     write_page(page, shown)

@@ -8,7 +8,7 @@ from scipy.special import expit, logit, ndtri
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
 from adaptive.core.prior import Prior
-from adaptive.core.result import Check, Decision, Estimate, Findings, Prediction
+from adaptive.core.result import Basis, Check, Decision, Estimate, Findings, Prediction
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.curves.threshold.acquisition import ThresholdAcquisition
@@ -39,7 +39,7 @@ _LOOKS = 2
 
 
 class ThresholdMeasure(Measure):
-    decision_basis = "proved"
+    decision_basis: Basis = "proved"
 
     def __init__(self, design: Design) -> None:
         self._design = design

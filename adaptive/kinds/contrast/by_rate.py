@@ -121,7 +121,7 @@ class ByRate(Paired):
         if self._whole:
             sides = zip(names, self._pairs[0].totals, strict=True)
             return count, [rate_arm(name, total, count, confidence) for name, total in sides], ()
-        arms = [Arm(name=name, trials=n) for name, n in zip(names, self.scored, strict=True)]
+        arms = [Arm.unmeasured(name, n) for name, n in zip(names, self.scored, strict=True)]
         return (
             count,
             arms,

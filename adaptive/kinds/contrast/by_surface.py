@@ -77,7 +77,7 @@ def compare_surfaces(
     axis = next(axis for axis in designs[0].axes if axis.name == results[0].axis)
     if quantity == "threshold" and not axis.numeric:
         raise InputError(f"{axis.name} has no numbers, so compare the curve, not the threshold")
-    arms = [Arm(name=name, trials=r.trials) for name, r in zip(names, results, strict=True)]
+    arms = [Arm.unmeasured(name, r.trials) for name, r in zip(names, results, strict=True)]
 
     def judged(measures: Sequence[Measure]) -> tuple[Interval[Any], frozenset[str], SurfaceGaps]:
         surfaces = [measure for measure in measures if isinstance(measure, SurfaceMeasure)]

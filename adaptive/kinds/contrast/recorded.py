@@ -166,7 +166,7 @@ def by_rate(first: Side, second: Side, confidence: float, sequential: bool) -> F
 def by_curve(first: Side, second: Side, confidence: float, sequential: bool) -> Found:
     """Band by band on the same items; without those, between the fitted curves."""
     axis, alpha = first.fitted()[1], 1 - confidence
-    arms = [Arm(name=side.name, trials=len(side.rows)) for side in (first, second)]
+    arms = [Arm.unmeasured(side.name, len(side.rows)) for side in (first, second)]
     if not (shared := _matched(first, second)):
         fitted, bands = _fitted_gaps(first, second, alpha, sequential)
         return rates.largest(fitted), 0, arms, bands

@@ -1,5 +1,6 @@
 """What a contrast reports, and its verdict in words."""
 
+from typing import Self
 import math
 from collections.abc import Sequence
 from typing import Literal
@@ -50,10 +51,11 @@ class Arm(Interval[float | None]):
 
     name: str
     trials: int
-    value: float | None = None
-    low: Lower = -math.inf
-    high: Upper = math.inf
     curve: tuple[tuple[float, float, float, float], ...] = Field((), repr=False)
+
+    @classmethod
+    def unmeasured(cls, name: str, trials: int) -> Self:
+        return cls(name=name, trials=trials, value=None, low=-math.inf, high=math.inf)
 
 
 class Band(Frozen):

@@ -210,7 +210,7 @@ def _errors(
         # Past the reference set, the rate is held at the nearest one that was measured.
         point = np.array([1.0, np.clip(position, places.min(), places.max())])
         odds = rates.normal(line @ point, point @ covariance @ point, tail)
-        return Interval(*special.expit(odds).tolist())
+        return Interval(*special.expit([*odds]).tolist())
 
     slope = reported(rates.normal(line[1], covariance[1, 1], tail))
     return found.model_copy(update={"slope": slope}), at

@@ -133,7 +133,8 @@ def sample_content(sample: Json) -> str:
 
     It is "" if there is no input. A hash of any media follows a "+", if their data are all here.
     """
-    given, parts = sample.get("input") or "", []
+    given = sample.get("input") or ""
+    parts: list[dict[str, Any]] = []
     for each in [given] if isinstance(given, str) else [message["content"] for message in given]:
         parts += [{"type": "text", "text": each}] if isinstance(each, str) else each
     texts = [part["text"] for part in parts if part["type"] == "text"]

@@ -15,17 +15,12 @@ from adaptive import (
     Study,
     horizon_study,
 )
+from adaptive.kinds.contrast.compare import Comparison
+from adaptive.kinds.elicitation.elicit import Elicitation
 from adaptive.readers import read_table
 from adaptive.subjects import Simulated
 from adaptive.subjects.replay import RECORDINGS
-from adaptive.validity import (
-    Comparison,
-    Elicitation,
-    compare,
-    elicit,
-    run_comparison,
-    run_elicitation,
-)
+from adaptive.validity import compare, elicit, run_comparison, run_elicitation
 
 X = Axis(name="x", low=1, high=1024, scale="log")
 TASKS = Axis(name="task", levels=("sums", "dates"))

@@ -1,4 +1,5 @@
 import math
+import math
 from random import Random
 
 import pytest
@@ -66,12 +67,12 @@ def test_a_width_goes_on_past_the_verdict():
 def test_out_of_range_for_both_is_no_equivalence():
     study = drive(make(margin=1.0), lambda trial: True)
     found = compare(study)
-    assert (found.verdict, found.low, found.stop_reason) == ("undecided", None, "out_of_range")
+    assert (found.verdict, found.low, found.stop_reason) == ("undecided", -math.inf, "out_of_range")
 
 
 def test_one_arm_out_of_range_gives_a_bound():
     found = compare(drive(make(margin=1.0), subject(1e9, 16)))
-    assert (found.verdict, found.difference, found.high) == ("different", None, None)
+    assert (found.verdict, found.difference, found.high) == ("different", None, math.inf)
     assert 0 < found.low < 6
 
 

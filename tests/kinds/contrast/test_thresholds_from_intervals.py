@@ -16,7 +16,7 @@ def normal(mean, open_from):
     def estimate(confidence):
         z = ndtri((1 + confidence) / 2)
         z = z if z < open_from else math.inf
-        return Estimate(threshold=mean, low=mean - z, high=mean + z, width=2 * z)
+        return Estimate(value=mean, low=mean - z, high=mean + z, width=2 * z)
 
     return from_intervals(estimate, AXIS)
 

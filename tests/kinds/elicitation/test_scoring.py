@@ -13,14 +13,14 @@ from adaptive.kinds.elicitation.stage import expected_rates
 
 def test_one_cell_has_nearly_the_exact_binomial_interval():
     found = scoring.rate({(0, 0): 1.0}, {(0, 0): [1.0] * 30 + [0.0] * 70}, 0.95)
-    assert found == pytest.approx((0.3, *stats.binomtest(30, 100).proportion_ci()), abs=1e-3)
+    assert tuple(found) == pytest.approx((0.3, *stats.binomtest(30, 100).proportion_ci()), abs=1e-3)
 
 
 def test_a_rate_has_the_stratified_mean_and_variance():
     scores = {(0, 0): [1.0] * 900 + [0.0] * 100, (0, 1): [1.0] * 400 + [0.0] * 1600}
     error = np.sqrt(0.3**2 * 0.09 / 1000 + 0.7**2 * 0.16 / 2000)
     found = scoring.rate({(0, 0): 0.3, (0, 1): 0.7}, scores, 0.95)
-    assert found == pytest.approx((0.41, *stats.norm(0.41, error).interval(0.95)), abs=3e-4)
+    assert tuple(found) == pytest.approx((0.41, *stats.norm(0.41, error).interval(0.95)), abs=3e-4)
 
 
 def test_a_rate_covers_where_a_few_exceptions_make_all_the_variance():
@@ -42,7 +42,7 @@ def test_a_shared_cell_cancels_in_a_gap():
 def test_a_gap_is_exactly_zero_only_if_the_choices_agree_beyond_the_sample():
     weights = {(0, task): 0.01 for task in range(100)}
     scores = {cell: [cell[1] % 2] for cell in weights}
-    assert scoring.gap(weights, weights, scores, 0.95, same=True) == (0, 0, 0)
+    assert tuple(scoring.gap(weights, weights, scores, 0.95, same=True)) == (0, 0, 0)
     assert scoring.gap(weights, weights, scores, 0.95).high == pytest.approx(0.0196, abs=1e-4)
 
 

@@ -98,13 +98,13 @@ class FullRunForecast:
         """Mean scores of so many full runs that go on from here, in blocks (_, n)."""
         block = max(1, _CELLS // len(self.left))
         for done in range(0, draws, block):
-            yield self.outlook.draws(min(block, draws - done), rng)
+            yield np.asarray(self.outlook.draws(min(block, draws - done), rng), float)
 
     def draw(self, rng: np.random.Generator, draws: int, turn: Turn | None = None) -> Fits:
         """The fits of such full runs, with a group turned or not: one, once every run is seen."""
         full = self.full
         if not self.left.any():
-            return full.fit(self.outlook.expected[None], full.weight)
+            return full.fit(np.asarray(self.outlook.expected, float)[None], full.weight)
         blocks = self.completions(rng, draws)
         if turn:
             blocks = (np.where(turn.tasks, turn.scores, scores) for scores in blocks)
