@@ -1,9 +1,8 @@
 """What a contrast reports, and its verdict in words."""
 
-from typing import Self
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 

@@ -1,5 +1,4 @@
 import math
-import math
 from random import Random
 
 import pytest
