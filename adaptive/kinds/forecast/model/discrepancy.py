@@ -53,7 +53,7 @@ class Extrapolation(NamedTuple):
         if not self.distance:
             return self.law
         down, up = (z * each * math.sqrt(self.distance) for each in discrepancy)
-        shares = (np.array([self.law, self.edge]).T - self.floor) / (1 - self.floor)
+        shares = (np.array([[*self.law], [*self.edge]]).T - self.floor) / (1 - self.floor)
         middle, low, high = logit(shares.clip(_TINY, 1 - _TINY))
         low = middle - np.hypot(middle - low, down)
         high = middle + np.hypot(high - middle, [up, z * _EDGE_MISFIT] if self.harder else down)
