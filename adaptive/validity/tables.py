@@ -12,12 +12,9 @@ from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Value
 from adaptive.core.result import Check
-from adaptive.core.stop import Stop
-from adaptive.core.trial import Outcome
 from adaptive.readers import SourceTable
-from adaptive.readers.about import ignorable
 from adaptive.readers.roles import PROMPTS, ROLES
-from adaptive.readers.runs import item_column
+from adaptive.readers.runs import item_column, runs_of
 from adaptive.readers.table import NO_SCORE
 from adaptive.subjects import rows
 
@@ -60,16 +57,11 @@ def scored(
 
 def hiding(table: SourceTable, score: str, ignore_errors: Sequence[str]) -> SourceTable:
     """`scored` rows without the errors that leave no mark. Those that stay count both ways."""
-    if not (missing := table.missing(score)).any():
-        return table
-    stop, declared = Stop(ignore_errors=tuple(ignore_errors)), ignorable(table)
-    messages = table.values(table.require("error"))
-    return table.take(
-        row
-        for row, message in enumerate(messages)
-        if not missing[row]
-        or stop.counts_both_ways(Outcome(error=str(message), ignorable=declared[row] or None))
-    )
+    kept = ~table.missing(score)
+    if errors := np.flatnonzero(~kept).tolist():
+        runs = runs_of(table.take(errors), [""] * len(errors), score)
+        kept[errors] = runs.counts_both_ways(ignore_errors)
+    return table.take(np.flatnonzero(kept)) if errors else table
 
 
 def filled(table: SourceTable, score: str, values: ArrayLike) -> SourceTable:

@@ -13,9 +13,7 @@ from adaptive.core.frozen import Frozen
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Flag, Outcome
 from adaptive.integrations.inspect.samples import content_of, prompt_of
-
-# Inspect's own reading turns every other value into 0, which would be a wrong answer.
-_SCORES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+from adaptive.readers.logs.inspect import as_number
 
 
 class ScoreRule(Frozen):
@@ -88,12 +86,7 @@ class ScoreRule(Frozen):
             except (TypeError, ValueError):
                 scale = " from {:g} to {:g}".format(*self.score_range) if self.score_range else ""
                 return None, f"the score {value!r:.80} is not a grade{scale}"
-        try:
-            score = _SCORES.get(str(value).lower())
-            score = float(value) if score is None else score
-        except (TypeError, ValueError):
-            score = -1.0
-        if 0 <= score <= 1:
+        if 0 <= (score := as_number(value)) <= 1:
             return score, None
         return None, (
             f"the score {value!r:.80} is not C, P, I, N, a bool or a number in [0, 1]. For grades, "

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
-from string import ascii_uppercase
 from typing import Any
 
 from inspect_ai.dataset import Sample
@@ -21,7 +20,7 @@ from adaptive.core.errors import InputError, JournalError, suggest
 from adaptive.core.frozen import Value
 from adaptive.core.pool import Item, Pool
 from adaptive.core.trial import Trial
-from adaptive.readers.logs.inspect import MEDIA, sample_content
+from adaptive.readers.logs.inspect import MEDIA, answers, sample_content
 from adaptive.study.study import Study
 from adaptive.tasks.code import digest, stamp
 
@@ -81,13 +80,6 @@ def _turns(sample: Sample, read: Callable[[str], str]) -> list[Any]:
     return [[turn.role, turn.text, *map(read, _media(turn))] for turn in sample.input]
 
 
-def _answers(sample: Sample) -> list[str]:
-    """The targets, with a choice's text for its letter, since choices may be shuffled anew."""
-    choices = dict(zip(ascii_uppercase, sample.choices or (), strict=False))
-    targets = [sample.target] if isinstance(sample.target, str) else sample.target
-    return sorted(choices.get(target, target) for target in targets)
-
-
 def _plain(value: Any) -> Any:
     """A value in the same order in every process, which a set is not."""
     if isinstance(value, dict):
@@ -114,7 +106,7 @@ def checksums(samples: Iterable[Sample]) -> dict[str, dict[str, str]]:
         config = box and (read(box.config) if isinstance(box.config, str) else box.config)
         parts = {
             "input": [_turns(sample, read), sorted(sample.choices or ())],
-            "target": _answers(sample),
+            "target": answers(sample.target, sample.choices),
             "metadata": sample.metadata,
             "files": {place: read(file) for place, file in (sample.files or {}).items()},
             "setup": sample.setup and read(sample.setup),
@@ -229,7 +221,7 @@ class ShuffledSamples(PoolSamples):
     """Samples whose choices may be shuffled anew in each run, and their letters with them."""
 
     def _answer(self, sample: Sample) -> object:
-        return _answers(sample)
+        return answers(sample.target, sample.choices)
 
 
 class FreshSamples:

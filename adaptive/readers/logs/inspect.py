@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from string import ascii_uppercase
@@ -24,8 +23,8 @@ CHOSEN = "a study chose its samples, so their mean is not a full run's score"
 MEANS = ("accuracy", "mean")  # Inspect's metrics that are the mean of the scores
 MEDIA = ("image", "audio", "video", "document")  # a part of such a type has a field of that name
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}  # any other value is kept, and refused if read
-_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _PLAIN = (*MEANS, "stderr", "bootstrap_stderr", "std", "var")  # of the plain mean
+_VALUES = {"c": 1, "p": 0.5, "i": 0, "n": 0, "yes": 1, "no": 0, "true": 1, "false": 0}
 _COSTS = {"total_tokens": "total_tokens", "generation_cost": "total_cost"}  # ours, and Inspect's
 
 
@@ -128,6 +127,13 @@ def _run(sample: Json, retried: Mapping[str, float]) -> LoggedRun:
     )
 
 
+def answers(target: str | Sequence[str], choices: Sequence[str] | None) -> list[str]:
+    """The targets, with a choice's text for its letter, since choices may be shuffled anew."""
+    lettered = dict(zip(ascii_uppercase, choices or (), strict=False))
+    targets = [target] if isinstance(target, str) else target
+    return sorted(lettered.get(each, each) for each in targets)
+
+
 def sample_content(sample: Json) -> str:
     """A hash of a sample's input, choices and target, however the choices are shuffled.
 
@@ -141,12 +147,8 @@ def sample_content(sample: Json) -> str:
     media = [part[part["type"]] for part in parts if part["type"] in MEDIA]
     if not any(texts) and not media:
         return ""
-    choices, target = sample.get("choices") or [], sample.get("target") or []
-    lettered = dict(zip(ascii_uppercase, choices, strict=False))
-    targets = [
-        lettered.get(each, each) for each in ([target] if isinstance(target, str) else target)
-    ]
-    words = content_hash([texts, sorted(choices), sorted(targets)])
+    choices = sample.get("choices") or []
+    words = content_hash([texts, sorted(choices), answers(sample.get("target") or [], choices)])
     if not media:
         return words
     attached = sample.get("attachments") or {}
@@ -191,14 +193,20 @@ def _read_results(log: Log, document: Json) -> None:
         log.notes += [cause] * ((config.get("epochs") or 1) > 1)
 
 
+def as_number(value: Any) -> float:
+    """A score's value as Inspect reads it, but NaN for one that it would only guess to be 0."""
+    try:
+        return float(_VALUES.get(str(value).lower(), value))
+    except (TypeError, ValueError):
+        return math.nan
+
+
 def _mean(log: Log, score: str) -> float:
     """The mean over samples of the mean over epochs, as Inspect takes it."""
     items = defaultdict(list)
     for run in log.runs.values():
-        value: Any = run.scores.get(score)
-        with suppress(TypeError, ValueError):
-            if not math.isnan(number := float(_WORDS.get(str(value).lower(), value))):
-                items[run.item].append(number)
+        if not math.isnan(number := as_number(run.scores.get(score))):
+            items[run.item].append(number)
     return fmean(map(fmean, items.values())) if items else math.nan
 
 
@@ -212,6 +220,8 @@ def _find_headline(log: Log, results: Json) -> None:
     if name not in metrics or "all" in metrics or name.rpartition("/")[2] in _PLAIN:
         return  # "all" is the mean of grouped metrics
     value, options = metrics[name]["value"], (metrics[name].get("params") or {}).values()
+    if not isinstance(value, int | float) or math.isnan(value):
+        return
     whole = _column(entry.get("scorer", entry["name"]), entry["name"], log.score_names)
     parts = [score for score in log.scores if f"{score}.".startswith(f"{whole}.")]
     asked = [score for score in parts if score.partition(".")[2] in options]
