@@ -6,7 +6,14 @@ import numpy as np
 
 from adaptive import Stop
 from adaptive.kinds.score.settings import History
-from benchmarks.score.departures import DEPARTURES, Items, at_random, lognormal_costs, unchanged
+from benchmarks.score.departures import (
+    DEPARTURES,
+    GROUPS,
+    Items,
+    at_random,
+    lognormal_costs,
+    unchanged,
+)
 from benchmarks.score.suites import SUITES, RecordedScores, cases
 
 SWE = "SWE-bench Verified"
@@ -27,11 +34,11 @@ def subset_variance(scores, trials):
 
 
 def departing(departure, deviation=0):
-    """A change of a case with one run of each item. Its costs have a mean of 1."""
+    """A change of a case with one run of each item. Each history has its costs, of mean 1."""
 
     def change(case, rng):
         tasks = list(case.recording.runs)
-        costs = lognormal_costs(len(tasks), deviation)
+        costs = lognormal_costs(len(tasks), deviation, seed=len(case.history.agents))
         costs /= costs.mean()
         ease = np.nanmean(case.history.unpack(len(tasks))[0], axis=0)
         families = np.array([case.families.get(task, "") for task in tasks])
@@ -69,7 +76,7 @@ CHANGES = {
     "a score near 2%": departing(at_random(0.965, 0)),
     "a score near 98%": departing(at_random(0.95, 1)),
     "25 items": _few_items,
-    **{name: departing(*each) for name, each in DEPARTURES.items()},
+    **{name: departing(*each) for name, each in (DEPARTURES | GROUPS).items()},
 }
 
 

@@ -67,6 +67,18 @@ def one_family(score, least=0.03, most=0.15):
     return depart
 
 
+def any_group(make):
+    """`make(share, score)` for a share from 3% to 15%, and for passes or failures, at random."""
+    return lambda scores, items, rng: make(rng.uniform(0.03, 0.15), rng.integers(2))(
+        scores, items, rng
+    )
+
+
+def surest(share, score):
+    """The items that are the least likely to get `score` get it."""
+    return hardest_pass(share) if score else easiest_fail(share)
+
+
 # Each departure, and the deviation of the log costs that it is run with.
 DEPARTURES = {
     "fails the costliest tenth, log costs ± 2": (costliest(0.1, 0), 2),
@@ -81,4 +93,11 @@ DEPARTURES = {
     "15% of the answers seen": (at_random(0.15, 1), 0),
     "15% of the runs broken": (at_random(0.15, 0), 0),
     "scores shuffled": (shuffled, 0),
+}
+# The same, for groups of any size that turn either way.
+GROUPS = {
+    "the easiest or hardest turn": (any_group(surest), 0),
+    "the costliest turn, log costs ± 2": (any_group(costliest), 2),
+    "the costliest turn, log costs ± 1": (any_group(costliest), 1),
+    "a family turns": (any_group(lambda _, score: one_family(score)), 0),
 }

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtri
@@ -30,6 +31,7 @@ from adaptive.stats.refit import RefitSchedule
 # a finer schedule than the choice of items.
 _GROWTH, _FINE_GROWTH = 1.15, 1.04
 _LEAST_TRIALS = 20  # before a stop on width: fewer say too little of their own variance
+_NEAR = 1.3  # the width is followed run by run once a rough one is within this factor of the goal
 _TIE = 1e-9  # a score this near to the bar has reached it
 
 
@@ -51,7 +53,8 @@ class ScoreMeasure(PoolMeasure):
         self._model = model_based.wary(model, self._costs.relative) if self._calibration else model
         self._state = ScoreState(self._runs, self.weights)
         self._schedules = RefitSchedule(_GROWTH), RefitSchedule(_FINE_GROWTH)
-        self._fits: dict[bool, tuple[int, SampleFit]] = {}
+        self._fit = [lru_cache(1)(self._fit_first) for _ in self._schedules]
+        self._width_at = lru_cache(1)(self._first_width)
         self._outlooks: dict[bool, tuple[int, Outlook]] = {}
 
     def asked(self, trial: Trial) -> None:
@@ -66,12 +69,14 @@ class ScoreMeasure(PoolMeasure):
         if trial.item and outcome.score is not None and outcome.cost is not None:
             self._costs.update(self._index[trial.item.id], outcome.cost)
 
+    def _fit_first(self, count: int) -> SampleFit:
+        first = self._state.first_scored(count)
+        return fit(self._model, first.item, first.score)
+
     def _outlook(self, fine: bool = False) -> Outlook:
         count, state = self._schedules[fine].last, self._state
-        if fine not in self._fits or self._fits[fine][0] != count:
-            self._fits[fine] = count, fit(self._model, *state.first_scored(count))
         if fine not in self._outlooks or self._outlooks[fine][0] != state.version:
-            outlook = Outlook(self._runs, state.sample(), self._fits[fine][1])
+            outlook = Outlook(self._runs, state.sample(), self._fit[fine](count))
             self._outlooks[fine] = state.version, outlook
         return self._outlooks[fine][1]
 
@@ -113,7 +118,20 @@ class ScoreMeasure(PoolMeasure):
             return "decided"
         if stop.width is None or len(self._state.scored) < min(_LEAST_TRIALS, self.full_run):
             return None
+        if self._rough_width(stop) > _NEAR * stop.width:
+            return None
         return "precision" if self._coming_width(stop) <= stop.width else None
+
+    def _rough_width(self, stop: Stop) -> float:
+        """The width at the last coarse fit, narrowed as a random subset's would be since then."""
+        then, now = self._schedules[0].last, self._state.started
+        narrowing = max(self.full_run / now - 1, 0) / max(self.full_run / then - 1, _TIE)
+        return self._width_at(then, stop) * math.sqrt(narrowing)
+
+    def _first_width(self, count: int, stop: Stop) -> float:
+        outlook = Outlook(self._runs, self._state.first_scored(count), self._fit[0](count))
+        _, low, high = self._sum(stop, outlook, self.weights)
+        return high - low
 
     def _coming_width(self, stop: Stop) -> float:
         """The width to expect once the pending runs are told."""

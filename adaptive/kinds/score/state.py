@@ -99,7 +99,11 @@ class ScoreState:
         """A row of `Terms` for each run of the sample."""
         return self._table["bet"][self._table["item"] >= 0]
 
-    def first_scored(self, count: int) -> tuple[np.ndarray, Array]:
-        """The items and scores of the first runs to be scored."""
-        runs = np.array(self.scored[:count], np.intp)
-        return self._table["item"][runs], self._table["score"][runs]
+    def first_scored(self, count: int) -> ItemSample:
+        """The first runs to be scored, in the order drawn."""
+        runs = np.sort(np.array(self.scored[:count], np.intp))
+        return ItemSample(*(self._table[name][runs] for name in ItemSample._fields))
+
+    @property
+    def started(self) -> int:
+        return len(self.scored) + len(self.failed) + len(self._run_of)

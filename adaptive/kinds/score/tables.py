@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,7 +116,7 @@ def tabulate(runs: Runs, ids: list[str], what: str, notes: list[str]) -> Matrix:
     So the order of the rows has no effect.
     """
     index = {name: number for number, name in enumerate(ids)}
-    item = np.fromiter((index.get(task, -1) for task in runs.task), np.intp, len(runs))
+    item = np.fromiter(map(index.get, runs.task, repeat(-1)), np.intp, len(runs))
     if not (known := item >= 0).any():
         raise InputError(
             f"{what} has none of the items: it has ids such as {runs.task[0]!r}, and the items "

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from adaptive.stats.arrays import Array, Indices
+from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.pool.prior import Patterns, Prior
 
 
@@ -60,7 +60,8 @@ class _Curves(NamedTuple):
 class _Mixture(NamedTuple):
     """The likeliest patterns, and the posterior probability of each at each of `_SHARES`."""
 
-    scores: Array  # (patterns, items)
+    scores: Array  # (patterns, items), 0 where a pattern says nothing
+    speaks: Mask  # (patterns, items)
     weights: Array  # (patterns, shares)
 
 
@@ -92,17 +93,19 @@ class ItemForecast:
         spread = loadings[best] @ roots[best]
         curve = (self._rivals[best] - guess[best]) / span[best]
         gradient = span[best] * curve * (1 - curve) * _moderation(spread)
-        rows = [spread.T * gradient, np.sqrt(weights)[:, None] * (self._rivals - mean)]
-        for scores, chances in self._mixtures:
-            shares, silent = chances @ _SHARES, np.isnan(scores)
-            gaps = scores - mean
-            gaps[silent] = 0
-            mean, kept = mean + shares @ gaps, 1 - shares.sum() + shares @ silent
-            for each in rows:
-                each *= kept
+        # One array is filled in place: for a large pool, making arrays takes most of the time.
+        patterns = (each.scores for each in self._mixtures)
+        rows = np.vstack([spread.T, np.sqrt(weights)[:, None] * (self._rivals - mean), *patterns])
+        rows[: spread.shape[1]] *= gradient
+        done = spread.shape[1] + len(weights)
+        for scores, speaks, chances in self._mixtures:
+            shares, gaps = chances @ _SHARES, rows[done : done + len(scores)]
+            gaps -= mean
+            gaps *= speaks
+            rows[:done] *= 1 - shares @ speaks
+            mean, done = mean + shares @ gaps, done + len(scores)
             gaps *= np.sqrt(np.maximum(chances @ _SHARES**2 - shares**2, 0))[:, None]
-            rows.append(gaps)
-        return np.vstack(rows).T
+        return rows.T
 
     def draws(self, count: int, rng: np.random.Generator) -> Array:
         """(count, items) posterior draws of the expected scores."""
@@ -112,11 +115,11 @@ class ItemForecast:
         for h in np.unique(chosen):
             terms = rng.standard_normal((np.sum(chosen == h), len(roots[h]))) @ roots[h].T
             drawn[chosen == h] = guess[h] + span[h] * expit(odds[h] + terms @ loadings[h].T)
-        for scores, chances in self._mixtures:
+        for scores, speaks, chances in self._mixtures:
             cell = np.searchsorted(np.cumsum(chances), rng.random(count))
             follows = cell < chances.size
             row, share = np.divmod(cell[follows], len(_SHARES))
-            drawn[follows] += _SHARES[share, None] * np.nan_to_num(scores[row] - drawn[follows])
+            drawn[follows] += _SHARES[share, None] * speaks[row] * (scores[row] - drawn[follows])
         return drawn.clip(_EDGE, 1 - _EDGE)
 
 
@@ -199,7 +202,8 @@ def _mix(
     """Average `mean` with the patterns, by how well each mixture of the two fits the scores."""
     # Rows are (pattern, share) pairs, and last the hypothesis that no pattern is followed.
     prior = np.repeat(patterns.prior / len(_SHARES), len(_SHARES))
-    gaps = np.nan_to_num(patterns.scores[:, items] - mean[items])
+    gaps = patterns.scores[:, items] - mean[items]
+    gaps[np.isnan(gaps)] = 0
     mixed = (mean[items] + _SHARES[:, None] * gaps[:, None]).reshape(len(prior), len(items))
     mixed = np.clip(np.vstack([mixed, mean[items]]), _EDGE, 1 - _EDGE)
     fits = _log_likelihood(mixed, scores, counts)
@@ -208,10 +212,11 @@ def _mix(
     shares = weights @ _SHARES
     likely = np.argsort(-shares, kind="stable")[:_LIKELY]
     kept = patterns.scores[likely]
-    silent = np.isnan(kept)
-    mean = mean + shares[likely] @ np.fmax(kept, 0) - (shares[likely] @ ~silent) * mean
-    mean[items] = (_softmax(evidence[:, None] - fits) * mixed).sum(axis=0)
-    return mean, _Mixture(kept, weights[likely])
+    speaks = ~np.isnan(kept)
+    np.fmax(kept, 0, out=kept)
+    mean = mean + shares[likely] @ kept - (shares[likely] @ speaks) * mean
+    mean[items] = np.einsum("ri,ri->i", _softmax(evidence[:, None] - fits), mixed)
+    return mean, _Mixture(kept, speaks, weights[likely])
 
 
 def _log_likelihood(p: Array, scores: Array, counts: Array) -> Array:

@@ -30,18 +30,8 @@ class Draw(NamedTuple):
     reach: float
 
 
-def draw(
-    outlook: Outlook,
-    weights: Array,
-    costs: Array | None,
-    rng: np.random.Generator,
-    *,
-    even: bool = False,
-) -> Draw:
-    """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor.
-
-    With `even`, every run that is left and has a weight has the same chance.
-    """
+def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator) -> Draw:
+    """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor."""
     share = np.abs(weights) / outlook.runs
     mass, deviation = share * outlook.left, np.sqrt(outlook.mean * (1 - outlook.mean))
 
@@ -49,9 +39,7 @@ def draw(
         return np.maximum(values * mass.sum() / (mass @ values), floor)
 
     rate = risk = relative(deviation, _SURE_FLOOR)
-    if even:
-        rate = 1 / np.where(share > 0, share, 1)
-    elif costs is not None:
+    if costs is not None:
         rate = risk * relative(costs**-0.5, _COSTLY_FLOOR)
     rate, risk = rate / (mass @ rate), risk / risk.mean()
     chances = mass * rate
