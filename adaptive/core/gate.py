@@ -118,12 +118,12 @@ def check_apart(baseline: Any, journal: str | os.PathLike[str] | None) -> None:
 
 
 def in_history(
-    baseline: Any, *history: Any, columns: Mapping[str, str] | None = None
+    baseline: Any, *history: Any, columns: Mapping[str, str] | None = None, items: Any = None
 ) -> BaselineSource | None:
     """A study's `baseline` argument, which may name an agent in these tables of runs."""
     if baseline is None:
         return None
     given = baseline if isinstance(baseline, BaselineSource) else BaselineSource(baseline)
-    return replace(
-        given, history=tuple(runs for runs in history if runs is not None), columns=columns
-    )
+    tables = tuple(runs for runs in history if runs is not None)
+    items = items if given.items is None else given.items
+    return replace(given, history=tables, columns=columns, items=items)

@@ -252,7 +252,7 @@ def _drawn(
     """
 
     def runs_of(each: Pool | None) -> list[int | None]:
-        return [item.max_uses or each.max_uses for item in each.items] if each else []
+        return [i.max_uses or each.max_uses for i in each.items if i.weight] if each else []
 
     known = {item.id for item in pool.items}
     if sorted(runs_of(study.design.pool), key=str) != sorted(runs_of(pool), key=str):

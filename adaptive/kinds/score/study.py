@@ -10,7 +10,7 @@ from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.stop import Stop
 from adaptive.kinds.score.settings import History, IntervalKind
-from adaptive.kinds.score.tables import as_history, read_pool, tabulate
+from adaptive.kinds.score.tables import as_history, read_pool, renumbered, tabulate, with_content
 from adaptive.kinds.score.target import Score
 from adaptive.readers import Runs, Source, read_scores
 from adaptive.readers.journals import as_study, study_table
@@ -61,10 +61,12 @@ def score_study(
     notes: list[str] = []
     pool = read_pool(table, runs, weight, by, notes)
     ids, past, scored = [item.id for item in pool.items], None, None
+    listed = with_content(table)
     if earlier is not None and len(earlier):
         scored = read_scores(earlier, skip_incomplete=True)
         notes += scored.notes
-        past = tabulate(scored, ids, "the history", notes)
+        matched = scored if listed is None else renumbered(scored, listed, notes)
+        past = tabulate(matched, ids, "the history", notes)
     target = Score(
         interval=interval,
         history=as_history(past) if past else History(),
@@ -79,7 +81,7 @@ def score_study(
         target=target,
         cost_aware=cost_aware,
         identity=identity,
-        baseline=in_history(baseline, scored, columns=columns),
+        baseline=in_history(baseline, scored, columns=columns, items=listed),
         margin=margin,
         better=better,
         deterministic=deterministic,

@@ -15,6 +15,7 @@ from adaptive.kinds.score.settings import History
 from adaptive.readers import Runs, SourceTable, read_tasks
 from adaptive.readers.about import about
 from adaptive.readers.files import check_limit
+from adaptive.readers.pairing import match_items
 from adaptive.readers.records import from_records
 from adaptive.readers.roles import ABOUT
 from adaptive.readers.runs import check_agreement, column, encode
@@ -75,13 +76,8 @@ def _items(source: SourceTable, runs: int | None, notes: list[str]) -> list[Item
     tasks = read_tasks(source, lengths=False)
     check_limit(source.name, len(tasks), MAX_POOL_ITEMS, "items")
     notes += tasks.notes
-    weights = np.ones(len(tasks))
-    if source.find(*ABOUT["stratum"]):
-        ids = source.text(column(source, "task"))
-        tasks_of, unknown = np.array(ids, object), np.full(len(ids), np.nan)
-        agent = np.full(len(ids), "", object)
-        listed = Runs(agent, tasks_of, tasks_of, unknown, unknown, unknown, **about(source, ids))
-        weights = listed.weight[encode(ids)[1]]
+    listed = _listed(source, "stratum")
+    weights = np.ones(len(tasks)) if listed is None else listed.weight[encode(listed.task)[1]]
     grouped = source.role("family") is not None
     return [
         Item(
@@ -95,6 +91,37 @@ def _items(source: SourceTable, runs: int | None, notes: list[str]) -> list[Item
         )
         for row in range(len(tasks))
     ]
+
+
+def _listed(source: SourceTable, field: str) -> Runs | None:
+    """The items as a table of runs without scores, if they have this field of `Runs`."""
+    if not source.find(*ABOUT[field]):
+        return None
+    ids = source.text(column(source, "task"))
+    tasks, unknown = np.array(ids, object), np.full(len(ids), np.nan)
+    agent = np.full(len(ids), "", object)
+    return Runs(agent, tasks, tasks, unknown, unknown, unknown, **about(source, ids))
+
+
+def with_content(items: SourceTable | Pool) -> Runs | None:
+    """The items as a table of runs, if a hash of their content is known."""
+    return None if isinstance(items, Pool) else _listed(items, "content")
+
+
+def renumbered(history: Runs, items: Runs, notes: list[str]) -> Runs:
+    """The history under the ids that its items have here, since a shuffled run had others.
+
+    A run that matches no item keeps its id, unless another run has taken it: a reworded item is
+    still a guide.
+    """
+    keys = list(zip(history.task, history.content, strict=True))
+    same, moved, _ = match_items(zip(items.task, items.content, strict=True), keys)
+    if not moved:
+        return history
+    notes.append("the history numbers its items differently, so they are matched by content")
+    taken = {name for name, _ in same.values()}
+    history = replace(history, task=np.array([same.get(key, key)[0] for key in keys], object))
+    return history.take(np.array([key in same or key[0] not in taken for key in keys]))
 
 
 def _facts(item: Item) -> dict[str, Any]:

@@ -36,7 +36,8 @@ def _hypotheses(prior: Prior) -> list[_Hypothesis]:
         _Hypothesis(0.06, 0.0, 0.0, 0.0),
     ]
     if not len(prior.agents.prior):
-        return doubts[-2:]
+        loose, blank = doubts[-2:]
+        return [loose, blank._replace(prior=1 - loose.prior)]
     return [_Hypothesis(1 - sum(each.prior for each in doubts), 1.0, 0.002, 0.002), *doubts]
 
 

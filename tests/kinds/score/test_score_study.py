@@ -1,5 +1,7 @@
 """A score study as a user runs it."""
 
+import hashlib
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from adaptive import InputError, Outcome, Stop, Study, plan, score_study
+from adaptive.spec import load_spec, setups
 from tests.calibration.harness import play
 
 
@@ -267,3 +270,58 @@ def test_cheap_draws_say_less_than_as_many_even_ones():
         study = score_study(items, stop=Stop(max_trials=30, width=0.01), seed=seed)
         result = play(study, lambda trial: trial.id % 2).result()
         assert result.width > 0.45  # 30 even draws give 0.34, but half of the items are hardly seen
+
+
+def hashed(rows, ids=None):
+    """The rows with a long hash of each item's content, and perhaps under other ids."""
+    return [
+        row
+        | {"item_hash": hashlib.sha256(row["task_id"].encode()).hexdigest()}
+        | ({"task_id": ids[row["task_id"]]} if ids else {})
+        for row in rows
+    ]
+
+
+@pytest.mark.parametrize("gate", [{}, {"baseline": "v13", "margin": 0.2}])
+def test_a_shuffled_history_is_matched_by_content(bench, gate):
+    shuffled = dict(zip(bench.ids, reversed(bench.ids), strict=True))
+    plain, moved = (
+        play(score_study(items, history, Stop(max_trials=15), **gate), bench.subject).result()
+        for items, history in (
+            (bench.items, bench.history),
+            (hashed(bench.items), hashed(bench.history, shuffled)),
+        )
+    )
+    assert tuple(moved) == pytest.approx(tuple(plain))
+    assert "matched by content" in moved.summary.notes[-1]
+
+
+def test_a_log_as_the_items_refuses_a_baseline_with_other_questions(bench):
+    log = [row for row in bench.history if row["agent"] == "v13"]
+    other = [row | {"item_hash": f"other {row['task_id']}"} for row in log]
+    with pytest.raises(InputError, match="other questions"):
+        score_study(hashed(log), baseline=other, margin=0.05)
+
+
+@pytest.mark.parametrize(
+    ("interval", "margin"), [("design", None), ("design", 0.05), ("model", None)]
+)
+def test_naming_a_baseline_leaves_the_subjects_own_score(bench, interval, margin):
+    items = [item | {"cost": 1 + n % 7} for n, item in enumerate(bench.items)]
+    alone, gated = (
+        play(
+            score_study(items, bench.history, Stop(max_cost=60), interval, **gate), bench.subject
+        ).result()
+        for gate in ({}, {"baseline": "v13", "margin": margin})
+    )
+    assert gated.trials == alone.trials and gated.summary.score == alone.summary.score
+
+
+def test_a_spec_gives_weights_and_groups(tmp_path):
+    rows = "task_id,points,part", "a,3,x", "b,1,x", "c,5,y"
+    (tmp_path / "items.csv").write_text("\n".join(rows))
+    spec = tmp_path / "score.toml"
+    spec.write_text('[score]\nitems = "items.csv"\nweight = "points"\nby = "part"\n')
+    result = play(setups(load_spec(spec))[0].study(), lambda trial: trial.item.id != "b").result()
+    assert result.value == pytest.approx((3 / 4 + 1) / 2)
+    assert [(group.name, group.value) for group in result.summary.groups] == [("x", 0.75), ("y", 1)]
