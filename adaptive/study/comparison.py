@@ -93,6 +93,13 @@ class ByIntervals:
     def decision(self, bar: float) -> Decision:
         return _against(self.change(), bar)
 
+    def near(self, bar: float) -> bool:
+        """Whether the bar is in the change's interval even with no allowance for repeated looks.
+
+        If not, what holds the verdict back is the study's own interval, which trials can narrow.
+        """
+        return _against(difference(self._own(1 - self._alpha), self.floor()), bar) == "undecided"
+
     def within_reach(self, bar: float) -> bool:
         if self._trials < FIRST_LOOK:
             return True

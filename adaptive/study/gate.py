@@ -128,7 +128,9 @@ class Gated(Measure):
         if own.width is None or self._trials < FIRST_LOOK:
             return None
         reason = self.own.finished(own, pending)
-        return "exhausted" if reason == "precision" and self._gate.margin is not None else reason
+        if reason != "precision" or self._gate.margin is None:
+            return reason
+        return "exhausted" if isinstance(comparison, ByIntervals) and comparison.near(bar) else None
 
     def _is_next_baseline(
         self, comparison: ByIntervals | ByPairs, margin: float, stop: Stop

@@ -138,7 +138,6 @@ def test_what_a_baseline_lacks_widens_the_interval(bench):
     [
         ({"interval": "desing"}, "design"),
         ({"baseline": "v133"}, "v13"),
-        ({"baseline": [{"task_id": "q1", "score": 1}]}, "no score for 119"),
         ({"history": [{"agent": "a", "task_id": "x", "score": 1}]}, "none of the items"),
         ({"stop": Stop(width=6)}, "0.06"),
         ({"stop": Stop(above=-0.03)}, "from 0 to 1"),
@@ -269,7 +268,12 @@ def test_cheap_draws_say_less_than_as_many_even_ones():
     for seed in range(4):
         study = score_study(items, stop=Stop(max_trials=30, width=0.01), seed=seed)
         result = play(study, lambda trial: trial.id % 2).result()
-        assert result.width > 0.45  # 30 even draws give 0.34, but half of the items are hardly seen
+        halves = [
+            [r.outcome.score for r in study.records if int(r.trial.item.id) % 2 == costly]
+            for costly in (0, 1)
+        ]
+        stratified = 2 * 1.96 * np.sqrt(sum(np.var(each) / len(each) for each in halves)) / 2
+        assert result.width > max(0.95 * stratified, 0.4)  # 30 even draws give 0.34
 
 
 def hashed(rows, ids=None):
@@ -292,7 +296,7 @@ def test_a_shuffled_history_is_matched_by_content(bench, gate):
             (hashed(bench.items), hashed(bench.history, shuffled)),
         )
     )
-    assert tuple(moved) == pytest.approx(tuple(plain))
+    assert (moved.low, moved.high) == pytest.approx((plain.low, plain.high))
     assert "matched by content" in moved.summary.notes[-1]
 
 

@@ -100,7 +100,7 @@ def test_with_no_history_the_interval_is_about_the_exact_one(count):
 
 
 def test_with_no_history_every_rate_is_covered():
-    _, low, high = np.array([subset(passes, 60, 5000) for passes in range(61)]).T
+    _, low, high = np.array([tuple(subset(passes, 60, 5000)) for passes in range(61)]).T
     rates = np.linspace(0, 1, 501)[:, None]
     coverage = (binom.pmf(np.arange(61), 60, rates) * (low <= rates) * (rates <= high)).sum(axis=1)
     assert coverage.min() > 0.94
