@@ -12,6 +12,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtr, ndtri, softmax
 
 from adaptive import Axis, Item, Pool, Stop, Study
+from benchmarks.published import babilong
 
 LOW, HIGH = -2.0, 12.0  # log2 of a quarter of a minute, and of 4,096 minutes
 MINUTES = Axis(name="minutes", low=2**LOW, high=2**HIGH, scale="log")
@@ -66,6 +67,18 @@ def recorded():
         if (row["prompt_variant"], row["operands"]) == ("equals", "2"):
             outcomes[int(row["digits"])].append(int(row["correct"]))
     return outcomes
+
+
+@cache
+def crossing_curves():
+    """Log2 lengths, rates and the threshold of each BABILong curve that falls through 50% once."""
+    found = {}
+    for name, counts in babilong().items():
+        x, p = np.log2(list(counts)), np.divide(*np.transpose(list(counts.values())))
+        if p[0] > 0.5 and np.count_nonzero(np.diff(p > 0.5)) == 1:
+            past = int(np.argmax(p <= 0.5))
+            found[name] = x, p, np.interp(0.5, p[[past, past - 1]], x[[past, past - 1]])
+    return found
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Case(NamedTuple):
     axis: bool = False
 
 
-def _effects(count: int, tasks: int, main: float, own: float) -> Callable[[Rng], np.ndarray]:
+def effects(count: int, tasks: int, main: float, own: float) -> Callable[[Rng], np.ndarray]:
     def rates(rng: Rng) -> np.ndarray:
         logits = rng.normal(-0.5, 1, tasks) + rng.normal(0, main, (count, 1))
         return expit(logits + rng.normal(0, own, (count, tasks)))
@@ -34,7 +34,7 @@ def _effects(count: int, tasks: int, main: float, own: float) -> Callable[[Rng],
     return rates
 
 
-def _specialists(other: float, impossible: float = 0.0) -> Callable[[Rng], np.ndarray]:
+def specialists(other: float, impossible: float = 0.0) -> Callable[[Rng], np.ndarray]:
     """Each of 40 tasks has one prompt of ten that solves it 90% of the time, unless none can."""
 
     def rates(rng: Rng) -> np.ndarray:
@@ -45,13 +45,13 @@ def _specialists(other: float, impossible: float = 0.0) -> Callable[[Rng], np.nd
 
 
 CASES = [
-    Case("10 specialists, 40 tasks", _specialists(0.05), 400),
-    Case("10 specialists, 40 tasks, half impossible", _specialists(0.02, 0.5), 400),
-    Case("10 equal prompts, 40 tasks", _effects(10, 40, 0, 0), 400),
-    Case("20 equal prompts, 4 tasks", _effects(20, 4, 0, 0), 400),
-    Case("20 unequal prompts, 4 tasks", _effects(20, 4, 0.7, 0.2), 800),
-    Case("8 specialists, 6 tasks", _effects(8, 6, 0.3, 1.5), 800),
-    Case("5 prompts, 300 tasks", _effects(5, 300, 0.7, 0.5), 400),
+    Case("10 specialists, 40 tasks", specialists(0.05), 400),
+    Case("10 specialists, 40 tasks, half impossible", specialists(0.02, 0.5), 400),
+    Case("10 equal prompts, 40 tasks", effects(10, 40, 0, 0), 400),
+    Case("20 equal prompts, 4 tasks", effects(20, 4, 0, 0), 400),
+    Case("20 unequal prompts, 4 tasks", effects(20, 4, 0.7, 0.2), 800),
+    Case("8 specialists, 6 tasks", effects(8, 6, 0.3, 1.5), 800),
+    Case("5 prompts, 300 tasks", effects(5, 300, 0.7, 0.5), 400),
     Case(
         "6 prompts along an axis",
         lambda rng: expit(SLOPE * (rng.uniform(2.4, 4.4, (6, 1)) - DIGITS)),
