@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from adaptive import Axis, Stop, Study
+from adaptive import Stop, Study
 from adaptive.validity import compare
 from benchmarks.audit.conditions import (
     BUDGET,

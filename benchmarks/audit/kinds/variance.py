@@ -8,7 +8,7 @@ from scipy.special import expit
 from adaptive.validity import split_variance
 from benchmarks.audit.conditions import TABLE, TABLE_ERRORS
 from benchmarks.audit.recorded import table
-from benchmarks.audit.rows import Row, claim, judged
+from benchmarks.audit.rows import Claim, Row, claim, judged
 
 SPREADS = 2.0, 0.5, 1.0  # of the effects on the log odds: items, prompts and their interaction
 
@@ -25,6 +25,10 @@ def exact_components(log_odds):
     return [item, prompt, between - item - prompt, grand * (1 - grand) - between]
 
 
+def _component(found, truth):
+    return Claim((found.variance, found.low, found.high), truth)
+
+
 def crossed(items, prompts, log_odds, condition, seed, kept=1.0):
     """Two samples of each item with each prompt, of which a share is kept."""
     rng = np.random.default_rng(seed)
@@ -36,7 +40,7 @@ def crossed(items, prompts, log_odds, condition, seed, kept=1.0):
     rows = table(scores[keep], condition, rng, item=item[keep], prompt=prompt[keep])
     found, truth = split_variance(rows), exact_components(log_odds)
     claims = [
-        *map(claim, found.components.values(), truth),
+        *map(_component, found.components.values(), truth),
         claim(found.resampling_consistency, 1 - truth[3] / sum(truth)),
         claim(found.self_consistency, truth[0] / (sum(truth) - truth[1])),
     ]
@@ -54,7 +58,7 @@ def nested(condition, seed):
     scores += rng.normal(0, spreads["family"], 12)[family[item]]
     rows = table(scores, condition, rng, family=family[item], item=item)
     found = split_variance(rows, facets=["item", "family"]).components
-    return judged([claim(found[name], sd**2) for name, sd in spreads.items()], len(item))
+    return judged([_component(found[name], sd**2) for name, sd in spreads.items()], len(item))
 
 
 ROWS = [
