@@ -61,6 +61,19 @@ def test_runs_are_compared_on_the_items_that_both_ran():
     }
 
 
+@pytest.mark.parametrize(("error", "rises"), [("the solver raised", False), ("HTTP 503", True)])
+def test_failures_that_crash_are_no_rise(error, rises):
+    rows = [
+        {"agent": agent, "item": item, "score": repeat % 2}
+        | ({"score": None, "error": error} if agent == "b" and not repeat % 2 else {})
+        for agent in "ab"
+        for item in range(60)
+        for repeat in range(2)
+    ]
+    _, later = points(from_runs(load_runs(rows)))
+    assert (later.direction == "up", later.low > 0.5) == (rises, rises)
+
+
 def test_the_luck_of_a_full_run_is_no_change():
     assert marks([result("a", luck=2), result("b", 3.2, luck=2)]) == {}
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, Force, emit, note, page_output
+from adaptive.cli.findings import IgnoreErrors, ScoreColumn
 from adaptive.cli.gating import BetterFlag, Deterministic
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading, beside
@@ -28,6 +29,8 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME=NUMBER", help="The step of a name that has none. Repeatable."),
     ] = None,
+    score: ScoreColumn = None,
+    ignore_errors: IgnoreErrors = None,
     better: BetterFlag = None,
     deterministic: Deterministic = False,
     confidence: Confidence = 0.95,
@@ -47,7 +50,7 @@ def command(
     assert page is not None
     notes: list[str] = []
     try:
-        results = _results(sources, reading, notes)
+        results = _results(sources, reading, score, ignore_errors or [], notes)
         check_size(len(results))
         where = places(results, by, at and beside(reading).of(at), steps)
         notes += order_note(results, where)
@@ -69,20 +72,31 @@ def _step(entry: str) -> tuple[str, float]:
     raise InputError(f"write each --step as NAME=NUMBER, such as final=9000, not {entry!r}")
 
 
-def _results(sources: list[Path], reading: Reading, notes: list[str]) -> list["Measured"]:
+def _results(
+    sources: list[Path],
+    reading: Reading,
+    score: str | None,
+    ignore_errors: list[str],
+    notes: list[str],
+) -> list["Measured"]:
     """A checkpoint that has no journal yet is left out, with a note."""
     from adaptive.cli.sources import is_spec, open_sources
     from adaptive.journal.store import is_journal
     from adaptive.readers import load_runs
     from adaptive.tracking.series.analysis import check_size
     from adaptive.tracking.series.points import from_runs, from_studies
+    from adaptive.validity.tables import both_ways
 
     first, *others = [found for path in sources for found in sorted(path.glob("*.db")) or [path]]
     if not others and not first.exists():
         raise InputError(f"there is no journal or table at {first}")
     if not others and not (is_spec(first) or (first.is_file() and is_journal(first))):
-        runs = load_runs(reading.of(first)).scored()
-        notes += runs.notes
-        return from_runs(runs)
+        runs = load_runs(reading.of(first), score=score)
+        notes += runs.scored().notes
+        if errors := int(runs.counts_both_ways(ignore_errors).sum()):
+            notes.append(both_ways(errors, len(runs)).message)
+        return from_runs(runs, ignore_errors)
+    if score or ignore_errors:
+        raise InputError("--score and --ignore-errors are for a table or logs: a study has its own")
     check_size(max(len(others) + 1, 2))
     return from_studies(open_sources([first, *others], missing=notes).named, notes)

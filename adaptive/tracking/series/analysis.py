@@ -25,6 +25,7 @@ from adaptive.core.interval import Interval, tail_probability
 from adaptive.core.limits import MAX_SERIES_POINTS
 from adaptive.readers.run_table import ItemScores
 from adaptive.stats.difference import difference, positions, with_luck
+from adaptive.stats.hull import hull
 from adaptive.stats.paired import Pairs
 from adaptive.tracking.series.places import Place
 from adaptive.tracking.series.points import Measured, mean_interval
@@ -80,8 +81,21 @@ def analyse(
     wide = cache(lambda number: _strict_interval(results[number], confidence, strict))
 
     def change(old: int, new: int) -> Interval[float | None] | None:
+        """A change must hold when one result's errors pass and the other's fail, either way."""
         before, after = results[old], results[new]
-        found, gaps = difference(wide(new), wide(old)), _gaps(before, after)
+        if not (own := change_of(old, new, _gaps(before.items, after.items))):
+            return None
+        earlier, later = (each.extremes or (each.items, each.items) for each in (before, after))
+        pairs = zip(earlier, reversed(later), strict=True)
+        for sides in pairs if before.extremes or after.extremes else ():
+            if not (case := change_of(old, new, _gaps(*sides))) or _sign(case) != _sign(own):
+                return None
+            own = hull(own, case)
+        return own
+
+    def change_of(old: int, new: int, gaps: ItemScores | None) -> Interval[float | None] | None:
+        before, after = results[old], results[new]
+        found = difference(wide(new), wide(old))
         if gaps and not (before.chosen or after.chosen):
             found = mean_interval(gaps, (-1.0, 1.0), strict)
             found = Interval(*[round(found.value or 0.0, 9)] * 3) if deterministic else found
@@ -140,14 +154,14 @@ def _strict_interval(result: Measured, confidence: float, strict: float) -> Inte
     )
 
 
-def _gaps(old: Measured, new: Measured) -> ItemScores | None:
+def _gaps(old: ItemScores | None, new: ItemScores | None) -> ItemScores | None:
     """The change of each item that both ran, with the weights and clusters of the later run."""
-    if old.items is None or new.items is None:
+    if old is None or new is None:
         return None
-    before = dict(zip(old.items.id, old.items.score, strict=True))
-    if not (shared := np.array([name in before for name in new.items.id])).any():
+    before = dict(zip(old.id, old.score, strict=True))
+    if not (shared := np.array([name in before for name in new.id])).any():
         return None
-    both = ItemScores(*(part[shared] for part in new.items))
+    both = ItemScores(*(part[shared] for part in new))
     return both._replace(score=both.score - [before[name] for name in both.id])
 
 

@@ -1,7 +1,7 @@
 """The points of a series: results from journals or from a table of runs."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, time
 from functools import cache
@@ -16,6 +16,7 @@ from adaptive.kinds.abilities import full_run_of, luck_of, weights_of
 from adaptive.readers import Runs, load_runs
 from adaptive.readers.run_table import ItemScores, encode
 from adaptive.report.answer import measured_axis
+from adaptive.stats.hull import hull
 from adaptive.study.study import Study
 from adaptive.tracking.baseline import check_alike, declared_clusters, usual_better
 
@@ -26,7 +27,8 @@ class Measured:
 
     A score has its `items`, which are `chosen` if a study ran only those of a `suite` of so many.
     `luck` is the variance between full runs that another kind's interval leaves out. `when` is a
-    declared date if `released`, and else the time of the last trial.
+    declared date if `released`, and else the time of the last trial. `extremes` holds the items
+    with each error that counts both ways as a failure, and then as a pass.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Measured:
     chosen: bool = False
     suite: int = 0
     luck: float = 0.0
+    extremes: tuple[ItemScores, ...] = ()
 
 
 def from_studies(studies: Mapping[str, Study], notes: list[str]) -> list[Measured]:
@@ -79,46 +82,61 @@ def _from_study(name: str, study: Study) -> Measured:
     )
     if weights is None or design.pool is None:
         return measured
-    items = _items(load_runs(study))
     weight = {i.id: w for i, w in zip(design.pool.items, weights, strict=True)}
+    items, *extremes = (
+        each._replace(weight=np.array([weight[name] for name in each.id]))
+        for each in _cases(load_runs(study), ())
+    )
     return replace(
         measured,
-        items=items._replace(weight=np.array([weight[name] for name in items.id])),
+        items=items,
+        extremes=tuple(extremes),
         chosen=result.trials < full_run_of(study.measure),
         suite=len(weights),
     )
 
 
-def _items(runs: Runs) -> ItemScores:
-    """Families are a fixed part of a benchmark, so only the harness's own clusters count."""
-    return replace(runs, cluster=declared_clusters(runs)).items()
+def _cases(runs: Runs, ignore_errors: Sequence[str]) -> list[ItemScores]:
+    """The items' scores, and then their extremes if any error counts both ways.
+
+    Families are a fixed part of a benchmark, so only the harness's own clusters count.
+    """
+    runs = replace(runs, cluster=declared_clusters(runs))
+    hidden = runs.counts_both_ways(ignore_errors)
+    filled = [np.where(hidden, end, runs.score) for end in (0.0, 1.0) if hidden.any()]
+    return [replace(runs, score=score).items() for score in (runs.score, *filled)]
 
 
-def from_runs(runs: Runs) -> list[Measured]:
+def from_runs(runs: Runs, ignore_errors: Sequence[str] = ()) -> list[Measured]:
     """Each agent's score as its harness gives it, with the interval for other items like these.
 
     Where a study chose the runs, it is that study's estimate.
     """
-    suite = len(set(runs.task))
-    return [_from_agent(name, runs.of(name), suite) for name in runs.agents]
+    suite, agents = len(set(runs.task)), runs.scored().agents
+    return [_from_agent(name, runs.of(name), suite, ignore_errors) for name in agents]
 
 
-def _from_agent(name: str, runs: Runs, suite: int) -> Measured:
-    items, study, day = (
-        _items(runs),
-        runs.estimate() if runs.is_selective else None,
-        runs.released.get(name),
-    )
+def _from_agent(name: str, runs: Runs, suite: int, ignore_errors: Sequence[str]) -> Measured:
+    items, *extremes = cases = _cases(runs, ignore_errors)
+    study, day = runs.estimate() if runs.is_selective else None, runs.released.get(name)
 
     def estimate(confidence: float) -> Interval[float | None]:
         if study:
             return study.of_subject(confidence)
-        mean, low, high = mean_interval(items, (0.0, 1.0), confidence)
+        mean, low, high = hull(*(mean_interval(each, (0.0, 1.0), confidence) for each in cases))
         return Interval(mean, max(low, 0.0), min(high, 1.0))
 
     when = datetime.combine(day, time(), UTC) if day else None
     return Measured(
-        name, estimate, len(runs), when, bool(day), items=items, chosen=bool(study), suite=suite
+        name,
+        estimate,
+        int(items.runs.sum()),
+        when,
+        bool(day),
+        items=items,
+        chosen=bool(study),
+        suite=suite,
+        extremes=tuple(extremes),
     )
 
 
