@@ -79,7 +79,7 @@ def test_a_judge_that_guesses_leaves_the_threshold_open():
     rows = verdicts(200, lambda x: 0.5, 0.5)
     found = check_judge(rows, study=judged_study(rows))
     assert "judge_errors" in failed(found)
-    assert set(dict(found.corrected).values()) == {None}
+    assert tuple(found.corrected) == (None, -float("inf"), float("inf"))
     with pytest.raises(InputError, match="no wrong reply"):
         check_judge({"truth": [1, 1], "verdict": [1, 0]})
 
