@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 export OPENBLAS_NUM_THREADS := 1
 export OMP_NUM_THREADS := 1
 
-.PHONY: install demo test test-slow test-calibration test-live test-install lint clean
+.PHONY: install demo test test-slow test-calibration test-live test-install docs-output lint clean
 
 install: $(VENV)/.installed-user
 	@echo 'To put the command on your PATH, run: . $(BIN)/activate'
@@ -30,6 +30,12 @@ test-live: $(VENV)/.installed-all
 
 test-install:
 	tests/install/run $(PYTHON) $(MORE_PYTHONS)
+
+docs-output: $(VENV)/.installed-dev
+	for page in $$(grep -rl '^```text' README.md docs); do \
+		REWRITE_OUTPUT=1 $(BIN)/python -m pytest -q -m slow \
+			"tests/docs/test_examples.py::test_the_snippets_of_a_page_run[$$page]" || exit; \
+	done
 
 lint: $(VENV)/.installed-all
 	$(BIN)/ruff check .

@@ -37,11 +37,11 @@ def run(tmp_path):
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process compiles every import
     environment["PYTHONPATH"] = os.pathsep.join([str(HERE / "site"), str(ROOT)])
 
-    def call(*arguments):
+    def call(*arguments, **variables):
         ran = subprocess.run(
             [sys.executable, *arguments],
             cwd=tmp_path,
-            env=environment,
+            env=environment | variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -82,12 +82,23 @@ def test_the_snippets_of_a_page_run(run, page):
         ("<!-- not run: it fails -->\n```sh\nfalse\n```", True),
         ("<!-- not run: it fails -->\n```sh\nfalse\n```\n```sh\nfalse\ntrue\n```", False),
         ("```text\nx\n```\n1. Step\n   ```python\n   assert False\n   ```", False),
+        ("```python\nprint(1)\n```\n\n```text\n1\n```", True),
+        ("```python\nprint(1)\n```\n\n```text\n2\n```", False),
+        ("```sh\necho 1; echo note >&2\n```\n\n```text\n1\n```", True),
+        ("```sh\necho 1; echo 2\n```\n\n```text\n1\n```", False),
         ("```python\nimport sys\nsys.audit('socket.getaddrinfo', 'a.invalid', 80)\n```", False),
     ],
 )
 def test_the_runner_notices_a_broken_snippet(run, tmp_path, text, works):
     (tmp_path / "page.md").write_text(text)
     assert (run(HERE / "snippets.py", "page.md").returncode == 0) == works
+
+
+def test_stale_output_is_rewritten_on_request(run, tmp_path):
+    text = "```sh\necho new\n```\n\n```text\nold\n```\nThe end.\n"
+    (page := tmp_path / "page.md").write_text(text)
+    assert run(HERE / "snippets.py", page, REWRITE_OUTPUT="1").returncode == 0
+    assert page.read_text() == text.replace("old", "new")
 
 
 @pytest.mark.parametrize("page", named(PAGES))
