@@ -104,8 +104,9 @@ class MonitorRunner:
             own = logs.predictions(table, self._earlier) if self._design.axes else None
             known = self._digest()
         else:
-            before = logs.as_runs(logs.read_logs(self._source, self._design), self._agent).scored()
-            expected, known = logs.mean_of(before), digest(before.score.tolist())
+            before = logs.as_runs(logs.read_logs(self._source, self._design), self._agent)
+            expected = logs.mean_of(before, self._ignored)
+            known = digest(before.scored().score.tolist())
         target = Monitor(**self._settings, source="logs", expected=expected, digest=known)
         with open_monitor(
             self._journal, self._design, target, reset=reset, ignore_errors=self._ignored

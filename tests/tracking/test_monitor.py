@@ -151,6 +151,12 @@ def test_rows_of_one_day_count_once_when_sorted_and_reviewed_or_archived(cli, wr
     assert found == [150, 0, 150, 0]
 
 
+def test_failures_that_crashed_in_the_baseline_raise_no_alarm(cli, write_spec):
+    Path("before.csv").write_text("score,error\n" + "1,\n,crashed\n" * 200)
+    Path("log.csv").write_text("score\n" + "1\n0\n" * 100)
+    assert cli("monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv").code == 0
+
+
 def test_a_row_that_is_graded_late_counts_then(cli, write_spec):
     Path("before.csv").write_text("score\n" + "0\n1\n" * 20)
     flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"

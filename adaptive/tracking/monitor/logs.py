@@ -25,6 +25,7 @@ from adaptive.readers.roles import NAMES, ROLES
 from adaptive.readers.runs import runs_of
 from adaptive.spec.pools import read_contexts
 from adaptive.stats.detector import Expected
+from adaptive.stats.hull import hull
 from adaptive.study.study import Study
 from adaptive.tracking.monitor.rows import LogRow, already_counted
 
@@ -64,11 +65,14 @@ def as_runs(table: SourceTable, agent: str | None = None) -> Runs:
     return runs_of(table, ids, table.score_column())
 
 
-def mean_of(runs: Runs) -> Expected:
-    """What earlier scored runs lead one to expect. If a study chose them, that is its estimate."""
+def mean_of(runs: Runs, ignore_errors: Sequence[str]) -> Expected:
+    """What earlier runs lead one to expect. If a study chose them, that is its estimate."""
     if study := runs.estimate():
         return Expected(*study.of_subject(0.95))
-    return Expected.from_scores(float(runs.score.sum()), len(runs))
+    scores, errors = runs.scored().score, int(runs.counts_both_ways(ignore_errors).sum())
+    total = float(scores.sum())
+    cases = (Expected.from_scores(total + passed, len(scores) + errors) for passed in (0, errors))
+    return hull(Expected.from_scores(total, len(scores)), *cases)
 
 
 def overall(baseline: Study) -> Expected:

@@ -120,7 +120,7 @@ def open_monitor(
                 f"the journal {journal} holds evidence against another baseline, called "
                 f"{before.baseline}. Give the new baseline a new --journal."
             )
-        if before.probes:  # a later release may choose others from the baseline's curve
+        if before.source == target.source:  # a later release may read the baseline otherwise
             kept = {"probes": before.probes, "expected": before.expected}
             target = target.model_copy(update=kept)
         so_far = earlier.result()
