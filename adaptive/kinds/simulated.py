@@ -23,7 +23,7 @@ class Guess(NamedTuple):
 
 
 class SimulatedSubject(NamedTuple):
-    """Each call of `score` is one run. Without a `cost`, the simulator takes the study's own.
+    """Each call of `score` is one run, whose `cost` is asked next. With none, it is the study's.
 
     `value` and `slope` are the subject's true ones, and `like` says in words whom it resembles.
     """
@@ -46,6 +46,7 @@ def pool_subject(
     chances: Array,
     costs: Array,
     rng: np.random.Generator,
+    failure_costs: Array | None = None,
 ) -> SimulatedSubject:
     """A subject with a drawn forecast's `chances`, and these costs (NaN if unknown), by item.
 
@@ -55,15 +56,20 @@ def pool_subject(
     passes, size = strength * chances + sums, strength + counts
     own, dispersion = rng.beta(passes + 1e-9, size - passes + 1e-9), outlook.fit.forecast.dispersion
 
+    failed: set[int] = set()
+
     def place(trial: Trial) -> int:
         assert trial.item is not None
         return index[trial.item.id]
 
     def score(trial: Trial) -> float:
         item = place(trial)
-        return graded(bool(rng.random() < own[item]), float(passes[item] / size[item]), dispersion)
+        if not (passed := bool(rng.random() < own[item])):
+            failed.add(trial.id)
+        return graded(passed, float(passes[item] / size[item]), dispersion)
 
     def cost(trial: Trial) -> float | None:
-        return None if np.isnan(price := costs[place(trial)]) else float(price)
+        prices = failure_costs if failure_costs is not None and trial.id in failed else costs
+        return None if np.isnan(price := prices[place(trial)]) else float(price)
 
     return SimulatedSubject(score, cost, like=SO_FAR)

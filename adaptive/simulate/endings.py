@@ -47,12 +47,13 @@ def simulate(study: Study, subject: SimulatedSubject, cost: Cost, most: int) -> 
     before, costs = sum(record.outcome.score is not None for record in study.records), []
 
     def answer(trial: Trial) -> Outcome:
+        score = subject.score(trial)
         if (price := cost(trial)) is None and study.stop.max_cost is not None:
             raise InputError(
                 "to plan for a budget, give the cost of a trial, or history with costs"
             )
         costs.append(price or 0.0)
-        return Outcome(score=subject.score(trial), cost=price)
+        return Outcome(score=score, cost=price)
 
     stopped = drive(study, answer, most=most)
     width = study.bounded(lambda measure: measure.estimate(study.stop)).width

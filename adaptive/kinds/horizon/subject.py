@@ -12,6 +12,8 @@ from adaptive.kinds.simulated import Guess, SimulatedSubject, pool_subject
 from adaptive.stats.arrays import Array, Indices, Mask
 
 _CORRECTIONS = 12
+_SAME_UNIT = 10.0  # bills within this factor of the history's are taken to be in its unit
+_FAILURE_SD = 0.7  # of the log of what failures cost, beyond what the bills so far imply
 
 
 def draw_agent(state: SuiteState, guess: Guess, rng: np.random.Generator) -> SimulatedSubject:
@@ -23,8 +25,28 @@ def draw_agent(state: SuiteState, guess: Guess, rng: np.random.Generator) -> Sim
         earlier = math.nan if state.earlier is None else state.earlier
         costs = np.where(np.isnan(state.declared), earlier, state.declared)
     fit = forecast.full.fit(chances, forecast.full.weight)
-    subject = pool_subject(state.index, forecast.outlook, chances, costs, rng)
+    subject = pool_subject(
+        state.index, forecast.outlook, chances, costs, rng, _failing(state, costs, rng)
+    )
     return subject._replace(value=2 ** min(float(fit.horizon), 1000), slope=-float(fit.slope))
+
+
+def _failing(state: SuiteState, costs: Array, rng: np.random.Generator) -> Array | None:
+    """What a failure costs: at least what the earlier agents' failures did, in this agent's unit.
+
+    A failure often runs to the limit on tokens, which the cheap passes that come first do not show.
+    """
+    bills = state.observed()
+    paid, failures = bills.cost > 0, state.failure_costs.relative
+    if state.earlier is None or failures is None or not paid.any():
+        return None
+    usual, told = state.costs.relative, bills.cost[paid]
+    if usual is None or not np.ptp(told):  # a flat fee
+        return None
+    scale = told.sum() / usual[bills.task[paid]].sum()
+    if 1 / _SAME_UNIT < scale < _SAME_UNIT:  # the limit may be the same, whatever the passes cost
+        scale **= rng.random()
+    return np.asarray(np.maximum(costs, scale * rng.lognormal(0, _FAILURE_SD) * failures), float)
 
 
 def _matched(state: SuiteState, chances: Array, guess: Guess) -> Array:
