@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from adaptive.stats.arrays import Array
 from adaptive.stats.threshold.curve_grid import Focus, Grid, normal_scores
-from adaptive.stats.threshold.shapes import BRANCHES, components, rows, shapes
+from adaptive.stats.threshold.shapes import BRANCHES, PLATEAUS, components, rows, shapes
 
 _Weight = TypeVar("_Weight", float, Array)
 _ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
@@ -30,6 +30,7 @@ _LEAST_LOG = (
 # Slope × range is the change in log odds across the range. A simulated subject's lies about here,
 # give or take this much in its log.
 _USUAL_STEEPNESS, _USUAL_SPREAD = 10.0, 0.6
+_USUAL_PLATEAUS = 0.1  # the share of its weight that a plateau near the level keeps in such a draw
 
 
 class Masses(NamedTuple):
@@ -138,14 +139,16 @@ class CurvePosterior:
     def draw(self, rng: np.random.Generator) -> tuple[float, float, Callable[[float], float]]:
         """One plausible curve: its threshold, its slope, and its mean score at a position.
 
-        The prior leans to shallow slopes, which keeps intervals honest but would make every young
-        study seem endless. So a curve of an unusual steepness is drawn less often.
+        The prior leans to shallow slopes and plateaus, which keeps intervals honest but would make
+        every young study seem endless. So unusual curves are drawn less often.
         """
         grid, table = self.grid, self._shapes.score
         unusual = np.log(grid.slopes * self._span / _USUAL_STEEPNESS) / _USUAL_SPREAD
         usual = (1 + unusual**2 / 4) ** -2.5  # Student's t, so that the trials can overrule it
-        node = _draw((self.masses.plane * usual).ravel(), rng)
-        easy, hard = (_draw(side, rng) for side in self.masses.branches[:, node].reshape(2, -1))
+        sides = self.masses.branches.reshape(2, BRANCHES, -1).copy()
+        sides[:, PLATEAUS] *= _USUAL_PLATEAUS
+        node = _draw((self.masses.plane * usual).ravel() * sides.sum(axis=1).prod(axis=0), rng)
+        easy, hard = (_draw(side, rng) for side in sides[..., node])
         place, steep = divmod(node, len(grid.slopes))
         threshold, slope = grid.thresholds[[place]], grid.slopes[[steep]]
 

@@ -43,6 +43,7 @@ _BRANCHES = np.array(
     ]
 )
 BRANCHES = len(_BRANCHES)
+PLATEAUS = (_BRANCHES[:, 0] < 1) & (_BRANCHES[:, 1] < 0.2)  # those that level off near the level
 # A logistic curve may also have a floor or a ceiling. Its weight starts at _LAPSE_WEIGHT and falls
 # by a factor of e for each _LAPSE_SCALE of lapse rate: a ceiling of 90% is common at any level.
 _LAPSE_WEIGHT, _LAPSE_SCALE = 0.3, 0.13
