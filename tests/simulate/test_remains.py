@@ -69,3 +69,13 @@ def test_a_display_gets_the_last_forecast_less_what_was_used_since():
         time.sleep(0.01)
     later = forecaster.latest(study, result.model_copy(update={"trials": 25, "cost": 50.0}))
     assert (later.trials.median, later.cost.median) == (15, pytest.approx(30))
+
+
+def test_pairs_that_agree_are_forecast_to_go_on_agreeing():
+    arms = Axis(name="arm", levels=("a", "b"))
+    target = {"kind": "contrast", "by": "arm", "quantity": "rate"}
+    study = Study([*X, arms], Stop(width=0.4), target=target)
+    drive(study, lambda trial: trial.seed % 2, most=40)
+    found = remaining(study, repeats=3)
+    took = play(study, lambda trial: trial.seed % 2).trials - 40
+    assert found.trials.median == pytest.approx(took, rel=0.4)

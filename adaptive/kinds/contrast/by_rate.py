@@ -19,6 +19,7 @@ from adaptive.kinds.contrast.settings import ContrastSettings
 from adaptive.kinds.contrast.summary import Arm, Band
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Request
+from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
 from adaptive.stats.rates import proportion
 from adaptive.stats.strata import Strata
 
@@ -127,6 +128,23 @@ class ByRate(Paired):
             arms,
             describe(self._strata, self.arms.others, self._pairs, self._gaps(confidence)),
         )
+
+    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject | None:
+        """Draws whole pairs from a Pólya urn for each band, since matched trials are alike."""
+        if guess != Guess() or not any(band.count for band in self._pairs.values()):
+            return None
+        urns = {index: list(band.scores) for index, band in self._pairs.items()}
+        drawn: dict[Hashable, tuple[float, float]] = {}
+
+        def score(trial: Trial) -> float:
+            if (key := self.key(trial)) not in drawn:
+                urn = urns[self._band(trial.context)]
+                place = rng.integers(len(urn) + 1)  # the one further place is any pair at all
+                drawn[key] = urn[place] if place < len(urn) else tuple(rng.integers(2, size=2))
+                urn.append(drawn[key])
+            return float(drawn[key][self.arms.of(trial)])
+
+        return SimulatedSubject(score, like=SO_FAR)
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         """An arm's success rate over the band that holds the context."""

@@ -56,6 +56,7 @@ class Pairs:
 
     def __init__(self) -> None:
         self.count = 0
+        self.scores: list[tuple[float, float]] = []
         self.totals = [0.0, 0.0]
         self._squares = 0.0
         self._counts = np.zeros(len(_VALUES))
@@ -63,6 +64,7 @@ class Pairs:
 
     def add(self, first: float, second: float) -> None:
         self.count += 1
+        self.scores.append((first, second))
         self.totals = [self.totals[0] + first, self.totals[1] + second]
         self._squares += (first - second) ** 2
         place = (first - second + 1) / 2 * (len(_VALUES) - 1)
