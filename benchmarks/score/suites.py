@@ -1,10 +1,8 @@
 """Published benchmarks, split into the agents to measure and the earlier ones that they may use."""
 
-import os
 from collections import deque
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -14,10 +12,7 @@ from adaptive.kinds.score.tables import as_history, tabulate
 from adaptive.kinds.score.target import Score
 from adaptive.readers import read_release_dates, read_scores, read_table
 from adaptive.simulate import play
-
-DATA = Path(os.environ.get("ADAPTIVE_DATA", Path(__file__).parents[3] / "shared" / "data"))
-if not DATA.is_dir():
-    raise SystemExit(f"the published runs are not at {DATA}; set ADAPTIVE_DATA")
+from benchmarks import published
 
 # The folder, how many of its last agents are measured, and how many of them share one history.
 SUITES = {
@@ -96,7 +91,7 @@ def _order(name, folder, runs):
 
 @cache
 def cases(name):
-    folder, measured, block = DATA / SUITES[name][0], *SUITES[name][1:]
+    folder, measured, block = published.folder(SUITES[name][0]), *SUITES[name][1:]
     runs, families = read_scores(folder / "runs.csv.gz"), {}
     if (folder / "tasks.csv").exists():
         tasks = read_table(folder / "tasks.csv")

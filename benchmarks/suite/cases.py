@@ -64,9 +64,9 @@ def swe_bench(folder: Path) -> list[Case]:
     return cases
 
 
-def resampled(cases: Sequence[Case], repeats: int) -> Iterator[Case]:
+def resampled(cases: Sequence[Case], repeats: int, seed: int = 0) -> Iterator[Case]:
     """Each agent on random two thirds of the tasks."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for name, recording, history in list(cases) * repeats:
         task, first = encode(recording.runs.task)
         kept = (rng.random(len(first)) < 2 / 3)[task]

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from adaptive import InputError, Stop, horizon_study
 from adaptive.readers import read_runs
 from adaptive.study.comparison import FIRST_LOOK, FUTILE, LOOKS
-from benchmarks.score.suites import DATA
+from benchmarks import published
 from benchmarks.tracking.scores import play
 from benchmarks.tracking.subjects import measured
 
@@ -57,7 +57,7 @@ def horizon(splits=1):
     The drop is that of the same run with every task four times as long, which is two doublings.
     """
     rng, results = np.random.default_rng(2), defaultdict(list)
-    runs = read_runs(DATA / "metr" / "all_runs.jsonl", skip_incomplete=True, costs=False)
+    runs = read_runs(published.folder("metr") / "all_runs.jsonl", skip_incomplete=True, costs=False)
     for agent in runs.agents * splits:
         own, scores, tasks = runs.of(agent), defaultdict(list), {}
         for task, family, minutes, score in zip(

@@ -9,7 +9,7 @@ from adaptive import Stop, score_study
 from adaptive.readers import read_scores
 from adaptive.stats.betting import stakes_for
 from adaptive.stats.paired import LAST_LOOK
-from benchmarks.score.suites import DATA
+from benchmarks import published
 
 HEADER = "Gates", "Pass", "Regression", "Median runs", "Coverage"
 
@@ -17,7 +17,7 @@ HEADER = "Gates", "Pass", "Regression", "Median runs", "Coverage"
 @cache
 def agents(folder):
     """Each agent's runs of each task, for the agents that ran them all."""
-    runs, found = read_scores(DATA / folder / "runs.csv.gz"), {}
+    runs, found = read_scores(published.folder(folder) / "runs.csv.gz"), {}
     for agent, task, score in zip(runs.agent, runs.task, runs.score.tolist(), strict=True):
         found.setdefault(agent, {}).setdefault(task, []).append(score)
     return [own for own in found.values() if len(own) == len(set(runs.task))]

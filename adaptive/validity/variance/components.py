@@ -24,7 +24,7 @@ _MAX_ITERATIONS = 40
 # The least residual variance used as a weight, as a share of the total: it keeps V invertible.
 _FLOOR = 1e-6
 # With this many draws, a 2.5% tail is placed to within 0.16 points.
-_DRAWS = 10_000
+DRAWS = 10_000
 # With fewer clusters than this, the spread of their squares says little about the tails.
 _MIN_CLUSTERS = 15
 
@@ -226,7 +226,7 @@ def pivots(
 ) -> Floats:
     """(draws, terms) generalized pivots (Weerahandi, 1993): each MS becomes MS · df / χ²(df)."""
     freedom, correlation = _tails(layout, scores, fit.freedom)
-    normal = rng.multivariate_normal(np.zeros(len(freedom)), correlation, _DRAWS, method="eigh")
+    normal = rng.multivariate_normal(np.zeros(len(freedom)), correlation, DRAWS, method="eigh")
     knots = np.linspace(-5, 5, 101)  # log χ² is smooth in the normal score
     logs = np.log(special.chdtri(freedom[:, None], special.ndtr(knots)))
     chi = np.exp([np.interp(z, knots, row) for z, row in zip(normal.T, logs, strict=True)]).T
@@ -246,10 +246,30 @@ def _with_unknown_rate(
     """Widen the draws for pass-or-fail scores, whose variances scale with p (1 − p).
 
     All items share a few prompts, so the rate in the table can be off by more than items show.
+    An effect on the log odds moves a rate by p (1 − p), so its variance scales with the square.
     """
     cluster = _largest_facet(layout)
     own = np.array([cluster.facets <= term.facets for term in layout.terms])
     shared = np.sqrt(draws @ (~own / [term.size for term in layout.terms]))
     spread = rate * (1 - rate)
     p = special.expit(special.logit(rate) + rng.normal(0, shared) / spread)
-    return draws * np.where(own, (p * (1 - p) / spread)[:, None], 1.0)
+    powers = own * np.append(np.full(len(own) - 1, 2), 1)  # the last term holds the coin's noise
+    return draws * (p * (1 - p) / spread)[:, None] ** powers
+
+
+def with_unseen_item(
+    layout: FacetLayout, rate: float, draws: Floats, rng: np.random.Generator
+) -> Floats:
+    """The draws for pass-or-fail scores, with one more item, whose rate may be anything.
+
+    Where passes are rare, much of the variance lies in a few items that a sample can lack. The
+    new item has the weight that the Bayesian bootstrap (Rubin 1981) gives one of n + 1. What it
+    varies by beyond a usual item is divided at random among the terms that hold the items.
+    """
+    cluster, count = _largest_facet(layout), len(draws)
+    own = np.array([cluster.facets <= term.facets for term in layout.terms])
+    # Its mean of (score − rate)², less rate × (1 − rate)
+    excess = np.maximum((rng.random(count) - rate) * (1 - 2 * rate), 0)
+    added = np.zeros_like(draws)
+    added[:, own] = rng.dirichlet(np.ones(own.sum()), count)
+    return draws + added * (excess * rng.beta(1, cluster.size, count))[:, None]

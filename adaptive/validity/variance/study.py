@@ -19,7 +19,7 @@ from adaptive.study.study import Study
 from adaptive.validity.evidence import Evidence
 from adaptive.validity.sources import as_study, read_source, unchecked_judge
 from adaptive.validity.tables import Where, both_ways, filled, hiding, pooled, scored
-from adaptive.validity.variance.components import anova, pivots, reml
+from adaptive.validity.variance.components import DRAWS, anova, pivots, reml, with_unseen_item
 from adaptive.validity.variance.consistency import consistency_note, consistency_terms
 from adaptive.validity.variance.decision import Decision, checked_target, decide
 from adaptive.validity.variance.layout import RESIDUAL, SAMPLE, Codes, FacetLayout, crossed, lay_out
@@ -133,17 +133,19 @@ def split_variance(
     layout = lay_out(_facet_codes(table, chains))
 
     method: Literal["anova", "reml"] = "anova" if layout.balanced else "reml"
+    rng, binary = np.random.default_rng(seed), bool(np.isin(scores, (0, 1)).all())
     if np.ptp(scores) == 0:
-        raw, draws = np.zeros(len(layout.terms)), np.zeros((1, len(layout.terms)))
+        raw, draws = np.zeros(len(layout.terms)), np.zeros((DRAWS, len(layout.terms)))
     else:
         fit = (anova if method == "anova" else reml)(layout, scores)
-        raw, draws = fit.components, pivots(layout, scores, fit, np.random.default_rng(seed))
+        raw, draws = fit.components, pivots(layout, scores, fit, rng)
     best = np.maximum(raw, 0.0)
+    cases = [draws, with_unseen_item(layout, scores.mean(), draws, rng)] if binary else [draws]
 
     def summary(function: Callable[[Floats], Floats]) -> Interval[float]:
         value = float(function(best))
-        low, high = np.quantile(function(draws), [tail, 1 - tail])
-        return Interval(value=value, low=min(low, value), high=max(high, value))
+        ends = np.quantile([function(each) for each in cases], [tail, 1 - tail], axis=1)
+        return Interval(value=value, low=min(ends.min(), value), high=max(ends.max(), value))
 
     def ratio(signal: Floats, noise: Floats, power: float = 1.0) -> Interval[float] | None:
         if not noise.any() or signal[-1] or not best @ (signal + noise):
@@ -151,7 +153,7 @@ def split_variance(
         return summary(lambda v: _share(v @ signal, v @ (signal + noise)) ** power)
 
     # With few levels a bound can pass what passes and fails can vary by: p (1 − p) ≤ 1/4.
-    most = 0.25 if np.isin(scores, (0, 1)).all() else math.inf
+    most = 0.25 if binary else math.inf
     components = {}
     for name, place in layout.homes.items():
         term, bounds = layout.terms[place], summary(lambda v, k=place: v[..., k])  # type: ignore[misc]

@@ -1,0 +1,70 @@
+"""Time horizons from part of a suite. The truth is METR's fit to the full run."""
+
+from functools import cache, partial
+
+import numpy as np
+
+from adaptive.simulate.recording import Recording
+from adaptive.study.copies import copy_of
+from benchmarks import published as data
+from benchmarks.audit.conditions import BUDGET, COSTS, ERRORS, IN_FLIGHT, WIDTH
+from benchmarks.audit.rows import Row, claim, judged
+from benchmarks.suite.cases import published, resampled, swe_bench, synthetic
+from benchmarks.suite.departures import DEPARTURES
+from benchmarks.suite.histories import WRONG
+
+TRIALS, SHARE, DOUBLINGS = 40, 0.1, 2.5  # a budget in trials or of a full run's cost; a width
+
+
+@cache
+def _cases(name):
+    if name == "swe-bench":
+        return swe_bench(data.folder(name).parent)
+    return published(data.folder("metr" if name == "metr" else "cyber-horizons").parent, name)
+
+
+def real(name, seed):
+    """The agents take turns. A suite with few gives each study a random two thirds of its tasks."""
+    case = _cases(name)[seed % len(_cases(name))]
+    return case if name == "swe-bench" else next(resampled([case], 1, seed))
+
+
+def simulated(seed):
+    return next(synthetic(100, 100 * seed))
+
+
+def alone(case, rng):
+    return case._replace(history=None)
+
+
+def misled(case, rng):
+    return case._replace(history=WRONG[rng.integers(len(WRONG))](case.history, rng))
+
+
+def departing(case, rng):
+    turned = DEPARTURES[rng.choice(list(DEPARTURES))](case.recording.runs, rng)
+    return case._replace(recording=Recording(turned, "horizon"))
+
+
+def horizon(draw, condition, seed, change=lambda case, rng: case):
+    """An agent whose full run has no horizon is not counted."""
+    _, recording, history = change(draw(seed), np.random.default_rng(seed))
+    if not np.isfinite(recording.truth):
+        return judged([], 0)
+    stop = condition.stop(DOUBLINGS, SHARE * recording.cost if condition.priced else TRIALS)
+    study = copy_of(recording.study(history).design, stop, seed)
+    result = condition.run(study, recording.subject(seed)).result()
+    return judged([claim(result, recording.truth, log=True)], result.trials)
+
+
+CYBER, SIMULATED = partial(horizon, partial(real, "human")), partial(horizon, simulated)
+ROWS = [
+    Row("simulated suites", BUDGET, SIMULATED, quick=60),
+    *(Row("simulated suites", each, SIMULATED) for each in (WIDTH, IN_FLIGHT, ERRORS)),
+    Row("simulated suites, with no history", BUDGET, partial(SIMULATED, change=alone)),
+    Row("SWE-bench", BUDGET, partial(horizon, partial(real, "swe-bench")), quick=60),
+    Row("METR's suite", COSTS, partial(horizon, partial(real, "metr"))),
+    Row("the cyber suite", COSTS, CYBER),
+    Row("the cyber suite, with a wrong history", COSTS, partial(CYBER, change=misled)),
+    Row("the cyber suite, with a group of tasks turned", COSTS, partial(CYBER, change=departing)),
+]
