@@ -23,7 +23,7 @@ test-slow: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m slow
 
 test-calibration: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m calibration -rP tests/calibration
+	$(BIN)/python -m benchmarks.audit --quick --fresh --jobs 2 --out out/audit-quick
 
 test-live: $(VENV)/.installed-all
 	PATH="$(abspath $(BIN)):$$PATH" tests/live/run

@@ -2,7 +2,7 @@
 
 The sequential interval is a normal-mixture confidence sequence (Robbins 1970, Annals of
 Mathematical Statistics 41, 1397). The constants below are checked by the coverage that
-`python -m benchmarks.validity thresholds recorded` measures.
+`python -m benchmarks.audit contrast` measures.
 """
 
 import math

@@ -1,19 +1,13 @@
-"""Surfaces with known truth: accuracy, coverage and speed."""
+"""Surfaces with known truth: accuracy and speed."""
 
 import argparse
 
-from benchmarks.surface import area, coverage, forecasts, pairs, picture, speed
+from benchmarks.surface import area, forecasts, picture, speed
 
 PARTS = {
     "speed": speed.main,
     "area": area.main,
-    "stops": coverage.stops,
-    "errors": coverage.errors,
-    "forbidden": coverage.forbidden,
-    "forecasts": forecasts.simulated,
-    "babilong": forecasts.babilong,
-    "comparisons": pairs.comparisons,
-    "judges": pairs.judges,
+    "discrepancy": forecasts.fit,
     "picture": picture.main,
 }
 

@@ -22,15 +22,15 @@ RUNS = {
 
 
 def ours(truth, seed):
-    """The area at 75 and at 150 trials, then the mean error of p, and its coverage."""
+    """The area at 75 and at 150 trials, then the mean error of p."""
     study, rng = new_study(truth, Stop(max_trials=150), seed), np.random.default_rng(seed)
     points, areas = test_points(len(truth.roles)), []
     for _ in range(2):
         play(study, truth, rng, 75)
-        p, low, high = predict(study, points)
+        p = predict(study, points)[0]
         areas.append(misclassified(truth, p))
     true = truth.p(*points.T)
-    return *areas, np.mean(abs(p - true)), np.mean((low <= true) & (true <= high))
+    return *areas, np.mean(abs(p - true))
 
 
 def quasi_random(truth, seed):
@@ -60,12 +60,12 @@ def peer_runs(python):
 def main(quick, python):
     peer = peer_runs(None if quick else python)
     print("subject | runs | ours, 75 | ours, 150 | AEPsych's runs | 75 | 150 | Sobol, 150", end="")
-    print(" | error of p | p covered")
+    print(" | error of p")
     for name, runs in list(RUNS.items())[: 1 if quick else None]:
         subjects = [(member(name, seed), seed) for seed in seeds(2 if quick else runs)]
-        half, full, *of_p = np.array([ours(*subject) for subject in subjects]).T
+        half, full, error = np.array([ours(*subject) for subject in subjects]).T
         theirs = [[run["area"][n] for run in peer if run["surface"] == name] for n in ("75", "150")]
         sobol = [quasi_random(*subject) for subject in subjects]
         cells = *map(mean_and_error, [half, full]), len(theirs[0])
-        cells += tuple(map(mean_and_error, [*theirs, sobol, *of_p]))
+        cells += tuple(map(mean_and_error, [*theirs, sobol, error]))
         print(name, len(subjects), *cells, sep=" | ", flush=True)

@@ -1,13 +1,16 @@
-"""What cost-aware selection spends beside cost-blind selection, for the same width."""
+"""What a study spends: beside cost-blind selection, and beside a sweep of BABILong's lengths."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from adaptive import Axis, Outcome, Stop, Study
+from adaptive.simulate import play
 from benchmarks.threshold.harness import header, mean, parser, repeat, row
-from benchmarks.threshold.truths import Cell, outcome
+from benchmarks.threshold.truths import Cell, crossing_curves, outcome
 
+SWEEP = 100  # samples at each length
 CELLS = {
     "logistic, slope 0.6, minutes^1.35": Cell(cost_power=1.35),
     "logistic, slope 1, minutes^0.5": Cell(slope=1, cost_power=0.5),
@@ -16,24 +19,43 @@ CELLS = {
 }
 
 
+def spend(cell, seed):
+    result = outcome(cell, seed)
+    return result.trials, result.cost
+
+
+def share_of_a_sweep(name, seed):
+    """The tokens that a width of one doubling takes, on a curve that is linear in log length."""
+    (x, p, _), rng = crossing_curves()[name], np.random.default_rng(seed)
+    axis = Axis(name="tokens", low=2 ** x[0], high=2 ** x[-1], scale="log")
+
+    def answer(trial):
+        tokens = trial.context["tokens"]
+        return Outcome(score=float(rng.random() < np.interp(np.log2(tokens), x, p)), cost=tokens)
+
+    result = play(Study([axis], Stop(width=1, max_trials=1500), seed=seed), answer)
+    return result.cost / SWEEP / np.sum(2**x)
+
+
 def main():
     options = parser(__doc__, runs=250).parse_args()
-    header("Subject and cost", "Coverage, %", "Trials", "Cost", "Blind cost", "Ratio", "Of medians")
+    few = -(-options.runs // 5)
+    header("Subject and cost", "Trials", "Cost", "Blind cost", "Ratio", "Of medians")
     for name, cell in CELLS.items():
-        aware = repeat(partial(outcome, cell), options)
-        blind = repeat(
-            partial(outcome, replace(cell, cost_aware=False)), options, -(-options.runs // 5)
+        trials, ours = np.transpose(repeat(partial(spend, cell), options))
+        _, theirs = np.transpose(
+            repeat(partial(spend, replace(cell, cost_aware=False)), options, few)
         )
-        ours, theirs = ([run["cost"] for run in runs] for runs in (aware, blind))
         row(
             name,
-            mean([run["coverage"] for run in aware], 100),
-            mean([run["trials"] for run in aware], digits=0),
-            mean(ours, digits=0),
-            mean(theirs, digits=0),
+            *(mean(each, digits=0) for each in (trials, ours, theirs)),
             f"{np.mean(ours) / np.mean(theirs):.2f}",
             f"{np.median(ours) / np.median(theirs):.2f}",
         )
+    header("Curve", "Median tokens, as a share of a sweep")
+    for name in crossing_curves():
+        shares = repeat(partial(share_of_a_sweep, name), options, few)
+        row(", ".join(name), f"{np.median(shares):.0%}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import expit, ndtr, ndtri, softmax
+from scipy.special import expit, ndtr, ndtri
 
 from adaptive import Axis, Item, Pool, Stop, Study
 from benchmarks.published import babilong
@@ -46,7 +46,6 @@ SHAPES = {
     "gompertz": lambda u: np.exp(-np.exp(np.minimum(u, 30))),
     "lopsided": lambda u: 0.7 * expit(-1.6 * u) + 0.3 * expit(-0.4 * (u - 3)),
 }
-HELD_OUT = {"probit", "floor 25%", "gompertz", "lopsided"}  # no constant was fitted to these
 
 
 @cache
@@ -159,24 +158,6 @@ class Truth:
             return cell.consolation + self.rng.uniform(-0.05, 0.05)
         return share
 
-    def chance_covered(self, study, low, high):
-        """The chance that the interval holds the threshold, given the trials and the true shape.
-
-        The threshold was drawn uniformly, so this has the same mean as whether it does hold it,
-        and far less noise. It is None where the trials are not independent draws from the curve.
-        """
-        cell = self.cell
-        if cell.items or cell.shape == "recorded":
-            return None
-        at = np.array([self.position(record.trial) for record in study.records])
-        scores = np.array([record.outcome.score for record in study.records])
-        solved = scores == 1 if cell.consolation else scores
-        thresholds = np.linspace(*cell.thresholds, 801)
-        p = curve(cell.shape, cell.slope, cell.level)(at[:, None] - thresholds)
-        p = np.clip((p - cell.consolation) / (1 - cell.consolation), 1e-12, 1 - 1e-12)
-        mass = softmax(cell.parts * (solved @ np.log(p) + (1 - solved) @ np.log1p(-p)))
-        return float(mass[(low <= thresholds) & (thresholds <= high)].sum())
-
     def cost(self, trial):
         """In units of a typical trial at the threshold."""
         if not (power := self.cell.cost_power):
@@ -220,21 +201,6 @@ def position(axis, value):
     return -math.inf if value == 0 and axis.scale == "log" else axis.position(value)
 
 
-def outcome(cell, seed, **options):
-    """One run's: covered, error, trials, cost, met the target, and its health checks' alarms."""
-    study, truth = measure(cell, seed, **options)
-    result = study.result()
-    low, middle, high = (
-        position(truth.axis, value) for value in (result.low, result.threshold, result.high)
-    )
-    covered, chance = bool(low <= truth.threshold <= high), truth.chance_covered(study, low, high)
-    return {
-        "covered": covered,
-        "coverage": float(covered) if chance is None else chance,
-        "error": middle - truth.threshold,
-        "width": result.width,
-        "trials": result.trials,
-        "cost": result.cost,
-        "precise": result.stop_reason == "precision",
-        "alarms": [check.name for check in result.health if not check.ok],
-    }
+def outcome(cell, seed):
+    """One run's result."""
+    return measure(cell, seed)[0].result()

@@ -14,7 +14,6 @@ import numpy as np
 from benchmarks.validity import (
     attempts,
     comparisons,
-    detection,
     elicitation,
     invariance,
     judges,
@@ -27,17 +26,11 @@ from benchmarks.validity import (
 GROUPS = {
     "thresholds": (comparisons.THRESHOLDS, 120),
     "rates": (comparisons.RATES, 100),
-    "recorded": (comparisons.RECORDED, 200),
     "wordings": (wordings.CELLS, 30),
     "elicitation": (elicitation.CELLS, 20),
-    "attempts": (attempts.CELLS, 400),
-    "attempt-curves": (attempts.CURVES, 40),
     "terminal-bench": (attempts.RECORDED, 83),
-    "variance": (variance.CELLS, 500),
     "designs": (variance.DESIGNS, 40),
     "shared-errors": (judges.SHARED, 200),
-    "detection": (detection.CELLS, 1000),
-    "judges": (judges.CELLS, 150),
     "invariance": (invariance.CELLS, 200),
     "speed": (speed.CELLS, 3),
 }

@@ -10,10 +10,6 @@ from adaptive import Study, Trial
 Cell = Callable[[int], dict[str, float]]
 
 
-def covers(bounds: Any, truth: float) -> bool:
-    return bool(bounds.low <= truth <= bounds.high)
-
-
 def table(**columns: Any) -> dict[str, list[Any]]:
     return {name: np.asarray(column).tolist() for name, column in columns.items()}
 

@@ -1,4 +1,4 @@
-"""Error rates, coverage and trials of comparisons, on simulated subjects with known truth."""
+"""Verdicts and trials of live comparisons, on simulated subjects with known truth."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from adaptive import Axis, Stop, Study, Trial
 from adaptive.kinds.contrast.compare import Comparison
 from adaptive.kinds.contrast.rates import Pairs
 from adaptive.validity import compare
-from benchmarks.validity.cells import Cell, covers, drive
+from benchmarks.validity.cells import Cell, drive
 
 Curve = Callable[[float], float]  # from a position to the probability of success
 MINUTES = Axis(name="x", low=0.25, high=4096, scale="log")
@@ -95,59 +95,10 @@ def live(case: Case, seed: int) -> Comparison:
     )
 
 
-def journals(case: Case, seed: int) -> Comparison:
-    """Two separate studies, each stopped at a width of 1.5 doublings."""
-    rng = np.random.default_rng([seed, 2])
-    studies = [
-        drive(
-            Study([case.axis], Stop(width=1.5), seed=2 * seed + side),
-            lambda t, curve=curve: rng.random() < curve(case.axis.position(t.context["x"])),
-        )
-        for side, curve in enumerate(case.curves(_centre(case, rng)))
-    ]
-    return compare(*studies, quantity=case.quantity)
-
-
-def table(case: Case, seed: int) -> Comparison:
-    """A crossed table: 16 items at each of 10 levels, each twice in both arms."""
-    rng = np.random.default_rng([seed, 3])
-    curves, rows = case.curves(_centre(case, rng)), []
-    for x in np.repeat(np.arange(1, 11), 16).tolist():
-        item = int(rng.integers(2**31))
-        for arm, curve in (*zip("ab", curves, strict=True),) * 2:
-            score = answer(curve(x), item, case.shared, rng)
-            rows.append({"arm": arm, "x": x, "item": item, "score": score})
-    return compare(rows, by="arm", axis="x", quantity=case.quantity)
-
-
-def families(case: Case, seed: int) -> Comparison:
-    """A table of 15 families of 10 items. Each family favours one arm or the other."""
-    rng = np.random.default_rng([seed, 6])
-    rows = [
-        {"arm": arm, "family": family, "item": f"{family}-{item}", "score": rng.random() < p}
-        for family, gap in enumerate(case.truth + rng.uniform(-0.6, 0.6, 15))
-        for arm, p in (("a", 0.5 + gap / 2), ("b", 0.5 - gap / 2))
-        for item in range(10)
-    ]
-    return compare(rows, by="arm")
-
-
-_RECORDED = [
-    (journals, Case("journals: ceiling against skew", _THRESHOLDS[5].curves, 0, 0)),
-    (journals, Case("journals: equal curves", _shifted(0), 0, 0, quantity="curve")),
-    (table, Case("table: half a level apart", _shifted(0.5), 0.5, 0, 0.9, DIGITS)),
-    (table, Case("table: steep against shallow", _THRESHOLDS[6].curves, 0, 0, 0.9, DIGITS)),
-    (table, Case("table: rate", _lowered(0.1), 0.1, 0, 0.9, DIGITS, "rate")),
-    (table, Case("table: curve", _lowered(0.25), 0.25, 0, 0.9, DIGITS, "curve")),
-    (families, Case("table: rate, families differ", _shifted(0), 0.1, 0)),
-]
-
-
-def _cell(run: Callable[[Case, int], Comparison], case: Case) -> Cell:
+def _cell(case: Case) -> Cell:
     def figures(seed: int) -> dict[str, float]:
-        found = run(case, seed)
+        found = live(case, seed)
         return {
-            "covered": covers(found, case.truth),
             "different": found.verdict == "different",
             "equivalent": found.verdict == "equivalent",
             "trials": sum(arm.trials for arm in found.arms),
@@ -166,6 +117,5 @@ def peeking(seed: int) -> dict[str, float]:
     return {"one look": ever[0], "sequential": ever[1]}
 
 
-THRESHOLDS = {case.name: _cell(live, case) for case in _THRESHOLDS}
-RATES = {case.name: _cell(live, case) for case in _RATES} | {"peeking": peeking}
-RECORDED = {case.name: _cell(run, case) for run, case in _RECORDED}
+THRESHOLDS = {case.name: _cell(case) for case in _THRESHOLDS}
+RATES = {case.name: _cell(case) for case in _RATES} | {"peeking": peeking}

@@ -1,4 +1,4 @@
-"""Bias, coverage and regret of the elicitation search, on simulated subjects with known truth.
+"""Bias and regret of the elicitation search, on simulated subjects with known truth.
 
 The peer spreads trials evenly and takes the best raw score: on the whole budget for the bias of
 that score, and on as many trials as our search for the regret of its choice.
@@ -9,7 +9,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit
 
 from adaptive import Axis, Stop, Study
@@ -103,21 +102,7 @@ def one_run(case: Case, seed: int) -> dict[str, float]:
         "adaptive": chosen.mean(),
         "propensity": (liking @ rates).mean(),
     }
-    row = {}
-    for name, truth in truths.items():
-        own = getattr(found, name)
-        row |= {f"{name} bias": own.rate - truth, f"{name} covered": own.low <= truth <= own.high}
-    for name, gap in found.gaps.items():
-        first, second = name.split(" - ")
-        truth = truths[first] - truths[second]
-        row[f"{name} covered"] = gap.low - 1e-12 <= truth <= gap.high + 1e-12
-    if case.axis:
-        centres = 1 + np.log(rates[:, 0] / (1 - rates[:, 0])) / SLOPE
-        mixed = brentq(lambda x: liking @ expit(SLOPE * (centres - x)) - 0.5, 1, 7)
-        for name, truth in (("uniform", centres[winner]), ("propensity", mixed)):
-            own = getattr(found, name)
-            low, high = own.threshold_low, own.threshold_high
-            row[f"{name} threshold covered"] = low <= truth <= high
+    row = {f"{name} bias": getattr(found, name).rate - truth for name, truth in truths.items()}
     overall, each = _even(rates, case.budget, rng)
     row["peer uniform bias"] = overall.max() - rates[overall.argmax()].mean()
     row["peer adaptive bias"] = (each.max(0) - rates[each.argmax(0), every]).mean()
@@ -129,7 +114,6 @@ def one_run(case: Case, seed: int) -> dict[str, float]:
     return row | {
         "warned": rising,
         "adaptive found": truths["adaptive"],
-        "at least holds": found.adaptive.low <= rates.max(0).mean(),
         "uniform regret": rates.mean(1).max() - truths["uniform"],
         "peer uniform regret": rates.mean(1).max() - rates[overall.argmax()].mean(),
         "adaptive regret": regret,

@@ -34,7 +34,7 @@ _SHAPE_ERROR = 0.12
 # many trials, no more will place the threshold within it.
 _CLIFF, _CLIFF_TRIALS = 0.9, 100
 # A decision over families looks at the interval after every trial, so the interval's error rate is
-# divided by this. Few looks are new, since the families stay. See benchmarks.threshold.decisions.
+# divided by this. Few looks are new, since the families stay. See benchmarks.audit.
 _LOOKS = 2
 
 

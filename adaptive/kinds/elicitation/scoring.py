@@ -1,6 +1,6 @@
 """Stratified estimates of each policy's success rate, from holdout trials.
 
-The constants below are checked by the coverage that `python -m benchmarks.validity elicitation`
+The constants below are checked by the coverage that `python -m benchmarks.audit elicitation`
 measures.
 """
 

@@ -19,7 +19,7 @@ from adaptive.stats.surface.sample import Sample
 # higher confidence, which would make the most cautious study the least likely to notice a bend.
 BACK_TEST_SIZE = 0.05
 # Intervals are widened by this, because a study stops when its interval happens to be narrow.
-# benchmarks/surface/forecasts.py checks the coverage.
+# benchmarks.audit checks the coverage.
 _WIDENING = 1.05
 # A pass says nothing if the interval for the observed less the predicted rate is wider than this,
 # which is half of all rates. It is a convention, and was not calibrated.

@@ -17,7 +17,7 @@ from adaptive.stats.surface.space import Space
 
 # Standard deviations are widened by this, for the approximations in the fit and for stopping
 # when an interval happens to be narrow. Calibrated on coverage at the stop, in
-# benchmarks/surface/coverage.py.
+# benchmarks.audit.
 _WIDENING = 1.1
 # Where no trial can go, the surface may bend. Its slope there is taken to be off by this share of
 # its usual slope, and by at least the least, in log odds over an axis's range. Both were set on the

@@ -19,7 +19,7 @@ _Weight = TypeVar("_Weight", float, Array)
 _ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
 # After few trials the posterior's own intervals cover far too often, so their normal score is
 # scaled by 1 − _EARLY_DISCOUNT / (1 + (trials / _DISCOUNT_TRIALS)²). Both were calibrated on
-# coverage at the stop, in benchmarks.threshold.calibration.
+# coverage at the stop, in benchmarks.audit.
 _EARLY_DISCOUNT, _DISCOUNT_TRIALS = 0.2, 55.0
 _MAX_ZOOMS = 40  # each can narrow the grid several times over; a cycle must still end
 _MAX_CACHED = 64

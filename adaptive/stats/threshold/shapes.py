@@ -21,7 +21,7 @@ from adaptive.stats.arrays import Array
 # Each row is a branch: its knee and ratio, and its prior weight in a logistic curve, in a curve
 # with heavy tails, and in an irregular curve. Both sides have the same weights, so a floor is as
 # likely as a ceiling. An irregular curve most often levels off near the level, where that is
-# hardest to see. The weights were chosen on benchmarks.threshold.calibration and real_curves.
+# hardest to see. The weights were chosen on the subjects of benchmarks.audit.
 _BRANCHES = np.array(
     [
         (1.00, 1.00, 1.00, 0.0, 1.0),

@@ -1,4 +1,4 @@
-"""Gates on a subject that is worse than its baseline by just the margin, so that a pass is wrong."""
+"""Gates on a subject that is just the margin worse than its baseline, so that a pass is wrong."""
 
 from functools import cache, partial
 

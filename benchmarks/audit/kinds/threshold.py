@@ -115,6 +115,7 @@ ROWS = [
     Row("whole numbers, slope 3", WIDTH, of(Cell(slope=3, integer=True))),
     Row("partial credit", WIDTH, of(Cell(parts=5), Cell("floor 40%", 0.6, consolation=0.4))),
     Row("a pool of 40 rigid items", BUDGET, of(Cell(slope=1, items=40, item_sd=5))),
+    Row("a pool of 10 items", BUDGET, of(Cell(slope=1, items=10)), quick=30),
     Row("a pool of six unlike families", WIDTH, of(FAMILIES)),
     Row("a recorded model's sums", WIDTH, of(Cell("recorded"))),
     Row("BABILong's 29 curves that cross once", WIDTH, context_length),
