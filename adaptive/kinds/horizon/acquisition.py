@@ -84,7 +84,10 @@ def choose(state: SuiteState, request: Request, *, random: bool, cost_aware: boo
         fitted = _last_fit(state, stop)
         outlook = _outlook(state, fitted, list(state.pending.values()))
         gain = sampler.information(outlook, fitted.influence)
-        gain += turns.information(state.groups, outlook, fitted.influence)
+        if state.target.history:
+            gain += turns.information(state.groups, outlook, fitted.influence)
+        else:
+            gain += turns.worst_case_information(state.groups, outlook, fitted.moves)
         costs = state.costs.relative if learned is None else learned
         if costs is not None and cost_aware and _cost_matters(state, stop):
             gain /= costs

@@ -110,7 +110,7 @@ class SuiteState:
         full = self._full_runs(tuple((total if total.any() else self.planned).astype(int).tolist()))
         sample = ItemSample.chosen(task[scored], score[scored])
         fitted = fit(self.prior, sample.item, sample.score)
-        return FullRunForecast(full, Outlook(np.maximum(full.runs, 1), sample, fitted))
+        return FullRunForecast(full, Outlook(np.maximum(full.runs, 1), sample, fitted), self.groups)
 
     def _full_run(self, runs: tuple[int, ...]) -> FullRun:
         task = np.repeat(np.arange(len(runs)), runs)

@@ -335,3 +335,17 @@ def test_a_published_horizon_is_reproduced(shared_data):
     assert 2**recording.truth == pytest.approx(190.245, rel=1e-3)
     history = replace(runs.of("o3"), cost=np.full(len(runs.of("o3")), np.nan))
     assert abs(Case("", recording, history).attempt(1, 0).error) < 1e-6
+
+
+def test_with_no_history_a_family_of_long_tasks_is_tried_before_it_sets_the_upper_bound():
+    minutes = 2 ** np.linspace(0, 10, 100)
+    tasks = [
+        {"task_id": str(n), "minutes": length, "family": "long" if n >= 82 else f"f{n % 4}"}
+        for n, length in enumerate(minutes)
+    ]
+    study = horizon_study(tasks, stop=Stop(max_cost=0.1 * minutes.sum()))
+    while (trial := study.ask()) is not None:
+        length = minutes[int(trial.item.id)]
+        study.tell(trial, length < 8, cost=length)
+    assert any(record.trial.item.family == "long" for record in study.records)
+    assert study.result().low < 8 < study.result().high < 32

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from adaptive.kinds.horizon.model.logistic import Curves, Floats, fit_curves, log_horizons
-from adaptive.kinds.horizon.model.turns import Turn
+from adaptive.kinds.horizon.model.turns import Turn, still_open, turned_scores
+from adaptive.stats.arrays import Mask
 from adaptive.stats.pool.sample import Outlook
 
 _CELLS = 1 << 20  # draws × tasks held at once
@@ -68,10 +69,14 @@ class FullRun:
 
 @dataclass(frozen=True)
 class FullRunForecast:
-    """METR's fit of the full runs that the pool engine's `outlook` foresees."""
+    """METR's fit of the full runs that the pool engine's `outlook` foresees.
+
+    `groups` (groups, n) are those that might turn to passes or failures.
+    """
 
     full: FullRun
     outlook: Outlook
+    groups: Mask
 
     @cached_property
     def left(self) -> Floats:
@@ -88,6 +93,21 @@ class FullRunForecast:
     def influence(self) -> Floats:
         """Near the estimate, the horizon is a sum of the tasks' scores with these weights (n,)."""
         return self.full.influence(self.curve)
+
+    @cached_property
+    def moves(self) -> Floats:
+        """How far each open turn (2, groups) would move the horizon.
+
+        A turn that flattens the curve moves it much further than its influences say.
+        """
+        full, expected = self.full, self.outlook.expected
+        ends, rows = np.nonzero(still_open(self.groups, self.outlook))
+        scores = np.where(self.groups[rows], turned_scores(self.outlook)[ends], expected)
+        found = full.fit(np.vstack([expected, scores]), full.weight, self.curve).horizon
+        found = found.clip(full.x.min() - _REACH, full.x.max() + _REACH)
+        moves = np.zeros((2, len(self.groups)))
+        moves[ends, rows] = found[1:] - found[0]
+        return moves
 
     @property
     def largest_influence(self) -> float:

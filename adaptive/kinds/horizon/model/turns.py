@@ -32,12 +32,23 @@ def groups_of(layout: Layout, costs: Array | None) -> Mask:
     return np.asarray(groups[groups.mean(axis=1) <= _LARGEST])
 
 
-def _open(groups: Mask, outlook: Outlook, influence: Floats) -> tuple[Floats, Floats]:
-    """The turned scores (2, n), and each turn's move (2, groups): 0 if a run contradicts it."""
+def turned_scores(outlook: Outlook) -> Floats:
+    """Each task's mean score (2, n) if its other runs failed, and if they passed."""
     counts, sums = outlook.scored
-    scores = (sums + (outlook.runs - counts) * _ENDS) / outlook.runs
-    contradicted = (np.abs(sums - counts * _ENDS) > counts / 2) @ groups.T
-    return scores, np.where(contradicted, 0, influence * (scores - outlook.expected) @ groups.T)
+    return np.asarray((sums + (outlook.runs - counts) * _ENDS) / outlook.runs, float)
+
+
+def still_open(groups: Mask, outlook: Outlook) -> Mask:
+    """(2, groups): whether no task's runs contradict the turn."""
+    counts, sums = outlook.scored
+    return np.asarray(~((np.abs(sums - counts * _ENDS) > counts / 2) @ groups.T))
+
+
+def _open(groups: Mask, outlook: Outlook, influence: Floats) -> tuple[Floats, Floats]:
+    """The turned scores (2, n), and each open turn's move (2, groups), to first order."""
+    scores = turned_scores(outlook)
+    moves = influence * (scores - outlook.expected) @ groups.T
+    return scores, np.where(still_open(groups, outlook), moves, 0)
 
 
 def worst_turns(groups: Mask, outlook: Outlook, influence: Floats) -> list[Turn]:
@@ -54,10 +65,24 @@ def worst_turns(groups: Mask, outlook: Outlook, influence: Floats) -> list[Turn]
 def information(groups: Mask, outlook: Outlook, influence: Floats) -> Floats:
     """What each task's next run (n,) is expected to rule out, as a variance of the horizon.
 
-    A move counts as two standard deviations, shared among the nested groups. A group with a run in
-    flight waits for it.
+    A move counts as two standard deviations, shared among the nested groups.
     """
-    moves = _open(groups, outlook, influence)[1]
-    moves[:, groups[:, outlook.sample.item[outlook.sample.pending]].any(axis=1)] = 0
+    variances = _to_rule_out(groups, outlook, _open(groups, outlook, influence)[1])
     contradicts = np.abs(outlook.mean - _ENDS)
-    return np.asarray((contradicts * ((moves / 2) ** 2 @ groups)).sum(axis=0) / len(_SHARES), float)
+    return np.asarray((contradicts * (variances @ groups)).sum(axis=0) / len(_SHARES), float)
+
+
+def worst_case_information(groups: Mask, outlook: Outlook, moves: Floats) -> Floats:
+    """The same, if a task is worth the whole of the largest of the `moves` that it could rule out.
+
+    With no history nothing else leads a study to the long tasks, whose turn sets the upper bound.
+    """
+    variances = _to_rule_out(groups, outlook, moves * still_open(groups, outlook))
+    largest = (variances[..., None] * groups).max(axis=1, initial=0)
+    return np.asarray((np.abs(outlook.mean - _ENDS) * largest).sum(axis=0), float)
+
+
+def _to_rule_out(groups: Mask, outlook: Outlook, moves: Floats) -> Floats:
+    """The moves as variances. A group with a run in flight waits for it."""
+    waiting = groups[:, outlook.sample.item[outlook.sample.pending]].any(axis=1)
+    return np.asarray((moves / 2) ** 2 * ~waiting, float)
