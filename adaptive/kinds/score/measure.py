@@ -139,7 +139,7 @@ class ScoreMeasure(PoolMeasure):
         told = ~outlook.sample.pending
         if not told.all():
             outlook = replace(outlook, sample=ItemSample._make(c[told] for c in outlook.sample))
-        _, low, high = self._sum(stop, outlook, self.weights)
+        _, low, high = self._sum(stop, outlook, self.weights, on_width=True)
         return (high - low) * math.sqrt(told.mean())
 
     def decision(self, stop: Stop) -> Decision | None:
@@ -173,13 +173,19 @@ class ScoreMeasure(PoolMeasure):
         value, least, most = steps[:, ~np.isnan(base)]
         return Steps(value, least, most, self.full_run)
 
-    def _sum(self, stop: Stop, outlook: Outlook, weights: Array) -> Interval[float]:
+    def _sum(
+        self, stop: Stop, outlook: Outlook, weights: Array, *, on_width: bool = False
+    ) -> Interval[float]:
         if calibration := self._calibrated(stop):
             return model_based.estimate(outlook, weights, _z(stop), calibration)
-        return design_based.estimate(outlook, weights, _z(stop), self.weights)
+        return design_based.estimate(outlook, weights, _z(stop), self.weights, on_width=on_width)
 
     def _score(self, stop: Stop) -> Interval[float]:
-        return self._sum(stop, self._outlook(fine=True), self.weights)
+        """An interval that is wider than the goal cannot have been picked for being narrow."""
+        score = self._sum(stop, outlook := self._outlook(fine=True), self.weights)
+        if stop.width is None or score.high - score.low > stop.width:
+            return score
+        return self._sum(stop, outlook, self.weights, on_width=True)
 
     def estimate(self, stop: Stop) -> Estimate:
         value, low, high = self._score(stop)

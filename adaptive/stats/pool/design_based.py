@@ -25,15 +25,26 @@ from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.pool.sample import Outlook
 from adaptive.stats.pool.sampler import Draw
 
+# A stop on width comes soonest when the draws have missed the surprises, so the variance is then too
+# low, by a share of the order of kurtosis / n (Woodroofe, 1977, "Second order approximations for
+# sequential point and interval estimation"). This is about twice the steps' usual kurtosis.
+_STOPPING = 10
+
 
 def estimate(
-    outlook: Outlook, weights: Array, z: float, drawn_for: Array | None = None
+    outlook: Outlook,
+    weights: Array,
+    z: float,
+    drawn_for: Array | None = None,
+    *,
+    on_width: bool = False,
 ) -> Interval[float]:
     """A weighted sum, and its interval at the level of `z` standard errors.
 
     `drawn_for` are the weights that the sampler had, if they were not these. A run without a score
     counts at its worst for each bound. Slow runs may fail more, so pending ones are left out only
-    together with all that were drawn after them, where that is narrower.
+    together with all that were drawn after them, where that is narrower. With `on_width`, the
+    interval allows for a study that stops because it is narrow.
     """
     sample, (least, most) = outlook.sample, outlook.bounds(weights)
     if not sample.weight.any() or not outlook.left[weights != 0].any():
@@ -41,7 +52,8 @@ def estimate(
     missing, rises = np.isnan(sample.score), weights[sample.item] > 0
 
     def had(scores: Array | Mask) -> Interval[float]:
-        return _interval(outlook, weights, np.where(missing, scores, sample.score), z, drawn_for)
+        score = np.where(missing, scores, sample.score)
+        return _interval(outlook, weights, score, z, drawn_for, on_width)
 
     value, low, high = had(outlook.mean[sample.item])
     if missing.any():
@@ -52,12 +64,18 @@ def estimate(
     found = Interval(inside, max(low, least), min(high, most))
     if sample.pending.any():
         before = replace(outlook, sample=sample.first(int(sample.pending.argmax())))
-        return min(found, estimate(before, weights, z, drawn_for), key=lambda it: it.high - it.low)
+        earlier = estimate(before, weights, z, drawn_for, on_width=on_width)
+        return min(found, earlier, key=lambda it: it.high - it.low)
     return found
 
 
 def _interval(
-    outlook: Outlook, weights: Array, score: Array, z: float, drawn_for: Array | None
+    outlook: Outlook,
+    weights: Array,
+    score: Array,
+    z: float,
+    drawn_for: Array | None,
+    on_width: bool,
 ) -> Interval[float]:
     random, left = outlook.sample.weight > 0, outlook.left > 0
     found, weight = steps(outlook, weights, score)[random], outlook.sample.weight[random]
@@ -74,11 +92,12 @@ def _interval(
     blur = np.std(reach * np.minimum(p, 1 - p)) / math.sqrt(len(errors))
     half = outlook.fit.forecast.dispersion * np.abs(reach).max() / len(errors) / 2
     correction = max(float(half - blur), 0.0)
-    down, up = _excess(-errors, -extremes.min(), z), _excess(errors, extremes.max(), z)
+    down = _excess(-errors, -extremes.min(), z, on_width)
+    up = _excess(errors, extremes.max(), z, on_width)
     return Interval(value, value - down - correction, value + up + correction)
 
 
-def _excess(errors: Array, extreme: float, z: float) -> float:
+def _excess(errors: Array, extreme: float, z: float, on_width: bool) -> float:
     """The upper bound on the mean of centred `errors`, which could have been as high as `extreme`.
 
     It is the dual form of the empirical likelihood bound, with Bartlett's correction (DiCiccio,
@@ -88,7 +107,7 @@ def _excess(errors: Array, extreme: float, z: float) -> float:
     count, top = len(errors), max(extreme, float(errors.max()), 1e-12)
     square = errors @ errors / count + 1e-24
     bartlett = np.mean(errors**4) / square**2 / 2 - np.mean(errors**3) ** 2 / square**3 / 3
-    slack = z**2 * (1 + bartlett / count) / (2 * count)
+    slack = z**2 * (1 + (bartlett + on_width * _STOPPING) / count) / (2 * count)
 
     def bound(log_gap: float) -> float:
         pole = top * (1 + math.exp(log_gap))

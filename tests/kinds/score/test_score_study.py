@@ -329,3 +329,12 @@ def test_a_spec_gives_weights_and_groups(tmp_path):
     result = play(setups(load_spec(spec))[0].study(), lambda trial: trial.item.id != "b").result()
     assert result.value == pytest.approx((3 / 4 + 1) / 2)
     assert [(group.name, group.value) for group in result.summary.groups] == [("x", 0.75), ("y", 1)]
+
+
+def test_only_a_stop_on_width_widens_the_interval(bench):
+    def run(stop):
+        return play(score_study(bench.items, bench.history, stop), bench.subject).result()
+
+    stopped = run(Stop(width=0.2))
+    fixed, unmet = (run(Stop(max_trials=stopped.trials, width=width)) for width in (None, 0.01))
+    assert stopped.value == fixed.value and fixed.width == unmet.width < stopped.width <= 0.2
