@@ -10,7 +10,12 @@ from scipy.stats import binomtest
 
 from adaptive import InputError, Outcome, Stop, Study, plan, score_study
 from adaptive.spec import load_spec, setups
-from tests.calibration.harness import play
+
+
+def play(study, subject):
+    while (trial := study.ask()) is not None:
+        study.tell(trial, subject(trial))
+    return study
 
 
 def warnings(result):

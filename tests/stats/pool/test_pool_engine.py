@@ -77,7 +77,7 @@ def test_the_bound_is_the_best_reweighting_within_the_likelihood_limit(extreme):
     best = minimize(
         lambda p: -p @ support, [0.5, 0.5, 0], bounds=[(1e-9, 1)] * 3, constraints=limits
     )
-    assert design_based._excess(errors, extreme, Z) == pytest.approx(-best.fun, rel=1e-3)
+    assert design_based._excess(errors, extreme, Z, False) == pytest.approx(-best.fun, rel=1e-3)
 
 
 def subset(passes, count, items=20_000):
