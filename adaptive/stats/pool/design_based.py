@@ -25,8 +25,8 @@ from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.pool.sample import Outlook
 from adaptive.stats.pool.sampler import Draw
 
-# A stop on width comes soonest when the draws have missed the surprises, so the variance is then too
-# low, by a share of the order of kurtosis / n (Woodroofe, 1977, "Second order approximations for
+# A stop on width comes soonest when the draws have missed the surprises, so the variance is too
+# low by a share of the order of kurtosis / n (Woodroofe, 1977, "Second order approximations for
 # sequential point and interval estimation"). This is about twice the steps' usual kurtosis.
 _STOPPING = 10
 
@@ -58,6 +58,10 @@ def estimate(
     value, low, high = had(outlook.mean[sample.item])
     if missing.any():
         low, high = min(low, had(~rises).low), max(high, had(rises).high)
+    if on_width and outlook.fit.forecast.history_weight:
+        # The posterior knows which groups the draws have missed, and the steps do not.
+        mean, reach = float(weights @ outlook.expected), z * math.sqrt(outlook.variance(weights))
+        low, high = min(low, mean - reach), max(high, mean + reach)
     # An estimate past a certain bound moves to it, and takes its other bound along.
     inside = min(max(value, least), most)
     low, high = low + min(inside - value, 0), high + max(inside - value, 0)
