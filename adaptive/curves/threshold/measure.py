@@ -115,7 +115,7 @@ class ThresholdMeasure(Measure):
         No trial shows that the threshold lies beyond the hardest one run, or short of the easiest,
         or where a cliff lies between two allowed positions.
         """
-        low, middle, high = self._evidence.interval(stop.confidence)
+        low, middle, high = self._evidence.interval(stop.confidence, watched=bool(stop.width))
         low, high = self._cliff(low, high) or (low, high)
         return min(low, self._tested[1]), middle, max(high, self._tested[0])
 
@@ -157,7 +157,7 @@ class ThresholdMeasure(Measure):
 
     def findings(self, stop: Stop) -> Findings:
         line, axis, evidence = self.line, self.line.axis, self._evidence
-        low, middle, high = self._evidence.interval(stop.confidence)
+        low, middle, high = self._evidence.interval(stop.confidence, watched=bool(stop.width))
         extrapolated = bool(evidence.trials) and (low < self._tested[0] or high > self._tested[1])
         told = [(at, self._outcomes[t.id].score) for t, at in self._asked if t.id in self._outcomes]
         positions, scores = np.array(told, float).reshape(-1, 2).T

@@ -17,10 +17,12 @@ from adaptive.stats.threshold.shapes import BRANCHES, PLATEAUS, components, rows
 
 _Weight = TypeVar("_Weight", float, Array)
 _ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
-# After few trials the posterior's own intervals cover far too often, so their normal score is
-# scaled by 1 − _EARLY_DISCOUNT / (1 + (trials / _DISCOUNT_TRIALS)²). Both were calibrated on
-# coverage at the stop, in benchmarks.audit.
-_EARLY_DISCOUNT, _DISCOUNT_TRIALS = 0.2, 55.0
+# The furthest that an estimate has strayed after n trials, in standard errors, grows as
+# √(log log n): the law of the iterated logarithm. A stop on width can catch it there, so an
+# interval's normal score grows likewise. It is the posterior's own at this many trials, which was
+# calibrated on coverage at the stop, in benchmarks.audit.
+_PLAIN_TRIALS = 150
+_FEWEST_TRIALS = 16  # log log n reaches 1 here, and the law says nothing of fewer
 _MAX_ZOOMS = 40  # each can narrow the grid several times over; a cycle must still end
 _MAX_CACHED = 64
 _LEAST_LOG = (
@@ -104,15 +106,18 @@ class CurvePosterior:
         first, last = self.grid.inside
         return float(max(self._by_threshold[:first].sum(), self._by_threshold[last:].sum()))
 
-    def interval(self, confidence: float, fresh: float = 1.0) -> tuple[float, float, float]:
+    def interval(
+        self, confidence: float, fresh: float = 1.0, looks: int = 0
+    ) -> tuple[float, float, float]:
         """The threshold's lower bound, median and upper bound, calibrated to cover as stated.
 
-        `fresh` is the share of the trials that were no repeat. Only those have coverage to spare,
-        and less so at a level far from the middle of the scores' range.
+        Few trials have coverage to spare, if they are `fresh`, the share that were no repeat, and
+        less so at a level far from the middle of the scores' range. Many `looks`, the trials after
+        which a study could have stopped, need a wider interval.
         """
-        trials = self._weight / min(self.dispersion, 1)
-        few = (fresh * self._shapes.central) ** 2 / (1 + (trials / _DISCOUNT_TRIALS) ** 2)
-        z = ndtri((1 + confidence) / 2) * (1 - _EARLY_DISCOUNT * few)
+        spare = max(1 - _straying(self._weight / min(self.dispersion, 1)), 0)
+        scale = max(_straying(looks), 1) - spare * (fresh * self._shapes.central) ** 2
+        z = ndtri((1 + confidence) / 2) * scale
         low, middle, high = np.interp((-z, 0, z), self._scores, self.grid.edges).tolist()
         return low, middle, high
 
@@ -255,6 +260,12 @@ class CurvePosterior:
     def _finest(self, position: float) -> float:
         """The spread below which 64-bit nodes would run together."""
         return 1e-13 * max(abs(position), self._span)
+
+
+def _straying(trials: float) -> float:
+    """How far an estimate may have strayed by now, relative to that at `_PLAIN_TRIALS`."""
+    now, plain = np.log(np.log([max(trials, _FEWEST_TRIALS), _PLAIN_TRIALS]))
+    return math.sqrt(now / plain)
 
 
 def _draw(mass: Array, rng: np.random.Generator) -> int:

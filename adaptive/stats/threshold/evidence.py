@@ -75,9 +75,10 @@ class ClusteredTrials:
         """How many independent pass-or-fail trials the evidence is worth."""
         return self._weight / self.curve.dispersion
 
-    def interval(self, confidence: float) -> tuple[float, float, float]:
-        """The threshold's lower bound, median and upper bound."""
-        return self.curve.interval(confidence, len(self._units) / self.trials if self.trials else 1)
+    def interval(self, confidence: float, *, watched: bool = False) -> tuple[float, float, float]:
+        """The threshold's lower bound, median and upper bound. A stop on width has `watched` it."""
+        fresh = len(self._units) / self.trials if self.trials else 1
+        return self.curve.interval(confidence, fresh, self.trials if watched else 0)
 
     def store(self, position: float, score: float, item: Item | None) -> None:
         """Take a trial now and fit later, which is quicker for a whole table."""
