@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive.core.interval import Interval, reported, tail_probability
-from adaptive.kinds.forecast.model.backtest import edge_start, hold_out
+from adaptive.kinds.forecast.model.backtest import edge_start, held_out, shift_p_value
 from adaptive.kinds.forecast.model.discrepancy import Extrapolation
 from adaptive.kinds.forecast.model.law import ContextCounts, Law, Regression
 from adaptive.kinds.forecast.summary import BackTest
@@ -43,7 +43,7 @@ class FittedLaw:
             np.bincount(self._rows, w).astype(float) for w in (shares, shares * sample.scores)
         )
         self.regression = Regression(law, ContextCounts(terms(self._points), *totals))
-        self._forecasts: dict[float, Interval[float]] = {}
+        self._predictions: dict[tuple[bytes, float], Interval[float]] = {}
         self._extrapolations: dict[tuple[bytes, float], Extrapolation] = {}
         self._back_tests: dict[float, BackTest | None] = {}
 
@@ -63,21 +63,23 @@ class FittedLaw:
 
     def forecast(self, confidence: float) -> Interval[float]:
         """The law's own interval at the goal, which allows for sampling error alone."""
-        if confidence not in self._forecasts:
-            z = critical_value(confidence)
-            self._forecasts[confidence] = self.regression.predict(self._terms.row, z)
-        return self._forecasts[confidence]
+        return self._predict(self._terms.row, confidence)
+
+    def _predict(self, row: Array, confidence: float) -> Interval[float]:
+        if (key := (row.tobytes(), confidence)) not in self._predictions:
+            self._predictions[key] = self.regression.predict(row, critical_value(confidence))
+        return self._predictions[key]
 
     def extrapolation(self, point: Array, confidence: float) -> Extrapolation:
         if (key := (point.tobytes(), confidence)) not in self._extrapolations:
             fit, z = self.regression, critical_value(confidence)
             edge, distance = self._nearest_tested(point)
             there, here = self._terms(np.array([point, edge]))
-            law, rise = fit.predict(there, z), there - here
+            law, rise = self._predict(there, confidence), there - here
             # Trials that clearly go against the declared direction overrule it.
             rises = rise @ fit.weights > z * np.sqrt(rise @ fit.covariance @ rise)
             harder = self._harder(point - edge) and not rises
-            at_edge = fit.predict(here, z) if distance else law
+            at_edge = self._predict(here, confidence) if distance else law
             self._extrapolations[key] = Extrapolation(law, at_edge, distance, harder, fit.law.floor)
         return self._extrapolations[key]
 
@@ -109,30 +111,34 @@ class FittedLaw:
             self._back_tests[confidence] = self._back_test(confidence)
         return self._back_tests[confidence]
 
-    def withdrawn(self, confidence: float) -> bool:
-        return (test := self.back_test(confidence)) is not None and not test.passed
+    @cached_property
+    def _p_value(self) -> float | None:
+        return shift_p_value(self.regression, self.edge) if self.edge.any() else None
+
+    @property
+    def withdrawn(self) -> bool:
+        return self._p_value is not None and self._p_value < BACK_TEST_SIZE
 
     def _back_test(self, confidence: float) -> BackTest | None:
         edge, (_, trials, successes) = self.edge, self.regression.counts
-        if not (
-            found := edge.any() and hold_out(self.regression, edge, critical_value(confidence))
-        ):
+        if self._p_value is None:
             return None
+        predicted = held_out(self.regression, edge, critical_value(confidence))
         count, held = float(trials[edge].sum()), self._values[edge]
         hits = min(float(successes[edge].sum()), count)
         observed = rate(hits, count, tail_probability(confidence))
-        width = np.hypot(found.predicted.high - found.predicted.low, observed.high - observed.low)
-        passed = found.p_value >= BACK_TEST_SIZE
+        width = np.hypot(predicted.high - predicted.low, observed.high - observed.low)
+        passed = not self.withdrawn
         return BackTest(
             passed=passed,
             conclusive=not passed or bool(width <= _VAGUE),
-            p_value=found.p_value,
+            p_value=self._p_value,
             trials=int(edge[self._rows].sum()),
             edge={
                 axis.name: (column.min(), column.max())
                 for axis, column in zip(self._space.axes, held.T, strict=True)
                 if axis.numeric
             },
-            predicted=reported(found.predicted),
+            predicted=reported(predicted),
             observed=reported(observed),
         )

@@ -115,7 +115,7 @@ class ForecastMeasure(Measure):
         _, low, high = self._fit.forecast(stop.confidence)
         if high - low > stop.width:
             return None
-        if self._fit.withdrawn(stop.confidence):
+        if self._fit.withdrawn:
             return "withdrawn"
         if self.estimate(stop).width <= stop.width:
             return "precision"
@@ -132,7 +132,7 @@ class ForecastMeasure(Measure):
         return self._fit.extrapolation(point, confidence)
 
     def estimate(self, stop: Stop) -> Estimate:
-        if not len(self._sample) or self._fit.withdrawn(stop.confidence):
+        if not len(self._sample) or self._fit.withdrawn:
             return Estimate(value=None, low=0.0, high=1.0, width=1.0)
         found = self.predict(self._at, stop.confidence)
         return Estimate(value=found.p, low=found.low, high=found.high, width=found.high - found.low)
@@ -141,7 +141,7 @@ class ForecastMeasure(Measure):
         """The interval allows for a wrong law. Once the law is withdrawn, it runs from 0 to 1."""
         found = self.extrapolation(context, confidence)
         p, low, high = found.interval(critical_value(confidence))
-        if self._fit.withdrawn(confidence):
+        if self._fit.withdrawn:
             low, high = 0.0, 1.0
         testable = self._space.testable(self._space.values([context]))[0]
         return Prediction(value=p, low=low, high=high, extrapolated=not testable)
@@ -164,12 +164,12 @@ class ForecastMeasure(Measure):
             summary=ForecastSummary(
                 at=self._at,
                 law=law.name,
-                withdrawn=self._fit.withdrawn(confidence),
+                withdrawn=self._fit.withdrawn,
                 back_test=test,
                 laws={
                     name: reported(fit.forecast(confidence))
                     for name, fit in fits.items()
-                    if not fit.withdrawn(confidence)
+                    if not fit.withdrawn
                 },
             ),
         )

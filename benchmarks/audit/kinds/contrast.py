@@ -125,7 +125,8 @@ def two_surfaces(condition, seed):
         np.array(plane.high),
     )
     worst = np.unravel_index(np.maximum(low - gap, gap - high).argmax(), gap.shape)
-    return judged([Claim((None, low[worst], high[worst]), gap[worst])], 160)
+    found = judged([Claim((None, low[worst], high[worst]), gap[worst])], 160)
+    return found._replace(width=float(np.mean(high - low)))
 
 
 RATES, RECORDED = partial(live_rates, 0.3, 0.6), partial(recorded_rates, 0.1, 0.7)

@@ -4,8 +4,6 @@ The test is the likelihood-ratio test of one more term, which shifts the edge al
 the error of the prediction as well as for the noise of the held-out trials.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import chdtrc
 
@@ -18,13 +16,6 @@ _EDGE, _LEAST_TRIALS = 0.25, 0.2
 # Where a trial teaches less than this share of the most, success is nearly sure or nearly
 # impossible under any law. Such contexts do not count towards the range.
 _INFORMATIVE = 0.1
-
-
-class HeldOut(NamedTuple):
-    """The edge's success rate as the other trials predict it, and the test's p-value."""
-
-    predicted: Interval[float]
-    p_value: float
 
 
 def edge_start(fit: Regression, progress: Array) -> float:
@@ -45,15 +36,20 @@ def with_shift(columns: Array, edge: Mask) -> Array:
     return np.column_stack([columns, edge])
 
 
-def hold_out(fit: Regression, edge: Mask, z: float) -> HeldOut | None:
+def shift_p_value(fit: Regression, edge: Mask) -> float | None:
     """None if the law could fit the edge whatever happened there, so that nothing is tested."""
-    columns, trials, _ = fit.counts
+    columns = fit.counts.columns
     if spanned(columns.T, edge.astype(float)):
         return None
     shifted = Regression(fit.law, fit.counts._replace(columns=with_shift(columns, edge)))
-    p_value = float(chdtrc(1, 2 * max(shifted.log_likelihood - fit.log_likelihood, 0)))
+    return float(chdtrc(1, 2 * max(shifted.log_likelihood - fit.log_likelihood, 0)))
+
+
+def held_out(fit: Regression, edge: Mask, z: float) -> Interval[float]:
+    """The edge's success rate, as the other trials predict it."""
+    columns, trials, _ = fit.counts
     inner = Regression(fit.law, ContextCounts(*(field[~edge] for field in fit.counts)))
     shares = trials[edge] / trials[edge].sum()
     middle = inner.profile(shares @ columns[edge], z)
     eta = columns[edge] @ inner.weights - middle.value
-    return HeldOut(Interval(*(float(shares @ fit.law(eta + end)) for end in middle)), p_value)
+    return Interval(*(float(shares @ fit.law(eta + end)) for end in middle))

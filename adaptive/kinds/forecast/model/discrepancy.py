@@ -26,9 +26,9 @@ class Discrepancy(NamedTuple):
     up: float
 
 
-# From BABILong: benchmarks/surface/forecasts.py fits these, with whole models held out. It gives
-# `down` as up to 4, but lower bounds are then near 0 already, and coverage barely changes.
-CALIBRATED = Discrepancy(down=2.5, up=0.5)
+# From BABILong: benchmarks/surface/forecasts.py fits these, with whole models held out. `down` is
+# set by the cliffs just past the edge. Beyond this, lower bounds are near 0 already.
+CALIBRATED = Discrepancy(down=3.5, up=0.5)
 
 
 class Extrapolation(NamedTuple):
