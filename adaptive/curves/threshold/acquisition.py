@@ -21,7 +21,9 @@ from adaptive.stats.threshold.line import Line
 from strategies import Belief, Finished, Information, Started, View
 from strategies.walks import Interleaved
 
-_POINTS = 21
+# Candidates are spaced as the grid is. On a range many times the interval's width it takes more of
+# them, or none would lie inside the interval, and the study would never narrow it.
+_POINTS, _LONGEST_STEP = 21, 0.4
 # A pool is exhausted, for a target width, once 500 of its best repeats are not worth one new item.
 _LEAST_WORTH = 0.002
 _COST_TRIALS = 10  # an earlier study's costs guide this many trials. They never set a reserve.
@@ -107,7 +109,10 @@ class ThresholdAcquisition:
     def _points(self) -> Array:
         curve, line = self._evidence.curve, self._line
         if curve.grid is not self._grid:
-            points = stretched(curve.grid.threshold_focus, line.low, line.high, _POINTS)
+            focus = curve.grid.threshold_focus
+            length = 2 * math.asinh(line.span / 3 / focus.spread)  # as `stretched` measures it
+            count = max(_POINTS, int(length / _LONGEST_STEP))
+            points = stretched(focus, line.low, line.high, count)
             self._grid, self._table = curve.grid, None
             self._grid_points = np.unique(line.snap(points))
             self._grid_points.flags.writeable = False

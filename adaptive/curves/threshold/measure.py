@@ -18,6 +18,7 @@ from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject, graded
 from adaptive.stats.threshold import health
+from adaptive.stats.threshold.censoring import MonotoneImputation, Scored
 from adaptive.stats.threshold.curve import CurvePosterior
 from adaptive.stats.threshold.decision import SequentialTest
 from adaptive.stats.threshold.evidence import ClusteredTrials
@@ -54,6 +55,8 @@ class ThresholdMeasure(Measure):
         self._outcomes: dict[int, Outcome] = {}
         self._decisions: dict[tuple[float, float], SequentialTest] = {}
         self._tested = (math.inf, -math.inf)
+        self._imputed: set[int] = set()
+        self._imputation = MonotoneImputation()
 
     @property
     def posterior(self) -> CurvePosterior:
@@ -68,23 +71,31 @@ class ThresholdMeasure(Measure):
         self._acquisition.asked(*self._asked[-1])
 
     def told(self, trial: Trial, outcome: Outcome) -> None:
-        position = self._note(trial, outcome)
-        if outcome.score is not None:
-            self._evidence.update(position, outcome.score, trial.item)
+        for each in self._note(trial, outcome):
+            self._evidence.update(*each)
 
     def added(self, trial: Trial, outcome: Outcome) -> None:
         self.asked(trial)
-        position = self._note(trial, outcome)
-        if outcome.score is not None:
-            self._evidence.store(position, outcome.score, trial.item)
+        for each in self._note(trial, outcome):
+            self._evidence.store(*each)
 
-    def _note(self, trial: Trial, outcome: Outcome) -> float:
+    def extreme_score(self, trial: Trial, high: bool) -> float:
+        """A decision counts every such score, and the curve those that it does not rule out."""
+        self._imputed.add(trial.id)
+        return float(high)
+
+    def _note(self, trial: Trial, outcome: Outcome) -> list[Scored]:
+        """Record the outcome. Returns the scores that the curve is to take."""
         position = self._position(trial.context)
         self._outcomes[trial.id] = outcome
         self._acquisition.told(trial, position, outcome)
-        if outcome.score is not None:
-            self._tested = min(self._tested[0], position), max(self._tested[1], position)
-        return position
+        if outcome.score is None:
+            return []
+        scored = Scored(position, outcome.score, trial.item)
+        admitted = self._imputation.admitted(scored, imputed=trial.id in self._imputed)
+        for at, _, _ in admitted:
+            self._tested = min(self._tested[0], at), max(self._tested[1], at)
+        return admitted
 
     def choose(self, request: Request) -> Choice | None:
         return self._acquisition.choose(request)

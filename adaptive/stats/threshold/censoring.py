@@ -1,5 +1,9 @@
-"""Keeps trials out of an end of the axis where the subject gives no scorable reply."""
+"""An end of the axis where the subject gives no scorable reply."""
 
+import math
+from typing import NamedTuple
+
+from adaptive.core.pool import Item
 from adaptive.core.trial import Outcome
 from adaptive.stats.threshold.line import Line
 
@@ -42,3 +46,37 @@ class CensoredEnds:
                 if last < middle < first and first - last > _RESOLUTION * line.span:
                     return side * middle
         return position
+
+
+class Scored(NamedTuple):
+    position: float
+    score: float
+    item: Item | None
+
+
+class MonotoneImputation:
+    """Holds back the imputed scores that a falling curve rules out.
+
+    An error is imputed as a pass, or a failure, to bound what it may hide. But a pass beyond the
+    hardest real score only contradicts the failures before it, since success cannot rise there,
+    and the fit would go flat. It waits until a real score lies as far out. So does a failure short
+    of the easiest real score.
+    """
+
+    def __init__(self) -> None:
+        self._easiest, self._hardest = math.inf, -math.inf
+        self._waiting: list[Scored] = []
+
+    def admitted(self, trial: Scored, *, imputed: bool) -> list[Scored]:
+        """The scores that count from now on, given this one."""
+        if imputed:
+            self._waiting.append(trial)
+        else:
+            self._easiest = min(self._easiest, trial.position)
+            self._hardest = max(self._hardest, trial.position)
+        due = [each for each in self._waiting if self._possible(each)]
+        self._waiting = [each for each in self._waiting if not self._possible(each)]
+        return due if imputed else [trial, *due]
+
+    def _possible(self, trial: Scored) -> bool:
+        return trial.position <= self._hardest if trial.score else trial.position >= self._easiest
