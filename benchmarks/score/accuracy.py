@@ -134,7 +134,8 @@ def _table(scale, rows):
 
 
 def departures(scale):
-    _table(scale, [(name, stop, "design", 128) for name in DEPARTURES for stop in (BUDGET, WIDTH)])
+    names = GROUPS | DEPARTURES
+    _table(scale, [(name, stop, "design", 128) for name in names for stop in (BUDGET, WIDTH)])
 
 
 def model_departures(scale):
