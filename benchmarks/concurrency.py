@@ -19,7 +19,7 @@ SLOPE = 0.6  # of the log odds, for each doubling
 
 
 async def one_run(seed, concurrency, *, success=1.0, failure=1.0):
-    """(trials, error in doublings, covered). A trial takes its mean seconds, give or take half."""
+    """(trials, error in doublings). A trial takes its mean seconds, give or take half."""
     truth = random.Random(seed).uniform(1, 9)
 
     async def subject(trial):
@@ -33,19 +33,18 @@ async def one_run(seed, concurrency, *, success=1.0, failure=1.0):
     study = Study([axis], Stop(width=1.0, max_trials=2000), seed=seed)
     result = await adaptive.run(study, subject, concurrency)
     error = math.log2(result.threshold) - truth if result.threshold else math.nan
-    return result.trials, error, result.low <= 2**truth <= result.high
+    return result.trials, error
 
 
 def cell(runs, concurrency, failure):
     """Print one row. Returns its mean trials and virtual seconds."""
     cpu = time.process_time()
     done = [run_virtually(one_run(seed, concurrency, failure=failure)) for seed in range(runs)]
-    trials, errors, covered = np.array([figures for figures, _ in done], float).T
+    trials, errors = np.array([figures for figures, _ in done], float).T
     print(
         f"{concurrency} in flight, failures take {failure:g}x: {trials.mean():.0f} trials "
         f"(s.e. {trials.std() / math.sqrt(runs):.0f}), "
         f"bias {np.nanmean(errors):+.3f} (s.e. {np.nanstd(errors) / math.sqrt(runs):.3f}), "
-        f"coverage {covered.mean():.1%}, "
         f"{(time.process_time() - cpu) / trials.sum() * 1e3:.2f} CPU-ms a trial",
         flush=True,
     )

@@ -1,4 +1,4 @@
-"""`adaptive horizon`: agreement with published horizons, bootstrap speed, and coverage.
+"""`adaptive horizon`: agreement with published horizons, and the bootstrap's speed.
 
 python -m benchmarks.horizon_fit [--data FOLDER] [--quick]
 
@@ -15,7 +15,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from adaptive.horizon import fit_horizons, fit_trend
@@ -95,33 +94,14 @@ def speed(path: Path, draws: int) -> dict[str, float]:
     }
 
 
-def coverage(families: int, suites: int) -> float:
-    """The share of simulated suites, of 210 tasks, whose 95% interval holds the true p50.
-
-    Lengths and effects are symmetric about 32 minutes, so that is the population's p50.
-    """
-    rng = np.random.default_rng(families)
-    family = np.arange(210) % families
-    held = 0
-    for seed in range(suites):
-        x = rng.normal(5, 2, families)[family] + rng.normal(0, 2, len(family))
-        log_odds = 0.7 * (5 - x) + rng.normal(0, 0.7, families)[family]
-        runs = {"task": np.arange(len(x)), "family": family, "minutes": 2**x}
-        runs["score"] = rng.random(len(x)) < expit(log_odds)
-        p50 = fit_horizons(runs, seed=seed).agents[0].p50
-        held += p50.low <= 32 <= p50.high
-    return held / suites
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
     parser.add_argument("--quick", action="store_true")
     options = parser.parse_args()
-    draws, seeds, suites = (40, 2, 10) if options.quick else (1000, 10, 400)
+    draws, seeds = (40, 2) if options.quick else (1000, 10)
     results: dict[str, object] = {
         "speed": speed(options.data / "runs_human.csv" if options.data else EXAMPLE, draws),
-        "coverage by number of families": {n: coverage(n, suites) for n in (3, 7, 30)},
     }
     for name in ("human", "estimated") if options.data else ():
         results[name] = agreement(options.data, name, seeds)

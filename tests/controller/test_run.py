@@ -82,7 +82,7 @@ def test_a_trial_is_on_disk_before_it_starts_and_before_its_callback(tmp_path):
 
 def test_slow_failures_are_waited_for():
     runs = [run_virtually(one_run(seed, 16, failure=5)) for seed in range(3)]
-    assert all(abs(error) < 1 for (_, error, _), _ in runs)
+    assert all(abs(error) < 1 for (_, error), _ in runs)
     assert sum(seconds for _, seconds in runs) < sum(trials for (trials, *_), _ in runs) * 3 / 12
 
 

@@ -3,12 +3,14 @@
 from functools import cache, partial
 
 import numpy as np
+from scipy.special import expit
 
+from adaptive.horizon import fit_horizons
 from adaptive.simulate.recording import Recording
 from adaptive.study.copies import copy_of
 from benchmarks import published as data
-from benchmarks.audit.conditions import BUDGET, COSTS, ERRORS, IN_FLIGHT, WIDTH
-from benchmarks.audit.rows import Row, claim, judged
+from benchmarks.audit.conditions import BUDGET, COSTS, ERRORS, IN_FLIGHT, TABLE, WIDTH
+from benchmarks.audit.rows import Claim, Row, claim, judged
 from benchmarks.suite.cases import published, resampled, swe_bench, synthetic
 from benchmarks.suite.departures import DEPARTURES
 from benchmarks.suite.histories import WRONG
@@ -57,6 +59,18 @@ def horizon(draw, condition, seed, change=lambda case, rng: case):
     return judged([claim(result, recording.truth, log=True)], result.trials)
 
 
+def full_run(families, condition, seed):
+    """The bootstrap of 210 tasks, about suites like this one. Their horizon is 5 doublings."""
+    rng, family = np.random.default_rng(seed), np.arange(210) % families
+    x = rng.normal(5, 2, families)[family] + rng.normal(0, 2, len(family))
+    scores = rng.random(len(x)) < expit(0.7 * (5 - x) + rng.normal(0, 0.7, families)[family])
+    runs = {"task": np.arange(len(x)), "family": family, "minutes": 2**x, "score": scores}
+    found = fit_horizons(runs, seed=seed).agents[0].p50
+    with np.errstate(divide="ignore"):
+        ends = np.log2(np.array([found.minutes, found.low, found.high], float))
+    return judged([Claim(ends, 5)], len(x))
+
+
 CYBER, SIMULATED = partial(horizon, partial(real, "human")), partial(horizon, simulated)
 ROWS = [
     Row("simulated suites", BUDGET, SIMULATED, quick=60),
@@ -67,4 +81,6 @@ ROWS = [
     Row("the cyber suite", COSTS, CYBER),
     Row("the cyber suite, with a wrong history", COSTS, partial(CYBER, change=misled)),
     Row("the cyber suite, with a group of tasks turned", COSTS, partial(CYBER, change=departing)),
+    Row("the fit of a full run, in 3 families", TABLE, partial(full_run, 3)),
+    Row("the fit of a full run, in 7 families", TABLE, partial(full_run, 7)),
 ]
