@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from adaptive.core.errors import InputError
 from adaptive.core.units import MINUTES
@@ -22,7 +23,7 @@ from adaptive.kinds.horizon.model.logistic import (
 )
 from adaptive.readers import Runs
 
-_FEW_FAMILIES = 5  # in simulation, 95% intervals fall short with 3 families and hold with 7
+_FEW_FAMILIES = 5  # the plain bootstrap falls short with 3 families, and holds with 7
 
 
 class FitMethod(NamedTuple):
@@ -72,10 +73,23 @@ def bootstrapped(table: Runs, method: FitMethod) -> list[Fitted]:
         draws=method.draws,
         seed=method.seed,
     )
-    return [
+    found = [
         Fitted(agent, curve, float(np.clip(own @ agent.mean, 0, 1)), logs)
         for agent, own, curve, logs in zip(agents, weights, curves, drawn, strict=True)
     ]
+    if 1 < (count := len(set(table.family))) < _FEW_FAMILIES:
+        return [_stretched(each, count, method) for each in found]
+    return found
+
+
+def _stretched(fit: Fitted, families: int, method: FitMethod) -> Fitted:
+    """The draws, spread as Student's t is: so few families barely show how far families differ."""
+    centre = np.array([[log_horizons(fit.curve, fit.rate, level)] for level in method.levels])
+    quantile = (1 + method.confidence) / 2
+    stretch = stdtrit(families - 1, quantile) / ndtri(quantile)
+    with np.errstate(invalid="ignore"):
+        wider = centre + stretch * (fit.draws - centre)
+    return fit._replace(draws=np.where(np.isfinite(centre), wider, fit.draws))
 
 
 def fit_table(
@@ -85,7 +99,8 @@ def fit_table(
     if method.draws and (count := len(set(table.family))) < _FEW_FAMILIES:
         notes.append(
             f"with {count} task famil{'ies' if count > 1 else 'y'}, the intervals say little "
-            f"about tasks of other families, and are too narrow for them"
+            f"about tasks of other families, and are "
+            f"{'wider than the published method gives' if count > 1 else 'too narrow for them'}"
         )
     for agent, curve, rate, logs in bootstrapped(table, method):
         horizons = [
