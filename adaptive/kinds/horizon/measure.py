@@ -33,8 +33,15 @@ if TYPE_CHECKING:
 _DRAWS, _TURNED_DRAWS = 1500, 300
 # `Stop.above` is tested after every run, so each test may err this many times less often.
 _LOOKS = 5
+# The same for a stop on width, which comes soonest when the runs so far have been too tidy.
+_WIDTH_LOOKS = 2
 # The draws are skipped while this multiple of the first-order interval would not meet the stop.
 _OPTIMISM = 1.0
+
+
+def _confidence(stop: Stop) -> float:
+    """The level at which the draws are cut, for the interval to cover as stated at this stop."""
+    return 1 - (1 - stop.confidence) / _WIDTH_LOOKS if stop.width else stop.confidence
 
 
 class SuiteMeasure(PoolMeasure):
@@ -70,7 +77,7 @@ class SuiteMeasure(PoolMeasure):
         if stop.width is None:
             return None
         awaited = list(self.state.pending.values()) if pending else []
-        low, _, high = self.interval(stop.confidence, awaited=awaited)
+        low, _, high = self.interval(_confidence(stop), awaited=awaited)
         if low == high and math.isinf(low):
             return "out_of_range"
         shrinkage = acquisition.look_ahead(self.state, stop).shrinkage if pending else 1.0
@@ -81,7 +88,7 @@ class SuiteMeasure(PoolMeasure):
         if not self.state.runs:
             return False
         horizon, deviation, shrinkage = acquisition.look_ahead(self.state, stop)
-        half, x = _OPTIMISM * ndtri((1 + stop.confidence) / 2) * deviation, self.state.layout.x
+        half, x = _OPTIMISM * ndtri((1 + _confidence(stop)) / 2) * deviation, self.state.layout.x
         return (
             deviation == 0
             or not x.min() - np.ptp(x) < horizon < x.max() + np.ptp(x)
@@ -132,7 +139,7 @@ class SuiteMeasure(PoolMeasure):
     def estimate(self, stop: Stop) -> Estimate:
         if not any(run.score >= 0 for run in self.state.runs):
             return Estimate(value=None, low=0.0, high=math.inf, width=math.inf)
-        return findings.in_minutes(self.state, self.interval(stop.confidence), stop.confidence)
+        return findings.in_minutes(self.state, self.interval(_confidence(stop)), stop.confidence)
 
     def findings(self, stop: Stop) -> Findings:
         fits = self._fits(len(self.state.runs))

@@ -109,13 +109,18 @@ class ItemForecast:
         return rows.T
 
     def draws(self, count: int, rng: np.random.Generator) -> Array:
-        """(count, items) posterior draws of the expected scores."""
+        """(count, items) posterior draws of the expected scores.
+
+        A hypothesis's floor or ceiling stands for any from none to twice as large. The runs that
+        suggested one say little of its size on the items that are left.
+        """
         weights, guess, span, odds, loadings, roots = self._curves
         drawn = np.empty((count, len(self.mean)))
         chosen = rng.choice(len(weights), count, p=weights)
         for h in np.unique(chosen):
             terms = rng.standard_normal((np.sum(chosen == h), len(roots[h]))) @ roots[h].T
-            drawn[chosen == h] = guess[h] + span[h] * expit(odds[h] + terms @ loadings[h].T)
+            curve, size = expit(odds[h] + terms @ loadings[h].T), rng.uniform(0, 2, (len(terms), 1))
+            drawn[chosen == h] = curve + size * (guess[h] + (span[h] - 1) * curve)
         for scores, speaks, chances in self._mixtures:
             cell = np.searchsorted(np.cumsum(chances), rng.random(count))
             follows = cell < chances.size

@@ -132,7 +132,7 @@ def two_surfaces(condition, seed):
 RATES, RECORDED = partial(live_rates, 0.3, 0.6), partial(recorded_rates, 0.1, 0.7)
 ROWS = [
     # A live interval holds at every look, so at any one stop it has coverage to spare.
-    Row("two rates", DECISION, RATES, quick=60, conservative=True),
+    Row("two rates", DECISION, RATES, quick=30, conservative=True),
     *(Row("two rates", each, RATES) for each in (WIDTH, DECISION_IN_FLIGHT, ERRORS)),
     Row("two rates under 6%", BUDGET, partial(live_rates, 0, 0.06)),
     Row("two thresholds of unlike curves", DECISION, live_thresholds, quick=20, conservative=True),

@@ -71,7 +71,7 @@ def long_contexts(safe, most, condition, seed):
 # The default interval also allows for the cliffs of real models, which these subjects lack.
 UNLAWFUL = partial(live, unlawful)
 ROWS = [
-    Row("the law's own interval, where it is true", TABLE, law_from_a_table, quick=400),
+    Row("the law's own interval, where it is true", TABLE, law_from_a_table, quick=300),
     Row("the law's own interval, where it is true", BUDGET, partial(live, logistic, read=_by_law)),
     Row("a curve that leaves its law", WIDTH, UNLAWFUL, quick=20, conservative=True),
     *(Row("a curve that leaves its law", each, UNLAWFUL) for each in (IN_FLIGHT, ERRORS, COSTS)),

@@ -73,14 +73,16 @@ def full_run(families, condition, seed):
 
 CYBER, SIMULATED = partial(horizon, partial(real, "human")), partial(horizon, simulated)
 ROWS = [
-    Row("simulated suites", BUDGET, SIMULATED, quick=60),
-    *(Row("simulated suites", each, SIMULATED) for each in (WIDTH, IN_FLIGHT, ERRORS)),
+    # A study's interval leaves room for groups of tasks that turn, which these agents lack.
+    Row("simulated suites", BUDGET, SIMULATED, quick=30, conservative=True),
+    Row("simulated suites", WIDTH, SIMULATED, quick=15, conservative=True),
+    *(Row("simulated suites", each, SIMULATED) for each in (IN_FLIGHT, ERRORS)),
     Row("simulated suites, with no history", BUDGET, partial(SIMULATED, change=alone)),
-    Row("SWE-bench", BUDGET, partial(horizon, partial(real, "swe-bench")), quick=60),
+    Row("SWE-bench", BUDGET, partial(horizon, partial(real, "swe-bench"))),
     Row("METR's suite", COSTS, partial(horizon, partial(real, "metr"))),
     Row("the cyber suite", COSTS, CYBER),
     Row("the cyber suite, with a wrong history", COSTS, partial(CYBER, change=misled)),
     Row("the cyber suite, with a group of tasks turned", COSTS, partial(CYBER, change=departing)),
     Row("the fit of a full run, in 3 families", TABLE, partial(full_run, 3)),
-    Row("the fit of a full run, in 7 families", TABLE, partial(full_run, 7)),
+    Row("the fit of a full run, in 7 families", TABLE, partial(full_run, 7), quick=300),
 ]

@@ -39,14 +39,16 @@ def rows(interval):
     costly = "fails the costliest tenth, log costs ± 2", "passes the costliest 15%, log costs ± 2"
     at_random = "15% of the answers seen", "15% of the runs broken"
     return [
-        row("SWE-bench", BUDGET, quick=40),
+        row("SWE-bench", BUDGET),
         row("SWE-bench", IN_FLIGHT),
         row("SWE-bench", ERRORS),
-        row("Terminal-Bench, with repeats", BUDGET, suite="Terminal-Bench"),
-        row("fails the easiest items or passes the hardest", WIDTH, *turned, quick=80),
+        row("Terminal-Bench, with repeats", BUDGET, suite="Terminal-Bench", quick=40),
+        row("fails the easiest items or passes the hardest", WIDTH, *turned, quick=20),
         row("fails or passes the costliest items", COSTS, *costly),
-        row("fails or passes one family", BUDGET, "fails one family", "passes one family"),
-        row("15% of the answers seen, or of the runs broken", BUDGET, *at_random, quick=80),
+        row(
+            "fails or passes one family", BUDGET, "fails one family", "passes one family", quick=50
+        ),
+        row("15% of the answers seen, or of the runs broken", BUDGET, *at_random, quick=60),
         row("a useless history, or none", BUDGET, "scores shuffled", "no history"),
         row("a score near 2% or 98%", BUDGET, "a score near 2%", "a score near 98%"),
     ]

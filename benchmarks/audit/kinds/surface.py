@@ -151,16 +151,21 @@ def judge_corrected(condition, seed):
 
 MIXED = partial(crossings, ("plane", "bent", "ridge", "skewed", "tilted"), 0.3)
 ROWS = [
-    Row("a bent contour", WIDTH, partial(crossings, ("bent",), 0.25), quick=30),
-    Row("a contour with a ridge", WIDTH, partial(crossings, ("ridge",), 0.3), quick=30),
-    Row("a skewed contour", WIDTH, partial(crossings, ("skewed",), 0.3), quick=30),
-    Row("five families of contours", BUDGET, MIXED, quick=40),
+    Row("a bent contour", WIDTH, partial(crossings, ("bent",), 0.25), quick=40),
+    Row("a contour with a ridge", WIDTH, partial(crossings, ("ridge",), 0.3), quick=70),
+    Row("a skewed contour", WIDTH, partial(crossings, ("skewed",), 0.3)),
+    Row("five families of contours", BUDGET, MIXED),
     *(Row("five families of contours", each, MIXED) for each in (IN_FLIGHT, ERRORS, COSTS)),
-    Row("waves on one axis", WIDTH, partial(crossings, ("waves",), 0.15), quick=30),
+    Row("waves on one axis", WIDTH, partial(crossings, ("waves",), 0.15), quick=10),
     Row("a hill or a mesa on one axis", WIDTH, partial(crossings, ("hill", "mesa"), 0.15)),
     Row("the peak of a hill", WIDTH, peak),
     Row("one line, of three skills", WIDTH, partial(on_one_line, "weakest-3")),
-    Row("probabilities, skewed or bent", BUDGET, partial(probabilities, ("skewed", "bent"))),
+    Row(
+        "probabilities, skewed or bent",
+        BUDGET,
+        partial(probabilities, ("skewed", "bent")),
+        quick=20,
+    ),
     Row("probabilities in a forbidden region", BUDGET, forbidden),
     Row("an axis whose values have errors", BUDGET, wrong_values),
     Row("corrected for a judge", BUDGET, judge_corrected),

@@ -62,11 +62,11 @@ def nested(condition, seed):
 
 
 ROWS = [
-    Row("100 items, 4 prompts", TABLE, partial(crossed, 100, 4, 0), quick=100),
+    Row("100 items, 4 prompts", TABLE, partial(crossed, 100, 4, 0)),
     Row("100 items, 4 prompts", TABLE_ERRORS, partial(crossed, 100, 4, 0)),
     Row("100 items, 4 prompts, 40% missing", TABLE, partial(crossed, 100, 4, 0, kept=0.6)),
     Row("15 items, 3 prompts", TABLE, partial(crossed, 15, 3, 0)),
-    Row("a rate near 88%", TABLE, partial(crossed, 100, 4, 3.2)),
+    Row("a rate near 88%", TABLE, partial(crossed, 100, 4, 3.2), quick=100),
     Row("a rate near 3%", TABLE, partial(crossed, 100, 4, -5.5)),
-    Row("graded scores in nested families", TABLE, nested),
+    Row("graded scores in nested families", TABLE, nested, quick=200),
 ]
