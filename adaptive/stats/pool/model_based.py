@@ -16,6 +16,7 @@ from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.prior import Prior, tails
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
 from adaptive.stats.pool.sampler import choose
+from adaptive.stats.rates import rate
 
 LEAST_AGENTS = 12  # with nearly full runs
 _COMPLETE = 0.9  # the share of the items that makes a run nearly full
@@ -85,8 +86,24 @@ def estimate(
     reach = calibration.multiplier(count, z) * deviation
     failed = sample.item[np.isnan(sample.score) & ~sample.pending]
     hidden = float(np.abs(weights[failed] / outlook.runs[failed]).sum())
-    low, high = least + (most - least - hidden) * expit([centre - reach, centre + reach])
+    places = [*expit([centre - reach, centre + reach])]
+    if outlook.fit.forecast.refuted:
+        places += _plain_places(outlook, weights, z)
+    low, high = least + (most - least - hidden) * np.array([min(places), max(places)])
     return Interval(value, float(min(low, value)), float(max(high + hidden, value)))
+
+
+def _plain_places(outlook: Outlook, weights: Array, z: float) -> list[float]:
+    """Bounds on the sum's place between its own bounds, if the runs left go as those seen did.
+
+    A refuted history still draws the posterior towards itself, and its replay says nothing.
+    """
+    counts, sums = outlook.scored
+    if not (count := float(counts[weights != 0].sum())):
+        return []
+    rises = np.where(weights > 0, sums, counts - sums)[weights != 0].sum()
+    _, low, high = rate(float(rises), count, float(ndtr(-z)))
+    return [low, high]
 
 
 def _posterior(outlook: Outlook, weights: Array) -> tuple[float, float]:

@@ -82,6 +82,11 @@ class ItemForecast:
         return float(1 - self._curves.weights[0] * (1 - self._mixtures[1].weights.sum()))
 
     @property
+    def refuted(self) -> bool:
+        """Whether the history probably applies only weakly, only within groups, or not at all."""
+        return bool(self._curves.weights[-3:].sum() > 0.5)
+
+    @property
     def history_weight(self) -> float:
         """The posterior probability of the hypotheses that use the history."""
         return float(self._curves.weights[:-1].sum()) if len(self._mixtures[0].scores) else 0.0
