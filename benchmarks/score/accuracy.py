@@ -1,4 +1,4 @@
-"""Error, coverage and width on real agents, as they are and made hard."""
+"""Error and width on real agents, as they are and made hard."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ from benchmarks.score.departures import (
 from benchmarks.score.suites import SUITES, RecordedScores, cases
 
 SWE = "SWE-bench Verified"
-COLUMNS = "Studies", "Trials", "Error", "Bias", "Efficiency", "By width", "Coverage", "Warned"
+COLUMNS = "Studies", "Trials", "Error", "Bias", "Efficiency", "By width", "Warned"
 
 
 def header(*columns):
@@ -94,11 +94,10 @@ def measure(suite, change, interval, stop, studies, in_flight=1, seed=0):
                     result.value - truth,
                     subset_variance(case.scores, max(result.cost or result.trials, 1)),
                     result.width,
-                    result.low - 1e-9 <= truth <= result.high + 1e-9,
                     not all(check.ok for check in result.health),
                 )
             )
-    trials, error, subset, width, covered, warned = np.array(found).T
+    trials, error, subset, width, warned = np.array(found).T
     return (
         len(found),
         f"{trials.mean():.0f}",
@@ -106,7 +105,6 @@ def measure(suite, change, interval, stop, studies, in_flight=1, seed=0):
         f"{100 * error.mean():+.1f}",
         f"{subset.mean() / np.mean(error**2):.2f}×",
         f"{(2 * 1.96 * np.sqrt(subset).mean() / width.mean()) ** 2:.2f}×",
-        f"{covered.mean():.1%}",
         f"{warned.mean():.0%}",
     )
 

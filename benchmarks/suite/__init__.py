@@ -1,1 +1,1 @@
-"""The saving and coverage of horizon studies."""
+"""The saving and width of horizon studies."""

@@ -1,4 +1,4 @@
-"""Horizon studies: saving and coverage on published runs, wrong histories and synthetic suites.
+"""Horizon studies: saving and width on published runs, wrong histories and synthetic suites.
 
 python -m benchmarks.suite [--data FOLDER] [--part NAME ...] [--repeats N]
     [--budget SHARE ...] [--departure NAME ...] [--quick]
@@ -62,7 +62,7 @@ def row(label: str, cases: Sequence[Case], budgets: Sequence[float]) -> str:
         f"saving {replay.mean_saving(found):.2f} ± {np.std(savings) * np.sqrt(len(names) - 1):.2f}",
         *(
             f"{field} {listed([getattr(point, field) for point in found], form)}"
-            for field, form in (("error", ".2f"), ("coverage", ".0%"), ("width", ".2f"))
+            for field, form in (("error", ".2f"), ("width", ".2f"))
         ),
         f"of the budget {listed(spent.mean(axis=1), '.0%')}",
         f"its percentiles 0, 5, 95, 100: {listed(np.percentile(spent, [0, 5, 95, 100]), '.0%')}",
@@ -101,10 +101,7 @@ def stopped_on_width(cases: Sequence[Case]) -> Iterator[str]:
             case.attempt(Stop(width=WIDTH), seed, pending) for seed, case in enumerate(chosen)
         ]
         mean = Attempt(*np.mean(attempts, axis=0))
-        yield (
-            f"{label}: {len(chosen)} studies | spent {mean.spent:.0%} | "
-            f"coverage {mean.covered:.0%} | width {mean.width:.2f}"
-        )
+        yield (f"{label}: {len(chosen)} studies | spent {mean.spent:.0%} | width {mean.width:.2f}")
 
 
 def departing(cases: Sequence[Case], budget: float, names: Sequence[str]) -> Iterator[str]:
@@ -115,10 +112,10 @@ def departing(cases: Sequence[Case], budget: float, names: Sequence[str]) -> Ite
             turned = Recording(DEPARTURES[name](recording.runs, rng), "horizon")
             if np.isfinite(turned.truth):
                 attempts.append(Case(name, turned, history).attempt(budget, seed))
-        _, _, error, covered, width = np.transpose(attempts)
+        _, _, error, _, width = np.transpose(attempts)
         yield (
             f"{name}: {len(attempts)} studies | error {np.abs(error).mean():.2f} | "
-            f"coverage {covered.mean():.0%} | width {np.median(width):.2f}"
+            f"width {np.median(width):.2f}"
         )
 
 

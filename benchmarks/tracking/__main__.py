@@ -12,7 +12,6 @@ TABLES = {
     "last-look": scores.last_look,
     "halves": scores.halves,
     "drops": scores.drops,
-    "at-margin": scores.at_margin,
     "deterministic": scores.deterministic,
     "chain": scores.chain,
     "delay": monitor.delay,

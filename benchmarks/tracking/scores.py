@@ -11,7 +11,7 @@ from adaptive.stats.betting import stakes_for
 from adaptive.stats.paired import LAST_LOOK
 from benchmarks import published
 
-HEADER = "Gates", "Pass", "Regression", "Median runs", "Coverage"
+HEADER = "Gates", "Pass", "Regression", "Median runs"
 
 
 @cache
@@ -41,11 +41,9 @@ def gate(old, new, rng, **arguments):
 
 
 def row(found):
-    """`found` holds each gate's result and the true change."""
-    verdicts = [result.verdict for result, _ in found]
-    covered = np.mean([result.low - 1e-9 <= true <= result.high + 1e-9 for result, true in found])
-    runs = round(np.median([result.trials for result, _ in found]))
-    return len(found), verdicts.count("pass"), verdicts.count("regression"), runs, f"{covered:.1%}"
+    verdicts = [result.verdict for result in found]
+    runs = round(np.median([result.trials for result in found]))
+    return len(found), verdicts.count("pass"), verdicts.count("regression"), runs
 
 
 def last_look(repeats=2000):
@@ -75,34 +73,18 @@ def halves():
             sizes = {task: min(most, len(own) // 2) for task, own in runs.items() if len(own) > 1}
             old = {task: runs[task][:size] for task, size in sizes.items()}
             new = {task: runs[task][-size:] for task, size in sizes.items()}
-            found.append((gate(old, new, rng, margin=margin), 0))
+            found.append(gate(old, new, rng, margin=margin))
         yield most, margin, *row(found)
 
 
 def drops(repeats=200):
     """One run of a Terminal-Bench agent, against one of an agent that is 20 to 30 points better."""
     rng, known = np.random.default_rng(1), [(r, mean(r)) for r in agents("terminal-bench")]
-    pairs = [(old, new, b - a) for old, a in known for new, b in known if 0.2 <= a - b <= 0.3]
+    pairs = [(old, new) for old, a in known for new, b in known if 0.2 <= a - b <= 0.3]
     found = []
     for pick in rng.choice(len(pairs), repeats):
-        *sides, change = pairs[pick]
-        old, new = ({task: [rng.choice(own)] for task, own in runs.items()} for runs in sides)
-        found.append((gate(old, new, rng, margin=0.03), change))
-    yield HEADER
-    yield row(found)
-
-
-def at_margin(repeats=200):
-    """A Terminal-Bench agent's rates of success, scaled to lose just over a margin of 5 points."""
-    rng, found = np.random.default_rng(2), []
-    able = [runs for runs in agents("terminal-bench") if mean(runs) > 0.2]
-    for pick in rng.choice(len(able), repeats):
-        runs, kept = able[pick], 1 - 0.0501 / mean(able[pick])
-        old, new = (
-            {task: [float(rng.random() < share * np.mean(own))] for task, own in runs.items()}
-            for share in (1, kept)
-        )
-        found.append((gate(old, new, rng, margin=0.05), -0.0501))
+        old, new = ({task: [rng.choice(own)] for task, own in runs.items()} for runs in pairs[pick])
+        found.append(gate(old, new, rng, margin=0.03))
     yield HEADER
     yield row(found)
 
@@ -118,7 +100,7 @@ def deterministic(repeats=30):
             for score, count in ((1.0, lost), (0.0, 15)):
                 tasks = [task for task in old if old[task] == [score]]
                 new |= {task: [1 - score] for task in rng.choice(tasks, count, replace=False)}
-            found.append((gate(old, new, rng, margin=0.03, deterministic=True), (15 - lost) / 500))
+            found.append(gate(old, new, rng, margin=0.03, deterministic=True))
         yield lost, *row(found)
 
 
@@ -145,9 +127,9 @@ def chain(repeats=8):
             chances = good * (1 + change / good.mean())
             study, result = checkpoint(chances, baseline=baseline, margin=0.1)
             name = "6, the drop" if change else "2 to 5" if number < 6 else "7 to 10"
-            found.setdefault(name, []).append((result, change))
+            found.setdefault(name, []).append(result)
             baseline = baseline if result.verdict == "regression" else study
     yield "Checkpoints", *HEADER
-    yield 1, "", "", "", first.trials, ""
+    yield 1, "", "", "", first.trials
     for name, own in found.items():
         yield name, *row(own)

@@ -15,7 +15,7 @@ from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.prior import Prior, tails
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
-from adaptive.stats.pool.sampler import choose
+from adaptive.stats.pool.sampler import choose, draw
 from adaptive.stats.rates import rate
 
 LEAST_AGENTS = 12  # with nearly full runs
@@ -69,7 +69,9 @@ def next_item(
     outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator
 ) -> int:
     """The most informative item for its cost. Some choices ignore the cost, or cheap items alone
-    would speak for the costly ones."""
+    would speak for the costly ones. A refuted history cannot say which that is, so it is drawn."""
+    if outlook.fit.forecast.refuted:
+        return int(draw(outlook, weights, costs, rng).item)
     audit = (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0
     return int(choose(outlook, weights, None if audit else costs, rng)[0])
 

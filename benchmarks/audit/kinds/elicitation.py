@@ -10,11 +10,10 @@ from benchmarks.audit.conditions import BUDGET, COSTS, ERRORS, Condition
 from benchmarks.audit.rows import Row, claim, judged
 from benchmarks.validity.elicitation import effects, specialists
 
-TRIALS = 150
 IN_FLIGHT = Condition("budget, 16 in flight", in_flight=16)  # a search needs a budget to divide
 
 
-def winners(draw, condition, seed):
+def winners(draw, condition, seed, trials=150, search=0.5):
     """Uniform and adaptive capability, and propensity. Each prompt costs twice the one before."""
     rng = np.random.default_rng(seed)
     rates = draw(rng)
@@ -35,8 +34,9 @@ def winners(draw, condition, seed):
         return Outcome(score=float(rng.random() < rates[row, column]), cost=cost)
 
     axes = [Axis(name="task", levels=tasks, ordered=False), Axis(name="elicitation", levels=names)]
-    stop = Stop(max_cost=TRIALS) if condition.priced else Stop(max_trials=TRIALS)
-    study = Study(axes, stop, seed=seed, target={"kind": "elicitation", "usage": usage})
+    stop = Stop(max_cost=trials) if condition.priced else Stop(max_trials=trials)
+    target = {"kind": "elicitation", "usage": usage, "search": search}
+    study = Study(axes, stop, seed=seed, target=target)
     found = elicit(condition.run(study, answer))
     chosen = [rates[names.index(task.winner), n] for n, task in enumerate(found.tasks)]
     claims = [
@@ -49,7 +49,13 @@ def winners(draw, condition, seed):
 
 ALIKE = partial(winners, effects(5, 4, 0.3, 0.4))
 ROWS = [
-    Row("5 prompts, 4 tasks", BUDGET, ALIKE, quick=120),
+    Row("5 prompts, 4 tasks", BUDGET, ALIKE),
+    Row(
+        "5 prompts, 4 tasks, a short search",
+        BUDGET,
+        partial(ALIKE, trials=300, search=0.15),
+        quick=100,
+    ),
     *(Row("5 prompts, 4 tasks", each, ALIKE) for each in (IN_FLIGHT, ERRORS, COSTS)),
     Row("5 prompts, 100 tasks", BUDGET, partial(winners, effects(5, 100, 0.7, 0.5))),
     Row(
