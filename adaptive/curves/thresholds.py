@@ -121,13 +121,16 @@ def difference(
     errors, value = (deviation(first), deviation(second)), _median(first) - _median(second)
     alone = math.hypot(*errors)
     shared = 2 * correlation * errors[0] * errors[1] / alone**2 if located else 0.0
-    shrink, alpha = math.sqrt(1 - shared), 1 - confidence
+    factor, alpha = math.sqrt(1 - shared), 1 - confidence
     # An arm at the range's end has next to no spread; the floor keeps the boundary finite.
-    error = alone * shrink if located else max(alone, _SCALES[-1] * span)
-    z = boundary(error, span, alpha) if sequential else float(-ndtri(alpha / 2))
+    error = alone * factor if located else max(alone, _SCALES[-1] * span)
+    z = float(-ndtri(alpha / 2))
+    if sequential:
+        # The posteriors' far tails hold flat curves, so the ordinary interval is what is stretched.
+        factor *= boundary(error, span, alpha) / z
     low, high, far = -math.inf, math.inf, _FAR * span / 1e3
     if z < SCORES[-1]:
-        least, most = (value + shrink * (_quantile(first, second, s) - value) for s in (-z, z))
+        least, most = (value + factor * (_quantile(first, second, s) - value) for s in (-z, z))
         low = min(least, value) if least > -far and one_side >= two_side else low
         high = max(most, value) if most < far and one_side <= two_side else high
     return Interval(value if located else None, low, high)

@@ -8,7 +8,7 @@ import numpy as np
 from adaptive.core.limits import MAX_ITEM_ERRORS
 from adaptive.core.result import Check, Estimate, Findings
 from adaptive.core.stop import Stop
-from adaptive.kinds.horizon.model.bounds import interval
+from adaptive.kinds.horizon.model.bounds import interval, spread_for
 from adaptive.kinds.horizon.model.forecast import Fits, FullRunForecast
 from adaptive.kinds.horizon.model.interval import quantiles
 from adaptive.kinds.horizon.model.logistic import one_sided_bound
@@ -53,7 +53,9 @@ def similar_tasks(state: SuiteState, forecast: FullRunForecast, seed: int) -> Fi
 def describe(state: SuiteState, fits: Fits, estimate: Estimate, stop: Stop, seed: int) -> Findings:
     forecast = state.forecast()
     seen, errors = state.observed(), state.errors
-    resampled = quantiles(draws := similar_tasks(state, forecast, seed).horizon, stop.confidence)
+    families = len(np.unique(state.layout.family))
+    draws = spread_for(families, similar_tasks(state, forecast, seed).horizon, stop.confidence)
+    resampled = quantiles(draws, stop.confidence)
     low, high, _ = interval(draws, state.layout.x, stop.confidence)
     resampled = min(low, resampled[0]), resampled[1], max(high, resampled[2])
     similar = in_minutes(state, resampled, stop.confidence)

@@ -37,20 +37,27 @@ def rows(interval):
         "passes the hardest 15%",
     )
     costly = "fails the costliest tenth, log costs ± 2", "passes the costliest 15%, log costs ± 2"
+    design = interval == "design"  # the other calibrates on each history, which is slow
     at_random = "15% of the answers seen", "15% of the runs broken"
     return [
         row("SWE-bench", BUDGET),
         row("SWE-bench", IN_FLIGHT),
         row("SWE-bench", ERRORS),
-        row("Terminal-Bench, with repeats", BUDGET, suite="Terminal-Bench", quick=40),
+        row("Terminal-Bench, with repeats", BUDGET, suite="Terminal-Bench", quick=40 * design),
         row("fails the easiest items or passes the hardest", WIDTH, *turned, quick=20),
         row("fails or passes the costliest items", COSTS, *costly),
         row(
-            "fails or passes one family", BUDGET, "fails one family", "passes one family", quick=50
+            "fails or passes one family",
+            BUDGET,
+            "fails one family",
+            "passes one family",
+            quick=50 * design,
         ),
-        row("15% of the answers seen, or of the runs broken", BUDGET, *at_random, quick=60),
+        row(
+            "15% of the answers seen, or of the runs broken", BUDGET, *at_random, quick=60 * design
+        ),
         row("a useless history, or none", BUDGET, "scores shuffled", "no history"),
-        row("a score near 2% or 98%", BUDGET, "a score near 2%", "a score near 98%"),
+        row("a score near 2% or 98%", BUDGET, "a score near 2%", "a score near 98%", quick=20),
     ]
 
 

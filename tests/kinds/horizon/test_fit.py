@@ -84,7 +84,7 @@ def test_metr_s_file_gives_metr_s_weights(shared_data):
     fit = fit_horizons(runs, release_dates=shared_data / "metr" / "release_dates.yaml", draws=100)
     assert [agent.agent for agent in fit.agents if agent.p50.reason] == ["davinci-002"]
     assert "the trend leaves out human, which has no release date" in fit.notes
-    assert "extrapolated p50 of gpt-3.5-turbo-instruct" in fit.notes[-1]
+    assert "p50 of gpt-3.5-turbo-instruct (extrapolated)" in fit.notes[-1]
 
 
 def test_agents_with_no_crossing_get_a_bound_and_a_reason_and_spoil_nothing():
@@ -187,5 +187,5 @@ def test_durations():
     lengths = [0.046, 0.75, 0.999, 6.33, 9.999, 59.6, 190.2, 7200, 1e-9, 1e12]
     assert list(map(MINUTES, lengths)) == [
         *["2.8 s", "45 s", "1 min", "6 min 20 s", "10 min", "1 h", "3 h 10 min", "120 h"],
-        *["<0.01 s", ">1,000,000 h"],
+        *["<0.01 s", "over a million hours"],
     ]

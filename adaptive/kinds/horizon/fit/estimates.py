@@ -11,7 +11,7 @@ from adaptive.kinds.horizon.fit.agents import minutes
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon
 from adaptive.kinds.horizon.fit.table import FitMethod
 from adaptive.kinds.horizon.journals import StudySource, distinct, opened
-from adaptive.kinds.horizon.model.bounds import interval
+from adaptive.kinds.horizon.model.bounds import interval, spread_for
 from adaptive.kinds.horizon.model.logistic import Floats
 from adaptive.readers import Runs
 
@@ -44,10 +44,11 @@ def estimated_fit(
         notes.append(f"the study of {name} has {len(own):,} tasks, and the table {len(others):,}")
     forecast, x = state.forecast(), state.layout.x
     similar = findings.similar_tasks(state, forecast, study.design.seed)
-    horizons = {}
+    families, horizons = len(np.unique(state.layout.family)), {}
     for level in method.levels:
         narrow_low, middle, narrow_high = measure.interval(method.confidence, level)
-        low, high, open_reason = interval(similar.at(level), x, method.confidence)
+        draws = spread_for(families, similar.at(level), method.confidence)
+        low, high, open_reason = interval(draws, x, method.confidence)
         found = 0 < minutes(middle) < math.inf
         horizons[level] = Horizon(
             level=level,
@@ -72,4 +73,4 @@ def estimated_fit(
         longest=minutes(x.max()),
         estimated=bool(forecast.left.any()),
     )
-    return fit, similar.at(0.5)
+    return fit, spread_for(families, similar.at(0.5), method.confidence)

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from adaptive.core.errors import InputError
 from adaptive.core.units import MINUTES
 from adaptive.kinds.horizon.fit.agents import AgentRuns, minutes, split
 from adaptive.kinds.horizon.fit.bootstrap import draw_horizons
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon
-from adaptive.kinds.horizon.model.bounds import interval
+from adaptive.kinds.horizon.model.bounds import FEW_FAMILIES, interval, spread_for
 from adaptive.kinds.horizon.model.logistic import (
     FLAT,
     Curves,
@@ -22,8 +21,6 @@ from adaptive.kinds.horizon.model.logistic import (
     one_sided_bound,
 )
 from adaptive.readers import Runs
-
-_FEW_FAMILIES = 5  # the plain bootstrap falls short with 3 families, and holds with 7
 
 
 class FitMethod(NamedTuple):
@@ -73,30 +70,18 @@ def bootstrapped(table: Runs, method: FitMethod) -> list[Fitted]:
         draws=method.draws,
         seed=method.seed,
     )
-    found = [
+    drawn = spread_for(len(set(table.family)), drawn, method.confidence)
+    return [
         Fitted(agent, curve, float(np.clip(own @ agent.mean, 0, 1)), logs)
         for agent, own, curve, logs in zip(agents, weights, curves, drawn, strict=True)
     ]
-    if 1 < (count := len(set(table.family))) < _FEW_FAMILIES:
-        return [_stretched(each, count, method) for each in found]
-    return found
-
-
-def _stretched(fit: Fitted, families: int, method: FitMethod) -> Fitted:
-    """The draws, spread as Student's t is: so few families barely show how far families differ."""
-    centre = np.array([[log_horizons(fit.curve, fit.rate, level)] for level in method.levels])
-    quantile = (1 + method.confidence) / 2
-    stretch = stdtrit(families - 1, quantile) / ndtri(quantile)
-    with np.errstate(invalid="ignore"):
-        wider = centre + stretch * (fit.draws - centre)
-    return fit._replace(draws=np.where(np.isfinite(centre), wider, fit.draws))
 
 
 def fit_table(
     table: Runs, method: FitMethod, notes: list[str], *, sensitivity: bool = False
 ) -> Iterator[tuple[AgentFit, Floats]]:
     """Each agent's fit and the draws of its log2 p50. `notes` gains what a reader should doubt."""
-    if method.draws and (count := len(set(table.family))) < _FEW_FAMILIES:
+    if method.draws and (count := len(set(table.family))) < FEW_FAMILIES:
         notes.append(
             f"with {count} task famil{'ies' if count > 1 else 'y'}, the intervals say little "
             f"about tasks of other families, and are "

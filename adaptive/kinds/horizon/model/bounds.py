@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from adaptive.kinds.horizon.model.logistic import Floats
 from adaptive.stats.resampling import percentiles
@@ -11,6 +12,17 @@ from adaptive.stats.resampling import percentiles
 # the range is 2 or more for GPT-5.5's upper bound, and under 1 for bounds among the tasks.
 _UNSETTLED = 1.5
 _STANDARD_ERRORS = 2.5
+FEW_FAMILIES = 5  # the plain bootstrap falls short with 3 families, and holds with 7
+
+
+def spread_for(families: int, draws: Floats, confidence: float) -> Floats:
+    """The draws (..., draws), spread as Student's t is if the families are few."""
+    if not 1 < families < FEW_FAMILIES or not draws.size:
+        return draws
+    quantile = (1 + confidence) / 2
+    stretch = stdtrit(families - 1, quantile) / ndtri(quantile)
+    centre = np.ma.filled(np.ma.median(np.ma.masked_invalid(draws), axis=-1, keepdims=True), 0)
+    return np.asarray(centre + stretch * (draws - centre), float)
 
 
 def interval(draws: Floats, lengths: Floats, confidence: float) -> tuple[float, float, str | None]:
