@@ -8,9 +8,9 @@ level × (1 − β) + (1 − level) × α.
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import JsonValue
@@ -33,15 +33,17 @@ from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.kinds.abilities import prediction
 from adaptive.kinds.judge.shared import shared_errors, shared_errors_check
 from adaptive.kinds.judge.surface import CorrectedSurface, correct_surface
+from adaptive.kinds.judge.verdicts import Verdicts, read_verdicts
 from adaptive.readers import Source
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
+from adaptive.stats.hull import hull
 from adaptive.stats.rates import weighted_sum
 from adaptive.study.study import Study
 from adaptive.subjects.judge import describe_judge
 from adaptive.validity.evidence import Evidence
 from adaptive.validity.sources import read_source
-from adaptive.validity.tables import Scale, positions, yes_or_no
+from adaptive.validity.tables import Scale, both_ways, positions
 
 # Crossings are bracketed on this many points of the axis, then found exactly.
 _GRID = 49
@@ -109,27 +111,25 @@ def check_judge(
     subject_score: str | None = None,
     axis: str | None = None,
     scale: Scale = "linear",
+    ignore_errors: Sequence[str] = (),
     confidence: float = 0.95,
 ) -> JudgeCheck:
     """Compare a judge's `verdict` on each reply in `reference` with the `truth`.
 
     Given the `study` that the judge scored, correct its threshold or surface, on its own axes.
     The replies are taken to be the subject's. If they are not, `subject_score` names a column
-    that says whether the subject solves the same item.
+    that says whether the subject solves the same item. An error in place of a verdict counts both
+    ways, unless it cannot depend on the verdict or holds one of the texts of `ignore_errors`.
     """
     tail = tail_probability(confidence)
-    table, identities = read_source(reference, expect=(truth, axis), score=verdict or "verdict")
+    table, identities = read_source(
+        reference, expect=(truth, axis), score=verdict or "verdict", keep_errors=True
+    )
     verdict = table.require(verdict) if verdict else table.require("verdict", "score")
     if table.require(truth) == verdict:
         raise InputError("the truth and the verdict must be different columns")
-    table = table.complete([table.require(truth)])
-    right = yes_or_no(table, truth)
-    wrong_verdict = right != yes_or_no(table, verdict)
-    if right.all() or not right.any():
-        raise InputError(
-            f"the reference set has no {'wrong' if right.any() else 'right'} reply, so one of the "
-            "judge's two error rates cannot be measured: add some"
-        )
+    cases = read_verdicts(table, truth, verdict, ignore_errors)
+    table, right, mistaken = cases[0]
     judge = _judge(identities[0]) if identities else None
     notes = list(table.notes)
     if study is not None:
@@ -149,18 +149,18 @@ def check_judge(
         ]
     elif judge:
         identities = ()  # it speaks of the judge, whoever the subject is
+    passes, fails = zip(*(_both_errors(case, axis, scale, tail) for case in cases), strict=True)
+    (false_pass, worst_pass), (false_fail, worst_fail) = _bounded(passes), _bounded(fails)
+    # Unless α + β is shown to be under 1, verdicts say nothing of the truth.
+    informative = weighted_sum([(1, worst_pass), (1, worst_fail)]).high < 1
     places = None if axis is None else positions(table, axis, scale)
-    (false_pass, alpha), (false_fail, beta) = (
-        _errors(wrong_verdict[rows], None if places is None else places[rows], tail)
-        for rows in (~right, right)
-    )
     found = JudgeCheck(
         identities=identities,
         confidence=confidence,
         judge=judge,
         false_pass=false_pass,
         false_fail=false_fail,
-        shared_errors=shared_errors(table, right, wrong_verdict, places, subject_score, tail),
+        shared_errors=shared_errors(table, right, mistaken, places, subject_score, tail),
         axis=axis,
         scale=scale,
         notes=tuple(notes),
@@ -168,15 +168,19 @@ def check_judge(
     if study is not None:
         surface = None
         if isinstance(study.measure, SurfaceMeasure):
-            line, surface = correct_surface(study, table, right, wrong_verdict, confidence, named)
+            line, surface = hull(*(correct_surface(study, c, confidence, named) for c in cases))
             judged, corrected = (line.judged, line.corrected) if line else (None, None)
         else:
-            judged, corrected = _correct(study, alpha, beta, confidence)
-        if not _informative(found):
+            fits = zip(passes, fails, strict=True)
+            judged, corrected = hull(*(_correct(study, a.at, b.at, confidence) for a, b in fits))
+        if not informative:
             corrected, surface = judged and UNLOCATED, None
         both = {"judged": judged, "corrected": corrected, "surface": surface}
         found = found.model_copy(update={"trials": study.result().trials, **both})
-    return found.model_copy(update={"checks": _checks(found, tail)})
+    checks, runs = _checks(found, informative, tail), len(cases[-1].table)
+    if errors := runs - len(table):
+        checks = (*checks, both_ways(errors, runs))
+    return found.model_copy(update={"checks": checks})
 
 
 def _judge(identity: Identity) -> dict[str, JsonValue] | None:
@@ -196,14 +200,34 @@ def _axis_of(study: Study, judge: dict[str, JsonValue] | None) -> Axis:
     return next(axis for axis in study.design.axes if axis.name == result.axis)
 
 
-def _errors(
-    wrong: Mask, places: Floats | None, tail: float
-) -> tuple[ErrorRate, Callable[[float], Interval[float]]]:
+class _Fit(NamedTuple):
     """The rate of one kind of error, and that rate at any position."""
+
+    overall: ErrorRate
+    at: Callable[[float], Interval[float]]
+
+
+def _bounded(fits: Sequence[_Fit]) -> tuple[ErrorRate, Interval[float]]:
+    """The first fit's rate, with an interval that holds the others', and the highest of them."""
+    each = [fit.overall.rate for fit in fits]
+    found = fits[0].overall.model_copy(update={"rate": hull(*each)})
+    return found, max(each, key=lambda rate: rate.high)
+
+
+def _both_errors(case: Verdicts, axis: str | None, scale: Scale, tail: float) -> list[_Fit]:
+    """The false passes and the false fails."""
+    places = None if axis is None else positions(case.table, axis, scale)
+    return [
+        _errors(case.mistaken[rows], None if places is None else places[rows], tail)
+        for rows in (~case.right, case.right)
+    ]
+
+
+def _errors(wrong: Mask, places: Floats | None, tail: float) -> _Fit:
     overall = rates.rate(float(wrong.sum()), len(wrong), tail)
     found = ErrorRate(replies=len(wrong), errors=int(wrong.sum()), rate=reported(overall))
     if places is None or np.ptp(places) == 0 or wrong.all() or not wrong.any():
-        return found, lambda _: overall
+        return _Fit(found, lambda _: overall)
     line, covariance = rates.regress(places[:, None], wrong, "logit")
 
     def at(position: float) -> Interval[float]:
@@ -213,7 +237,7 @@ def _errors(
         return Interval(*special.expit([*odds]).tolist())
 
     slope = reported(rates.normal(line[1], covariance[1, 1], tail))
-    return found.model_copy(update={"slope": slope}), at
+    return _Fit(found.model_copy(update={"slope": slope}), at)
 
 
 def _correct(
@@ -274,14 +298,7 @@ def _crossings(function: Callable[[float], float], grid: Floats) -> list[float]:
     return [-math.inf] * (not above[0]) + inside + [math.inf] * above[-1]
 
 
-def _informative(found: JudgeCheck) -> bool:
-    """Whether α + β is shown to be under 1, without which verdicts say nothing of the truth."""
-    both = (found.false_pass.rate, found.false_fail.rate)
-    return weighted_sum((1, r) for r in both).high < 1
-
-
-def _checks(found: JudgeCheck, tail: float) -> tuple[Check, ...]:
-    informative = _informative(found)
+def _checks(found: JudgeCheck, informative: bool, tail: float) -> tuple[Check, ...]:
     checks = [
         Check(
             name="judge_errors",

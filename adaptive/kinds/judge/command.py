@@ -13,7 +13,7 @@ from adaptive.cli.common import (
     note,
     page_output,
 )
-from adaptive.cli.findings import AxisColumn, LogScale, show
+from adaptive.cli.findings import AxisColumn, IgnoreErrors, LogScale, show
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.reading import PLAIN, Reading
 
@@ -44,6 +44,7 @@ def command(
     max_trials: Annotated[int | None, typer.Option(help="With --spec: the most verdicts.")] = None,
     max_cost: Annotated[float | None, typer.Option(help="With --spec: the budget.")] = None,
     overrides: Overrides = None,
+    ignore_errors: IgnoreErrors = None,
     confidence: Confidence = 0.95,
     report: ReportPath = None,
     force: Force = False,
@@ -58,12 +59,18 @@ def command(
 
     page = page_output(report, [reference, spec], force)
     judged = Study.open(study) if study else None
-    graded = None
+    graded, ignored = None, tuple(ignore_errors or ())
     if spec:
         if verdict:
             raise InputError("give --verdict for verdicts in the table, or --spec, not both")
-        stop = Stop(width=width, max_trials=max_trials, max_cost=max_cost, confidence=confidence)
         loaded = load_spec(spec, overrides=overrides or ())
+        stop = Stop(
+            width=width,
+            max_trials=max_trials,
+            max_cost=max_cost,
+            confidence=confidence,
+            ignore_errors=ignored,
+        )
         keep = [*filter(None, [axis, subject_score]), *(each.name for each in loaded.axes)]
         graded = _graded(reading.of(reference), loaded, truth, keep, stop)
     elif overrides or (width, max_trials, max_cost) != (None, None, None):
@@ -76,6 +83,7 @@ def command(
         subject_score=subject_score,
         axis=axis,
         scale="log" if log else "linear",
+        ignore_errors=ignored,
         confidence=confidence,
     )
     title = f"A judge on {reference.name}"

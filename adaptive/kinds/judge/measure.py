@@ -33,6 +33,10 @@ class JudgeMeasure(Measure):
             self._counts[truth] += 1
             self._errors[truth] += abs(outcome.score - truth)
 
+    def extreme_score(self, trial: Trial, high: bool) -> float:
+        """The error rate is highest if the hidden verdict is the opposite of the truth."""
+        return float(bool(trial.context[TRUTH.name]) != high)
+
     def choose(self, request: Request) -> Choice:
         """A random reply of the kind for which one more verdict cuts the variance most."""
         assert request.available is not None

@@ -16,8 +16,11 @@ from scipy import special
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Context, Frozen
 from adaptive.core.interval import ThresholdInterval
+from adaptive.core.result import Result
 from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.curves.surface.summary import summary_of
+from adaptive.kinds.judge.verdicts import Verdicts
+from adaptive.kinds.protocol import Measure
 from adaptive.readers import SourceTable
 from adaptive.stats import rates
 from adaptive.stats.arrays import Array, Floats, Mask
@@ -133,19 +136,21 @@ def _error_model(wrong: Mask, points: Array, space: Space, tail: float) -> Error
 
 
 def correct_surface(
-    study: Study,
-    table: SourceTable,
-    right: Mask,
-    wrong_verdict: Mask,
-    confidence: float,
-    column: str | None,
+    study: Study, verdicts: Verdicts, confidence: float, column: str | None
 ) -> tuple[CorrectedLine | None, CorrectedSurface]:
     """The line of the study's own threshold, if it has one, and the whole surface.
 
     `column` is the reference set's own name for the axis of that threshold.
     """
-    measure, result = study.measure, study.result()
+    result = study.result()
+    return study.bounded(lambda each: _correct(each, result, verdicts, confidence, column))
+
+
+def _correct(
+    measure: Measure, result: Result, verdicts: Verdicts, confidence: float, column: str | None
+) -> tuple[CorrectedLine | None, CorrectedSurface]:
     assert isinstance(measure, SurfaceMeasure)
+    table, right, mistaken = verdicts
     space, judged, through = measure.space, measure.surface(confidence), summary_of(result).through
     named = (
         column if column and axis.name == result.axis else table.find(axis.name)
@@ -154,7 +159,7 @@ def correct_surface(
     columns = {index: name for index, name in enumerate(named) if name}
     points = _reference_points(table, space, columns)
     alpha, beta = (
-        _error_model(wrong_verdict[rows], points[rows], space, (1 - confidence) / 2)
+        _error_model(mistaken[rows], points[rows], space, (1 - confidence) / 2)
         for rows in (~right, right)
     )
     shared = {field.name: getattr(judged, field.name) for field in fields(judged)}
