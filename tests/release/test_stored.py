@@ -29,6 +29,9 @@ JOURNALS = {
     "score.db": (6, 0, 0, "run score.toml --set stop.max_trials=8"),
     "first.monitor.db": (6, 0, 6, "monitor first.toml --baseline first.db --trials 2"),
     "errors.db": (2, 3, 3, None),
+    "gated.db": (6, 1, 0, "run gated.toml --set stop.max_trials=8"),
+    "digits.db": (10, 1, 0, "run digits.toml --set stop.max_trials=12"),
+    "minutes.db": (6, 0, 0, "run minutes.toml --set stop.max_trials=8"),
 }
 
 
@@ -69,6 +72,12 @@ def test_a_journal_goes_on_from_its_spec(cli, journal):
     after = Study.open(journal).records
     assert after[: len(before)] == before
     assert len(after) > len(before), ran.err
+
+
+def test_a_gate_and_the_rule_for_errors_are_kept():
+    gated, plain = Study.open("gated.db"), Study.open("digits.db")
+    assert (gated.design.gate.margin, gated.result().verdict) == (0.3, "undecided")
+    assert (gated.hidden, plain.hidden) == (set(), {3})
 
 
 def test_unfinished_trials_are_offered_again():
