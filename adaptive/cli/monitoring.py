@@ -92,7 +92,7 @@ class MonitorRunner:
     ) -> tuple[Monitoring | None, Exit]:
         """With `may_wait`, logs that have no rows, as after a rotation, give nothing."""
         try:
-            table = logs.read_logs(source, self._design)
+            table = logs.read_rows(source, self._design)
         except EmptyTable:
             if may_wait:
                 return None, Exit.OK
@@ -104,7 +104,7 @@ class MonitorRunner:
             own = logs.predictions(table, self._earlier) if self._design.axes else None
             known = self._digest()
         else:
-            before = logs.as_runs(logs.read_logs(self._source, self._design), self._agent)
+            before = logs.as_runs(logs.read_rows(self._source, self._design), self._agent)
             expected = logs.mean_of(before, self._ignored)
             known = digest(before.scored().score.tolist())
         target = Monitor(**self._settings, source="logs", expected=expected, digest=known)

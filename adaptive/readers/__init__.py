@@ -1,28 +1,19 @@
 """Users' tables, other tools' logs and our journals, read into one table of runs."""
 
-from adaptive.readers.pairing import align, pair
-from adaptive.readers.releases import read_release_dates
-from adaptive.readers.run_table import Runs, StudyEstimate
-from adaptive.readers.runs import Tasks, load_runs, read_runs, read_scores, read_tasks
-from adaptive.readers.sources import Source, read_table
-from adaptive.readers.table import EmptyTable, SourceTable, parse_renames
-from adaptive.readers.trials import as_trials
+from adaptive.readers.pairing import align as align
+from adaptive.readers.pairing import pair as pair
+from adaptive.readers.releases import read_release_dates as read_release_dates
+from adaptive.readers.run_table import Runs as Runs
+from adaptive.readers.runs import load_runs as load_runs
+from adaptive.readers.runs import read_runs as read_runs
+from adaptive.readers.runs import read_scores as read_scores
+from adaptive.readers.runs import read_tasks as read_tasks
+from adaptive.readers.sources import Source as Source
+from adaptive.readers.sources import read_table as read_table
+from adaptive.readers.table import EmptyTable as EmptyTable
+from adaptive.readers.table import SourceTable as SourceTable
+from adaptive.readers.table import parse_renames as parse_renames
+from adaptive.readers.trials import as_trials as as_trials
 
-__all__ = [
-    "EmptyTable",
-    "Runs",
-    "Source",
-    "SourceTable",
-    "StudyEstimate",
-    "Tasks",
-    "align",
-    "as_trials",
-    "load_runs",
-    "pair",
-    "parse_renames",
-    "read_release_dates",
-    "read_runs",
-    "read_scores",
-    "read_table",
-    "read_tasks",
-]
+# The other names are for the packages above this one, and are not public.
+__all__ = ["load_runs", "pair"]

@@ -17,5 +17,4 @@ def test_the_page_lists_each_public_name_and_no_other(name):
         pytest.importorskip("inspect_ai")
     module = import_module(name)
     assert all(getattr(module, listed) for listed in LISTED[name])
-    if name != "adaptive.readers":  # the other packages import more from it than users do
-        assert sorted(LISTED[name]) == sorted(module.__all__)
+    assert sorted(LISTED[name]) == sorted(module.__all__)

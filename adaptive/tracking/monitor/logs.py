@@ -36,7 +36,7 @@ _MOMENTS = TypeAdapter(list[datetime])
 _Z = 1.96  # an expectation's interval is a 95% one
 
 
-def read_logs(source: Source, design: Design) -> SourceTable:
+def read_rows(source: Source, design: Design) -> SourceTable:
     """The rows, errors too, with the axes' columns under the axes' names."""
     names = [axis.name for axis in design.axes]
     table = as_trials(
