@@ -225,3 +225,10 @@ def test_the_recorded_crossed_design(shared_data):
     a, _, ab, e = mean_squares(np.array([float(r["correct"]) for r in kept]).reshape(192, 4, 2))
     parts = split_variance(kept, facets=["item", "prompt_variant"]).components
     assert (parts["item"].variance, parts["residual"].variance) == pytest.approx(((a - ab) / 8, e))
+
+
+def test_items_that_all_fail_leave_room_for_one_that_does_not():
+    rows = [{"item": n // 8, "prompt": n % 4, "score": 0} for n in range(800)]
+    item = split_variance(rows).components["item"]
+    assert item.variance == item.low == 0
+    assert 0.002 < item.high < 0.03
