@@ -14,7 +14,7 @@ from adaptive.kinds.simulated import Cost, Guess, SimulatedSubject
 from adaptive.simulate.endings import Ending, Likely, simulate
 from adaptive.simulate.subjects import equal_of, known_costs, logistic
 from adaptive.study.copies import copy_of
-from adaptive.study.study import Study
+from adaptive.study.study import Study, require_study
 
 # With no slope given, a shallow, a middling and a steep one are tried. On a log axis they are the
 # change in log odds for each doubling; published time-horizon curves mostly lie among them.
@@ -60,6 +60,7 @@ def plan(
     is one trial's, or a function of the trial. Without it, costs come from the study's told,
     declared or earlier ones.
     """
+    require_study(study)
     stop, gated = study.stop, study.design.has_margin
     if stop.width is stop.max_cost is stop.max_trials is stop.above is None and not gated:
         raise InputError("a plan needs a stop: width, above, max_cost or max_trials")

@@ -14,7 +14,7 @@ from adaptive.kinds.simulated import Guess
 from adaptive.simulate.endings import Likely, simulate
 from adaptive.simulate.subjects import known_costs, predicted
 from adaptive.study.copies import copy_of, past_of
-from adaptive.study.study import Study
+from adaptive.study.study import Study, require_study
 
 _FORECAST_FROM = 20  # fewer trials say too little of the subject
 # The trials that one copy runs. A full run's costs do not follow the square-root law, since the
@@ -37,6 +37,7 @@ def remaining(study: Study, *, repeats: int = 9) -> Remaining | None:
     The ranges hold the truth four times in five. There is no forecast before 20 scored trials,
     for a study with no such goal, or for a kind that predicts nothing about its next trial.
     """
+    require_study(study)
     design, stop, records = study.design, study.stop.model_copy(update=_NO_LIMITS), study.records
     scored = sum(record.outcome.score is not None for record in records)
     if scored < _FORECAST_FROM or not (design.has_margin or study.measure.has_goal(stop)):

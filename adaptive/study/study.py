@@ -90,6 +90,8 @@ class Study:
         better: Better | None = None,
         deterministic: bool = False,
     ) -> None:
+        if isinstance(axes, Axis):
+            raise InputError("axes must be a list, even of one: write Study([axis])")
         design = Design(
             axes=axes,
             level=level,
@@ -472,6 +474,14 @@ class Study:
     def __repr__(self) -> str:
         names = [axis.name for axis in self.design.axes]
         return f"Study(axes={names}, trials={self._ledger.scored}, journal={self.journal})"
+
+
+def require_study(study: object) -> None:
+    """Refuse a journal's path, or anything else, in place of a study."""
+    if not isinstance(study, Study):
+        raise InputError(
+            f"study must be an adaptive.Study, such as Study.open(JOURNAL), not {study!r:.60}"
+        )
 
 
 def with_journal(study: Study, journal: str | os.PathLike[str] | None) -> Study:

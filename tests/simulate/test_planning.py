@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from adaptive import Axis, InputError, Stop, Study, plan, score_study
+from adaptive import Axis, InputError, Stop, Study, plan, remaining, score_study
 from adaptive.cli.main import build
 from adaptive.simulate import planning
 
@@ -91,3 +91,9 @@ def test_a_guess_at_a_score_moves_the_subjects():
     (middling,), (low,) = (plan(study, threshold=guess, repeats=3) for guess in (0.5, 0.03))
     assert (middling.threshold, low.threshold) == pytest.approx((0.5, 0.03))
     assert low.trials.median < 0.7 * middling.trials.median
+
+
+@pytest.mark.parametrize("forecast", [plan, remaining])
+def test_a_path_in_place_of_a_study_is_named(forecast):
+    with pytest.raises(InputError, match=r"Study.open\(JOURNAL\), not 'a.db'"):
+        forecast("a.db")

@@ -125,6 +125,11 @@ def test_reading_writes_nothing(tmp_path):
         assert reader.refresh() == 0
 
 
+def test_one_axis_in_place_of_a_list_is_named():
+    with pytest.raises(InputError, match="axes must be a list"):
+        Study(X[0])
+
+
 def test_a_dict_for_an_identity_is_named(tmp_path):
     with pytest.raises(InputError, match=r"identity must be an adaptive.Identity.*not a dict"):
         Study(X, journal=tmp_path / "a.db", identity={"subject": {"model": "m"}})
