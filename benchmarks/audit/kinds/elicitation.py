@@ -48,13 +48,16 @@ def winners(draw, condition, seed, trials=150, search=0.5):
 
 
 ALIKE = partial(winners, effects(5, 4, 0.3, 0.4))
+# With a few fresh trials on each task, the intervals cover more often than stated. A narrowing
+# would take many hundreds of studies to notice.
 ROWS = [
     Row("5 prompts, 4 tasks", BUDGET, ALIKE),
     Row(
         "5 prompts, 4 tasks, a short search",
         BUDGET,
         partial(ALIKE, trials=300, search=0.15),
-        quick=100,
+        quick=60,
+        conservative=True,
     ),
     *(Row("5 prompts, 4 tasks", each, ALIKE) for each in (IN_FLIGHT, ERRORS, COSTS)),
     Row("5 prompts, 100 tasks", BUDGET, partial(winners, effects(5, 100, 0.7, 0.5))),

@@ -21,7 +21,8 @@ def spread_for(families: int, draws: Floats, confidence: float) -> Floats:
         return draws
     quantile = (1 + confidence) / 2
     stretch = stdtrit(families - 1, quantile) / ndtri(quantile)
-    centre = np.ma.filled(np.ma.median(np.ma.masked_invalid(draws), axis=-1, keepdims=True), 0)
+    finite = np.ma.masked_invalid(draws)
+    centre = np.ma.filled(np.ma.median(finite, -1, keepdims=True), 0)  # type: ignore[no-untyped-call]
     return np.asarray(centre + stretch * (draws - centre), float)
 
 
