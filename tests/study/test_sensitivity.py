@@ -119,7 +119,7 @@ def test_two_tables_do_not_differ_because_one_hides_its_failures(options):
     honest = table(5, lambda *_: False, 0)
     hiding = table(5, lambda _, passed, rng: not passed and rng.random() < 0.97, 1)
     better = table(10, lambda number, *_: number == 30, 2)
-    assert compare(hiding, honest, skip_incomplete=True, **options).verdict == "different"
+    assert compare(hiding, honest, ignore_errors=["down"], **options).verdict == "different"
     found = compare(hiding, honest, **options)
     assert found.verdict == "undecided" and "whichever way" in found.summary
     assert compare(better, honest, **options).verdict == "different"
