@@ -20,7 +20,7 @@ test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 $(TEST_FLAGS)
 
 test-slow: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m slow
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 -m slow $(TEST_FLAGS)
 
 test-calibration: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.audit --quick --fresh --jobs 2 --out out/audit-quick
