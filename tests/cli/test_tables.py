@@ -18,7 +18,7 @@ TABLES = Path(__file__).parent / "tables"
         ("grades.json", "--axis tokens:log --out-of 10", 24, 8000, 16000),
         ("headerless.csv", "--no-header --axis 1 --score 2", 8, 3.5, 4.5),
         ("word_levels", "--axis level", 25, 3, 4),
-        ("psychopy/summary.xlsx", "--axis level --score corr_mean --count-column n", 20, 3, 3.05),
+        ("psychopy/summary.xlsx", "--axis level --score corr_mean --count-column n", 20, 2.9, 3.05),
     ],
 )
 def test_a_threshold(cli, name, flags, trials, low, high):

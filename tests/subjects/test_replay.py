@@ -1,4 +1,5 @@
 import csv
+from statistics import median
 
 import pytest
 
@@ -13,9 +14,11 @@ EQUALS = {"prompt_variant": "equals", "operands": 2}
 
 def test_the_shipped_recording_gives_its_threshold_from_its_own_rows():
     subject = Replay(table="addition_360m", where=EQUALS, cost="prompt_tokens")
-    study = Study([DIGITS], Stop(width=0.6))
-    result = adaptive.run_blocking(study, subject)
-    assert result.low < 3.4 < result.high
+    studies = [Study([DIGITS], Stop(width=0.6), seed=seed) for seed in range(5)]
+    results = [adaptive.run_blocking(study, subject) for study in studies]
+    # The recording's rates are 62% at three digits and 37% at four, so they cross 50% at 3.48.
+    assert median(result.value for result in results) == pytest.approx(3.48, abs=0.15)
+    study = studies[0]
     with (RECORDINGS / "addition_360m.csv").open() as file:
         rows = {
             (int(row["digits"]), row["item"], float(row["correct"]), float(row["prompt_tokens"]))

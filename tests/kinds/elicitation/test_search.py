@@ -166,7 +166,7 @@ def test_the_search_goes_to_unsolved_tasks_and_says_that_it_is_a_lower_bound():
     found = elicit(specialists(400))
     right = sum(task.winner == f"p{int(task.task) % 10}" for task in found.tasks)
     assert right >= 26  # an even search tries half of the pairs, and so finds about 20
-    assert f"adaptive capability at least {found.adaptive.low:.0%}" in found.summary
+    assert f"adaptive capability at least {found.adaptive.low:.1%}" in found.summary
     assert "still_rising" in {check.name for check in found.checks if not check.ok}
 
 
