@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from adaptive import Stop
-from adaptive.kinds.score.settings import History
+from adaptive.pools.settings import History
 from benchmarks.score.departures import (
     DEPARTURES,
     GROUPS,

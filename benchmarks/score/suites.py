@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 
 from adaptive import Item, Outcome, Pool, Study
-from adaptive.kinds.score.settings import History
-from adaptive.kinds.score.tables import as_history, tabulate
 from adaptive.kinds.score.target import Score
+from adaptive.pools.settings import History
+from adaptive.pools.tables import as_history, tabulate
 from adaptive.readers import read_release_dates, read_scores, read_table
 from adaptive.simulate import play
 from benchmarks import published

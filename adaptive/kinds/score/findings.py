@@ -8,9 +8,9 @@ import numpy as np
 from adaptive.core.interval import Interval, reported
 from adaptive.core.pool import Pool
 from adaptive.core.result import FINE, Check, Decision, Findings
-from adaptive.kinds.score.prior import ScorePrior
-from adaptive.kinds.score.settings import ScoreSettings
 from adaptive.kinds.score.summary import FamilyScore, GroupScore, ScoreSummary
+from adaptive.pools.prior import ScorePrior
+from adaptive.pools.settings import ScoreSettings
 from adaptive.stats.arrays import Array, Mask
 from adaptive.stats.pool.model_based import LEAST_AGENTS
 from adaptive.stats.pool.sample import Outlook

@@ -16,11 +16,11 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.protocol import Choice, Request
 from adaptive.kinds.score.findings import report_findings
-from adaptive.kinds.score.prior import prior_of
-from adaptive.kinds.score.settings import ScoreSettings
-from adaptive.kinds.score.state import RETRY, ScoreState, drawn
-from adaptive.kinds.score.subject import draw_subject
 from adaptive.kinds.simulated import Guess, SimulatedSubject
+from adaptive.pools.prior import prior_of
+from adaptive.pools.settings import ScoreSettings
+from adaptive.pools.state import RETRY, ScoreState, drawn
+from adaptive.pools.subject import draw_subject
 from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.betting import Steps
 from adaptive.stats.pool import design_based, model_based, sampler

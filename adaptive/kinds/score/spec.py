@@ -5,8 +5,8 @@ from typing import Any
 from pydantic import PositiveInt
 
 from adaptive.core.errors import InputError
-from adaptive.kinds.score.settings import IntervalKind
 from adaptive.kinds.spec_table import SpecTable
+from adaptive.pools.settings import IntervalKind
 from adaptive.study.study import Study
 
 

@@ -2,19 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any
 
-from adaptive.core.errors import InputError, suggest
 from adaptive.core.gate import Better, in_history
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.stop import Stop
-from adaptive.kinds.score.settings import History, IntervalKind
-from adaptive.kinds.score.tables import as_history, read_pool, renumbered, tabulate, with_content
 from adaptive.kinds.score.target import Score
-from adaptive.readers import Runs, Source, read_scores
-from adaptive.readers.journals import as_study, study_table
-from adaptive.readers.runs import open_tables
+from adaptive.pools.reading import read_benchmark
+from adaptive.pools.settings import IntervalKind
+from adaptive.readers import Runs, Source
 from adaptive.study.study import Study
 
 
@@ -53,35 +50,17 @@ def score_study(
     `runs` is how often a full run tries each item: by default the `runs` column, else once.
     With `cost_aware`, cheap items are favoured. `columns` gives the tables' own column names.
     """
-    if interval not in (kinds := get_args(IntervalKind)):
-        raise InputError(f"there is no interval {interval!r}: {suggest(str(interval), kinds)}")
-    if earlier_study := as_study(history):
-        history = study_table(earlier_study, errors=False)
-    table, earlier = open_tables(items, history, columns)
-    notes: list[str] = []
-    pool = read_pool(table, runs, weight, by, notes)
-    ids, past, scored = [item.id for item in pool.items], None, None
-    listed = with_content(table)
-    if earlier is not None and len(earlier):
-        scored = read_scores(earlier, skip_incomplete=True)
-        notes += scored.notes
-        matched = scored if listed is None else renumbered(scored, listed, notes)
-        past = tabulate(matched, ids, "the history", notes)
-    target = Score(
-        interval=interval,
-        history=as_history(past) if past else History(),
-        notes=tuple(notes),
-    )
+    read = read_benchmark(items, history, interval, runs, columns, weight=weight, by=by)
     return Study(
         [],
         stop,
         seed=seed,
         journal=journal,
-        pool=pool,
-        target=target,
+        pool=read.pool,
+        target=Score(**dict(read.settings)),
         cost_aware=cost_aware,
         identity=identity,
-        baseline=in_history(baseline, scored, columns=columns, items=listed),
+        baseline=in_history(baseline, read.earlier, columns=columns, items=read.listed),
         margin=margin,
         better=better,
         deterministic=deterministic,

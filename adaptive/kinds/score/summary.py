@@ -9,7 +9,7 @@ from adaptive.core.frozen import Frozen
 from adaptive.core.gate import Baseline
 from adaptive.core.interval import Interval
 from adaptive.core.result import ItemChange, Summary
-from adaptive.kinds.score.settings import IntervalKind
+from adaptive.pools.settings import IntervalKind
 
 _LISTED_ITEMS = 20
 

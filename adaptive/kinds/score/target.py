@@ -6,7 +6,7 @@ from adaptive.core.errors import InputError
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Measure
 from adaptive.kinds.score.measure import ScoreMeasure
-from adaptive.kinds.score.settings import ScoreSettings
+from adaptive.pools.settings import ScoreSettings
 
 
 class Score(ScoreSettings, Target):

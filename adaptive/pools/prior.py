@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptive.core.pool import Pool
-from adaptive.kinds.score.settings import History
+from adaptive.pools.settings import History
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.costs import Costs
 from adaptive.stats.pool.model_based import Calibration, calibrate

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_HISTORY_CELLS, MAX_POOL_ITEMS
 from adaptive.core.pool import Item, Pool
-from adaptive.kinds.score.settings import History
+from adaptive.pools.settings import History
 from adaptive.readers import Runs, SourceTable, read_tasks
 from adaptive.readers.about import about
 from adaptive.readers.files import check_limit

@@ -1,0 +1,49 @@
+"""From a user's items and history to what a study of a benchmark stores."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, get_args
+
+from adaptive.core.errors import InputError, suggest
+from adaptive.core.pool import Pool
+from adaptive.pools.settings import History, IntervalKind, ScoreSettings
+from adaptive.pools.tables import as_history, read_pool, renumbered, tabulate, with_content
+from adaptive.readers import Runs, Source, read_scores
+from adaptive.readers.journals import as_study, study_table
+from adaptive.readers.runs import open_tables
+
+
+class ReadBenchmark(NamedTuple):
+    """`earlier` is the history as it was read, and `listed` the items, if they have hashes."""
+
+    pool: Pool
+    settings: ScoreSettings
+    earlier: Runs | None
+    listed: Runs | None
+
+
+def read_benchmark(
+    items: Source | Pool,
+    history: Source | Runs | None,
+    interval: IntervalKind,
+    runs: int | None,
+    columns: Mapping[str, str] | None,
+    *,
+    weight: str | None = None,
+    by: str | None = None,
+) -> ReadBenchmark:
+    """The arguments are those of `adaptive.score_study`."""
+    if interval not in (kinds := get_args(IntervalKind)):
+        raise InputError(f"there is no interval {interval!r}: {suggest(str(interval), kinds)}")
+    if earlier_study := as_study(history):
+        history = study_table(earlier_study, errors=False)
+    table, earlier = open_tables(items, history, columns)
+    notes: list[str] = []
+    pool = read_pool(table, runs, weight, by, notes)
+    past, scored, listed = History(), None, with_content(table)
+    if earlier is not None and len(earlier):
+        scored = read_scores(earlier, skip_incomplete=True)
+        notes += scored.notes
+        matched = scored if listed is None else renumbered(scored, listed, notes)
+        past = as_history(tabulate(matched, [i.id for i in pool.items], "the history", notes))
+    settings = ScoreSettings(interval=interval, history=past, notes=tuple(notes))
+    return ReadBenchmark(pool, settings, scored, listed)
