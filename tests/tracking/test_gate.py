@@ -188,7 +188,8 @@ def test_compare_gives_a_regression_its_own_code_when_asked(cli, old):
     assert cli("compare", "new.db", "s.db", "--gate", "--better", "lower").code == 4
 
 
-def test_the_ci_recipe_fails_on_a_regression_and_shows_the_summary(cli, old):
+@pytest.mark.slow
+def test_the_ci_recipe_fails_on_a_regression_and_keeps_each_pass_as_the_baseline(cli, old):
     recipe = yaml.safe_load((Path(__file__).parents[2] / "examples/ci/gate.yml").read_text())
     job = recipe["jobs"]["gate"]
     script = next(step["run"] for step in job["steps"] if step.get("name") == "Gate")
@@ -202,6 +203,13 @@ def test_the_ci_recipe_fails_on_a_regression_and_shows_the_summary(cli, old):
     ran = subprocess.run(["bash", "-e", "-c", script], env=os.environ | job["env"] | paths | github)
     assert ran.returncode == 4
     assert "### Regression" in Path("step.md").read_text(encoding="utf-8")
+    assert not Path("passed.db").exists()
+    Path("study.toml").write_text(Path(old).read_text().replace("threshold = 4", "threshold = 5"))
+    for commit in "first", "second":
+        env = os.environ | job["env"] | paths | github | {"GITHUB_SHA": commit}
+        assert subprocess.run(["bash", "-e", "-c", script], env=env).returncode == 0
+        assert Study.open("passed.db").records == Study.open(f"gate/{commit}.db").records
+        Path("baseline.db").unlink(missing_ok=True)
 
 
 def test_a_score_keeps_its_trials_when_its_baseline_is_dropped_or_given(cli, benchmark):
