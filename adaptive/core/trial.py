@@ -10,7 +10,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Frozen, NonNegative
 from adaptive.core.pool import Item
 
-Flag = Literal["unparseable", "timeout", "cut_off", "refused"]
+Flag = Literal["unparseable", "timeout", "cut_off", "refused", "unscored"]
 
 # How the usual clients word a rate limit, a 5xx, a lost connection and a sandbox that did not
 # start. A bare number is not enough: it may be a wrong answer that a scorer quotes.
@@ -62,8 +62,10 @@ class Outcome(Frozen):
     limit, a 5xx or a lost connection. Left out, this is read from the error's words. Any other
     error may hide a failure or a pass, and counts both ways.
 
-    `flag` marks a trial that is counted apart, whether it was scored or is an error. `model` and
-    `fingerprint` are what the server says answered. `usage` holds token counts.
+    `flag` marks a trial that is counted apart, whether it was scored or is an error. An error
+    flagged "unscored" is final, so a pool's item is not run again for it. If it is also ignorable,
+    a score leaves the run out of its mean. `model` and `fingerprint` are what the server says
+    answered. `usage` holds token counts.
     """
 
     score: Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)] | None = None

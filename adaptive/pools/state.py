@@ -3,7 +3,7 @@
 import numpy as np
 
 from adaptive.core.frozen import Context
-from adaptive.stats.arrays import Array
+from adaptive.stats.arrays import Array, Mask
 from adaptive.stats.pool.design_based import Terms
 from adaptive.stats.pool.sample import ItemSample
 from adaptive.stats.pool.sampler import Draw
@@ -36,12 +36,14 @@ class ScoreState:
     """The runs of a full run that have been started, each under the id of its first trial.
 
     A trial that retries an error stands for the same run. `failed` holds the runs whose last trial
-    was an error, and `scored` the others that have finished, in the order told.
+    was an error, and `scored` the others that have finished, in the order told. A run that is
+    `left_out` has no score and no part in the mean.
     """
 
     def __init__(self, runs: Array, weights: Array) -> None:
         self.failed: set[int] = set()
         self.scored: list[int] = []
+        self.left_out: list[int] = []
         self.surplus = 0  # trials that are no part of a full run
         self.version = 0
         self._left = runs.copy()
@@ -71,12 +73,14 @@ class ScoreState:
         else:
             self.surplus += 1
 
-    def finish(self, trial: int, score: float | None) -> None:
+    def finish(self, trial: int, score: float | None, *, left_out: bool = False) -> None:
         if (run := self._run_of.pop(trial, None)) is None:
             return
         self.version += 1
         self._table["pending"][run] = False
-        if score is None:
+        if left_out:
+            self.left_out.append(run)
+        elif score is None:
             self.failed.add(run)
         else:
             self._table["score"][run] = score
@@ -95,6 +99,10 @@ class ScoreState:
         used = self._table["item"] >= 0
         return ItemSample(*(self._table[name][used] for name in ItemSample._fields))
 
+    def is_left_out(self) -> Mask:
+        """For each run of the sample, whether it is `left_out`."""
+        return np.isin(np.flatnonzero(self._table["item"] >= 0), self.left_out)
+
     def bets(self) -> Array:
         """A row of `Terms` for each run of the sample."""
         return self._table["bet"][self._table["item"] >= 0]
@@ -106,4 +114,4 @@ class ScoreState:
 
     @property
     def started(self) -> int:
-        return len(self.scored) + len(self.failed) + len(self._run_of)
+        return len(self.scored) + len(self.failed) + len(self.left_out) + len(self._run_of)

@@ -202,7 +202,7 @@ class Ledger:
         if hidden := self.stop.counts_both_ways(outcome):
             self.sensitivity.hidden.add(trial.id)
             self.recent_errors += 1
-        if self.exposure and trial.item:
+        if self.exposure and trial.item and outcome.flag != "unscored":
             self.exposure.fail(trial.item, ignorable=not hidden)
 
     def _replace_error(self, event: ev.Told) -> None:
@@ -212,7 +212,7 @@ class Ledger:
         self.flags += Counter(filter(None, [event.outcome.flag]))
         self.flags -= Counter(filter(None, [error.flag]))
         self.scored += 1
-        if self.exposure and trial.item:
+        if self.exposure and trial.item and error.flag != "unscored":
             self.exposure.use(trial.item)
         self._measure = None
         self._weigh_errors()

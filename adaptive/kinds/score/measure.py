@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -23,7 +23,7 @@ from adaptive.pools.state import RETRY, ScoreState, drawn
 from adaptive.pools.subject import draw_subject
 from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.betting import Steps
-from adaptive.stats.pool import design_based, model_based, sampler
+from adaptive.stats.pool import design_based, domain, model_based, sampler
 from adaptive.stats.pool.sample import ItemSample, Outlook, SampleFit, fit
 from adaptive.stats.refit import RefitSchedule
 
@@ -62,7 +62,8 @@ class ScoreMeasure(PoolMeasure):
         self._state.start(trial.id, item, trial.private)
 
     def told(self, trial: Trial, outcome: Outcome) -> None:
-        self._state.finish(trial.id, outcome.score)
+        left_out = outcome.flag == "unscored" and bool(outcome.ignorable)
+        self._state.finish(trial.id, outcome.score, left_out=left_out)
         for schedule in self._schedules:
             if schedule.due(count := len(self._state.scored)):
                 schedule.record(count)
@@ -116,7 +117,8 @@ class ScoreMeasure(PoolMeasure):
             )
         if self._decide(stop, forecast=bool(pending)) in ("above", "below"):
             return "decided"
-        if stop.width is None or len(self._state.scored) < min(_LEAST_TRIALS, self.full_run):
+        least = min(_LEAST_TRIALS, max(self.full_run - len(self._state.left_out), 1))
+        if stop.width is None or len(self._state.scored) < least:
             return None
         if self._rough_width(stop) > _NEAR * stop.width:
             return None
@@ -130,16 +132,16 @@ class ScoreMeasure(PoolMeasure):
 
     def _first_width(self, count: int, stop: Stop) -> float:
         outlook = Outlook(self._runs, self._state.first_scored(count), self._fit[0](count))
-        _, low, high = self._sum(stop, outlook, self.weights)
+        _, low, high = self._plain_sum(stop, outlook, self.weights)
         return high - low
 
     def _coming_width(self, stop: Stop) -> float:
         """The width to expect once the pending runs are told."""
         outlook = self._outlook(fine=True)
-        told = ~outlook.sample.pending
+        told, out = ~outlook.sample.pending, self._state.is_left_out()
         if not told.all():
             outlook = replace(outlook, sample=ItemSample._make(c[told] for c in outlook.sample))
-        _, low, high = self._sum(stop, outlook, self.weights, on_width=True)
+        _, low, high = self._sum(stop, outlook, self.weights, on_width=True, out=out[told])
         return (high - low) * math.sqrt(told.mean())
 
     def decision(self, stop: Stop) -> Decision | None:
@@ -149,7 +151,7 @@ class ScoreMeasure(PoolMeasure):
         """Runs count in the order drawn, up to the first that is pending: slow ones fail more."""
         if stop.above is None:
             return None
-        outlook = self._outlook()
+        outlook = self._completed(self._outlook(), stop.above)
         sample, (least, most) = outlook.sample, outlook.bounds(self.weights)
         bar = stop.above
         if least >= bar - _TIE or most < bar - _TIE:
@@ -173,7 +175,30 @@ class ScoreMeasure(PoolMeasure):
         value, least, most = steps[:, ~np.isnan(base)]
         return Steps(value, least, most, self.full_run)
 
+    def _completed(self, outlook: Outlook, mean: float | None = None) -> Outlook:
+        """The outlook with neutral scores for the runs left out, were the score this `mean`."""
+        if not self._state.left_out:
+            return outlook
+        out, groups = self._state.is_left_out(), self._prior.groups.codes
+        return domain.Domain(outlook, out, self.weights, groups).completed(mean)
+
     def _sum(
+        self,
+        stop: Stop,
+        outlook: Outlook,
+        weights: Array,
+        *,
+        on_width: bool = False,
+        out: Mask | None = None,
+    ) -> Interval[float]:
+        """A weighted mean. `out` marks the runs left out, if the outlook has only some runs."""
+        plain = partial(self._plain_sum, stop, weights=weights, on_width=on_width)
+        if not self._state.left_out:
+            return plain(outlook)
+        out = self._state.is_left_out() if out is None else out
+        return domain.Domain(outlook, out, weights, self._prior.groups.codes).estimate(plain)
+
+    def _plain_sum(
         self, stop: Stop, outlook: Outlook, weights: Array, *, on_width: bool = False
     ) -> Interval[float]:
         if calibration := self._calibrated(stop):
@@ -208,7 +233,7 @@ class ScoreMeasure(PoolMeasure):
             self._settings,
             self._pool,
             self._prior,
-            outlook,
+            self._completed(outlook),
             lambda weights: self._sum(stop, outlook, weights),
             score=score,
             z=_z(stop),
