@@ -8,38 +8,66 @@ from typing import Any
 
 from adaptive.core.errors import JournalError
 from adaptive.core.frozen import as_stored
-from adaptive.core.identity import Identity, differences
+from adaptive.core.identity import Identity, differences, measured
 from adaptive.integrations.inspect.source import edits
 from adaptive.study.study import Study
 
 Checksums = Mapping[str, dict[str, str]]
 
+_EVALS = "evals"
+
 
 def adopt(
-    study: Study, identity: Identity, checksums: Checksums, *, accept: bool, ways_on: str
+    study: Study, evals: Mapping[str, Identity], checksums: Checksums, *, accept: bool, ways_on: str
 ) -> None:
-    """Record what the eval measures. Once a trial is scored, a change is refused by name.
+    """Record what the named evals measure. Once a trial is scored, a change is refused by name.
 
-    With `accept`, a change to the task is recorded instead. Another model is always refused.
+    With `accept`, a change to a task is recorded instead. Another model is always refused.
     `ways_on` ends the message of a refusal that `accept` would have lifted.
     """
+    identity = _joint(evals).model_copy(update={"name": study.identity.name})
     if not any(record.outcome.score is not None for record in study.records):
-        study.revise(identity.model_copy(update={"name": study.identity.name}), checksums, None)
+        study.revise(identity, checksums, None)
         return
-    new = as_stored(identity)
-    old = {part: known or new[part] for part, known in as_stored(study.identity).items()}
+    refusal = f"the journal {study.journal} holds a different measurement"
+    found: dict[str, str] = {}
+    for name, own in evals.items():
+        stored = as_stored(study.identity)
+        if len(evals) > 1:
+            stored = {part: stored[part].get(_EVALS, {}).get(name) for part in measured(own)}
+        old, new = _comparable(stored, as_stored(own))
+        if others := "; ".join(islice(differences(old["subject"], new["subject"], "subject"), 5)):
+            raise JournalError(f"{refusal}: {others}. Undo the change, or start a new journal.")
+        for change in islice(_task_changes(study, old, new, checksums), 8):
+            found.setdefault(change, f"{name}: {change}" if name else change)
+    if (changes := "; ".join(found.values())) and not accept:
+        raise JournalError(f"{refusal}: {changes}. {ways_on}")
+    study.revise(identity, checksums, changes or None)
+
+
+def _joint(evals: Mapping[str, Identity]) -> Identity:
+    """Each part of the identity of several evals holds theirs by name."""
+    first, *others = (evals[name] for name in sorted(evals))
+    if not others:
+        return first
+    parts: dict[str, Any] = {
+        part: {_EVALS: {name: getattr(own, part) for name, own in evals.items()}}
+        for part in measured(first)
+    }
+    models = sorted({str(own.subject["model"]) for own in evals.values()})
+    parts["subject"]["model"] = ", ".join(models)
+    benchmark = ", ".join(sorted({str(own.benchmark) for own in evals.values()}))
+    return Identity(**parts, benchmark=benchmark, cost_unit=first.cost_unit)
+
+
+def _comparable(stored: dict[str, Any], new: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    old = {part: known or new[part] for part, known in stored.items()}
     old["subject"].setdefault("setup", new["subject"]["setup"])  # format 1 lacks it
     for each in old, new:  # stored with the subject, though they are the samples'
         each["task"] = {**each["task"], "choices": each["subject"]["setup"].get("choices")}
         each["subject"] = {**each["subject"], "setup": each["subject"]["setup"] | {"choices": None}}
         each["prompt"] = dict(each["prompt"])
-    refusal = f"the journal {study.journal} holds a different measurement"
-    if others := "; ".join(islice(differences(old["subject"], new["subject"], "subject"), 5)):
-        raise JournalError(f"{refusal}: {others}. Undo the change, or start a new journal.")
-    changes = "; ".join(islice(_task_changes(study, old, new, checksums), 8))
-    if changes and not accept:
-        raise JournalError(f"{refusal}: {changes}. {ways_on}")
-    study.revise(identity.model_copy(update={"name": old["name"]}), checksums, changes or None)
+    return old, new
 
 
 def _task_changes(

@@ -20,15 +20,15 @@ from adaptive.tasks.code import digest
 MARK = "adaptive_journal"  # in a log's metadata from its start, before there is any result
 
 
-def mark_of(journal: Path) -> str:
-    return f"{journal.name}@{digest(str(journal.resolve()))}"
+def mark_of(journal: Path, feed: str) -> str:
+    return f"{journal.name}@{digest(str(journal.resolve()))}{feed and f'/{feed}'}"
 
 
-def logged_samples(log_dir: str, journal: Path, since: float) -> list[EvalSample]:
-    """The scored samples of the journal's latest killed eval that ended at `since` or later."""
+def logged_samples(log_dir: str, mark: str, since: float) -> list[EvalSample]:
+    """The scored samples of the latest killed eval with this mark that ended at `since` or later."""
 
     def killed(log: EvalLog) -> bool:
-        return log.status == "started" and (log.eval.metadata or {}).get(MARK) == mark_of(journal)
+        return log.status == "started" and (log.eval.metadata or {}).get(MARK) == mark
 
     try:
         logs = list_eval_logs(log_dir, filter=killed, recursive=False)

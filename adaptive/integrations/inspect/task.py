@@ -13,7 +13,8 @@ from inspect_ai.util import registry_info
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Trial
-from adaptive.integrations.inspect.feed import MAX_ERRORS, Feed, FeedOptions
+from adaptive.integrations.inspect.dispatch import MAX_ERRORS, Dispatcher, FeedOptions
+from adaptive.integrations.inspect.feed import Feed
 from adaptive.integrations.inspect.lifecycle import result_metric
 from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.recovery import MARK, mark_of
@@ -70,7 +71,7 @@ def adapt(
     options = FeedOptions(
         unedited=False, accept_changes=accept_changes, ways_on=_WAYS_ON, max_errors=max_errors
     )
-    adapted = fed_by(task, Feed(task, study, samples, reading, options))
+    adapted = fed_by(task, Feed(task, Dispatcher(study, options), samples, reading))
     study.close()  # Inspect may build a task and never run it; the first trial locks again
     own = registry_info(task.scorer[chosen]).metadata.get("metrics") or []
     metrics = [*(own if isinstance(own, list) else [own]), result_metric()]
@@ -84,7 +85,7 @@ def fed_by(task: Task, feed: Feed) -> Task:
     """A copy of the task with the feed's samples, which by default outlives a sample's error."""
     fail_on_error = False if task.fail_on_error is None else task.fail_on_error
     journal = feed.study.journal
-    metadata = {**(task.metadata or {}), MARK: journal and mark_of(journal)}
+    metadata = {**(task.metadata or {}), MARK: journal and mark_of(journal, feed.name)}
     return task_with(copy(task), dataset=feed, fail_on_error=fail_on_error, metadata=metadata)
 
 

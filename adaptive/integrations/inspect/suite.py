@@ -1,0 +1,107 @@
+"""Several tasks as one pool. An item's id is its task's name, a slash and its sample's id."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from adaptive.core.errors import InputError
+from adaptive.core.trial import Trial
+from adaptive.integrations.inspect.parts import Part
+from adaptive.readers import Runs, load_runs
+from adaptive.readers.sources import read_logs
+from adaptive.tracking.gate import study_items
+
+BY = "benchmark"  # the items' column that names the task
+
+
+def check_names(parts: Sequence[Part]) -> None:
+    name, count = Counter(part.name for part in parts).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} of the tasks are called {name!r}: give each its own name")
+
+
+def items_of(parts: Sequence[Part]) -> dict[str, list[Any]]:
+    """A task without families is one family, if another task has any."""
+    items: dict[str, list[Any]] = {"task_id": [], "runs": [], BY: [], "task_family": []}
+    for part in parts:
+        size, families = len(part.samples), part.items.get("task_family")
+        items["task_id"] += part.ids
+        items["runs"] += part.items["runs"]
+        items[BY] += [part.name] * size
+        items["task_family"] += [f"{part.name}/{f}" for f in families or ()] or [part.name] * size
+    if items["task_family"] == items[BY]:
+        del items["task_family"]
+    return items
+
+
+def route(trial: Trial) -> str:
+    assert trial.item and trial.item.group
+    return trial.item.group
+
+
+def contents(parts: Sequence[Part]) -> Runs:
+    """The items as a table of runs, which a baseline's can be aligned with."""
+    return _joined(
+        [
+            study_items(list(p.ids), [c for _, c in p.history.samples], p.task.version, p.task.name)
+            for p in parts
+        ]
+    )
+
+
+def earlier_runs(parts: Sequence[Part], path: Path, notes: list[str]) -> Runs | None:
+    """The tasks' runs in logs, a table or a journal, under the suite's ids."""
+    if read_logs(path) is None:
+        return _of_table(parts, parts[0].history.reading.of(path))
+    tables = ((part, part.history.read(path, notes)) for part in parts)
+    found = [
+        _within(load_runs(table, skip_incomplete=True), part.name)
+        for part, table in tables
+        if table is not None
+    ]
+    return _joined(found) if found else None
+
+
+def _of_table(parts: Sequence[Part], source: Any) -> Runs:
+    """A row names its item by the suite's id, or by its sample's id and its benchmark."""
+    runs = load_runs(source, skip_incomplete=True)
+    column = runs.table and runs.table.find(BY, "eval_name")
+    if not (runs.table and column) or {name for p in parts for name in p.ids} & set(runs.task):
+        return runs
+    return _within(runs, np.array([n.rpartition("/")[2] for n in runs.table.text(column)], object))
+
+
+def _within(runs: Runs, name: Any) -> Runs:
+    """Two tasks may have the same ids and clusters. The suite's weights replace a log's strata."""
+    own: dict[str, Any] = {
+        label: name + "/" + getattr(runs, label) for label in ("task", "family", "cluster")
+    }
+    return replace(runs, **own, stratum=np.empty(0, object))
+
+
+def _joined(tables: Sequence[Runs]) -> Runs:
+    columns: dict[str, Any] = {
+        each.name: np.concatenate([getattr(runs, each.name) for runs in tables])
+        for each in fields(Runs)
+        if isinstance(getattr(tables[0], each.name), np.ndarray)
+    }
+    notes = list(dict.fromkeys(note for runs in tables for note in runs.notes))
+    return replace(tables[0], **columns, notes=notes)
+
+
+def own_part(result: dict[str, Any], name: str) -> dict[str, Any]:
+    """The result as one task's log holds it, so that its headline is the task's own score."""
+    (group,) = (each for each in result["summary"]["groups"] if each["name"] == name)
+    score = {key: group[key] for key in ("value", "low", "high")}
+    return {
+        **{key: result[key] for key in ("target", "confidence", "stop_reason")},
+        **score,
+        "value": score["value"] if group["trials"] else None,
+        "trials": group["trials"],
+        "summary": {"score": score, "full_trials": group["full_trials"]},
+        "suite": result,
+    }
