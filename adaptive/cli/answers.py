@@ -11,8 +11,9 @@ import typer
 from adaptive.cli.common import Exit, emit, exit_code, note
 from adaptive.core.errors import InputError
 from adaptive.core.result import Result
-from adaptive.report.answer import ending, spending, status_document
+from adaptive.report.answer import answer_tables, ending, spending, status_document
 from adaptive.report.output import Output
+from adaptive.report.text import table_text
 from adaptive.report.wording import duration, moment
 from adaptive.simulate.remains import remaining
 from adaptive.simulate.views import to_go
@@ -67,7 +68,8 @@ def describe(
         document |= {"remaining": found} if forecast else {}
         journaled, ahead = bool(studies.journal), to_go(found, result)
         text = result_text(result, document["answer"], journaled=journaled, ahead=ahead)
-        return document, "\n".join(filter(None, [warning, text]))
+        tables = [f"\n{table_text(table)}\n" for table in answer_tables(studies, result)]
+        return document, "\n".join(filter(None, [warning, text, *tables]))
     return listed(
         {name: describe(study, began, forecast=forecast) for name, study in studies.items()}
     )

@@ -12,6 +12,8 @@ from adaptive.stats.pool.costs import Costs
 from adaptive.stats.pool.model_based import Calibration, calibrate
 from adaptive.stats.pool.prior import Prior, learn
 
+Parts = tuple[tuple[str, float], ...]  # groups' names and weights
+
 
 class Facts(NamedTuple):
     """All that the prior needs of an item."""
@@ -33,14 +35,20 @@ class Labels(NamedTuple):
 
 
 class ScorePrior:
-    """`weights` sum to 1. Each group has an equal part, which its items share by their weights."""
+    """`weights` sum to 1. A group's items share its part by their weights.
 
-    def __init__(self, history: History, items: tuple[Facts, ...]) -> None:
+    The parts are equal, but for the groups that are named in `parts`. `within` has each item's
+    weight in its own group's score.
+    """
+
+    def __init__(self, history: History, items: tuple[Facts, ...], parts: Parts = ()) -> None:
         families, groups, weights, costs = zip(*items, strict=True)
         self.families, self.groups = Labels.of(families), Labels.of(groups)
         shares = np.array(weights) / max(weights)
         totals = np.bincount(self.groups.codes, shares)
-        self.weights: Array = shares / totals[self.groups.codes] / len(totals)
+        self.within: Array = shares / totals[self.groups.codes]
+        part = np.array([dict(parts).get(name, 1.0) for name in self.groups.names])
+        self.weights: Array = self.within * part[self.groups.codes] / part.sum()
         self._history, self._declared = history, np.array(costs, float)
         self._earlier = history.unpack(len(items))
         self.model = self._learn(*self._earlier, np.arange(len(items)))
@@ -67,6 +75,6 @@ class ScorePrior:
 _shared = lru_cache(maxsize=2)(ScorePrior)
 
 
-def prior_of(history: History, pool: Pool) -> ScorePrior:
+def prior_of(history: History, pool: Pool, parts: Parts = ()) -> ScorePrior:
     facts = (Facts(i.family or "", i.group or "", i.weight, i.cost) for i in pool.items)
-    return _shared(history, tuple(facts))
+    return _shared(history, tuple(facts), parts)

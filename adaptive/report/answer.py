@@ -8,9 +8,11 @@ from adaptive.core.axis import Axis
 from adaptive.core.result import Result
 from adaptive.core.units import PLAIN, Quantity, Unit, along, money, share
 from adaptive.report.gate import change_of, gate_sentence
-from adaptive.report.view import Fact, Note, View, viewer
+from adaptive.report.view import Fact, Note, Table, View, viewer
 from adaptive.report.wording import count, sentences
 from adaptive.study.study import Study
+
+GROUPS = "groups"  # the name of a table that is part of the answer, wherever that is given
 
 _STOPS = {
     None: "The study has not stopped.",
@@ -84,6 +86,10 @@ def _spend_facts(result: Result) -> Iterator[Fact]:
 def answer(study: Study, result: Result) -> str:
     """The answer in a sentence."""
     return study_view(study, result).sentence
+
+
+def answer_tables(study: Study, result: Result) -> list[Table]:
+    return [table for table in study_view(study, result).tables if table.name == GROUPS]
 
 
 def status_document(study: Study, result: Result) -> dict[str, Any]:

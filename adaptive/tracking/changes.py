@@ -10,7 +10,7 @@ from adaptive.core.gate import Better, Verdict
 from adaptive.core.interval import Interval
 from adaptive.core.result import ItemChange
 from adaptive.core.units import PERCENT
-from adaptive.report.answer import ending, spending, study_view
+from adaptive.report.answer import answer_tables, ending, spending, study_view
 from adaptive.report.gate import verdict_words
 from adaptive.report.output import Format, signature
 from adaptive.report.text import as_markdown, as_text
@@ -129,6 +129,6 @@ def summary_markdown(study: Study, report: GateReport, name: str) -> str:
         sentence=f"{view.sentence}\n{spending(result)}. {ending(result)}",
         warnings=view.warnings,
         notes=[*notes, _tally(report)],
-        tables=_tables(report),
+        tables=[*answer_tables(study, result), *_tables(report)],
     )
     return _MARK + as_markdown(summary)

@@ -1,7 +1,8 @@
+import math
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -32,6 +33,11 @@ class Cost(StrEnum):
     seconds = "seconds"
 
 
+class Focus(StrEnum):
+    index = "index"
+    each = "each"
+
+
 def _named(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text)
 
@@ -41,8 +47,8 @@ def command(
     task: Annotated[
         list[str],
         typer.Argument(
-            metavar="TASK [OPTIONS OF INSPECT EVAL]",
-            help="A file, file.py@name or a name in Inspect's registry.",
+            metavar="TASK... [OPTIONS OF INSPECT EVAL]",
+            help="A file, file.py@name or a name in Inspect's registry. Several are a suite.",
         ),
     ],
     model: Annotated[str | None, typer.Option(help="The model, as Inspect names it.")] = None,
@@ -74,6 +80,13 @@ def command(
     agent: Agent = None,
     summary: SummaryPath = None,
     interval: Annotated[str | None, _named("design|model", "The interval of a score.")] = None,
+    weight: Annotated[
+        list[str] | None, _named("TASK=WEIGHT", "A task's weight in a suite's index, if not 1.")
+    ] = None,
+    focus: Annotated[
+        Focus | None,
+        typer.Option(help="In a suite: serve the index alone, or hold each task to the goal."),
+    ] = None,
     level: Annotated[
         float | None, typer.Option(help="Success rate that defines a threshold or horizon.")
     ] = None,
@@ -102,7 +115,7 @@ def command(
     as_json: AsJson = False,
     reading: Reading = PLAIN,
 ) -> None:
-    """Estimate an Inspect task's score, threshold or horizon from part of its samples.
+    """Estimate an Inspect task's score, threshold or horizon, or a suite's, from some samples.
 
     Other options, such as -T and --log-dir, are those of `inspect eval`. The same command resumes.
     Exits with 0 if the target was met, 3 if it stopped short, 4 for "below", 1 on an error.
@@ -114,7 +127,8 @@ def command(
     from adaptive.core.errors import InputError
     from adaptive.core.stop import Stop
     from adaptive.integrations.inspect.launch import UsageError
-    from adaptive.integrations.inspect.unedited import EvalRequest, evaluate
+    from adaptive.integrations.inspect.parts import EvalRequest
+    from adaptive.integrations.inspect.unedited import evaluate
 
     chosen = {flag: key for flag, key in (("axis", axis), ("horizon", horizon)) if key}
     if len(chosen) > 1:
@@ -126,7 +140,13 @@ def command(
     if history and not history.exists():
         raise InputError(f"--history: there is no file or folder at {history}")
     flag, key = next(iter(chosen.items()), ("", ""))
-    options = {"baseline": baseline, "interval": interval, "level": level, "guess": guess}
+    options: dict[str, Any] = {
+        "baseline": baseline,
+        "interval": interval,
+        "level": level,
+        "guess": guess,
+    }
+    options |= {"focus": focus and focus.value, "group_weights": _weights(weight or []) or None}
     request = EvalRequest(
         flag=flag,
         key=key,
@@ -162,19 +182,20 @@ def command(
     except UsageError as error:
         raise typer.BadParameter(str(error)) from None
     saved, sentence = _saved(done.study.result(), done.full_run, cost.value)
-    more = {"log": done.log, "cost_unit": cost.value, "saved": saved}
+    more = {"log": done.logs[0], "logs": done.logs, "cost_unit": cost.value, "saved": saved}
     if baseline:
         found, changes = gate_answer({"": done.study}, markdown)
         more, sentence = more | found, f"{changes}\n{sentence}".lstrip()
     if done.error:
         note(f"error: the eval failed: {done.error}")
         more["error"] = done.error
+    logs = "\n".join(f"Log: {log}" for log in done.logs)
     finish(
         done.study,
         report=page,
         as_json=as_json,
         code=Exit.ERROR if done.error else None,
-        more=(more, f"{sentence}\nLog: {done.log}\nJournal: {done.study.journal}"),
+        more=(more, f"{sentence}\n{logs}\nJournal: {done.study.journal}"),
         began=began,
     )
 
@@ -182,6 +203,17 @@ def command(
 # As an option, -h would also be found inside one of Inspect's, such as -Tdepth=3.
 _SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 command.context_settings = _SETTINGS  # type: ignore[attr-defined]
+
+
+def _weights(given: list[str]) -> dict[str, float]:
+    found = {}
+    for text in given:
+        name, _, number = text.rpartition("=")
+        with suppress(ValueError):
+            found[name] = float(number)
+        if not (name and 0 < found.get(name, 0) < math.inf):
+            raise typer.BadParameter(f"--weight is a task's name, =, and a number above 0: {text}")
+    return found
 
 
 @contextmanager

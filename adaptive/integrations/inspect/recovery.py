@@ -25,7 +25,7 @@ def mark_of(journal: Path, feed: str) -> str:
 
 
 def logged_samples(log_dir: str, mark: str, since: float) -> list[EvalSample]:
-    """The scored samples of the latest killed eval with this mark that ended at `since` or later."""
+    """The scored samples of the mark's latest killed eval that ended at `since` or later."""
 
     def killed(log: EvalLog) -> bool:
         return log.status == "started" and (log.eval.metadata or {}).get(MARK) == mark

@@ -90,7 +90,7 @@ def _joined(tables: Sequence[Runs]) -> Runs:
         if isinstance(getattr(tables[0], each.name), np.ndarray)
     }
     notes = list(dict.fromkeys(note for runs in tables for note in runs.notes))
-    return replace(tables[0], **columns, notes=notes)
+    return replace(tables[0], **columns, notes=notes, table=None)
 
 
 def own_part(result: dict[str, Any], name: str) -> dict[str, Any]:

@@ -108,6 +108,8 @@ class _Source(TaskSource):
             raise UsageError("give a task: a file, file.py@name or a name in Inspect's registry")
         if count > 1 and self._request.flag:
             raise UsageError(f"--{self._request.flag} is for one task, and a suite is of scores")
+        if count == 1 and {"focus", "group_weights"} & set(self._request.options):
+            raise UsageError("--focus and --weight are for a suite: give several tasks")
         if len(model) > 1 if isinstance(model, list) else "," in str(model):
             raise UsageError("a study measures one model: run the command once for each")
         if not given["score"]:
@@ -200,12 +202,13 @@ class _Source(TaskSource):
         if baseline := options.pop("baseline", None):
             source = _baseline(baseline, read, notes)
             gate["baseline"] = BaselineSource(source, request.agent, items=suite.contents(parts))
+        history = request.history and read(request.history, notes)
         benchmark = Benchmark(
             name=first.task.name,
             items=items,
             fields=first.fields,
             key=request.key,
-            history=request.history and read(request.history, notes),
+            history=history.scored() if isinstance(history, Runs) else history,
             stop=request.stop,
             seed=request.seed,
             options=options,
@@ -221,12 +224,14 @@ class _Source(TaskSource):
         epochs = [part.epochs for part in parts] if parts[1:] else parts[0].epochs
         config = {name: given.get(name) for name in GenerateConfig.model_fields}
         chosen = ("tasks", "task_args", "limit", "sample_id", "sample_shuffle", "solver", *LIMITS)
+        # Any level reuses the journal, and so does a goal for each benchmark.
+        options = {k: v for k, v in request.options.items() if (k, v) != ("focus", "each")}
         settings = {
             "run": {name: given.get(name) for name in chosen} | {"epochs": epochs},
             "roles": {role: str(each) for role, each in (given["model_roles"] or {}).items()},
             "model": model_settings(config, given["model_base_url"], given["model_args"]),
             "study": [request.flag, request.key, request.seed, request.family, request.cost],
-            "score": [request.scorer, {**request.options, "level": None}],  # any level reuses it
+            "score": [request.scorer, {**options, "level": None}],
         }
         texts = comparable(to_jsonable_python(settings, fallback=lambda each: type(each).__name__))
         stem = re.sub(r"[^\w.]+", "-", "_".join([*(p.task.name for p in parts), str(model)]))[:100]

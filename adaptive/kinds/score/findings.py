@@ -29,6 +29,7 @@ def report_findings(
     outlook: Outlook,
     estimate: Estimator,
     *,
+    groups: tuple[GroupScore, ...],
     score: Interval[float],
     z: float,
     by_model: bool,
@@ -46,14 +47,15 @@ def report_findings(
         full_cost=full_cost,
         earlier_agents=len(settings.history.agents),
         families=_families(prior, outlook, estimate),
-        groups=_groups(prior, outlook, estimate),
+        groups=groups,
         notes=settings.notes,
     )
     estimand = f"the score of a full run of {len(pool.items):,} items"
     if any(item.weight != 1 for item in pool.items):
         estimand += ", each by its weight"
     if summary.groups:
-        estimand += f", as the mean of {len(summary.groups):,} groups' scores"
+        mean = "weighted mean" if np.ptp([group.weight for group in groups]) > 1e-9 else "mean"
+        estimand += f", as the {mean} of {len(summary.groups):,} groups' scores"
     health = _health(settings, outlook, by_model, decision, surplus)
     return Findings(estimand=estimand, decision=decision, health=tuple(health), summary=summary)
 
@@ -75,16 +77,6 @@ def _similar_items(
 def _within(prior: ScorePrior, members: Mask) -> Array:
     """The weights of the score on these items alone."""
     return prior.weights * members / (prior.weights @ members)
-
-
-def _groups(prior: ScorePrior, outlook: Outlook, estimate: Estimator) -> tuple[GroupScore, ...]:
-    found = []
-    for code, name in enumerate(prior.groups.names if any(prior.groups.names) else ()):
-        members = prior.groups.codes == code
-        score = vars(reported(estimate(_within(prior, members))))
-        trials = outlook.scored[0] @ members
-        found.append(GroupScore(name=name, items=members.sum(), trials=trials, **score))
-    return tuple(found)
 
 
 def _families(prior: ScorePrior, outlook: Outlook, estimate: Estimator) -> tuple[FamilyScore, ...]:

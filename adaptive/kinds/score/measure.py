@@ -1,21 +1,24 @@
 """Chooses a benchmark's items, and estimates the score of a full run."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Literal
 
 import numpy as np
 from scipy.special import ndtri
 
 from adaptive.core.errors import InputError
-from adaptive.core.interval import Interval, tail_probability
+from adaptive.core.interval import Interval, reported, tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Decision, Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.protocol import Choice, Request
-from adaptive.kinds.score.findings import report_findings
+from adaptive.kinds.score.findings import Estimator, report_findings
+from adaptive.kinds.score.summary import GroupScore
 from adaptive.kinds.simulated import Guess, SimulatedSubject
 from adaptive.pools.prior import prior_of
 from adaptive.pools.settings import ScoreSettings
@@ -26,6 +29,8 @@ from adaptive.stats.betting import Steps
 from adaptive.stats.pool import design_based, domain, model_based, sampler
 from adaptive.stats.pool.sample import ItemSample, Outlook, SampleFit, fit
 from adaptive.stats.refit import RefitSchedule
+
+Focus = Literal["all", "index", "each"]
 
 # The predictions are fitted again when the scored runs have grown by this factor. The estimate has
 # a finer schedule than the choice of items.
@@ -41,12 +46,25 @@ class ScoreMeasure(PoolMeasure):
     decision_basis = "proved"
     weights: Array
 
-    def __init__(self, settings: ScoreSettings, pool: Pool, cost_aware: bool) -> None:
+    def __init__(
+        self,
+        settings: ScoreSettings,
+        pool: Pool,
+        cost_aware: bool,
+        focus: Focus,
+        parts: Mapping[str, float],
+    ) -> None:
         self._settings, self._pool, self._cost_aware = settings, pool, cost_aware
         self._index = {item.id: number for number, item in enumerate(pool.items)}
         self._runs = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
-        self._prior = prior_of(settings.history, pool)
+        self._prior = prior_of(settings.history, pool, tuple(parts.items()))
         self.weights, self._costs = self._prior.weights, self._prior.costs()
+        names, codes = self._prior.groups
+        self._each, self._served, self._groups = focus == "each", self.weights, None
+        if len(names) > 1 and focus != "index":  # a group counts at least as if all were equal
+            self._groups = sampler.Groups(codes, self._prior.within / len(names))
+            self._served = np.maximum(self.weights, self._groups.weights)
+        self._spent = np.zeros(len(names))
         self.full_run = float(self._runs[self.weights > 0].sum())
         self._calibration = self._prior.calibration if settings.interval == "model" else None
         model = self._prior.model
@@ -67,8 +85,11 @@ class ScoreMeasure(PoolMeasure):
         for schedule in self._schedules:
             if schedule.due(count := len(self._state.scored)):
                 schedule.record(count)
-        if trial.item and outcome.score is not None and outcome.cost is not None:
-            self._costs.update(self._index[trial.item.id], outcome.cost)
+        if trial.item and outcome.cost is not None:
+            item = self._index[trial.item.id]
+            self._spent[self._prior.groups.codes[item]] += outcome.cost
+            if outcome.score is not None:
+                self._costs.update(item, outcome.cost)
 
     def _fit_first(self, count: int) -> SampleFit:
         first = self._state.first_scored(count)
@@ -98,11 +119,11 @@ class ScoreMeasure(PoolMeasure):
         counted = stop.max_trials is not None and stop.max_cost is None and not self.has_goal(stop)
         costs = self._costs.relative if self._cost_aware and not counted else None
         if self._calibrated(stop) and not request.random:
-            item = model_based.next_item(outlook, self.weights, costs, request.rng)
+            item = model_based.next_item(outlook, self.weights, costs, request.rng, self._groups)
             if (self._costs.expected(item) or 0) > request.allowance:
                 item = int(sampler.choose(outlook, self.weights, costs, request.rng)[0])
             return Choice({}, item, self._costs.expected(item))
-        draw = sampler.draw(outlook, self.weights, costs, request.rng)
+        draw = sampler.draw(outlook, self._served, costs, request.rng)
         record = drawn(draw, design_based.terms(outlook, self.weights, draw))
         return Choice({}, draw.item, self._costs.expected(draw.item), private=record)
 
@@ -132,8 +153,14 @@ class ScoreMeasure(PoolMeasure):
 
     def _first_width(self, count: int, stop: Stop) -> float:
         outlook = Outlook(self._runs, self._state.first_scored(count), self._fit[0](count))
-        _, low, high = self._plain_sum(stop, outlook, self.weights)
-        return high - low
+        return self._widest(partial(self._plain_sum, stop, outlook))
+
+    def _widest(self, estimate: Estimator) -> float:
+        """The width of the score, or the greatest of the groups' if the goal is for each."""
+        names, codes = self._prior.groups
+        each = (self._prior.within * (codes == code) for code in range(len(names)))
+        found = map(estimate, each if self._each else [self.weights])
+        return max(high - low for _, low, high in found)
 
     def _coming_width(self, stop: Stop) -> float:
         """The width to expect once the pending runs are told."""
@@ -141,8 +168,8 @@ class ScoreMeasure(PoolMeasure):
         told, out = ~outlook.sample.pending, self._state.is_left_out()
         if not told.all():
             outlook = replace(outlook, sample=ItemSample._make(c[told] for c in outlook.sample))
-        _, low, high = self._sum(stop, outlook, self.weights, on_width=True, out=out[told])
-        return (high - low) * math.sqrt(told.mean())
+        estimate = partial(self._sum, stop, outlook, on_width=True, out=out[told])
+        return self._widest(estimate) * math.sqrt(told.mean())
 
     def decision(self, stop: Stop) -> Decision | None:
         return self._decide(stop)
@@ -203,17 +230,17 @@ class ScoreMeasure(PoolMeasure):
     ) -> Interval[float]:
         if calibration := self._calibrated(stop):
             return model_based.estimate(outlook, weights, _z(stop), calibration)
-        return design_based.estimate(outlook, weights, _z(stop), self.weights, on_width=on_width)
+        return design_based.estimate(outlook, weights, _z(stop), self._served, on_width=on_width)
 
-    def _score(self, stop: Stop) -> Interval[float]:
+    def _score(self, stop: Stop, weights: Array) -> Interval[float]:
         """An interval that is wider than the goal cannot have been picked for being narrow."""
-        score = self._sum(stop, outlook := self._outlook(fine=True), self.weights)
+        score = self._sum(stop, outlook := self._outlook(fine=True), weights)
         if stop.width is None or score.high - score.low > stop.width:
             return score
-        return self._sum(stop, outlook, self.weights, on_width=True)
+        return self._sum(stop, outlook, weights, on_width=True)
 
     def estimate(self, stop: Stop) -> Estimate:
-        value, low, high = self._score(stop)
+        value, low, high = self._score(stop, self.weights)
         known = value if self._state.scored else None
         return Estimate(value=known, low=low, high=high, width=high - low)
 
@@ -226,8 +253,27 @@ class ScoreMeasure(PoolMeasure):
         weights = chosen * (self.weights / self._runs)[item]
         return np.asarray(weights @ score / weights.sum(axis=1), float)
 
+    def _group_scores(self, stop: Stop, outlook: Outlook) -> Iterator[GroupScore]:
+        names, codes = self._prior.groups
+        costs = self._costs.learned()
+        for code, name in enumerate(names if any(names) else ()):
+            members = codes == code
+            runs = self._runs * members * (self.weights > 0)
+            yield GroupScore(
+                **vars(reported(self._score(stop, self._prior.within * members))),
+                name=name,
+                weight=self.weights @ members,
+                items=members.sum(),
+                trials=outlook.scored[0] @ members,
+                full_trials=runs.sum(),
+                cost=self._spent[code],
+                full_cost=None
+                if costs is None
+                else self._spent[code] + costs @ (outlook.left * (runs > 0)),
+            )
+
     def findings(self, stop: Stop) -> Findings:
-        by_model, score = self._calibrated(stop) is not None, self._score(stop)
+        by_model, score = self._calibrated(stop) is not None, self._score(stop, self.weights)
         outlook = self._outlook(fine=True)
         return report_findings(
             self._settings,
@@ -235,6 +281,7 @@ class ScoreMeasure(PoolMeasure):
             self._prior,
             self._completed(outlook),
             lambda weights: self._sum(stop, outlook, weights),
+            groups=tuple(self._group_scores(stop, outlook)),
             score=score,
             z=_z(stop),
             by_model=by_model,

@@ -1,10 +1,11 @@
 """The [score] table of a spec."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import PositiveInt
 
 from adaptive.core.errors import InputError
+from adaptive.core.frozen import Positive
 from adaptive.kinds.spec_table import SpecTable
 from adaptive.pools.settings import IntervalKind
 from adaptive.study.study import Study
@@ -18,6 +19,8 @@ class ScoreTable(SpecTable):
     interval: IntervalKind | None = None
     weight: str | None = None
     by: str | None = None
+    group_weights: dict[str, Positive] | None = None
+    focus: Literal["all", "index", "each"] | None = None
     runs: PositiveInt | None = None
     cost_aware: bool | None = None
     columns: dict[str, str] | None = None

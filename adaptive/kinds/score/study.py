@@ -8,6 +8,7 @@ from adaptive.core.gate import Better, in_history
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.stop import Stop
+from adaptive.kinds.score.measure import Focus
 from adaptive.kinds.score.target import Score
 from adaptive.pools.reading import read_benchmark
 from adaptive.pools.settings import IntervalKind
@@ -29,6 +30,8 @@ def score_study(
     deterministic: bool = False,
     weight: str | None = None,
     by: str | None = None,
+    group_weights: Mapping[str, float] | None = None,
+    focus: Focus = "all",
     runs: int | None = None,
     cost_aware: bool = True,
     columns: Mapping[str, str] | None = None,
@@ -47,6 +50,10 @@ def score_study(
 
     `weight` names a column of the items, for a weighted mean. With `by`, the score is the mean of
     the scores of the groups in that column. Items from a log keep the weights of its headline.
+    `group_weights` replaces a group's weight of 1 in that mean, the index. Trials serve the index
+    and every group, or with `focus="index"` the index alone. With "each", the stop's width and the
+    margin hold for each group.
+
     `runs` is how often a full run tries each item: by default the `runs` column, else once.
     With `cost_aware`, cheap items are favoured. `columns` gives the tables' own column names.
     """
@@ -57,7 +64,7 @@ def score_study(
         seed=seed,
         journal=journal,
         pool=read.pool,
-        target=Score(**dict(read.settings)),
+        target=Score(**dict(read.settings), focus=focus, group_weights=group_weights or {}),
         cost_aware=cost_aware,
         identity=identity,
         baseline=in_history(baseline, read.earlier, columns=columns, items=read.listed),

@@ -26,11 +26,21 @@ class FamilyScore(Frozen):
 
 
 class GroupScore(Interval[float]):
-    """The score of one of the groups whose mean is the study's score."""
+    """The score of one of the groups whose mean by `weight` is the study's score.
+
+    Its trials had this `cost`. A full run has `full_trials`, and is expected to cost `full_cost`.
+    `change` is from the `baseline`'s score on the group.
+    """
 
     name: str
+    weight: float
     items: int
     trials: int
+    full_trials: int
+    cost: float
+    full_cost: float | None
+    baseline: float | None = None
+    change: Interval[float | None] | None = None
 
 
 class ScoreSummary(Summary):
@@ -54,6 +64,7 @@ class ScoreSummary(Summary):
     groups: tuple[GroupScore, ...] = ()
     baseline: str | None = None
     baseline_score: float | None = None
+    change: Interval[float | None] | None = None
     changed_items: tuple[ItemChange, ...] = ()
     notes: tuple[str, ...] = ()
 

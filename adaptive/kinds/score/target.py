@@ -2,10 +2,11 @@
 
 from typing import Any, Literal
 
-from adaptive.core.errors import InputError
+from adaptive.core.errors import InputError, suggest
+from adaptive.core.frozen import Positive
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Measure
-from adaptive.kinds.score.measure import ScoreMeasure
+from adaptive.kinds.score.measure import Focus, ScoreMeasure
 from adaptive.pools.settings import ScoreSettings
 
 
@@ -17,6 +18,8 @@ class Score(ScoreSettings, Target):
     """
 
     kind: Literal["score"] = "score"
+    focus: Focus = "all"
+    group_weights: dict[str, Positive] = {}
 
     any_order = True
 
@@ -34,12 +37,18 @@ class Score(ScoreSettings, Target):
             raise InputError(f"every item{f' of {group!r}' * bool(group)} has a weight of 0")
         if None in named and len(named) > 1:
             raise InputError("either every item has a group, or none has")
-        return ScoreMeasure(self, pool, design.cost_aware)
+        if None in named and (self.group_weights or self.focus != "all"):
+            raise InputError("focus and group_weights are for groups: name their column with `by`")
+        for name in self.group_weights.keys() - named:
+            hint = suggest(name, sorted(map(str, named)))
+            raise InputError(f"a weight is given for {name!r}, which is no group: {hint}")
+        return ScoreMeasure(self, pool, design.cost_aware, self.focus, self.group_weights)
 
     @property
     def has_costs(self) -> bool:
         return self.history.costs is not None
 
     def definition(self) -> dict[str, Any]:
-        """History only guides the choice and predicts, so a resume may bring more of it."""
-        return self.model_dump(mode="json", exclude={"history", "notes"})
+        """A resume may bring more history, which only guides, or a goal for each group."""
+        fields = self.model_dump(mode="json", exclude={"history", "notes"})
+        return fields | {"focus": "index" if self.focus == "index" else "all"}

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, share
-from adaptive.kinds.score.summary import ScoreSummary
-from adaptive.report.answer import decision, headline_of, saving
+from adaptive.kinds.score.summary import GroupScore, ScoreSummary
+from adaptive.report.answer import GROUPS, cost_unit, decision, headline_of, saving
 from adaptive.report.charts import BLUE, GREY, INK, Chart, Row, Scale, forest
 from adaptive.report.view import Figure, Section, Table, View
 from adaptive.report.wording import count, sentences
@@ -23,7 +23,7 @@ _METHODS = {
 def study_view(study: Study, result: Result) -> View:
     summary, found = result.summary, headline_of(result, PERCENT, "Score")
     assert isinstance(summary, ScoreSummary)
-    text = f"The score is {PERCENT(summary.score.value)}"
+    text = f"The {'index' if summary.groups else 'score'} is {PERCENT(summary.score.value)}"
     if result.width:
         text += f" ({share(result.confidence)} {summary.interval}-based interval {found.span})"
     text += f", from {result.trials:,} of a full run's {count(summary.full_trials, 'trial')}."
@@ -42,6 +42,7 @@ def study_view(study: Study, result: Result) -> View:
         headline=found,
         facts=saving(result, summary.full_trials, summary.full_cost),
         figure=_figure(study, summary),
+        tables=[_groups(result, summary)] if summary.groups else [],
         details=lambda: _sections(summary),
         notes=notes,
     )
@@ -66,13 +67,48 @@ def _figure(study: Study, summary: ScoreSummary) -> Figure:
     )
 
 
+def _groups(result: Result, summary: ScoreSummary) -> Table:
+    """Each group and the index. A suite's model card."""
+    groups, money = summary.groups, cost_unit(result)
+    full = [group.full_cost for group in groups if group.full_cost is not None]
+    index = GroupScore(
+        **vars(summary.score),
+        name="index",
+        weight=1,
+        items=summary.items,
+        trials=sum(group.trials for group in groups),
+        full_trials=summary.full_trials,
+        cost=result.cost,
+        full_cost=sum(full) if full else None,
+        baseline=summary.baseline_score,
+        change=summary.change,
+    )
+    weighted = len({round(group.weight, 9) for group in groups}) > 1
+    rows = [
+        (
+            each.name,
+            share(round(each.weight, 3)) if weighted else None,
+            PERCENT.of(each),
+            None if each.baseline is None else PERCENT(each.baseline),
+            each.change and PERCENT.change.of(each.change),
+            f"{each.trials:,} of {each.full_trials:,}",
+            money(each.cost) if result.cost else None,
+            f"{_saved(each):.0%}",
+        )
+        for each in (*groups, index)
+    ]
+    columns = ["benchmark", "weight", "score (interval)", "baseline", "change (interval)"]
+    return Table([*columns, "trials", "spent", "saved"], rows, name=GROUPS).trimmed()
+
+
+def _saved(group: GroupScore) -> float:
+    """The share of a full run's expected cost, or else of its trials."""
+    spent = group.cost / group.full_cost if group.full_cost else group.trials / group.full_trials
+    return max(1 - spent, 0)
+
+
 def _sections(summary: ScoreSummary) -> Iterator[Section]:
     heading = ["items", "trials", "score (interval)"]
-    groups = [
-        (group.name, group.items, group.trials, PERCENT.of(group)) for group in summary.groups
-    ]
-    caption = "The score is the mean of these."
-    yield Section("By group", [Table(["group", *heading], groups, caption, "groups")])
     families = [
         (
             family.family,

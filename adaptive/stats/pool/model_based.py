@@ -15,7 +15,7 @@ from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.prior import Prior, tails
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
-from adaptive.stats.pool.sampler import choose
+from adaptive.stats.pool.sampler import Groups, choose
 
 LEAST_AGENTS = 12  # with nearly full runs
 _COMPLETE = 0.9  # the share of the items that makes a run nearly full
@@ -65,12 +65,16 @@ def wary(prior: Prior, costs: Array | None = None) -> Prior:
 
 
 def next_item(
-    outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator
+    outlook: Outlook,
+    weights: Array,
+    costs: Array | None,
+    rng: np.random.Generator,
+    groups: Groups | None = None,
 ) -> int:
     """The most informative item for its cost. Some choices ignore the cost, or cheap items alone
     would speak for the costly ones."""
     audit = (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0
-    return int(choose(outlook, weights, None if audit else costs, rng)[0])
+    return int(choose(outlook, weights, None if audit else costs, rng, groups=groups)[0])
 
 
 def estimate(

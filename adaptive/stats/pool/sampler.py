@@ -6,6 +6,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.sample import Outlook
@@ -50,24 +51,45 @@ def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.G
     return Draw(item, chances, weight, float(1 / rate[mass > 0].min()))
 
 
-def information(outlook: Outlook, weights: Array) -> Array:
+class Groups(NamedTuple):
+    """Further sums to learn: one for each group, over its own items."""
+
+    codes: Indices  # (items,)
+    weights: Array  # (items,)
+
+
+def information(outlook: Outlook, weights: Array, groups: Indices | None = None) -> Array:
     """Cov(sum, y)² / Var(y): the variance of the sum that each item's next run would remove.
 
     It is 0 for an item with no run left. Runs in flight count as if they had gone as predicted.
+    With the items' `groups`, the sum is that over the item's own group.
     """
     (forecast, strength), drawn = outlook.fit, outlook.runs - outlook.left
     variance = outlook.mean * (1 - outlook.mean)
     share = weights / outlook.runs
-    shared = forecast.slopes @ ((share * outlook.left) @ forecast.slopes) / (1 + drawn)
+    if groups is None:
+        shared = forecast.slopes @ ((share * outlook.left) @ forecast.slopes)
+    else:
+        sums = csr_array((share * outlook.left, (groups, np.arange(len(groups))))) @ forecast.slopes
+        shared = np.einsum("ik,ik->i", forecast.slopes, sums[groups])
+    shared = shared / (1 + drawn)
     own = forecast.dispersion * variance * share * (1 + (outlook.left - 1) / (strength + drawn + 1))
     return np.where(outlook.left > 0, (shared + own) ** 2 / variance, 0.0)
 
 
 def choose(
-    outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator, size: int = 1
+    outlook: Outlook,
+    weights: Array,
+    costs: Array | None,
+    rng: np.random.Generator,
+    size: int = 1,
+    groups: Groups | None = None,
 ) -> Indices:
-    """The `size` items with the most information for their cost."""
-    gain = information(outlook, weights) / (1 if costs is None else costs)
+    """The `size` items with the most information for their cost, on the sum and the `groups`."""
+    gain = information(outlook, weights)
+    if groups:
+        gain += information(outlook, groups.weights, groups.codes)
+    gain /= 1 if costs is None else costs
     gain *= 1 + _JITTER * rng.random(len(gain))
     gain[(outlook.left == 0) | (weights == 0)] = -1
     best = np.argpartition(-gain, size - 1)[:size]
