@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from adaptive.kinds.forecast.target import Forecast as Forecast
     from adaptive.kinds.horizon.study import horizon_study as horizon_study
     from adaptive.kinds.score.study import score_study as score_study
+    from adaptive.kinds.selection.study import selection_study as selection_study
     from adaptive.kinds.surface.target import Contour as Contour
     from adaptive.kinds.surface.target import Peak as Peak
     from adaptive.kinds.surface.target import Surface as Surface
@@ -61,6 +62,7 @@ _HOMES = {
     "remaining": "simulate.remains",
     "horizon_study": "kinds.horizon.study",
     "score_study": "kinds.score.study",
+    "selection_study": "kinds.selection.study",
     "run": "controller.run",
     "run_blocking": "controller.run",
     "run_many": "controller.run",

@@ -36,6 +36,7 @@ class Target(Tagged, ABC):
     every level, so that a study may be read or resumed at another one. With `any_order`, its
     measure knows a trial's item by id alone, so that a resume may reorder the pool or drop an item.
     With `has_threshold`, its result is a place on an axis, with `threshold` and `level`.
+    A `subject_axis` names the subject that a trial goes to, so a pool's items have no value on it.
     """
 
     needs_axis: ClassVar[bool] = False
@@ -43,6 +44,7 @@ class Target(Tagged, ABC):
     any_level: ClassVar[bool] = False
     any_order: ClassVar[bool] = False
     has_threshold: ClassVar[bool] = False
+    subject_axis: ClassVar[str | None] = None
     _part = "targets"
     _noun = "target"
 
@@ -100,7 +102,8 @@ class Design(Frozen):
             raise ValueError(f"level ({self.level}) must lie from {MIN_LEVEL} to {1 - MIN_LEVEL}")
         if self.guess >= self.level:
             raise ValueError(f"level ({self.level:g}) must be above guess ({self.guess:g})")
-        for item in self.pool.items if self.pool else ():
+        placed = not (self.target and self.target.subject_axis)
+        for item in self.pool.items if self.pool and placed else ():
             try:
                 self.checked(item.context)
             except InputError as error:

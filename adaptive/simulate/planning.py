@@ -61,7 +61,8 @@ def plan(
     declared or earlier ones.
     """
     stop, gated = study.stop, study.design.has_margin
-    if stop.width is stop.max_cost is stop.max_trials is stop.above is None and not gated:
+    limited = {stop.width, stop.above, stop.max_cost, stop.max_trials} != {None}
+    if not (limited or gated or study.measure.has_goal(stop)):
         raise InputError("a plan needs a stop: width, above, max_cost or max_trials")
     for name, value in (("slope", slope), ("repeats", repeats)):
         if value is not None and not 0 < value < math.inf:

@@ -1,5 +1,6 @@
 """The health checks that every kind of study gets."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
@@ -14,9 +15,14 @@ _TOKEN_TRIALS = 100  # the latest trials, which lie near the threshold
 
 
 def shared_checks(
-    axes: Sequence[Axis], identity: Identity, records: Sequence[Record]
+    axes: Sequence[Axis], identity: Identity, records: Sequence[Record], subject_axis: str | None
 ) -> tuple[Check, ...]:
-    return (*_judge_checks(identity), *_served(records), *_token_counts(axes, records))
+    by_subject = defaultdict(list)
+    for record in records:
+        by_subject[record.trial.context[subject_axis] if subject_axis else None].append(record)
+    served = [check for own in by_subject.values() for check in _served(own)]
+    worst = sorted(served, key=lambda check: check.ok)[:1]
+    return (*_judge_checks(identity), *worst, *_token_counts(axes, records))
 
 
 def _judge_checks(identity: Identity) -> tuple[Check, ...]:

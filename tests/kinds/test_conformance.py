@@ -5,7 +5,17 @@ from typing import Literal
 
 import pytest
 
-from adaptive import AdaptiveError, Axis, Item, Pool, Stop, Study, horizon_study, score_study
+from adaptive import (
+    AdaptiveError,
+    Axis,
+    Item,
+    Pool,
+    Stop,
+    Study,
+    horizon_study,
+    score_study,
+    selection_study,
+)
 from adaptive.kinds import Choice, Estimate, Findings, Measure, Target, check_kind
 from adaptive.registry import provided
 
@@ -35,6 +45,7 @@ CASES = {
     "horizon": partial(horizon_study, TASKS),
     "score": partial(score_study, TASKS, HISTORY, baseline="a11", runs=2),
     "score by a model": partial(score_study, TASKS, HISTORY, interval="model"),
+    "selection": partial(selection_study, TASKS, ["a", "b", "c"], HISTORY, runs=2),
     "contrast of thresholds": partial(Study, [X, ARM], target=CONTRAST),
     "contrast of rates": partial(Study, [X, ARM], target={**CONTRAST, "quantity": "rate"}),
     "contrast of curves": partial(Study, [X, ARM], target={**CONTRAST, "quantity": "curve"}),
@@ -45,6 +56,8 @@ CASES = {
 
 
 def chance(trial):
+    if "candidate" in trial.context:
+        return 0.5
     return 1 / (1 + 2 ** min(next(iter(trial.context.values()), 5) - 5, 50))
 
 

@@ -1,0 +1,8 @@
+"""The best of several candidates on a benchmark, found with a part of their full runs."""
+
+from adaptive.registry import Kind
+
+KIND = Kind(
+    targets={"selection": "adaptive.kinds.selection.target:Selection"},
+    summaries={"selection": "adaptive.kinds.selection.summary:SelectionSummary"},
+)

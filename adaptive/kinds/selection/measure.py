@@ -1,0 +1,215 @@
+"""Gives the next run to the candidate that most needs it, until the pick is sure."""
+
+import math
+
+import numpy as np
+
+from adaptive.core.errors import InputError
+from adaptive.core.pool import Pool
+from adaptive.core.result import Decision, Estimate, Findings
+from adaptive.core.stop import Stop, StopReason
+from adaptive.core.trial import Outcome, Trial
+from adaptive.kinds.design import Design
+from adaptive.kinds.protocol import Choice, Measure, Request
+from adaptive.kinds.selection.candidate import Candidate, Shared, block_start
+from adaptive.kinds.selection.model import Race, simultaneous_z
+from adaptive.kinds.selection.settings import CANDIDATE, SelectionSettings
+from adaptive.kinds.selection.summary import CandidateScore, SelectionSummary
+from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
+from adaptive.pools.prior import prior_of
+from adaptive.pools.state import RETRY, drawn
+from adaptive.pools.subject import draw_subject
+from adaptive.stats.arrays import Array
+from adaptive.stats.pool import design_based, model_based, sampler
+
+_ERRORS_TO_GIVE_UP = 20  # a few stray errors are outweighed by more runs
+
+
+class SelectionMeasure(Measure):
+    """Each candidate has a score study of its own on the pool engine.
+
+    The n-th draws of all candidates use the same random numbers. So they mostly run the same items,
+    which pairs them, and each one's chances are still those that it records.
+    """
+
+    def __init__(self, settings: SelectionSettings, pool: Pool, design: Design) -> None:
+        names = [str(level) for level in design.axes[0].levels or ()]
+        uses = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
+        prior = prior_of(settings.history, pool)
+        self._settings, self._seed, self._cost_aware = settings, design.seed, design.cost_aware
+        self._index = {item.id: number for number, item in enumerate(pool.items)}
+        self._shared = Shared.of(prior, uses / len(names), by_model=settings.interval == "model")
+        self._full_run = float(self._shared.runs[prior.weights > 0].sum())
+        self._named = {name: Candidate(name, self._shared) for name in names}
+        self._candidates = list(self._named.values())
+        self._latest = self._candidates[0]  # of the last run that was drawn
+        self._races: dict[bool, Race] = {}
+
+    def asked(self, trial: Trial) -> None:
+        if trial.item:
+            candidate = self._named[str(trial.context[CANDIDATE])]
+            candidate.asked(trial, self._index[trial.item.id])
+            self._latest = self._latest if RETRY in trial.private else candidate
+
+    def told(self, trial: Trial, outcome: Outcome) -> None:
+        if trial.item:
+            candidate = self._named[str(trial.context[CANDIDATE])]
+            candidate.told(trial, self._index[trial.item.id], outcome)
+
+    def _race(self, stop: Stop, *, whole: bool) -> Race:
+        z = simultaneous_z(stop.confidence, len(self._candidates))
+        standings = [each.standing(stop, z, whole=whole) for each in self._candidates]
+        kept = self._races.get(whole)
+        if not kept or any(a is not b for a, b in zip(kept.standings, standings, strict=True)):
+            self._races[whole] = Race(standings, self._full_run, z, self._settings.margin)
+        return self._races[whole]
+
+    def _full_costs(self) -> Array | None:
+        """What each candidate's full run would cost. None until that is known of all."""
+        costs = [each.costs.full_run(self._shared.runs) for each in self._candidates]
+        return None if None in costs else np.array(costs, float)
+
+    def _pick(self, race: Race, stop: Stop) -> int:
+        costs = self._full_costs() if self._settings.prefer == "cheapest" else None
+        return race.pick(stop.confidence, costs)
+
+    def choose(self, request: Request) -> Choice | None:
+        for each in self._candidates:
+            if again := each.retry(request.available):
+                first, item = again
+                cost = each.costs.expected(item)
+                return Choice({CANDIDATE: each.name}, item, cost, private={RETRY: first})
+        # Where trials alone are limited, a cheap run saves nothing.
+        stop = request.stop
+        thrifty = self._cost_aware and (stop.max_trials is None or stop.max_cost is not None)
+        candidate = self._next(stop, thrifty=thrifty)
+        return candidate and self._draw(candidate, thrifty=thrifty)
+
+    def _next(self, stop: Stop, *, thrifty: bool) -> Candidate | None:
+        latest = self._latest.state.started
+        if block_start(latest) < latest < self._full_run:
+            return self._latest
+        started = np.array([each.state.started for each in self._candidates], float)
+        if not started.all():
+            return self._candidates[int(started.argmin())]
+        for whole in (False, True):
+            race = self._race(stop, whole=whole)
+            gains = race.gains(self._pick(race, stop), started, stop.confidence)
+            if thrifty and (costs := self._full_costs()) is not None and costs.any():
+                gains /= np.maximum(costs, costs.max() / 100)  # a free run still takes time
+            if gains.max() > 0:
+                return self._candidates[int(gains.argmax())]
+        return None
+
+    def _draw(self, candidate: Candidate, *, thrifty: bool) -> Choice:
+        outlook, weights = candidate.outlook(), self._shared.prior.weights
+        costs = candidate.costs.relative if thrifty else None
+        rng, record = np.random.default_rng([self._seed, candidate.state.started, 1]), None
+        if self._shared.calibration:
+            item = model_based.next_item(outlook, weights, costs, rng)
+        else:
+            draw = sampler.draw(outlook, weights, costs, rng)
+            item, record = draw.item, drawn(draw, design_based.terms(outlook, weights, draw))
+        cost = candidate.costs.expected(item)
+        return Choice({CANDIDATE: candidate.name}, item, cost, private=record)
+
+    def has_goal(self, stop: Stop) -> bool:
+        return True
+
+    def finished(self, stop: Stop, pending: int) -> StopReason | None:
+        if stop.width is not None or stop.above is not None:
+            raise InputError(
+                "a selection stops when its pick is within the margin, so its stop takes no "
+                f"{'above' if stop.width is None else 'width'}: set margin, or a budget"
+            )
+        return self._ending(stop, whole=False) and self._ending(stop, whole=True)
+
+    def _ending(self, stop: Stop, *, whole: bool) -> StopReason | None:
+        if not all(each.state.scored for each in self._candidates):
+            return None
+        race, enough = self._race(stop, whole=whole), math.log(stop.confidence)
+        pick = self._pick(race, stop)
+        if race.log_chances()[pick] >= enough:
+            return "decided"
+        # More runs do not close the gap that errors leave.
+        stuck = np.delete(race.lead()[pick], pick).min() + race.margin < 0
+        if stuck and race.log_chances(hidden=False)[pick] >= enough:
+            errors = sum(len(each.hidden(stop)) for each in self._candidates)
+            return "errors" if errors >= _ERRORS_TO_GIVE_UP else None
+        return None
+
+    def decision(self, stop: Stop) -> Decision | None:
+        return None
+
+    def extreme_score(self, trial: Trial, high: bool) -> float | None:
+        """None: the worst case depends on the pick, so the race itself counts errors both ways."""
+        return None
+
+    def estimate(self, stop: Stop) -> Estimate:
+        race = self._race(stop, whole=True)
+        best = race.standings[self._pick(race, stop)]
+        low, high = best.low - best.hidden_down, best.high + best.hidden_up
+        value = best.value if len(best.slots) else None
+        return Estimate(value=value, low=low, high=high, width=high - low)
+
+    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject:
+        if guess != Guess():
+            raise InputError("a selection takes no guess: its candidates are drawn as known so far")
+        prior, each = self._shared.prior, {}
+        for name, candidate in self._named.items():
+            if (costs := candidate.costs.draw(rng)) is None:
+                costs = prior.known_costs()
+            outlook = candidate.outlook()
+            each[name] = draw_subject(self._index, outlook, prior.weights, costs, guess, rng)
+
+        def cost(trial: Trial) -> float | None:
+            own = each[str(trial.context[CANDIDATE])].cost
+            return own(trial) if own else None
+
+        return SimulatedSubject(
+            lambda trial: each[str(trial.context[CANDIDATE])].score(trial),
+            cost,
+            max(subject.value or 0.0 for subject in each.values()),
+            like=SO_FAR,
+        )
+
+    def findings(self, stop: Stop) -> Findings:
+        race, settings = self._race(stop, whole=True), self._settings
+        chances, (first, last) = np.exp(race.log_chances()), race.ranks()
+        scores = [
+            CandidateScore(
+                standing.value,
+                standing.low - standing.hidden_down,
+                standing.high + standing.hidden_up,
+                name=each.name,
+                trials=len(each.state.scored),
+                cost=each.spent,
+                full_cost=each.costs.full_run(self._shared.runs),
+                probability=chances[k],
+                rank_low=first[k],
+                rank_high=last[k],
+            )
+            for k, (each, standing) in enumerate(zip(self._candidates, race.standings, strict=True))
+        ]
+        pick = scores[self._pick(race, stop)]
+        sure = [s for s in scores if s.probability >= stop.confidence and s.full_cost is not None]
+        notes = list(settings.notes)
+        if settings.interval == "model" and not self._shared.calibration:
+            notes.append(
+                f"A model-based interval needs {model_based.LEAST_AGENTS} earlier agents with "
+                "nearly full runs, so these intervals are design-based."
+            )
+        if settings.prefer == "cheapest" and race.runs.all() and self._full_costs() is None:
+            notes.append("Not every candidate has told a cost, so the pick is by score alone.")
+        summary = SelectionSummary(
+            best=pick.name if race.runs.any() else None,
+            probability=pick.probability,
+            cheapest=min(sure, key=lambda s: (s.full_cost, -s.value)).name if sure else None,
+            margin=settings.margin,
+            prefer=settings.prefer,
+            interval="model" if self._shared.calibration else "design",
+            candidates=tuple(sorted(scores, key=lambda s: (not s.trials, -s.value))),
+            full_trials=round(self._full_run) * len(scores),
+            notes=tuple(notes),
+        )
+        return Findings(estimand="the score of a full run of the picked candidate", summary=summary)

@@ -1,0 +1,133 @@
+"""A selection in a sentence, with its leaderboard."""
+
+import math
+from collections.abc import Iterator
+
+from adaptive.core.result import Result
+from adaptive.core.units import PERCENT, share
+from adaptive.kinds.selection.summary import CandidateScore, SelectionSummary
+from adaptive.report.answer import cost_unit, headline_of, saving
+from adaptive.report.charts import (
+    BLUE,
+    GREY,
+    NAME,
+    Chart,
+    Names,
+    Panel,
+    Row,
+    Scale,
+    forest,
+    intervals,
+)
+from adaptive.report.view import Fact, Figure, Section, Table, View
+from adaptive.report.wording import clipped_name, count, sentences
+from adaptive.study.study import Study
+
+_PLOTTED = 12  # candidates; the table has them all
+_SCORE = Scale("score", PERCENT)
+_METHODS = {
+    "design": "Items were drawn at random with known chances, so the intervals hold even if the "
+    "history misleads.",
+    "model": "The most informative items were run, and the rest are predicted. The intervals hold "
+    "for candidates that are like the earlier agents.",
+}
+
+
+def study_view(study: Study, result: Result) -> View:
+    summary, found = result.summary, headline_of(result, PERCENT, "Its score")
+    assert isinstance(summary, SelectionSummary)
+    within = f"within {summary.margin * 100:g} points of the best" if summary.margin else "the best"
+    chance = _at_least(summary.probability)
+    text = f"The pick is {summary.best}: it is {within} with a probability of at least {chance}."
+    if summary.probability < result.confidence:
+        text = f"No pick is sure yet. The likeliest is {summary.best}"
+        if summary.prefer == "cheapest":
+            text = f"No pick is sure yet. The cheapest that may do is {summary.best}"
+        text += f": it is {within} with a probability of at least {chance}."
+    score = (
+        f"Its score is {found.amount} ({share(result.confidence)} interval {found.span}). The "
+        f"study took {result.trials:,} of the full runs' {count(summary.full_trials, 'trial')}."
+    )
+    cheaper = summary.cheapest not in (None, summary.best)
+    costs = [each.full_cost for each in summary.candidates if each.full_cost is not None]
+    full_cost = sum(costs) if len(costs) == len(summary.candidates) else None
+    return View(
+        sentence=sentences(
+            text, score, f"{summary.cheapest} costs less, and is also {within}." if cheaper else ""
+        ),
+        headline=found,
+        facts=[
+            Fact("Pick", clipped_name(summary.best or "", NAME), f"at least {chance} sure"),
+            *saving(result, summary.full_trials, full_cost),
+        ],
+        figure=_scores(summary),
+        tables=[_leaderboard(summary, result)],
+        details=lambda: _against_cost(summary, result),
+        notes=[
+            _METHODS[summary.interval],
+            "The intervals hold for all the candidates at once, so the pick's allows for its "
+            "having been picked. A candidate that fell behind early has few trials and a wide one.",
+            "The scores are those that these runs would have if they were finished. Another run "
+            "of a candidate, or other items, would give a somewhat different score.",
+            *summary.notes,
+        ],
+    )
+
+
+def _at_least(probability: float) -> str:
+    return f"{math.floor(probability * 100 + 1e-9)}%"
+
+
+def _ranks(each: CandidateScore) -> str:
+    same = each.rank_low == each.rank_high
+    return str(each.rank_low) if same else f"{each.rank_low} to {each.rank_high}"
+
+
+def _leaderboard(summary: SelectionSummary, result: Result) -> Table:
+    money = cost_unit(result)
+    rows = [
+        (
+            each.name,
+            PERCENT.of(each) if each.trials else "not run",
+            _ranks(each),
+            _at_least(each.probability),
+            each.trials,
+            money(each.full_cost, 2) if each.full_cost else None,
+        )
+        for each in summary.candidates
+    ]
+    columns = ["candidate", "score (interval)", "rank", "within margin", "trials", "full run"]
+    caption = '"Within margin" is the least probability that it is within the margin of the best.'
+    records = [each.model_dump() for each in summary.candidates]
+    return Table(columns, rows, caption, "leaderboard", records).trimmed()
+
+
+def _shown(summary: SelectionSummary) -> list[CandidateScore]:
+    run = [each for each in summary.candidates if each.trials]
+    return [each for n, each in enumerate(run) if n < _PLOTTED or each.name == summary.best]
+
+
+def _scores(summary: SelectionSummary) -> Figure:
+    shown = _shown(summary)
+    rows = [Row(each.name, each, BLUE if each.name == summary.best else GREY) for each in shown]
+    caption = "The pick is in blue."
+    if len(shown) < len(summary.candidates):
+        caption += f" {len(shown)} of the {len(summary.candidates)} candidates are shown."
+    alt = "Each candidate's score, with its interval."
+    return Figure(Chart([forest(rows, _SCORE)]), alt, caption, "leaderboard")
+
+
+def _against_cost(summary: SelectionSummary, result: Result) -> Iterator[Section]:
+    priced = [each for each in _shown(summary) if each.full_cost]
+    costs = [each.full_cost for each in priced]
+    if len(set(costs)) < 2:
+        return
+    points = [
+        intervals([each.full_cost], [each], colour=BLUE if each.name == summary.best else GREY)
+        for each in priced
+    ]
+    names = Names(costs, [e.value for e in priced], [clipped_name(e.name, NAME) for e in priced])
+    across = Scale("expected cost of a full run", cost_unit(result), log=True)
+    chart = Chart([Panel(across, _SCORE, [*points, names])])
+    alt = "Each candidate's score and interval, against the cost of its full run."
+    yield Section("Score against cost", [Figure(chart, alt, "The pick is in blue.", "cost")])

@@ -1,0 +1,146 @@
+"""A selection picks a candidate within the margin, and says how sure that is."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from adaptive import InputError, Item, Outcome, Pool, Stop, Study, plan, selection_study
+from adaptive.kinds.selection.model import Race, Standing, correlations
+from adaptive.report.answer import study_view
+from adaptive.report.text import as_text
+
+SIZE = 200
+POOL = Pool(items=[Item(str(n), {}) for n in range(SIZE)])
+
+
+def field(seed=0, **scores):
+    """Full runs with exactly these scores, which mostly agree on what is hard."""
+    rng = np.random.default_rng(seed)
+    ease = rng.normal(0, 2, SIZE)
+    ranks = {name: (-ease + rng.logistic(size=SIZE)).argsort().argsort() for name in scores}
+    return {name: ranks[name] < round(score * SIZE) for name, score in scores.items()}
+
+
+def play(study, runs, costs=None, crashes=lambda name, passed: False):
+    while trial := study.ask():
+        passed = runs[name := trial.context["candidate"]][int(trial.item.id)]
+        told = {"error": "it crashed"} if crashes(name, passed) else {"score": float(passed)}
+        study.tell(trial, Outcome(**told, cost=costs and costs[name], model=name))
+    return study.result()
+
+
+def test_it_picks_the_best_and_drops_the_hopeless():
+    runs = field(poor=0.2, good=0.7, best=0.8)
+    study = selection_study(POOL, candidates=runs)
+    result = play(study, runs)
+    summary = result.summary
+    assert (result.stop_reason, summary.best) == ("decided", "best")
+    assert summary.probability >= 0.95
+    best, good, poor = summary.candidates
+    assert poor.trials < good.trials / 2 and result.trials < summary.full_trials * 0.6
+    for rank, each in enumerate(summary.candidates, 1):
+        assert each.low <= runs[each.name].mean() <= each.high
+        assert each.rank_low <= rank <= each.rank_high
+    assert (result.value, result.low, result.high) == tuple(best)
+    assert all(check.ok for check in result.health)  # several models are no drift
+    asked = Counter((r.trial.context["candidate"], r.trial.item.id) for r in study.records)
+    assert max(asked.values()) == 1
+    assert "The pick is best: it is within 2 points" in as_text(study_view(study, result))
+
+
+def test_a_budget_gives_a_pick_and_its_doubt():
+    runs = field(a=0.5, b=0.52, c=0.5)
+    study = selection_study(POOL, runs, stop=Stop(max_trials=40))
+    assert study.result().summary.best is None
+    result = play(study, runs)
+    assert (result.trials, result.stop_reason) == (40, "max_trials")
+    assert result.summary.best in runs and 0 < result.summary.probability < 0.95
+    assert study_view(study, result).sentence.startswith("No pick is sure yet")
+
+
+def test_no_margin_finds_the_best_of_a_near_tie():
+    runs = field(a=0.5, b=0.505)
+    assert play(selection_study(POOL, runs, margin=0), runs).summary.best == "b"
+
+
+def test_copies_are_paired_and_so_take_fewer_runs():
+    unlike = field(a=0.5, b=0.5)
+    alike = dict.fromkeys(unlike, unlike["a"])
+    paired, apart = (play(selection_study(POOL, r, margin=0.05), r).trials for r in (alike, unlike))
+    assert paired < 0.7 * apart
+
+
+def test_the_cheapest_within_the_margin():
+    runs, costs = field(dear=0.8, fair=0.77, cheap=0.3), {"dear": 10, "fair": 2, "cheap": 1}
+    study = selection_study(POOL, runs, margin=0.1, prefer="cheapest")
+    summary = play(study, runs, costs).summary
+    assert summary.best == summary.cheapest == "fair"
+    assert {c.name: c.full_cost / SIZE for c in summary.candidates} == pytest.approx(costs)
+    assert "Score against cost" in [s.title for s in study_view(study, study.result()).sections()]
+
+
+def test_crashing_in_place_of_failing_wins_nothing():
+    runs = field(sly=0.5, sound=0.7)
+    study = selection_study(POOL, runs)
+    result = play(study, runs, crashes=lambda name, passed: name == "sly" and not passed)
+    assert result.stop_reason in ("errors", "exhausted") and result.summary.probability < 0.95
+    for each in result.summary.candidates:
+        assert each.low - 1e-9 <= runs[each.name].mean() <= each.high + 1e-9
+
+
+def test_a_resume_may_narrow_the_margin(tmp_path):
+    runs, journal = field(a=0.6, b=0.68), tmp_path / "pick.db"
+    first = play(selection_study(POOL, runs, margin=0.3, journal=journal), runs)
+    assert Study.open(journal).result().summary == first.summary
+    second = play(selection_study(POOL, runs, margin=0.02, journal=journal), runs)
+    assert second.trials > first.trials and second.summary.best == "b"
+
+
+def test_runs_from_elsewhere_count_under_names_that_look_like_numbers():
+    study = selection_study(Pool(items=POOL.items[:4]), ["1", "2.0"])
+    for name in ("1", "2.0"):
+        for item in "0123":
+            study.add({"candidate": name}, name == "2.0", item=item)
+    assert study.done and study.result().summary.best == "2.0"
+
+
+def test_a_plan_needs_no_stop():
+    (scenario,) = plan(selection_study(POOL, ["a", "b"], margin=0.2), repeats=2)
+    assert scenario.stop_reasons == {"decided": 2} and scenario.trials.high < 2 * SIZE
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"candidates": "a,b"}, "is a list"),
+        ({"candidates": ["a"]}, "2 to 500"),
+        ({"candidates": ["a", "a"]}, "listed 2 times"),
+        ({"candidates": ["a", 3]}, "name in text"),
+        ({"margin": 2}, "0.02 for 2 points"),
+        ({"prefer": "cheap"}, "cheapest"),
+        ({"stop": Stop(width=0.1)}, "takes no width"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(InputError, match=message):
+        selection_study(POOL, **{"candidates": ["a", "b"], **arguments})
+
+
+def test_the_correlation_is_that_of_nested_samples_means():
+    rng = np.random.default_rng(0)
+    scores = rng.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 2000)
+    orders = [rng.permutation(scores) for _ in range(2000)]
+    means = np.array([(order[:600, 0].mean(), order[:1200, 1].mean()) for order in orders])
+    standings = [
+        Standing(0, 0, 0, 0, 0, np.arange(n), scores[:n, k]) for k, n in enumerate((600, 1200))
+    ]
+    assert correlations(standings, 2000)[0, 1] == pytest.approx(
+        np.corrcoef(means.T)[0, 1], abs=0.05
+    )
+
+
+def test_the_chance_of_two_unpaired_candidates_is_a_normal_tail():
+    a = Standing(0.54, 0.48, 0.60, 0, 0, np.arange(9), np.ones(9))
+    b = Standing(0.51, 0.43, 0.59, 0, 0, np.arange(9, 18), np.ones(9))
+    assert np.exp(Race([a, b], 100, 2, 0.02).log_chances()[0]) == pytest.approx(0.8413, abs=1e-4)
