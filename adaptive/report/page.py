@@ -10,7 +10,7 @@ from adaptive.core.version import __version__
 from adaptive.report.charts import Chart
 from adaptive.report.output import PAGE, StrPath, write_output
 from adaptive.report.text import cell, numeric_columns, table_markdown
-from adaptive.report.view import Figure, Link, Table, View
+from adaptive.report.view import Figure, Table, View
 from adaptive.report.wording import heading
 
 
@@ -69,9 +69,9 @@ def templates(*packages: str) -> jinja2.Environment:
     return environment
 
 
-def as_page(view: View, back: Link | None = None) -> str:
+def as_page(view: View) -> str:
     """The page's HTML. It has no script, and its policy forbids every outside request."""
-    return templates().get_template("page.html").render(view=view, back=back)
+    return templates().get_template("page.html").render(view=view)
 
 
 def write_page(path: StrPath, view: View) -> Path:

@@ -1,14 +1,15 @@
 """Decides who gets in, before any route sees a request.
 
-A program sends a bearer token. A browser trades the token in a link for a cookie, which only pages
-of the server's own origin may use for a change.
+A program sends a bearer token. A browser posts the token to a page's address and gets a cookie,
+which only pages of the server's own origin may use for a change. A link holds its token after the
+"#", which browsers never send, so no token is in an address that a proxy could log.
 """
 
 import hmac
 import secrets
 from collections.abc import Callable
 from typing import Literal
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
@@ -35,6 +36,11 @@ _HEADERS = {
 
 def _derived(token: str, purpose: str) -> str:
     return hmac.new(token.encode(), purpose.encode(), "sha256").hexdigest()[:32]
+
+
+def link_part(token: str) -> str:
+    """What follows a page's address in a link that signs in."""
+    return f"#token={quote(token, safe='')}"
 
 
 def _match(offered: str, known: dict[Right, str]) -> Right | None:
@@ -124,19 +130,19 @@ class Guard:
     async def _admit(self, request: Request) -> Response | bytes:
         """The answer that ends the request here, or else its body."""
         reads = request.method in ("GET", "HEAD")
-        if reads and not is_api(request) and "token" in request.query_params:
-            return self._sign_in(request)
+        signs_in = request.method == "POST" and not is_api(request)
         right = request.state.right = self._tokens.right_of(request)
-        if right is None:
+        if right is None and not signs_in:
             message = "this needs a valid token: send the header Authorization: Bearer TOKEN"
             return self._refuse(request, 401, message)
         if reads:
             return b""
         if _from_another_site(request):
             return self._refuse(request, 403, "a page of another site may not change a study")
-        if right != "write":
+        if right != "write" and not signs_in:
             return self._refuse(request, 403, "this token may only read")
-        limit = MAX_REPLY_BYTES if request.scope["path"].endswith("/tell") else MAX_REQUEST_BYTES
+        tells = is_api(request) and request.scope["path"].endswith("/tell")
+        limit = MAX_REPLY_BYTES if tells else MAX_REQUEST_BYTES
         if int(request.headers.get("content-length", 0)) <= limit:
             body = bytearray()
             async for chunk in request.stream():
@@ -144,18 +150,18 @@ class Guard:
                 if len(body) > limit:
                     break
             else:
-                return bytes(body)
+                return self._sign_in(request, bytes(body)) if signs_in else bytes(body)
         return self._refuse(request, 413, f"the body is over the limit of {limit:,} bytes")
 
-    def _sign_in(self, request: Request) -> Response:
-        """Set the cookie, and take the token out of the address."""
-        if (right := self._tokens.right(request.query_params["token"])) is None:
+    def _sign_in(self, request: Request, form: bytes) -> Response:
+        """Set the cookie, and go back to the same view. One who may write keeps that right."""
+        token = parse_qs(form.decode(errors="replace")).get("token", [""])[0]
+        if (right := self._tokens.right(token)) is None:
             return self._refuse(request, 401, "this token is not valid")
-        query = urlencode(
-            [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
-        )
-        path = "/" + quote(request.scope["path"].lstrip("/"))
-        response = RedirectResponse(f"{path}?{query}" if query else path, 303)
+        path, query = "/" + quote(request.scope["path"].lstrip("/")), request.scope["query_string"]
+        response = RedirectResponse(f"{path}?{query.decode('latin-1')}" if query else path, 303)
+        if request.state.right == "write":
+            return response
         response.set_cookie(
             self._tokens.cookie_name,
             self._tokens.cookies[right],

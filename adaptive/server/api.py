@@ -1,6 +1,7 @@
 """The routes for programs."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query, Request, Response
@@ -18,6 +19,7 @@ from adaptive.server import messages as m
 from adaptive.server.folder import Folder, Served
 from adaptive.server.selection import Filter
 from adaptive.server.source import Unavailable
+from adaptive.server.writer import T
 from adaptive.study.shared import SharedStudy
 
 router = APIRouter(
@@ -63,6 +65,12 @@ async def _find(request: Request, name: str, trial: int | None = None) -> Served
     return served
 
 
+async def _steer(request: Request, name: str, make: Callable[[SharedStudy], T]) -> T:
+    """Make a change on top of the spec as it is saved this second, so that it discards no edit."""
+    await run_in_threadpool(folder_of(request).scan)
+    return await (await _find(request, name)).writer.change(make, spec="wanted")
+
+
 def _hashed(key: str | None) -> str | None:
     """A key is any text of the caller's, so the journal gets only its hash."""
     return key and hashlib.sha256(key.encode()).hexdigest()[:32]
@@ -70,7 +78,9 @@ def _hashed(key: str | None) -> str | None:
 
 def _status(served: Served) -> dict[str, Any]:
     with served.watcher.exact() as (study, result):
-        return status_document(study, result) | {"journal": served.source.journal}
+        document = status_document(study, result) | {"journal": served.source.journal}
+        fault = served.watcher.snapshot and served.watcher.snapshot.fault
+        return document | {"spec_error": fault.detail} if fault else document
 
 
 @router.get("")
@@ -111,7 +121,7 @@ async def ask(request: Request, name: str, body: m.Ask, idempotency_key: Key = N
         )
 
     served = await _find(request, name)
-    return as_json(await served.writer.change(lend, needs_spec=True))
+    return as_json(await served.writer.change(lend, spec="needed"))
 
 
 @router.post("/{name}/tell", response_model=m.TellResponse)
@@ -144,14 +154,13 @@ async def release(request: Request, name: str, body: m.Release) -> Response:
 @router.post("/{name}/pause", response_model=m.Paused)
 async def pause(request: Request, name: str) -> Response:
     """Hand out no more trials. Those in flight finish and count. A study that is done stays so."""
-    writer = (await _find(request, name)).writer
-    return as_json(m.Paused(paused=await writer.change(SharedStudy.pause)))
+    return as_json(m.Paused(paused=await _steer(request, name, SharedStudy.pause)))
 
 
 @router.post("/{name}/resume", response_model=m.Resumed)
 async def resume(request: Request, name: str) -> Response:
     """Lift a pause, or a halt."""
-    resumed = await (await _find(request, name)).writer.change(SharedStudy.resume)
+    resumed = await _steer(request, name, SharedStudy.resume)
     return as_json(m.Resumed(paused=False, resumed=resumed))
 
 
@@ -175,7 +184,7 @@ async def change_stop(request: Request, name: str, body: m.NewStop) -> Response:
         study.limit(new)
         return study.stop
 
-    return as_json(await (await _find(request, name)).writer.change(limit))
+    return as_json(await _steer(request, name, limit))
 
 
 @router.get("/{name}/leases", response_model=list[m.InFlight])

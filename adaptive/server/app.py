@@ -67,6 +67,7 @@ def build(folder: Path, tokens: Tokens, lifespan: Lifespan | None = None) -> Fas
         title="adaptive", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan
     )
     app.state.folder, app.state.drawings = Folder(folder), Drawings()
+    app.state.tokens = tokens
     app.include_router(api.router)
     app.include_router(pages.router, include_in_schema=False)
     for kind in (AdaptiveError, OSError, HTTPException, RequestValidationError):
@@ -98,7 +99,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def server(app: FastAPI) -> uvicorn.Server:
-    """The server of an application. It keeps no log of requests, since a link holds a token."""
+    """The server of an application. It keeps no log of requests, of which each page makes many."""
     return uvicorn.Server(
         uvicorn.Config(
             app,

@@ -48,7 +48,7 @@ async def _work(served: Served, worker: str, seconds: float) -> None:
     while True:
         trials = []
         with suppress(AdaptiveError):
-            trials = await served.writer.change(partial(_take, worker), needs_spec=True)
+            trials = await served.writer.change(partial(_take, worker), spec="needed")
             for trial in trials:
                 await asyncio.sleep(seconds * random.uniform(0.3, 1.7))
                 await served.writer.change(partial(_tell, trial, await setup.subject(trial)))

@@ -1,11 +1,8 @@
 """Turns a template into a page. Its style and its one script are inside it, allowed by hash."""
 
 import hashlib
-import json
 import time
 from base64 import b64encode
-from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -15,8 +12,9 @@ from markupsafe import Markup
 from adaptive.core.units import PERCENT, money
 from adaptive.report import wording
 from adaptive.report.page import templates
-from adaptive.server.selection import verdict
-from adaptive.server.state import decided
+from adaptive.report.view import View
+from adaptive.server.selection import turns, verdict
+from adaptive.server.state import decided, moment, reason
 
 _TITLES = {401: "Sign in", 404: "Not found", 409: "This study cannot be opened"}
 
@@ -27,34 +25,21 @@ def study_url(name: str, rest: str = "", **query: object) -> str:
 
 
 def with_query(path: str, **query: object) -> str:
-    given = {name: value for name, value in query.items() if value not in (None, "")}
+    given = {name: value for name, value in query.items() if value not in (None, "", [])}
     return f"{path}?{urlencode(given, doseq=True)}" if given else path
-
-
-def _turns(value: Any) -> list[tuple[str, str]]:
-    """A chat as each turn's role and text. Any other value is one text with no role."""
-    if not (value and isinstance(value, list)) or not all(
-        isinstance(turn, dict) and turn.keys() == {"role", "content"} for turn in value
-    ):
-        value = [{"role": "", "content": value}]
-    plain = partial(json.dumps, indent=2, ensure_ascii=False)
-    return [
-        (turn["role"], text if isinstance(text := turn["content"], str) else plain(text))
-        for turn in value
-    ]
 
 
 _TEMPLATES = templates("adaptive.server")
 _TEMPLATES.globals.update(study_url=study_url, with_query=with_query, verdict=verdict)
-_TEMPLATES.globals.update(decided=decided, money=money, count=wording.count)
+_TEMPLATES.globals.update(decided=decided, reason=reason, money=money, count=wording.count)
 _TEMPLATES.filters.update(
     duration=wording.duration,
-    moment=lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC",
+    moment=moment,
     percent=PERCENT,
-    turns=_turns,
+    turns=turns,
 )
-_STYLE, _SCRIPT = (
-    Markup(_TEMPLATES.get_template(name).render()) for name in ("live.css", "live.js")
+_STYLE, _SCRIPT, _SHARING = (
+    Markup(_TEMPLATES.get_template(name).render()) for name in ("live.css", "live.js", "sharing.js")
 )
 
 
@@ -62,15 +47,20 @@ def _hashed(text: str) -> str:
     return f"'sha256-{b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-_POLICY = (
-    f"default-src 'none'; script-src {_hashed(_SCRIPT)}; style-src {_hashed(_STYLE)}; "
-    "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'"
-)
+def _page(html: str, status: int, script: str, styles: str) -> Response:
+    policy = (
+        f"default-src 'none'; script-src {_hashed(script)}; style-src {styles}; "
+        "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
+    )
+    content = html.encode(errors="backslashreplace")
+    return Response(content, status, {"Content-Security-Policy": policy}, "text/html")
 
 
-def as_html(html: str, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(html.encode(errors="backslashreplace"), status, headers, "text/html")
+def report_page(view: View, back: str) -> Response:
+    """A report as it is written to a file, with a way `back` and the button that shares it."""
+    html = _TEMPLATES.get_template("report.html").render(view=view, back=back, script=_SHARING)
+    return _page(html, 200, _SHARING, "'unsafe-inline'")
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
@@ -84,10 +74,10 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
         origin=str(request.base_url).rstrip("/"),
         clock=time.time(),
     )
-    return as_html(html, status, {"Content-Security-Policy": _POLICY})
+    return _page(html, status, _SCRIPT, _hashed(_STYLE))
 
 
 def failure_page(request: Request, status: int, message: str) -> Response:
     title = _TITLES.get(status, "This request cannot be met")
-    wrong = "token" in request.query_params
+    wrong = request.method == "POST"
     return render(request, "failure.html", status, title=title, message=message, wrong=wrong)

@@ -51,14 +51,23 @@ def together(moments: Mapping[str, Snapshot]) -> list[Section]:
     return [card for card in cards if card.shown]
 
 
-def series(moments: Mapping[str, Snapshot]) -> list[Section]:
-    """The estimates by the step or date in the studies' names, or else by their last trials."""
-    notes: list[str] = []
+def series(
+    moments: Mapping[str, Snapshot], by: str | None, steps: Mapping[str, float], absent: list[str]
+) -> list[Section]:
+    """The estimates by the `steps` that are given, by those in the names, or `by` date."""
+    notes = [f"{name} cannot be opened, and is left out" for name in absent]
+    notes += [f"{name} is shown from its journal alone" for name, n in moments.items() if n.fault]
     try:
         results = from_studies({name: now.study for name, now in moments.items()}, notes)
         check_size(len(results))
+        try:
+            given = {each.name: steps[each.name] for each in results if each.name in steps}
+            where = places(results, by, steps=given)
+        except InputError as error:  # its advice names a command's options
+            advice = f"{str(error).partition('. Give ')[0]}. Give the steps under Order."
+            return [Section("", [Note(advice, "neutral", "The order is not known")])]
         confidence = max(now.result.confidence for now in moments.values())
-        found = analyse(results, where := places(results), confidence)
+        found = analyse(results, where, confidence)
         notes += order_note(results, where)
     except InputError as error:
         return [Section("", [Note(str(error), "neutral", "These make no series")])]

@@ -1,8 +1,12 @@
 """Picks finished trials by a filter, and looks at each trial only once for the same filter."""
 
+import json
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -10,7 +14,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Finite
 from adaptive.core.trial import Flag, Outcome, Record
-from adaptive.report.trials import as_text
+from adaptive.core.units import PERCENT, Unit, money
+from adaptive.report.text import cell
 from adaptive.study.shared import SharedStudy
 
 Verdict = Literal["success", "failure", "partial", "error"]
@@ -22,6 +27,19 @@ _MEASURES = ("score", "cost", "seconds")
 def verdict(outcome: Outcome) -> Verdict:
     named: dict[float | None, Verdict] = {None: "error", 0.0: "failure", 1.0: "success"}
     return named.get(outcome.score, "partial")
+
+
+def turns(value: Any) -> list[tuple[str, str]]:
+    """A chat as each turn's role and text. Any other value is one text with no role."""
+    if not (value and isinstance(value, list)) or not all(
+        isinstance(turn, dict) and turn.keys() == {"role", "content"} for turn in value
+    ):
+        value = [{"role": "", "content": value}]
+    plain = partial(json.dumps, indent=2, ensure_ascii=False)
+    return [
+        (turn["role"], text if isinstance(text := turn["content"], str) else plain(text))
+        for turn in value
+    ]
 
 
 def ranged(study: SharedStudy) -> list[str]:
@@ -55,11 +73,18 @@ class Filter(BaseModel):
             given.pop("by", None)
         return given
 
-    def picks(self, record: Record, by: str) -> bool:
+    def _number(self, value: float, by: str, cost: Unit) -> float:
+        """What the range is held against."""
+        return value
+
+    def picks(self, record: Record, by: str, cost: Unit) -> bool:
         trial, outcome, _ = record
         if self.low is not None or self.high is not None:
             value: Any = trial.context[by] if by in trial.context else getattr(outcome, by)
-            if value is None or (self.low is not None and value < self.low):
+            if value is None:
+                return False
+            value = self._number(value, "" if by in trial.context else by, cost)
+            if self.low is not None and value < self.low:
                 return False
             if self.high is not None and value > self.high:
                 return False
@@ -73,33 +98,63 @@ class Filter(BaseModel):
         )
 
 
+class PageFilter(Filter):
+    """A range is of the numbers as a page shows them: rounded, and a score in percent."""
+
+    model_config = ConfigDict(extra="ignore")  # mail and chat programs add parameters to links
+
+    def _number(self, value: float, by: str, cost: Unit) -> float:
+        unit = {"score": PERCENT, "cost": cost}.get(by)
+        return float(re.sub("[$,%]", "", unit.figure(value) if unit else cell(value)))
+
+
 def _contains(whole: object, part: str) -> bool:
-    return whole is not None and part.casefold() in as_text(whole).casefold()
+    """Whether the text as it is shown holds `part`, in any case and with any spacing."""
+    return whole is not None and any(_loose(part) in _loose(text) for _, text in turns(whole))
+
+
+def _loose(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+@dataclass
+class _Selection:
+    seen: int = 0
+    picked: list[Record] = field(default_factory=list)
+    errors: dict[int, Record] = field(default_factory=dict)  # by place: a score may replace one
 
 
 class Selections:
     """The trials that the latest filters of one study have picked."""
 
     def __init__(self) -> None:
-        self._picked: OrderedDict[object, tuple[int, list[Record]]] = OrderedDict()
+        self._picked: OrderedDict[object, _Selection] = OrderedDict()
         self._families: list[str] | None = None
         self._lock = threading.Lock()
 
     def select(self, study: SharedStudy, wanted: Filter) -> Sequence[Record]:
-        """The picked trials in the order told. Later trials only lengthen the list."""
+        """The picked trials in the order told."""
         names = ranged(study)
         if (by := wanted.by or names[0]) not in names:
             raise InputError(f"by: there is no number {by!r:.80}; {suggest(by, names)}")
-        if not (key := tuple(wanted.conditions().items())):
+        if not (conditions := wanted.conditions()):
             return study.finished
+        key = isinstance(wanted, PageFilter), *conditions.items()
+        finished, cost = study.finished, money(study.identity.cost_unit)
         with self._lock:
-            seen, picked = self._picked.pop(key, (0, []))
-            new = study.finished[seen:]
-            picked += [record for record in new if wanted.picks(record, by)]
-            self._picked[key] = seen + len(new), picked
+            kept = self._picked.pop(key, _Selection())
+            if any(finished[place] is not error for place, error in kept.errors.items()):
+                kept = _Selection()
+            for record in finished[kept.seen :]:
+                if wanted.picks(record, by, cost):
+                    kept.picked.append(record)
+                if record.outcome.score is None:
+                    kept.errors[kept.seen] = record
+                kept.seen += 1
+            self._picked[key] = kept
             if len(self._picked) > _KEPT:
                 self._picked.popitem(last=False)
-            return picked
+            return kept.picked
 
     def families(self, study: SharedStudy) -> list[str]:
         if self._families is None:

@@ -2,13 +2,14 @@
 
 import math
 import time
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from adaptive.core.units import PLAIN
 from adaptive.report.answer import cost_unit, ending, measured_axis
 from adaptive.report.trials import CELL, clipped
 from adaptive.report.view import Status
-from adaptive.report.wording import count, heading
+from adaptive.report.wording import count, duration, heading
 from adaptive.server.watcher import Snapshot
 from adaptive.simulate.views import likely
 
@@ -37,6 +38,8 @@ def decided(now: Snapshot) -> str | None:
 
 def state_of(now: Snapshot) -> Status:
     study, result, leases = now.study, now.result, now.leases
+    if now.fault:
+        return now.fault
     if study.paused:
         finishing = f" {count(len(leases), 'trial')} in flight will still count." if leases else ""
         return Status(
@@ -75,9 +78,43 @@ def state_of(now: Snapshot) -> Status:
     return Status("Not started", "quiet", "No trial has been asked for. Start a worker to begin.")
 
 
-def warnings(now: Snapshot, refusal: str | None) -> list[tuple[str, str]]:
-    """The title and the advice of all that needs attention. `refusal` is a fault of the spec."""
-    found = [("No trial is handed out until the spec is mended", refusal)] if refusal else []
+def reason(now: Snapshot) -> str:
+    """Why the study does not go on, in one sentence for a list. Empty if it does."""
+    if now.fault:
+        return now.fault.detail
+    if not now.result.stop_reason or now.study.paused or now.view.status:
+        return ""
+    first = ending(now.result).removeprefix("Stopped. ").removeprefix("Stopped: ").split(". ")[0]
+    return first[0].upper() + first[1:].rstrip(".")
+
+
+def stop_origin(now: Snapshot) -> str:
+    """Where the stop in force came from, with the limit that has no meter."""
+    study, setup = now.study, now.source.setup
+    if setup and now.spec_stop == study.stop:
+        text = f"The target and the limits come from {setup.spec.path.name}."
+    elif now.run_elsewhere:
+        text = "The target and the limits are those of the process that runs the study."
+    elif setup and now.spec_stop:
+        text = (
+            f"The target and the limits were set at {moment(study.limited_at)} by a page, a "
+            f"request or a command. They replace those of {setup.spec.path.name} until it is saved."
+        )
+    else:
+        text = "The target and the limits come from the journal."
+    seconds = study.stop.max_seconds
+    return f"{text} The time limit is {duration(seconds)}, less pauses." if seconds else text
+
+
+def moment(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def warnings(now: Snapshot) -> list[tuple[str, str]]:
+    """The title and the advice of all that needs attention."""
+    found = []
+    if now.fault:
+        found.append(("No trial is handed out until the spec is mended", "Outcomes still count."))
     latest = [record.outcome.error for record in now.study.finished[-_ERRORS_IN_A_ROW:]]
     if len(latest) == _ERRORS_IN_A_ROW and all(latest):
         advice = f"Mend the cause, since errors teach nothing: {clipped(latest[-1] or '', CELL)}"

@@ -5,14 +5,16 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 
 from adaptive.core.errors import JournalError
 from adaptive.core.result import Estimate, Result
+from adaptive.core.stop import Stop
 from adaptive.journal.locks import is_being_run
 from adaptive.report.answer import study_view
-from adaptive.report.view import View
+from adaptive.report.view import Status, View
+from adaptive.server.agreement import Agreement
 from adaptive.server.selection import Selections
 from adaptive.server.source import Source, Unavailable, cause, next_try
 from adaptive.simulate.remains import Forecaster
@@ -41,6 +43,7 @@ class Snapshot:
     """A study at one moment. `version` changes when its figures are due to be drawn again.
 
     The view's figures and details read the study, so they are made only while it is `held`.
+    `source` is the spec that it was held against, which has either a `fault` or a `spec_stop`.
     """
 
     study: SharedStudy
@@ -49,7 +52,10 @@ class Snapshot:
     leases: Sequence[Lease]
     version: int
     forecaster: Forecaster
-    run_elsewhere: bool = False
+    run_elsewhere: bool
+    source: Source
+    fault: Status | None
+    spec_stop: Stop | None
 
 
 class Watcher:
@@ -63,6 +69,8 @@ class Watcher:
         self._study: SharedStudy | None = None
         self._opened: object = None  # the state of the files when they were last opened
         self._retry_at = 0.0
+        self._agreement = Agreement(source)
+        self._previewed = False  # the study has the spec's stop, which the journal has yet to take
         self._fitted: tuple[object, int, float] = (None, 0, 0.0)  # the stop, the trials, the time
         self._exact: Result | None = None
         self._track: list[Progress] = []
@@ -133,7 +141,12 @@ class Watcher:
     def _follow(self) -> bool | None:
         """Whether the study has changed. None if it failed before, and its files are the same."""
         source = self.source
-        if self._study and self._study.journal:
+        if self._previewed and self._study:
+            same = self._agreement.source is source and not is_being_run(source.journal)
+            with suppress(JournalError):
+                if same and not self._study.refresh():
+                    return False
+        elif self._study and self._study.journal:
             with suppress(JournalError):  # a file that was replaced or removed is opened again
                 return bool(self._study.refresh())
         elif self._opened == self._files():
@@ -142,19 +155,33 @@ class Watcher:
             if source.journal.exists() or time.monotonic() < self._retry_at:
                 return None
         self._opened, self.snapshot = self._files(), None
-        self._track, self.selections = [], Selections()
+        self._track, self.selections, self._previewed = [], Selections(), False
         if source.problem and not source.journal.exists():
             raise Unavailable(source.problem)
         if source.setup and not source.journal.exists():
-            self._study = SharedStudy.started(source.setup.study(journal=None), None)
+            described = source.setup.study(journal=None)
+            self._study = SharedStudy.started(described, None)
+            self._agreement = Agreement(source, described)
         else:
             self._study = SharedStudy.open(source.journal)
         return True
+
+    def _agree(self, study: SharedStudy, elsewhere: bool) -> Agreement:
+        """Hold the spec against the study, and show the stop that the next request will meet."""
+        if not self._previewed and self._agreement.source is not self.source:
+            self._agreement = Agreement(self.source)
+        spec = self._agreement
+        spec.check(study)
+        if spec.stop and not elsewhere and study.preview(spec.stop, spec.source.edited):
+            self._previewed = True
+        return spec
 
     def _take(self, changed: bool) -> Snapshot:
         study, last = self._study, self.snapshot
         assert study is not None
         elsewhere = is_being_run(self.source.journal)
+        spec = self._agree(study, elsewhere)
+        beside = elsewhere, spec.source, spec.fault, spec.stop
         forecaster = last.forecaster if last else Forecaster()
         ending = study.stop, study.done, study.stopped and study.stopped.reason, id(study.measure)
         told, (ended, fitted, at) = len(study.finished), self._fitted
@@ -163,13 +190,12 @@ class Watcher:
             result = self._exact = study.result()
             version, self._fitted = next(_VERSIONS), (ending, told, time.monotonic())
         elif not changed:
-            return replace(last, run_elsewhere=elsewhere)
+            result, version = last.result, last.version
         else:
             self._exact = None if put_off or told > _EXACT_UP_TO else study.result()
             result, version = self._exact or study.updated(last.result), last.version
-        return Snapshot(
-            study, result, study_view(study, result), study.leases, version, forecaster, elsewhere
-        )
+        view = last.view if last and result is last.result else study_view(study, result)
+        return Snapshot(study, result, view, study.leases, version, forecaster, *beside)
 
 
 def _in_a_rush(study: SharedStudy) -> bool:

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from adaptive.core.errors import InputError, JournalError
 from adaptive.journal.locks import has_writer, taking_turn
@@ -16,6 +16,7 @@ from adaptive.server.source import Source, Unavailable, cause
 from adaptive.study.shared import SharedStudy
 
 T = TypeVar("T")
+SpecUse = Literal["needed", "wanted", "unused"]
 
 _TURN_SECONDS = 30.0  # to wait for `adaptive ask` and `adaptive tell` on this machine
 BUSY = "another process is running this study, so only that process can change it"
@@ -24,7 +25,7 @@ BUSY = "another process is running this study, so only that process can change i
 @dataclass
 class _Change:
     make: Callable[[SharedStudy], Any]
-    needs_spec: bool
+    spec: SpecUse
     answer: asyncio.Future[Any]
     value: Any = None
     error: Exception | None = None
@@ -41,13 +42,14 @@ class Writer:
         self._queue: list[_Change] = []
         self._task: asyncio.Task[None] | None = None
 
-    async def change(self, make: Callable[[SharedStudy], T], *, needs_spec: bool = False) -> T:
+    async def change(self, make: Callable[[SharedStudy], T], spec: SpecUse = "unused") -> T:
         """What `make` returns, once what it did is durable.
 
-        With `needs_spec` the change is refused while the study's spec is broken or does not match
-        the journal. Other changes use the journal alone, so that no edit can lose an outcome.
+        Unless the `spec` is unused, its latest save is taken in first. If it is needed, the change
+        is refused while it is broken or does not match the journal. An outcome uses the journal
+        alone, so that no edit can lose one.
         """
-        change = _Change(make, needs_spec, asyncio.get_running_loop().create_future())
+        change = _Change(make, spec, asyncio.get_running_loop().create_future())
         self._queue.append(change)
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
@@ -67,7 +69,7 @@ class Writer:
 
     def _commit(self, changes: list[_Change]) -> None:
         try:
-            with self._turn(any(change.needs_spec for change in changes)) as study:
+            with self._turn(any(change.spec != "unused" for change in changes)) as study:
                 for change in changes:
                     self._make(change, study)
         except (Exception, SystemExit) as error:
@@ -79,7 +81,7 @@ class Writer:
 
     def _make(self, change: _Change, study: SharedStudy) -> None:
         try:
-            if change.needs_spec and self.refusal:
+            if change.spec == "needed" and self.refusal:
                 raise Unavailable(self.refusal)
             change.value = change.make(study)
         except (InputError, Unavailable) as error:
@@ -88,21 +90,21 @@ class Writer:
             change.error, self._study = Unavailable(cause(error)), None
 
     @contextmanager
-    def _turn(self, needs_spec: bool) -> Iterator[SharedStudy]:
+    def _turn(self, with_spec: bool) -> Iterator[SharedStudy]:
         source = self.source
         with taking_turn(source.journal, _TURN_SECONDS), ExitStack() as held:
             try:
-                study = held.enter_context(self._open(source, needs_spec).writing())
+                study = held.enter_context(self._open(source, with_spec).writing())
             except JournalError:
                 if has_writer(source.journal):
                     raise Unavailable(BUSY) from None
                 self._study = None  # the file may have been replaced or removed
-                study = held.enter_context(self._open(source, needs_spec).writing())
+                study = held.enter_context(self._open(source, with_spec).writing())
             with study.batch():
                 yield study
 
-    def _open(self, source: Source, needs_spec: bool) -> SharedStudy:
-        if self._study and not (needs_spec and source.setup and self._started_by is not source):
+    def _open(self, source: Source, with_spec: bool) -> SharedStudy:
+        if self._study and not (with_spec and source.setup and self._started_by is not source):
             self.refusal = self.refusal if source.setup else source.problem
             return self._study
         if has_writer(source.journal):

@@ -82,6 +82,12 @@ def from_journal(store: Journal, *, write: bool, level: float | None) -> Recorde
     return recorder
 
 
+def check_same(recorder: Recorder, design: Design, identity: Identity) -> None:
+    """Refuse what a resume would refuse, and write nothing."""
+    _refuse(recorder, reconcile(recorder.ledger.design, design)[2])
+    merged_identity(recorder, identity)
+
+
 def identify(recorder: Recorder, identity: Identity) -> None:
     if (merged := merged_identity(recorder, identity)) != recorder.ledger.identity:
         recorder.write(ev.Identified, identity=merged)

@@ -14,8 +14,9 @@ from adaptive.journal import events as ev
 from adaptive.study import leases
 from adaptive.study.admission import ending
 from adaptive.study.goal import Refusal
-from adaptive.study.resuming import closed_on_error
-from adaptive.study.states import Cause, Phase
+from adaptive.study.recorder import check_stop
+from adaptive.study.resuming import check_same, closed_on_error
+from adaptive.study.states import STUDY, Cause, Phase
 from adaptive.study.study import Study, reattached
 from adaptive.study.summary import tally
 
@@ -27,6 +28,14 @@ class Lease(NamedTuple):
     worker: str | None
     since: float
     until: float | None
+
+
+class Run(NamedTuple):
+    """One time that a trial was handed out, with its outcome if that has come."""
+
+    worker: str | None
+    since: float
+    outcome: Outcome | None = None
 
 
 class SharedStudy(Study):
@@ -47,6 +56,35 @@ class SharedStudy(Study):
         recorder.writable = False
         recorder.close()
         return cls._of(recorder)
+
+    def check(self, study: Study) -> None:
+        """Raise what `started` would, if `study` is another measurement or its stop is unfit."""
+        with self._lock:
+            check_same(self._recorder, study.design, study.identity)
+            check_stop(self._ledger, study.stop)
+
+    def preview(self, stop: Stop, edited: float) -> bool:
+        """Take the stop that `started` would put in force, in this read-only copy alone.
+
+        Returns whether that changed it. It then follows the journal no further: open it again.
+        """
+        with self._lock:
+            ledger = self._ledger
+            if ledger.limited_at > edited or stop == ledger.stop:
+                return False
+            ledger.apply(ev.Limited(at=ledger.at, elapsed=ledger.elapsed, stop=stop))
+            if Cause.NEWS in STUDY[ledger.phase]:
+                ledger.apply(ev.Stopped(at=ledger.at, elapsed=ledger.elapsed, reason=None))
+            return True
+
+    @property
+    def has_score(self) -> bool:
+        return self._ledger.scored > 0
+
+    @property
+    def limited_at(self) -> float:
+        """When the stop was set, in seconds since the Unix epoch."""
+        return self._ledger.limited_at
 
     def _take_over(self, stop: Stop | None) -> None:
         """Unlike a resume, a turn leaves a stop in place until a trial is asked for."""
@@ -136,6 +174,25 @@ class SharedStudy(Study):
     def worker_of(self, trial: int) -> str | None:
         """Whose outcome counts for the trial, or who was last given it."""
         return self._ledger.workers.get(trial)
+
+    def runs(self, trial: int) -> list[Run]:
+        """Each run of a trial. An outcome that names no worker is that of the latest open run."""
+        with self._lock:
+            spend = self._ledger.spend
+            runs = [Run(asked.worker, asked.at) for asked in spend.asked[self._number(trial)]]
+            for told in spend.told(trial):
+                fitting = [
+                    place
+                    for place, run in enumerate(runs)
+                    if not run.outcome
+                    and run.since <= told.at
+                    and told.worker in (None, run.worker)
+                ]
+                if fitting:
+                    runs[fitting[-1]] = runs[fitting[-1]]._replace(outcome=told.outcome)
+                else:
+                    runs.append(Run(told.worker, told.at, told.outcome))
+            return runs
 
     @property
     def finished(self) -> Sequence[Record]:

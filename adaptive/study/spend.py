@@ -73,6 +73,10 @@ class Spend:
         else:
             self._unbilled = max(0.0, self._unbilled - worth)
 
+    def told(self, trial: int) -> list[Told]:
+        """The outcomes of a trial's runs, whether or not they count."""
+        return list(self._told[trial])
+
     def is_earlier_worker(self, told: Told) -> bool:
         """Whether the outcome is from a worker who had the trial before its present one."""
         *earlier, last = (asked.worker for asked in self.asked[told.trial])

@@ -1,5 +1,13 @@
+import os
+import re
+import shutil
+import socket
+import subprocess
 import threading
+import time
 from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,6 +55,11 @@ class Site(httpx.Client):
         yield
         self.start()
 
+    def edit(self, old, new):
+        spec = self.folder / "s.toml"
+        spec.write_text(spec.read_text().replace(old, new))
+        os.utime(spec, (time.time(), time.time()))  # a file's own clock is coarser
+
     def call(self, route, name="s", key=None, **body):
         headers = {"Idempotency-Key": key} if key else {}
         response = self.post(f"/api/studies/{name}/{route}", json=body, headers=headers)
@@ -69,3 +82,32 @@ def site(tmp_path, monkeypatch):
     with Site(path) as made:
         yield made
         made.stop(wait=False)
+
+
+@pytest.fixture
+def proxy(site, tmp_path):
+    """nginx with TLS on loopback, set up as the guide says, and the file of both of its logs."""
+    if not (nginx := shutil.which("nginx")):
+        pytest.skip("there is no nginx on PATH")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    guide = (Path(__file__).parents[2] / "docs/guides/serve.md").read_text()
+    server = re.search(r"```nginx\n(.*?)```", guide, re.DOTALL)[1]
+    server = server.replace("443", f"127.0.0.1:{address[1]}").replace("/etc/ssl/", "")
+    server = server.replace("http://127.0.0.1:8750", site.url)
+    temporary = "".join(
+        f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (tmp_path / "nginx.conf").write_text(
+        "daemon off; master_process off; pid pid; error_log log; events {}\n"
+        f"http {{ access_log log; {temporary} {server} }}"
+    )
+    certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    files = ["-keyout", "studies.key", "-out", "studies.pem"]
+    subprocess.run([*certify.split(), *files], cwd=tmp_path, check=True, capture_output=True)
+    with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "log"]) as process:
+        while not (tmp_path / "pid").exists():  # it is written once the port is open
+            assert process.poll() is None
+            time.sleep(0.02)
+        yield SimpleNamespace(url=f"https://127.0.0.1:{address[1]}", log=tmp_path / "log")
+        process.terminate()

@@ -28,9 +28,11 @@ def test_every_route_needs_a_token_and_a_read_only_one_changes_nothing(site):
 
 def test_a_link_gives_a_cookie_that_other_sites_cannot_use(site):
     del site.headers["Authorization"]
-    assert site.get("/", params={"token": "wrong"}).status_code == 401
-    assert site.get("/api/studies", params={"token": site.tokens.write}).status_code == 401
-    entered = site.get("/studies/s", params={"token": site.tokens.write, "a": "b"})
+    assert site.post("/", data={"token": "wrong"}).status_code == 401
+    form = {"token": site.tokens.write}
+    assert {site.get(path, params=form).status_code for path in ("/", "/api/studies")} == {401}
+    assert site.post("/", data=form, headers={"Origin": "https://other.test"}).status_code == 403
+    entered = site.post("/studies/s?a=b", data=form)
     cookie = entered.headers["set-cookie"]
     assert entered.headers["location"] == "/studies/s?a=b"
     assert "HttpOnly" in cookie and site.tokens.write not in cookie
@@ -43,7 +45,7 @@ def test_a_link_gives_a_cookie_that_other_sites_cannot_use(site):
         refused = site.post("/api/studies/s/ask", headers=foreign)
         assert refused.status_code == 403 and "access-control-allow-origin" not in refused.headers
     assert site.post("/api/studies/s/ask", headers={"Origin": site.url}).status_code == 200
-    away = site.get(f"{site.url}//other.test/", params={"token": site.tokens.write})
+    away = site.post(f"{site.url}//other.test/", data=form)
     assert away.headers["location"] == "/other.test/"
 
 

@@ -1,5 +1,4 @@
 import json
-import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,12 +11,6 @@ from adaptive.journal.store import Journal
 
 SIZE = Axis(name="size", low=0, high=10)
 LONG_KEY = {"Idempotency-Key": "k" * 201}
-
-
-def edit(site, old, new):
-    spec = site.folder / "s.toml"
-    spec.write_text(spec.read_text().replace(old, new))
-    os.utime(spec, (time.time(), time.time()))  # a file's own clock is coarser
 
 
 def test_it_gives_the_trials_and_the_result_of_a_local_study(site):
@@ -93,20 +86,45 @@ def test_the_later_of_a_new_stop_and_a_saved_spec_holds(site):
     with site.away():
         pass
     assert site.call("ask") == {"trials": [], "done": True, "stop_reason": "max_trials"}
-    edit(site, "= 50", "= 3")
+    site.edit("= 50", "= 3")
     assert site.ids(count=9) == [0, 1, 2] and site.read("/stop")["width"] is None
 
 
 @pytest.mark.parametrize(("new", "cause"), [("high = 20", "high was 10"), ("hihg = 10", "hihg")])
 def test_a_spoilt_spec_stops_asks_but_loses_no_outcome(site, new, cause):
     site.ids()
-    edit(site, "high = 10", new)
+    site.edit("high = 10", new)
     refused = site.post("/api/studies/s/ask")
     assert refused.status_code == 409 and cause in refused.json()["error"]
     assert site.call("tell", trial=0, score=1)["counted"]
     assert cause in site.get("/studies/s").text
-    edit(site, new, "high = 10")
+    site.edit(new, "high = 10")
     assert site.ids() == [1]
+
+
+def test_a_saved_stop_shows_at_once_and_reading_it_changes_no_journal(site):
+    site.edit("= 50", "= 1")
+    site.call("tell", trial=site.ids(worker="w")[0], score=1)
+    events = len(Journal(site.folder / "s.db").read())
+    for old, new, reason in ((1, 2, None), (2, 1, "max_trials"), (1, 3, None)):
+        site.edit(f"trials = {old}", f"trials = {new}")
+        assert (site.read("/stop")["max_trials"], site.read()["stop_reason"]) == (new, reason)
+        if new == 2:
+            assert "at the limit on trials" not in site.get("/studies/s/report").text
+    assert len(Journal(site.folder / "s.db").read()) == events
+    with Study.open(site.folder / "s.db", write=True):
+        assert site.read("/stop")["max_trials"] == 1  # the run's own
+    assert site.call("pause")["paused"] and site.read("/stop")["max_trials"] == 3
+
+
+def test_a_late_score_leaves_the_errors_of_a_filter(site):
+    site.ids(worker="hung")
+    site.call("release", trial=0, lost=True)
+    site.call("tell", trial=0, error="timeout", worker="hung")
+    totals = [[site.read("/trials", outcome=each)["total"] for each in ("error", "success")]]
+    site.call("tell", trial=0, score=1)
+    totals += [[site.read("/trials", outcome=each)["total"] for each in ("error", "success")]]
+    assert totals == [[1, 0], [0, 1]]
 
 
 def test_a_failed_commit_is_refused_and_can_be_repeated(site, monkeypatch):
@@ -146,7 +164,7 @@ def test_a_damaged_or_replaced_journal_touches_no_other(site):
 @pytest.mark.parametrize("spoilt", ["[[[", ""])
 def test_a_spoilt_spec_keeps_the_journal_that_it_named(site, spoilt):
     (site.folder / "runs").mkdir()
-    edit(site, "[[axes]]", 'journal = "runs/own.db"\n[[axes]]')
+    site.edit("[[axes]]", 'journal = "runs/own.db"\n[[axes]]')
     site.ids(count=2)
     (site.folder / "s.toml").write_text(spoilt)
     assert site.post("/api/studies/s/ask").status_code == 409
@@ -155,7 +173,7 @@ def test_a_spoilt_spec_keeps_the_journal_that_it_named(site, spoilt):
 
 
 def test_a_tell_is_to_be_repeated_while_a_spoilt_spec_hides_its_journal(site):
-    edit(site, "[[axes]]", "[[[")
+    site.edit("[[axes]]", "[[[")
     assert site.post("/api/studies/s/tell", json={"trial": 0, "score": 1}).status_code == 409
 
 
@@ -190,7 +208,7 @@ def test_each_subject_of_a_spec_is_a_study(site):
     subjects = "".join(
         f'[[subjects]]\nkind = "simulated"\nthreshold = 4\nname = "{n}"\n' for n in "AB"
     )
-    edit(site, "[stop]", f"{subjects}[stop]")
+    site.edit("[stop]", f"{subjects}[stop]")
     site.call("tell", "s.b", trial=site.ids(name="s.b")[0], score=1)
     assert [(each["name"], each["trials"]) for each in site.read()["subjects"]] == [
         ("A", 0),

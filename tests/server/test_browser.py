@@ -1,10 +1,13 @@
 """The jobs of the live pages, in a real browser."""
 
+import re
+
 import pytest
 
 from adaptive import Axis, Study
 from tests.report.test_browser import MARKUP
 
+SIZE = Axis(name="size", low=0, high=10)
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
 # The page's waits between updates are cut to 0.1 s.
@@ -46,7 +49,7 @@ def test_a_study_is_watched_and_steered_by_keyboard(site, page):
     page.keyboard.type(".5\n")
     expect(page.locator("#answer")).to_contain_text("of 12.5")
     assert (site.read("/stop")["max_cost"], site.read("/stop")["max_trials"]) == (12.5, 50)
-    page.get_by_label("Width", exact=True).fill("0")
+    page.get_by_label("Width, size").fill("0")
     press("Apply")
     expect(page.get_by_role("status")).to_contain_text("Nothing was changed: width")
 
@@ -73,7 +76,7 @@ def test_a_colleague_finds_a_study_and_then_a_failed_trial(site, page):
         data={"transcript": "https://logs.test/0", "x": "javascript:1"},
     )
     site.call("tell", trial=1, score=1)
-    page.goto(f"{site.url}/?token={site.tokens.read}")
+    page.goto(f"{site.url}/#token={site.tokens.read}")
     names = page.locator("a.name")
     Study([Axis(name="x", low=0, high=1)], journal=site.folder / "new.db").close()
     expect(names).to_have_text(["new", "s"])
@@ -96,4 +99,119 @@ def test_a_colleague_finds_a_study_and_then_a_failed_trial(site, page):
     assert [a.get_attribute("href") for a in page.locator("a[target]").all()] == [
         "https://logs.test/0"
     ]
-    assert page.get_by_role("button").count() == page.locator("#injected").count() == 0
+    assert page.locator("main button").count() == page.locator("#injected").count() == 0
+
+
+def test_steering_touches_only_what_was_meant_and_says_what_it_did(site, page):
+    status, release = page.get_by_role("status"), page.get_by_role("button", name="Release")
+    site.ids(count=3, worker="hung", ceiling=1)
+    page.goto(f"{site.url}/studies/s#token={site.tokens.write}")
+    release.first.scroll_into_view_if_needed()
+    box = release.first.bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    expect(page.locator("#lease-0")).to_have_count(0)
+    page.mouse.click(box["x"] + 5, box["y"] + 5, click_count=2)  # on the row that has moved up
+    expect(status).to_contain_text("Trial 0 will be offered again")
+    assert [lease["trial"]["id"] for lease in site.read("/leases")] == [1, 2]
+
+    site.edit("max_trials = 50", "max_trials = 50\nmax_cost = 70")
+    expect(page.locator("#answer")).to_contain_text("of 70")
+    expect(page.locator("#origin")).to_contain_text("come from s.toml")
+    page.get_by_label("Most trials").fill("40")
+    page.keyboard.press("Enter")
+    expect(page.locator("#origin")).to_contain_text("replace those of s.toml")
+    assert (site.read("/stop")["max_cost"], site.read("/stop")["max_trials"]) == (70, 40)
+
+    site.call("pause")
+    page.goto(f"{site.url}/studies/s/trials/1")
+    page.route("**/trials/1", lambda route: route.abort())  # the page falls behind
+    site.call("resume")
+    page.get_by_role("button", name="Resume").press("Enter")
+    expect(status).to_contain_text("Nothing was changed: the study was not paused")
+    release.press("Enter")
+    expect(status).to_contain_text("Trial 1 will be offered again")
+    release.press("Enter")
+    expect(status).to_contain_text("Nothing was changed: trial 1")
+    page.unroute("**/trials/1")
+    expect(page.locator("main")).to_contain_text("Waiting for a worker")
+
+    assert site.ids(count=2, worker="second", ceiling=1) == [0, 1]
+    site.call("tell", trial=1, error="timed out", worker="hung")
+    site.call("tell", trial=1, score=1, worker="second")
+    runs = [re.compile(r"hung\s+Error\s+timed out"), re.compile(r"second\s+Success")]
+    expect(page.locator("#runs tbody tr")).to_have_text(runs)
+
+
+@pytest.mark.slow
+def test_ticks_outlast_a_search_and_a_sort_and_the_page_orders_a_series(site, page, monkeypatch):
+    monkeypatch.setattr("adaptive.report.plotting.svg", lambda plot: b"<svg/>")
+    for name, threshold in (("ckpt-final", 9), ("ckpt-200", 6), ("ckpt-100", 2)):
+        with Study([SIZE], journal=site.folder / f"{name}.db") as study, study.batch():
+            for n in range(66):
+                study.add({"size": n % 11}, n % 11 < threshold)
+    page.goto(f"{site.url}/#token={site.tokens.read}")
+    page.get_by_label("Compare ckpt-final").check()
+    page.get_by_label("Compare s", exact=True).check()
+    page.get_by_role("searchbox").fill("00")
+    expect(page.locator("a.name")).to_have_count(2)
+    page.get_by_label("Compare ckpt-100").check()
+    page.get_by_role("link", name="Study").click()
+    expect(page.locator("a.name")).to_have_text(["ckpt-200", "ckpt-100"])
+    page.get_by_label("Compare ckpt-200").check()
+    page.get_by_role("button", name="As a series").click()
+    expect(page.locator("#figures")).to_contain_text("'ckpt-final' has no step")
+    page.get_by_label("Step of ckpt-final").fill("300")
+    page.keyboard.press("Enter")
+    expect(page.locator("#figures")).to_contain_text("s has no scored trial")
+    page.goto(f"{page.url}&study=ckpt-400")
+    expect(page.locator("#figures")).to_contain_text("ckpt-400 cannot be opened")
+    expect(page.locator("#figures")).to_contain_text("2 real rises")
+
+
+@pytest.mark.slow
+def test_a_view_is_shared_through_nginx_whose_logs_get_no_token(site, browser, proxy):
+    def visitor():
+        context = browser.new_context(ignore_https_errors=True)
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        return context.new_page()
+
+    def copied(page):
+        page.get_by_role("button", name="Copy read-only link").click()
+        expect(page.locator("#share")).to_have_text("Copied")
+        assert site.tokens.read not in page.content()
+        return page.evaluate("navigator.clipboard.readText()")
+
+    for trial in site.ids(count=5):
+        site.call("tell", trial=trial, score=trial % 2)
+    (site.folder / "new.toml").write_text((site.folder / "s.toml").read_text())
+    owner, colleague = visitor(), visitor()
+    owner.goto(view := f"{proxy.url}/studies/s/trials?outcome=failure")
+    owner.get_by_label("Token").fill(site.tokens.write)
+    owner.keyboard.press("Enter")
+    expect(owner.locator("#found tbody tr")).to_have_count(3)
+    link = copied(owner)
+    assert link == f"{view}#token={site.tokens.read}"
+
+    with owner.expect_event("load"):
+        owner.goto(link)
+    owner.get_by_role("button", name="Pause").click()
+    expect(owner.locator("#heading .pill")).to_have_text("Paused")
+    owner.goto(report := f"{proxy.url}/studies/new/report")
+    assert copied(owner) == f"{report}#token={site.tokens.read}"
+
+    colleague.goto(f"{view}#token=wrong")
+    expect(colleague.get_by_role("alert")).to_be_visible()
+    colleague.goto(link)
+    expect(colleague.locator(".bar .pill")).to_have_text("Read-only")
+    assert colleague.url == view
+    for name in ("#0", "Next", "Next", "Previous"):
+        colleague.get_by_role("link", name=name).click()
+    assert colleague.url == f"{proxy.url}/studies/s/trials/2?outcome=failure"
+
+    with site.away():
+        assert owner.goto(link).status == 502
+    owner.context.close()
+    colleague.context.close()
+    logged = proxy.log.read_text()
+    assert "connect() failed" in logged and "outcome=failure" in logged
+    assert site.tokens.read not in logged and site.tokens.write not in logged

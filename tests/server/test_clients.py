@@ -133,7 +133,8 @@ def test_the_demo_prints_a_link_and_runs_trials(monkeypatch):
             printed = json.loads("".join(server.stdout.readline() for _ in range(5)))
             assert printed["url"].startswith("http://127.0.0.1:")
             with httpx.Client(follow_redirects=True, timeout=60, trust_env=False) as browser:
-                assert "equals" in browser.get(printed["link"]).raise_for_status().text
+                page, token = printed["link"].split("#token=")
+                assert "equals" in browser.post(page, data={"token": token}).raise_for_status().text
                 status = f"{printed['url']}/api/studies/calculate"
                 assert any(browser.get(status).json()["trials"] for _ in range(1000))
                 journal = Path(browser.get(status).json()["journal"])

@@ -59,6 +59,48 @@ def test_several_studies_show_together_and_as_a_series(site):
     assert "Failed trials" in site.get("/studies/step-10/report").text
 
 
+def test_a_filter_matches_what_is_shown(site):
+    chat = [{"role": "user", "content": 'Say "hi"\nto me'}]
+    with Study([SIZE], journal=site.folder / "f.db") as study:
+        study.add({"size": 4.996}, Outcome(score=0.47629, cost=3189123.4, prompt=chat))
+        study.add({"size": 5.3}, Outcome(score=1, cost=1))
+
+    def found(**query):
+        page = site.get("/studies/f/trials", params=query | {"utm_source": "chat"})
+        saved = site.get("/studies/f/trials.jsonl", params=query).text.splitlines()
+        assert page.raise_for_status().text.count('<tr id="trial-') == len(saved)
+        return len(saved)
+
+    assert found(text='say "hi" to') == 1 and found(text="role") == found(text="user") == 0
+    assert found(low=5, high=5) == found(by="score", low=47.6, high=47.6) == 1
+    assert found(by="cost", low=3189123, high=3189123) == 1
+    for path in ("/studies/f", "/studies/f/trials/0"):
+        page = settled(site, f"{path}?utm_source=chat")
+        assert "47.6%" in page and "3,189,123" in page and "3189123.4" not in page
+    assert site.read("/trials", "f", by="score", low=0.476, high=0.477)["total"] == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "state"),
+    [('"first"', '"second"', "Spec changed"), ("high = 10", "hihg = 10", "Spec broken")],
+)
+def test_a_result_is_never_shown_under_a_spec_that_does_not_describe_it(site, old, new, state):
+    site.edit("[[axes]]", 'title = "Old"\n[identity.subject]\nmodel = "first"\n[[axes]]')
+    site.edit("= 50", "= 1")
+    site.call("tell", trial=site.ids()[0], score=1)
+    assert "Stopped at the limit on trials" in settled(site, "/?q=limit+on+trials")
+    site.edit(old, new)
+    site.edit("Old", "Renamed")
+    with site.away():  # with no ask, and nothing remembered
+        pass
+    for path in ("/", "/studies/s", "/studies/s/trials", "/studies/s/report"):
+        page = settled(site, path)
+        assert "Renamed" not in page and site.read()["spec_error"] in page
+        assert state in page or path.endswith("report")
+    site.edit(new, old)
+    assert "Renamed" in settled(site, "/") and "spec_error" not in site.read()
+
+
 def test_a_download_holds_the_selection_and_no_formula(site):
     for trial in site.ids(count=3):
         site.call("tell", trial=trial, score=trial % 2, reply="=1+1")

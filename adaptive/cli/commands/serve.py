@@ -31,13 +31,12 @@ def command(
     import ipaddress
     import socket
     import tempfile
-    from urllib.parse import urlencode
 
     for module in ("fastapi", "uvicorn"):
         import_extra(module, "web")
     from adaptive.server import app
     from adaptive.server import demo as recordings
-    from adaptive.server.access import Tokens
+    from adaptive.server.access import Tokens, link_part
 
     if demo and folder:
         raise InputError("--demo makes a folder of its own: give one or the other")
@@ -61,7 +60,7 @@ def command(
         page = f"{url}/studies/{recordings.FIRST}" if demo else f"{url}/"
         # A token from the environment is its owner's to keep, so it stays out of the logs.
         link, to_read = (
-            page if own else f"{page}?{urlencode({'token': token})}"
+            page if own else page + link_part(token)
             for own, token in zip(given, (tokens.write, tokens.read), strict=True)
         )
         lines = [

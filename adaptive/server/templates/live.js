@@ -1,9 +1,13 @@
 "use strict";
+{% include "sharing.js" %}
+
+
 // The server makes every page. This script fetches the page again and changes what differs, so
 // that focus, selection, scrolling and half-typed fields stay as they are.
-const PERIOD = 800, SOON = 400, PATIENCE = 10000, NOTICE = 6000;  // milliseconds
+const PERIOD = 800, SOON = 400, PATIENCE = 10000, NOTICE = 6000, SETTLE = 1500;  // milliseconds
 const main = document.querySelector("main");
-let timer, noticeTimer, turn = 0, heard = new Date();
+let timer, noticeTimer, turn = 0, heard = new Date(), steered = null;
+const posting = new Set();
 
 function patch(old, fresh) {
   if (old.isEqualNode(fresh)) return;
@@ -68,40 +72,80 @@ function schedule() {
   timer = setTimeout(update, "loading" in main.dataset ? SOON : PERIOD);
 }
 
-async function post(form) {
+function fieldsOf(form) {
   const body = {};
   for (const field of form.querySelectorAll("input[name]")) {
     if (field.type === "hidden") body[field.name] = JSON.parse(field.value);
-    else if (field.value !== field.defaultValue) body[field.name] = field.value ? Number(field.value) : null;
+    else if (field.value !== field.defaultValue) body[field.name] = field.value ? field.value / field.dataset.scale : null;
   }
+  return body;
+}
+
+async function post(form) {
+  if (posting.has(form)) return;
+  posting.add(form);
+  const { proof, done, undone } = form.dataset, body = fieldsOf(form);
   clearTimeout(noticeTimer);
   try {
     const response = await fetch(form.action, { method: "POST", body: JSON.stringify(body) });
-    const { error } = await response.json();
-    say("notice", error ? `Nothing was changed: ${error}` : form.dataset.done, error ? "bad" : "good");
-    if (!error) form.reset();
+    const answer = await response.json();
+    const changed = proof ? answer[proof] : Object.keys(body).length;
+    if (answer.error) say("notice", `Nothing was changed: ${answer.error}`, "bad");
+    else if (changed) say("notice", done, "good");
+    else say("notice", `Nothing was changed: ${undone}`, "warning");
+    if (!answer.error) form.reset();
   } catch {
     say("notice", "The server did not answer, so the change may not have been made.", "bad");
   }
   noticeTimer = setTimeout(() => say("notice", ""), NOTICE);
+  posting.delete(form);
   update();
 }
 
-function narrow(form) {
-  const given = [...new FormData(form)].filter(([, value]) => value !== "");
-  history.replaceState(null, "", `${location.pathname}${given.length ? "?" : ""}${new URLSearchParams(given)}`);
+// After a click, another trial's button or Resume may move under the pointer. A second click in
+// the same place, so soon, was not meant for it.
+function isRepeat(click) {
+  const near = steered && Math.hypot(click.clientX - steered.clientX, click.clientY - steered.clientY) < 10;
+  return click.detail > 1 || (near && click.timeStamp < steered.timeStamp + SETTLE);
+}
+
+// The ticked studies are kept in the address, so that they outlast a search, a sort and a link.
+const ticks = () => new URLSearchParams(location.search).getAll("study");
+
+function withTicks(query, names) {
+  const given = new URLSearchParams([...new URLSearchParams(query)].filter(([name, value]) => value && name !== "study"));
+  for (const name of names) given.append("study", name);
+  return `${location.pathname}${given.size ? "?" : ""}${given}`;
+}
+
+function go(address) {
+  history.replaceState(null, "", address);
   update();
 }
 
+const narrow = (form) => go(withTicks(new FormData(form), ticks()));
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-ticks]");
+  if (link) link.href = withTicks(link.search, ticks());
+  if (!event.detail || !event.target.closest("form[data-done] button")) return;  // 0 is a key
+  if (isRepeat(event)) event.preventDefault();
+  else steered = event;
+});
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (form.method === "post") post(form);
+  if ("done" in form.dataset) post(form);
   else if ("narrows" in form.dataset) narrow(form);
   else return;
   event.preventDefault();
 });
 document.addEventListener("input", ({ target }) => {
-  if (target.form && "narrows" in target.form.dataset) narrow(target.form);
+  if (target.type === "checkbox") {
+    const others = ticks().filter((name) => name !== target.value);
+    go(withTicks(location.search, target.checked ? [...others, target.value] : others));
+  } else if (target.form && "narrows" in target.form.dataset) {
+    narrow(target.form);
+  }
 });
 document.addEventListener("visibilitychange", () => document.hidden || "still" in main.dataset || update());
 schedule();
