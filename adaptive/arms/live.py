@@ -49,7 +49,10 @@ def live_arms(
 
 
 class ArmRouter(Subject):
-    """Hands each trial to the arm that it names. The arm is never told which it is."""
+    """Hands each trial to the arm that it names. The arm is never told which it is.
+
+    Without `twins`, the arms share the study's pool, if it has one.
+    """
 
     kind: str = "arms"
     by: str
@@ -62,7 +65,9 @@ class ArmRouter(Subject):
         context = {key: value for key, value in trial.context.items() if key != self.by}
         if live_arm.pinned and live_arm.pinned.levels:
             context[live_arm.pinned.name] = live_arm.pinned.levels[0]
-        item = self.twins[name][trial.item.id] if trial.item and name in self.twins else None
+        item = trial.item
+        if item and self.twins:
+            item = self.twins[name][item.id] if name in self.twins else None
         return live_arm.subject, Trial(id=trial.id, context=context, seed=trial.seed, item=item)
 
     async def __call__(self, trial: Trial) -> Outcome:
@@ -104,7 +109,8 @@ class ArmRouter(Subject):
         for live_arm in self.arms.values():
             if isinstance(live_arm.subject, Subject):
                 axes = (*shared, *filter(None, [live_arm.pinned]))
-                own = design.model_copy(update={"axes": axes, "pool": live_arm.pool})
+                pool = live_arm.pool if self.twins else design.pool
+                own = design.model_copy(update={"axes": axes, "pool": pool})
                 live_arm.subject.check(own, stop)
 
     async def aclose(self) -> None:

@@ -49,7 +49,7 @@ def open_sources(
         spec = load_spec(path)
         journals += [(setup.name, setup.journal) for setup in setups(spec)]
         inputs += spec.inputs
-        several |= bool(spec.subjects)
+        several |= spec.has_several_studies
         if len(paths) == 1:
             title, report = spec.title, spec.report_path
     if len(dict(journals)) < len(journals):

@@ -14,10 +14,12 @@ class SpecTable(Frozen, ABC):
     """Sets a study up in place of [[axes]], [pool] and [target]. Its fields are the table's keys.
 
     `files` names the fields that hold paths, which start at the spec's folder. `reading` says
-    how to read `history`, and gives the other files their encoding.
+    how to read `history`, and gives the other files their encoding. With a `subject_axis`,
+    [[subjects]] share one study, which is given their names as `subjects`.
     """
 
     files: ClassVar[tuple[str, ...]] = ()
+    subject_axis: ClassVar[str | None] = None
 
     reading: Reading = PLAIN
 

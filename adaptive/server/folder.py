@@ -149,7 +149,7 @@ def _read_spec(path: Path, edited: float) -> list[Source]:
             return []
     try:
         spec = load_spec(path)
-        group = path.stem if spec.subjects else None
+        group = path.stem if spec.has_several_studies else None
         return [
             Source(each.journal.stem if group else path.stem, each.journal, each, edited, group)
             for each in setups(spec)

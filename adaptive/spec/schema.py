@@ -151,6 +151,11 @@ class _SharedKeys(Frozen):
         return next(filter(None, (getattr(self, name) for name in _TABLES)), None)
 
     @property
+    def has_several_studies(self) -> bool:
+        """Whether each of [[subjects]] has a study of its own."""
+        return bool(self.subjects) and not (self.kind_table and self.kind_table.subject_axis)
+
+    @property
     def path(self) -> Path:
         return self._path
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from adaptive.arms.live import ArmRouter, LiveArm
 from adaptive.controller.settings import identity_of
 from adaptive.core.errors import InputError
 from adaptive.core.gate import check_apart
@@ -44,6 +45,8 @@ class Setup:
                 **(table.arguments(spec.locate) if table else _study_arguments(spec)),
                 **changes,
             }
+            if isinstance(self.subject, ArmRouter):
+                arguments["subjects"] = sorted(self.subject.arms)
             check_apart(arguments.get("baseline"), self.journal)
             return table.study(**arguments) if table else Study(**arguments)
 
@@ -51,7 +54,8 @@ class Setup:
 def setups(spec: Spec, journal: Path | None = None) -> list[Setup]:
     """One setup for each subject, or one with no subject. `journal` replaces the spec's.
 
-    Each of [[subjects]] has its own journal: run.db becomes run.NAME.db.
+    Each of [[subjects]] has its own journal: run.db becomes run.NAME.db. In a selection they are
+    one subject, which hands each trial to its candidate.
     """
     journal = journal or spec.locate(spec.journal or f"{spec.path.stem}.db")
     with blamed_on(spec.path):
@@ -66,6 +70,9 @@ def setups(spec: Spec, journal: Path | None = None) -> list[Setup]:
                 raise InputError(f"two subjects are called {subject.label!r}: give each a name")
             own = journal.with_name(f"{journal.stem}.{slug}{journal.suffix}")
             found[slug] = Setup(spec, subject.label, _ready(subject, spec), own)
+        if by := spec.kind_table and spec.kind_table.subject_axis:
+            arms = {each.label: LiveArm(_ready(each, spec)) for each in spec.subjects}
+            return [Setup(spec, journal.stem, ArmRouter(by=by, arms=arms, twins={}), journal)]
         return list(found.values())
 
 

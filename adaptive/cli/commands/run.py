@@ -73,7 +73,7 @@ def command(
     markdown = summary_output(summary, gated, [*inputs, report], force)
     studies = run_setups(each, **gate)
     finish(
-        studies if loaded.subjects else studies[each[0].name],
+        studies if loaded.has_several_studies else studies[each[0].name],
         report=page,
         as_json=as_json,
         title=loaded.title,

@@ -5,4 +5,6 @@ from adaptive.registry import Kind
 KIND = Kind(
     targets={"selection": "adaptive.kinds.selection.target:Selection"},
     summaries={"selection": "adaptive.kinds.selection.summary:SelectionSummary"},
+    benchmarks={"model": "adaptive.kinds.selection.benchmark:study"},
+    spec_tables={"selection": "adaptive.kinds.selection.spec:SelectionTable"},
 )

@@ -193,13 +193,13 @@ class SelectionMeasure(Measure):
         ]
         pick = scores[self._pick(race, stop)]
         sure = [s for s in scores if s.probability >= stop.confidence and s.full_cost is not None]
-        notes = list(settings.notes)
+        notes, costs = list(settings.notes), self._full_costs()
         if settings.interval == "model" and not self._shared.calibration:
             notes.append(
                 f"A model-based interval needs {model_based.LEAST_AGENTS} earlier agents with "
                 "nearly full runs, so these intervals are design-based."
             )
-        if settings.prefer == "cheapest" and race.runs.all() and self._full_costs() is None:
+        if settings.prefer == "cheapest" and race.runs.all() and costs is None:
             notes.append("Not every candidate has told a cost, so the pick is by score alone.")
         summary = SelectionSummary(
             best=pick.name if race.runs.any() else None,
@@ -210,6 +210,7 @@ class SelectionMeasure(Measure):
             interval="model" if self._shared.calibration else "design",
             candidates=tuple(sorted(scores, key=lambda s: (not s.trials, -s.value))),
             full_trials=round(self._full_run) * len(scores),
+            full_cost=None if costs is None else costs.sum(),
             notes=tuple(notes),
         )
         return Findings(estimand="the score of a full run of the picked candidate", summary=summary)

@@ -29,7 +29,8 @@ class SelectionSummary(Summary):
     """`best` names the pick, which is within `margin` of the best with at least this `probability`.
 
     `cheapest` names the cheapest candidate that is sure to be within the margin, if any is and
-    costs are known. `candidates` has the highest score first. Full runs of all take `full_trials`.
+    costs are known. `candidates` has the highest score first. Full runs of all take `full_trials`,
+    and are expected to cost `full_cost`.
     """
 
     kind: Literal["selection"] = "selection"
@@ -41,6 +42,7 @@ class SelectionSummary(Summary):
     interval: IntervalKind
     candidates: tuple[CandidateScore, ...]
     full_trials: int
+    full_cost: float | None
     notes: tuple[str, ...] = ()
 
     view = "adaptive.kinds.selection.view:study_view"

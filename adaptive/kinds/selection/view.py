@@ -49,8 +49,6 @@ def study_view(study: Study, result: Result) -> View:
         f"study took {result.trials:,} of the full runs' {count(summary.full_trials, 'trial')}."
     )
     cheaper = summary.cheapest not in (None, summary.best)
-    costs = [each.full_cost for each in summary.candidates if each.full_cost is not None]
-    full_cost = sum(costs) if len(costs) == len(summary.candidates) else None
     return View(
         sentence=sentences(
             text, score, f"{summary.cheapest} costs less, and is also {within}." if cheaper else ""
@@ -58,7 +56,7 @@ def study_view(study: Study, result: Result) -> View:
         headline=found,
         facts=[
             Fact("Pick", clipped_name(summary.best or "", NAME), f"at least {chance} sure"),
-            *saving(result, summary.full_trials, full_cost),
+            *saving(result, summary.full_trials, summary.full_cost),
         ],
         figure=_scores(summary),
         tables=[_leaderboard(summary, result)],

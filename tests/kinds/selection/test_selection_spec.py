@@ -1,0 +1,47 @@
+"""A spec with [selection] races its subjects in one journal."""
+
+import pytest
+
+from adaptive import InputError, run_blocking
+from adaptive.spec import load_spec, setups
+
+CODE = """
+def weak(trial):
+    return int(trial.item.id) < 3
+
+def strong(trial):
+    return int(trial.item.id) < 25
+"""
+TABLE = '[selection]\nitems = "items.csv"\nmargin = 0.05\n'
+SUBJECTS = "".join(
+    f'[[subjects]]\nkind = "python"\nname = "{name}"\nfunction = "racers.py:{name}"\n'
+    for name in ("weak", "strong")
+)
+
+
+@pytest.fixture
+def set_up(tmp_path):
+    (tmp_path / "racers.py").write_text(CODE)
+    (tmp_path / "items.csv").write_text("\n".join(["task_id", *map(str, range(30))]))
+
+    def made(text):
+        (tmp_path / "pick.toml").write_text(text)
+        (setup,) = setups(load_spec(tmp_path / "pick.toml"))
+        return setup
+
+    return made
+
+
+def test_the_subjects_are_the_candidates(set_up):
+    setup = set_up(TABLE + SUBJECTS)
+    summary = run_blocking(setup.study(), setup.subject, concurrency=1).summary
+    assert (summary.best, summary.margin, setup.journal.name) == ("strong", 0.05, "pick.db")
+    assert setup.study().result().summary == summary
+
+
+def test_candidates_are_named_once(set_up):
+    named = TABLE + 'candidates = ["a", "b"]\n'
+    assert set_up(named).study(journal=None).ask().context == {"candidate": "a"}
+    for text in (TABLE, named + SUBJECTS):
+        with pytest.raises(InputError, match="candidates"):
+            set_up(text).study(journal=None)
