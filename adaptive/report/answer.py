@@ -37,7 +37,7 @@ def study_view(study: Study, result: Result) -> View:
         alone = vars(study.own_estimate(result.confidence)) | {"decision": decided, "change": None}
         own = result.model_copy(update=alone)
     view = (viewer(result.summary) or _plain_view)(study, own)
-    headline = view.headline or headline_of(own, along(measured_axis(study, own)))
+    headline = subject = view.headline or headline_of(own, along(measured_axis(study, own)))
     facts = [_estimate_fact(headline, result)] if own.value is not None else []
     parts = [view.sentence or _plain_sentence(study, own, headline)]
     if not result.trials:
@@ -60,6 +60,7 @@ def study_view(study: Study, result: Result) -> View:
         facts=[*facts, *_spend_facts(result), *view.facts],
         warnings=[*failed, *view.warnings],
         headline=headline,
+        own=subject,
         width_unit=view.width_unit or headline.unit.width,
     )
 

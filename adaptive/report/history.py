@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from adaptive.core.result import Prediction, Result
 from adaptive.core.trial import Record
-from adaptive.core.units import PLAIN, share
+from adaptive.core.units import PLAIN, Quantity, share
 from adaptive.report.answer import cost_unit, measured_axis
 from adaptive.report.charts import (
     BLUE,
@@ -22,7 +22,7 @@ from adaptive.report.charts import (
     Scale,
     places,
 )
-from adaptive.report.view import Figure, View
+from adaptive.report.view import Figure
 from adaptive.study.study import Study
 from adaptive.study.summary import Progress
 
@@ -95,10 +95,10 @@ def track_figure(study: Study) -> Figure:
     return Figure(chart, alt="Where each trial was put, in order, marked by its outcome.")
 
 
-def estimate_scale(view: View) -> Scale:
+def estimate_scale(found: Quantity | None) -> Scale:
     """The scale on which a study's estimate is plotted."""
-    assert view.headline is not None
-    name, unit = view.headline.name.lower(), view.headline.unit
+    assert found is not None
+    name, unit = found.name.lower(), found.unit
     return Scale(f"{name} ({unit.name})" if unit.name else name, unit, log=unit.log)
 
 

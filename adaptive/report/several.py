@@ -24,7 +24,7 @@ def intervals_figure(views: Mapping[str, View], results: Mapping[str, Result]) -
     if len(scales) > 1 or all(result.value is None for result in results.values()):
         return None
     rows = [Row(name, own, colour) for (name, own), colour in zip(results.items(), cycle(COLOURS))]
-    panel = forest(rows, estimate_scale(next(iter(views.values()))))
+    panel = forest(rows, estimate_scale(next(iter(views.values())).headline))
     return Figure(Chart([panel]), alt="Each subject's estimate and interval, on one scale.")
 
 

@@ -32,7 +32,7 @@ def report_view(study: Study, title: str | None = None, argument: Argument | Non
     short = result.width > (study.stop.width or math.inf) and result.stop_reason != "decided"
     if state and (short or result.stop_reason not in _FINISHED):
         warnings, state = [Note(state, "neutral"), *warnings], ""
-    narrowing = interval_figure(study, result, estimate_scale(view))
+    narrowing = interval_figure(study, result, estimate_scale(view.own))
 
     def details() -> Iterator[Section]:
         yield from view.details()

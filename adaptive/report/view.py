@@ -136,6 +136,7 @@ class View:
     details: Callable[[], Iterable[Section]] = tuple
     notes: Sequence[str] = ()
     headline: Quantity | None = None
+    own: Quantity | None = None  # the subject's estimate, also where the headline is its change
     width_unit: Unit | None = None
     status: Status | None = None
 

@@ -30,7 +30,7 @@ def of_study(watcher: Watcher) -> list[Section]:
     """The view's main figure, the interval against the spend, and then the view's other parts."""
     with watcher.held() as now:
         view, result = now.view, now.result
-        narrowing = interval_figure(now.study, result, estimate_scale(view), watcher.track(now))
+        narrowing = interval_figure(now.study, result, estimate_scale(view.own), watcher.track(now))
         drawn = f"The figures were drawn after {count(result.trials, 'scored trial')}."
         cards = [
             Section("The result", [view.figure]),

@@ -118,6 +118,8 @@ class Watcher:
             ends = Estimate(
                 value=result.value, low=result.low, high=result.high, width=result.width
             )
+            if result.change:  # the track is of the subject's own estimate
+                ends = now.study.own_estimate(result.confidence)
             track.append(Progress(result.trials, result.cost, ends))
         return track
 

@@ -97,7 +97,7 @@ def test_a_spoilt_spec_stops_asks_but_loses_no_outcome(site, new, cause):
     refused = site.post("/api/studies/s/ask")
     assert refused.status_code == 409 and cause in refused.json()["error"]
     assert site.call("tell", trial=0, score=1)["counted"]
-    assert cause in site.get("/studies/s").text
+    assert cause in site.read()["spec_error"] and cause in site.get("/studies/s").text
     site.edit(new, "high = 10")
     assert site.ids() == [1]
 

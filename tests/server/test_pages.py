@@ -9,6 +9,7 @@ from adaptive import Axis, Outcome, Stop, Study
 from adaptive.curves.threshold.measure import ThresholdMeasure
 from adaptive.kinds.design import Design
 from adaptive.report.answer import answer
+from adaptive.server import sections
 from adaptive.server.source import Source
 from adaptive.server.watcher import Watcher
 from adaptive.stats.detector import Expected
@@ -98,7 +99,7 @@ def test_a_result_is_never_shown_under_a_spec_that_does_not_describe_it(site, ol
         assert "Renamed" not in page and site.read()["spec_error"] in page
         assert state in page or path.endswith("report")
     site.edit(new, old)
-    assert "Renamed" in settled(site, "/") and "spec_error" not in site.read()
+    assert "spec_error" not in site.read() and "Renamed" in settled(site, "/")
 
 
 def test_a_download_holds_the_selection_and_no_formula(site):
@@ -160,6 +161,19 @@ def test_an_update_passes_over_the_trials_only_when_they_have_grown(tmp_path, mo
         shown, exact = watcher.current().result, study.result()
     assert (shown.trials, shown.cost) == (2013, 13)
     assert (shown.low, shown.high) == pytest.approx((exact.low, exact.high), abs=1e-3)
+
+
+def test_the_history_of_a_score_with_a_baseline_is_of_the_score_throughout(tmp_path):
+    watcher = Watcher(Source("s", tmp_path / "s.db"))
+    with CASES["score"](stop=Stop(max_trials=99), journal=tmp_path / "s.db") as study:
+        for trials in (8, 1):  # the history is retraced, and then extended
+            for _ in range(trials):
+                study.tell(study.ask(), 0.4)
+            assert watcher.current().result.value < 0
+            (panel,) = sections.of_study(watcher)[1].blocks[0].plot.panels
+        own = study.own_estimate(0.95).value
+    assert panel.y.label == "score"
+    assert watcher.track(watcher.current())[-1].estimate.value == pytest.approx(own)
 
 
 def test_a_monitor_is_quiet_or_in_alarm_and_never_done(site):
