@@ -103,8 +103,10 @@ class Candidate:
         The study sets an item aside for all the candidates' errors, and each is owed its own tries.
         """
         for run in sorted(self.state.failed):
-            item, tries = self.state.item(run), len(self._errors.get(run, ()))
-            if tries < MAX_ITEM_ERRORS or (available is not None and available[item]):
+            item, errors = self.state.item(run), self._errors.get(run, [])
+            if any(error.flag == "unscored" for error in errors):
+                continue  # final: the run was made, and its scorer gave no verdict
+            if len(errors) < MAX_ITEM_ERRORS or (available is not None and available[item]):
                 return self._trials[run], item
         return None
 

@@ -134,7 +134,9 @@ class SelectionMeasure(Measure):
         # More runs do not close the gap that errors leave.
         stuck = np.delete(race.lead()[pick], pick).min() + race.margin < 0
         if stuck and race.log_chances(hidden=False)[pick] >= enough:
-            errors = sum(len(each.hidden(stop)) for each in self._candidates)
+            errors = sum(
+                len(each.state.failed.union(each.hidden(stop))) for each in self._candidates
+            )
             return "errors" if errors >= _ERRORS_TO_GIVE_UP else None
         return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, share
 from adaptive.kinds.selection.summary import CandidateScore, SelectionSummary
-from adaptive.report.answer import cost_unit, headline_of, saving
+from adaptive.report.answer import GROUPS, cost_unit, headline_of, saving
 from adaptive.report.charts import (
     BLUE,
     GREY,
@@ -34,7 +34,7 @@ _METHODS = {
 
 
 def study_view(study: Study, result: Result) -> View:
-    summary, found = result.summary, headline_of(result, PERCENT, "Its score")
+    summary, found = result.summary, headline_of(result, PERCENT, "The pick's score")
     assert isinstance(summary, SelectionSummary)
     within = f"within {summary.margin * 100:g} points of the best" if summary.margin else "the best"
     chance = _at_least(summary.probability)
@@ -97,7 +97,7 @@ def _leaderboard(summary: SelectionSummary, result: Result) -> Table:
     columns = ["candidate", "score (interval)", "rank", "within margin", "trials", "full run"]
     caption = '"Within margin" is the least probability that it is within the margin of the best.'
     records = [each.model_dump() for each in summary.candidates]
-    return Table(columns, rows, caption, "leaderboard", records).trimmed()
+    return Table(columns, rows, caption, GROUPS, records).trimmed()
 
 
 def _shown(summary: SelectionSummary) -> list[CandidateScore]:

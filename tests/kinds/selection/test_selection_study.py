@@ -89,6 +89,12 @@ def test_crashing_in_place_of_failing_wins_nothing():
         assert each.low - 1e-9 <= runs[each.name].mean() <= each.high + 1e-9
 
 
+def test_an_unscored_run_is_not_paid_for_again():
+    study = selection_study(POOL, ["a", "b"])
+    study.tell(first := study.ask(), Outcome(error="no verdict", flag="unscored", ignorable=True))
+    assert study.ask().item != first.item
+
+
 def test_a_resume_may_narrow_the_margin(tmp_path):
     runs, journal = field(a=0.6, b=0.68), tmp_path / "pick.db"
     first = play(selection_study(POOL, runs, margin=0.3, journal=journal), runs)
