@@ -64,7 +64,6 @@ def bench(sizes=12, metric="accuracy", shuffle=False, broken=False, weighted=Fal
         "best": [best(), mean()],
         "pass_rate": [pass_rate()],
         "micro": [grouped(accuracy(), "easy")],
-        "macro": [grouped(accuracy(), "easy", all="groups")],
         "parts": {"right": [mean()], "tidy": [mean()]},
     }[metric]
     scorer = graded(metric == "parts", weighted)
@@ -151,8 +150,6 @@ def test_errors_end_the_eval_with_their_cause(run):
         (("--model", "mockllm/1,mockllm/2"), 2, "one model"),
         (("--history", "nowhere"), 1, "nowhere"),
         (("-T", "metric=best"), 1, "the metric 'best'"),
-        (("-T", "metric=macro"), 1, "the metric 'grouped'"),
-        (("--epochs", 2, "--epochs-reducer", "max"), 1, "by 'max', which is not a mean"),
     ],
 )
 def test_mistakes_are_refused_before_anything_is_spent(run, options, code, message):

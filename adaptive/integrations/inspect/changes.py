@@ -9,6 +9,7 @@ from typing import Any
 from adaptive.core.errors import JournalError
 from adaptive.core.frozen import as_stored
 from adaptive.core.identity import Identity, differences, measured
+from adaptive.integrations.inspect.outcomes import SCALE
 from adaptive.integrations.inspect.source import edits
 from adaptive.study.study import Study
 
@@ -22,7 +23,7 @@ def adopt(
 ) -> None:
     """Record what the named evals measure. Once a trial is scored, a change is refused by name.
 
-    With `accept`, a change to a task is recorded instead. Another model is always refused.
+    With `accept`, a change to a task is recorded instead. Another model or scale is refused.
     `ways_on` ends the message of a refusal that `accept` would have lifted.
     """
     identity = _joint(evals).model_copy(update={"name": study.identity.name})
@@ -37,6 +38,9 @@ def adopt(
             stored = {part: stored[part].get(_EVALS, {}).get(name) for part in measured(own)}
         old, new = _comparable(stored, as_stored(own))
         if others := "; ".join(islice(differences(old["subject"], new["subject"], "subject"), 5)):
+            raise JournalError(f"{refusal}: {others}. Undo the change, or start a new journal.")
+        scales = ({key: each["scorer"].get(key) for key in SCALE} for each in (old, new))
+        if others := "; ".join(differences(next(scales), next(scales), "scorer")):
             raise JournalError(f"{refusal}: {others}. Undo the change, or start a new journal.")
         for change in islice(_task_changes(study, old, new, checksums), 8):
             found.setdefault(change, f"{name}: {change}" if name else change)

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from adaptive.controller.streak import Streak
+from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
 from adaptive.core.result import Result
 from adaptive.core.trial import Outcome, Trial
 from adaptive.integrations.inspect.changes import Checksums, adopt
+from adaptive.integrations.inspect.outcomes import is_off_scale
+from adaptive.integrations.inspect.rescaling import PaidSamples
 from adaptive.study.study import Study
 
 if TYPE_CHECKING:
@@ -48,14 +51,25 @@ class Dispatcher:
         self._turns: dict[int, int] = {}  # each trial's turn in starting
         self._started, self._streak = 0, Streak()
         self._is_open = self._is_over = False
+        self._paid: PaidSamples | None = None
 
     def begin(self, name: str, identity: Identity, checksums: Checksums) -> None:
         self._begun[name] = identity
         if len(self._begun) == len(self.feeds) and not self._is_over:
+            self._check_scale()
             accept, ways_on = self.options.accept_changes, self.options.ways_on
             adopt(self.study, self._begun, checksums, accept=accept, ways_on=ways_on)
+            self._paid = PaidSamples(self.study)
             self.study.resume()
             self._is_open = True
+
+    def _check_scale(self) -> None:
+        """Nothing more is spent while a score that is in the journal does not fit the scale."""
+        for trial, told, _ in self.study.records:
+            if is_off_scale(told):
+                again = self.feeds[self.options.route(trial)].rule.regraded(told)
+                if is_off_scale(again):
+                    raise InputError(f"{again.error}, or mend the scorer and start a new journal")
 
     def end(self, name: str) -> None:
         """An eval has ended, or could not begin. The last one lets go of the journal."""
@@ -90,9 +104,13 @@ class Dispatcher:
                 break
             if (trial := self.study.ask()) is None:
                 break
-            self.feeds[self.options.route(trial)].start(trial)
+            feed = self.feeds[self.options.route(trial)]
             self._turns[trial.id] = self._started
             self._started += 1
+            if paid := self._paid and self._paid.take(trial.item):
+                self.tell(trial, feed.rule.regraded(paid))
+            else:
+                feed.start(trial)
         result = self.study.result()
         document = json.loads(result.model_dump_json())
         for name, feed in self.feeds.items():
@@ -105,7 +123,9 @@ class Dispatcher:
         self.study.tell(trial, outcome)
         turn = self._turns.pop(trial.id)
         failed = 0 if outcome.error is None else self._streak.fail(turn, 1)
-        if failed >= self.options.max_errors:
+        if is_off_scale(outcome):
+            self.study.halt("errors", outcome.error)
+        elif failed >= self.options.max_errors:
             self.study.halt("errors", f"{failed} errors in a row, the last: {outcome.error}")
         elif outcome.cost is None and self.study.stop.max_cost is not None:
             self.study.halt(
@@ -113,4 +133,3 @@ class Dispatcher:
                 "Inspect reports no price for a model, so the budget cannot be kept. "
                 "Give Inspect the model's prices, or count cost in tokens.",
             )
-        self.fill()

@@ -1,10 +1,13 @@
 """Makes a study's estimate the headline metric of an eval's log."""
 
+import math
+
 from inspect_ai import Task
 from inspect_ai.log import (
     EvalMetric,
     EvalResults,
     EvalScore,
+    EvalSpec,
     HeadlineMetric,
     read_eval_log,
     write_eval_log,
@@ -12,42 +15,55 @@ from inspect_ai.log import (
 from inspect_ai.scorer import Metric, SampleScore, metric
 
 from adaptive.core.errors import InputError
-from adaptive.integrations.inspect.headline import Headline, short_name
-from adaptive.integrations.inspect.lifecycle import published
+from adaptive.integrations.inspect.headline import Headline, named_scorers
+from adaptive.integrations.inspect.lifecycle import published, published_result
 from adaptive.integrations.inspect.task import with_metrics
 
 _FIGURES = {"estimate": "value", "low": "low", "high": "high"}  # each metric's field of the result
 
 
 class EstimateMetric:
-    """Takes the place of a task's metrics, which over the chosen samples would mislead."""
+    """Takes the place of a task's metrics, which over the chosen samples would mislead.
 
-    def __init__(self, headline: Headline, *, must_be_mean: bool) -> None:
-        self._headline, self._must_be_mean = headline, must_be_mean
+    `scale` is the task's own, if its headline is not from 0 to 1.
+    """
+
+    def __init__(
+        self, headline: Headline, scale: tuple[float, float] | None, *, must_be_mean: bool
+    ) -> None:
+        self._headline, self._scale, self._must_be_mean = headline, scale or (0, 1), must_be_mean
         self._scores: list[SampleScore] = []
         name = headline.scorer
         self._pointer = HeadlineMetric(scorer=name, score=name, metric="estimate")
 
+    def _figures(self, spec: EvalSpec | None) -> dict[str, float]:
+        """The log of an eval that was cut short has the interval so far, but no headline."""
+        low, high = self._scale
+        figures = {name: low + x * (high - low) for name, x in published(spec, _FIGURES).items()}
+        if published_result(spec).get("stop_reason") in (None, "interrupted", "errors"):
+            figures["estimate"] = math.nan
+        return figures
+
     def as_headline_of(self, task: Task) -> Task:
-        @metric(name="adaptive_estimate")
+        @metric(name="adaptive_estimate", scores="unreduced")
         def estimate() -> Metric:
             def compute(scores: list[SampleScore]) -> dict[str, float]:
                 self._scores = scores
-                return published(None, _FIGURES)
+                return self._figures(None)
 
             return compute
 
         task.metrics, task.headline_metric = None, self._pointer
         task.scorer = [
-            with_metrics(each, [estimate()] if short_name(each) == self._headline.scorer else [])
-            for each in task.scorer or ()
+            with_metrics(each, [estimate()] if name == self._headline.scorer else [])
+            for name, each in named_scorers(task).items()
         ]
         return task
 
     def add_to(self, location: str) -> None:
         """Inspect computes no metrics for an eval with no scores, as when its study was done."""
         log, name = read_eval_log(location), self._headline.scorer
-        figures = published(log.eval, _FIGURES).items()
+        figures = self._figures(log.eval).items()
         metrics = {figure: EvalMetric(name=figure, value=value) for figure, value in figures}
         scores = [EvalScore(name=name, scorer=name, metrics=metrics)]
         log.results = EvalResults(scores=scores, headline=self._pointer)
@@ -55,5 +71,5 @@ class EstimateMetric:
 
     def check(self) -> None:
         """Real scores can show what made-up ones did not, such as weights in their metadata."""
-        if self._must_be_mean and self._scores and not self._headline.is_mean_of(self._scores):
+        if self._must_be_mean and self._scores and not self._headline.holds_for(self._scores):
             raise InputError(self._headline.refusal)

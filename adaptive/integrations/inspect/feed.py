@@ -13,11 +13,17 @@ from inspect_ai.model import ModelUsage, get_model
 
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.trial import Outcome, Trial
+from adaptive.integrations.inspect import private
 from adaptive.integrations.inspect.dispatch import Dispatcher
+from adaptive.integrations.inspect.epochs import EpochSet
 from adaptive.integrations.inspect.identity import identity
 from adaptive.integrations.inspect.lifecycle import CURRENT, Eval, Key
 from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
+
+# Under --batch Inspect would take every sample at once, which leaves a study nothing to save. So a
+# batch has this many samples, or as many as have finished, which doubles the study with each.
+_FIRST_BATCH = 100
 
 
 class Feed(SampleSource):
@@ -36,14 +42,16 @@ class Feed(SampleSource):
         ids: Mapping[str, Any] | None = None,
     ) -> None:
         self._task, self._dispatcher, self.study = task, dispatcher, dispatcher.study
-        self._samples, self._reading, self.name, self._ids = samples, reading, name, ids or {}
+        self._samples, self.rule, self.name, self._ids = samples, reading, name, ids or {}
         self._eval: Eval | None = None
         self._context = Context()  # the eval's, by which Inspect knows whose a new sample is
         self._woken: anyio.Event | None = None
         self.flying: dict[Key, Trial] = {}
         self._admitted: set[str] = set()
         self._limit: int | None = None
-        self.model, self.concurrency = "", 0
+        self._sets: dict[int, EpochSet] = {}  # of the trials that have several epochs
+        self.model, self._is_batched = "", False
+        self._semaphore: Any = None
         self.refusal: AdaptiveError | None = None  # why the eval could not begin
         dispatcher.feeds[name] = self
 
@@ -54,23 +62,44 @@ class Feed(SampleSource):
         if config.sample_id is not None:
             raise InputError("an adaptive task chooses its own samples: leave out --sample-id")
         unedited = self._dispatcher.options.unedited
-        own = identity(start, self._task, self._samples, self._reading, unedited=unedited)
+        own = identity(start, self._task, self._samples, self.rule, unedited=unedited)
         self._dispatcher.begin(self.name, own, self._samples.checksums)
         running.on_usage, self._context = self._meter, copy_context()
         self._eval, running.on_retry, running.on_end = running, self._charge, self._end
         self._limit = config.limit if isinstance(config.limit, int) else None
         self.model = start.spec.model
-        self.concurrency = (
-            config.max_samples
-            or start.plan.config.max_connections
-            or get_model().config.max_connections
-            or get_model().api.max_connections()
-        )
+        own_config = get_model().config.merge(start.plan.config)
+        self._is_batched = bool(own_config.batch) and not config.max_samples
+        self._semaphore = private.task_sample_semaphore(start.spec.task_id)
 
-    def _sample(self, trial: Trial) -> tuple[Sample, int]:
-        sample, epoch = self._samples(trial)
+    @property
+    def concurrency(self) -> int:
+        """Inspect's own limit on samples, which may move as the eval runs."""
+        limit = int(self._semaphore.limit) if self._semaphore else 0
+        return min(limit, max(_FIRST_BATCH, len(self.study.records))) if self._is_batched else limit
+
+    def _sample(self, trial: Trial) -> tuple[Sample, list[int]]:
+        """The trial's sample, and the epochs that it has yet to run."""
+        sample, use = self._samples(trial)
         sample.id = self._ids.get(str(sample.id), sample.id)
-        return sample, epoch
+        if self.rule.epochs == 1:
+            return sample, [use]
+        assert isinstance(self._samples, PoolSamples)
+        epochs = EpochSet(self.study, self.rule, trial, use, self._samples.trials_of(trial))
+        self._sets[trial.id] = epochs
+        return sample, list(epochs.open)
+
+    def _finish(
+        self, trial: Trial, epoch: int, outcome: Outcome, sample: EvalSample | None
+    ) -> Outcome | None:
+        """The trial's outcome, unless it has further epochs to come."""
+        epochs = self._sets.get(trial.id)
+        return epochs.finish(epoch, outcome, sample) if epochs else outcome
+
+    def _salvage(self, trial: Trial, sample: EvalSample) -> bool:
+        """Keep a logged sample that the study never heard of. Returns whether it ends its trial."""
+        outcome = self._finish(trial, sample.epoch, self.rule.outcome(sample), sample)
+        return outcome is not None and self.study.tell(trial, outcome)
 
     def recover(self, logged: Iterable[tuple[str, EvalSample]]) -> int:
         """Tell unfinished trials their samples from a killed eval, each under its present id."""
@@ -79,36 +108,42 @@ class Feed(SampleSource):
         for trial, asked_at in self.study.unfinished:
             if self._dispatcher.options.route(trial) != self.name:
                 continue
-            wanted, epoch = self._sample(trial)
-            sample = found.get((str(wanted.id), epoch))
-            if sample and datetime.fromisoformat(sample.completed_at or "").timestamp() >= asked_at:
-                told += self.study.tell(trial, self._reading.outcome(sample))
+            wanted, epochs = self._sample(trial)
+            for sample in filter(None, (found.get((str(wanted.id), each)) for each in epochs)):
+                if datetime.fromisoformat(sample.completed_at or "").timestamp() >= asked_at:
+                    self._salvage(trial, sample)
+                    told += 1
         return told
 
     def _meter(self, key: Key, usage: ModelUsage) -> None:
         if key in self.flying:
-            self.study.meter(self.flying[key], self._reading.price([usage], 0) or 0)
+            self.study.meter(self.flying[key], self.rule.price([usage], 0) or 0)
 
     def _charge(self, key: Key) -> None:
         """Count the cost of an attempt that gave no outcome."""
         assert self._eval is not None
         if (attempt := self._eval.attempts.pop(key, None)) and key in self.flying:
-            cost = self._reading.price(attempt.usage, attempt.seconds)
-            self.study.charge(self.flying[key], cost)
+            cost = self.rule.price(attempt.usage, attempt.seconds)
+            if epochs := self._sets.get(self.flying[key].id):
+                epochs.charge(cost)
+            else:
+                self.study.charge(self.flying[key], cost)
 
     def _end(self) -> None:
         """Trials that a cancelled eval left unscored are offered again."""
         assert self._eval is not None
         try:
+            lost = set()
             for key, trial in self.flying.items():
                 attempt = self._eval.attempts.get(key)
                 if attempt and (sample := attempt.sample) and sample.scores and not sample.error:
-                    self.study.tell(trial, self._reading.outcome(sample))
-                elif self._reading.cost == "seconds":
-                    self._charge(key)
-                    self.study.release(trial)
-                else:  # its finished calls are metered, and one in flight may be billed too
-                    self.study.release(trial, lost=attempt is not None)
+                    self._salvage(trial, sample)
+                elif attempt and self.rule.cost == "seconds":
+                    self.study.charge(trial, attempt.seconds)
+                elif attempt:  # its finished calls are metered, and one in flight may be billed too
+                    lost.add(trial.id)
+            for trial in self.flying.values():
+                self.study.release(trial, lost=trial.id in lost)
         finally:
             self.flying.clear()
             self._admitted.clear()
@@ -122,13 +157,14 @@ class Feed(SampleSource):
 
     def start(self, trial: Trial) -> None:
         try:
-            sample, epoch = self._sample(trial)
+            sample, epochs = self._sample(trial)
         except BaseException:
             self.study.release(trial)
             raise
-        self.flying[str(sample.id), epoch] = trial
         self._admitted.add(str(sample.id))
-        self._context.run(enqueue_sample, sample, epoch=epoch)
+        for epoch in epochs:
+            self.flying[str(sample.id), epoch] = trial
+            self._context.run(enqueue_sample, sample.model_copy(deep=True), epoch=epoch)
         self.wake()
 
     def publish(self, result: dict[str, Any]) -> None:
@@ -139,10 +175,13 @@ class Feed(SampleSource):
         if self._woken:
             self._woken.set()
 
-    def _tell(self, name: object, epoch: int, outcome: Outcome) -> None:
-        # Any other is the solver's own sample, or one that an operator ran again.
-        if trial := self.flying.pop((str(name), epoch), None):
-            self._dispatcher.tell(trial, outcome)
+    def _tell(self, key: Key, outcome: Outcome, sample: EvalSample | None = None) -> None:
+        if (trial := self.flying.pop(key, None)) is None:
+            return  # the solver's own sample, or one that an operator ran again
+        if whole := self._finish(trial, key[1], outcome, sample):
+            self._sets.pop(trial.id, None)
+            self._dispatcher.tell(trial, whole)
+        self._dispatcher.fill()
 
     async def next_samples(self) -> None:
         """Inspect calls this when the eval has nothing in flight, and ends it if none follows."""
@@ -161,10 +200,10 @@ class Feed(SampleSource):
             raise AdaptiveError(result.stop_message)
 
     async def sample_complete(self, sample: EvalSample) -> None:
-        attempt = CURRENT.get().attempts.pop((str(sample.id), sample.epoch), None)
-        self._tell(sample.id, sample.epoch, self._reading.outcome(sample, started=bool(attempt)))
+        attempt = CURRENT.get().attempts.pop(key := (str(sample.id), sample.epoch), None)
+        self._tell(key, self.rule.outcome(sample, started=bool(attempt)), sample)
 
     async def sample_abandoned(self, sample: Sample, epoch: int) -> None:
         self._charge((str(sample.id), epoch))
         cancelled = Outcome(error="the sample was cancelled in the queue", ignorable=True, cost=0)
-        self._tell(sample.id, epoch, cancelled)
+        self._tell((str(sample.id), epoch), cancelled)

@@ -1,13 +1,9 @@
-"""Reads the arguments of `inspect eval`, and loads the task that they name.
-
-Inspect has no public way to do either, so the use of its private modules is kept in this file.
-"""
+"""Reads the arguments of `inspect eval`, and loads the task that they name."""
 
 import inspect
 import logging
 import random
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -15,18 +11,11 @@ from unittest.mock import patch
 import click
 import numpy as np
 from inspect_ai import Task
-from inspect_ai._eval.loader import load_tasks
-from inspect_ai._eval.task.results import call_metric
-from inspect_ai._eval.task.util import slice_dataset
-from inspect_ai._util.dotenv import init_dotenv
-from inspect_ai._util.error import PrerequisiteError
-from inspect_ai._util.registry import registry_lookup
 from inspect_ai.dataset import Dataset
 from rich.text import Text
 
 from adaptive.core.errors import InputError
-
-__all__ = ["UsageError", "call_metric", "full_run", "load_task", "task_file", "with_arguments"]
+from adaptive.integrations.inspect import private
 
 
 class UsageError(InputError):
@@ -35,8 +24,8 @@ class UsageError(InputError):
 
 def with_arguments(arguments: Sequence[str], run: Callable[..., object]) -> None:
     """Do as `inspect eval ARGUMENTS` does, with `run` called in place of `inspect_ai.eval`."""
-    cli = import_module("inspect_ai._cli.eval")
-    init_dotenv()
+    cli = private.eval_cli()
+    private.init_dotenv()
     try:
         context = cli.eval_command.make_context(
             "adaptive eval", list(arguments), auto_envvar_prefix="INSPECT_EVAL"
@@ -50,7 +39,7 @@ def with_arguments(arguments: Sequence[str], run: Callable[..., object]) -> None
             cli.eval_command.invoke(context)
     except click.UsageError as error:
         raise UsageError(error.format_message()) from None
-    except PrerequisiteError as error:
+    except private.PrerequisiteError as error:
         raise InputError(Text.from_markup(str(error.message)).plain) from None
 
 
@@ -64,7 +53,7 @@ def load_task(name: str, arguments: dict[str, Any]) -> Task:
     random.seed(0)
     np.random.seed(0)
     try:
-        tasks = load_tasks([name], arguments)
+        tasks: list[Task] = private.load_tasks([name], arguments)
     finally:
         random.setstate(state)
         np.random.set_state(numpy_state)
@@ -78,14 +67,16 @@ def load_task(name: str, arguments: dict[str, Any]) -> Task:
 
 def task_file(name: str | None) -> Path | None:
     """The file that defines the task of this name in the registry."""
-    function: Any = name and registry_lookup("task", name)
+    function: Any = name and private.registry_lookup("task", name)
     return Path(inspect.unwrap(function).__code__.co_filename) if function else None
 
 
-def full_run(dataset: Dataset, limit: Any, sample_id: Any, sample_shuffle: Any) -> Dataset:
+def full_run(task: Task, limit: Any, sample_id: Any, sample_shuffle: Any) -> Dataset:
     """The samples that `inspect eval` would run with these options, under the ids it would give."""
-    if sample_shuffle and not dataset.shuffled:
+    dataset = task.dataset
+    if private.shuffle_requested(sample_shuffle) and not dataset.shuffled:
         dataset.shuffle(0 if sample_shuffle is True else sample_shuffle)
     for number, sample in enumerate(dataset, 1):
         sample.id = number if sample.id is None else sample.id
-    return slice_dataset(dataset, limit, sample_id)
+    own_ids = private.resolve_task_sample_ids(task.name, sample_id)
+    return private.slice_dataset(dataset, limit, own_ids)

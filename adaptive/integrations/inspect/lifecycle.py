@@ -99,11 +99,16 @@ class _Lifecycle(Hooks):
                 ended.on_end()
 
 
-def published(spec: EvalSpec | None, fields: Mapping[str, str]) -> dict[str, float]:
-    """Fields of the result in a header, by default the running eval's. NaN stands for none."""
+def published_result(spec: EvalSpec | None) -> dict[str, Any]:
+    """The result in a header, by default the running eval's."""
     if spec is None and (running := CURRENT.get(None)):
         spec = running.start.spec
-    result = ((spec and spec.metadata) or {}).get("adaptive", {})
+    return ((spec and spec.metadata) or {}).get("adaptive", {})
+
+
+def published(spec: EvalSpec | None, fields: Mapping[str, str]) -> dict[str, float]:
+    """Fields of that result. NaN stands for none."""
+    result = published_result(spec)
     values = {name: result.get(field) for name, field in fields.items()}
     return {name: math.nan if value is None else value for name, value in values.items()}
 

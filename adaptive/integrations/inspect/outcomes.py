@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from inspect_ai.log import EvalError, EvalSample
 from inspect_ai.model import ModelUsage
+from inspect_ai.scorer import SampleScore, Score
+from pydantic import Field
 
 from adaptive.core.errors import suggest
 from adaptive.core.frozen import Frozen
@@ -15,9 +17,14 @@ from adaptive.core.trial import Flag, Outcome
 from adaptive.integrations.inspect.samples import content_of, prompt_of
 from adaptive.readers.logs.inspect import as_number
 
+SCALE = ("score_range", "pass_mark", "formula")  # the fields that say what a stored score means
+
 
 class ScoreRule(Frozen):
-    """How a sample becomes an outcome. The fields are `adapt`'s arguments of the same names."""
+    """How a sample becomes an outcome. The first fields are `adapt`'s arguments of the same names.
+
+    With a `headline`, a sample's grade is what it adds to that, and `formula` is the headline's.
+    """
 
     scorer: str | None
     score_key: str | None
@@ -25,20 +32,31 @@ class ScoreRule(Frozen):
     on_limit: Literal["score", "error"]
     score_range: tuple[float, float] | None = None
     pass_mark: float | None = None
+    formula: str | None = None
+    headline: Any = Field(None, exclude=True)
 
-    def outcome(self, sample: EvalSample, *, started: bool = True) -> Outcome:
-        """A sample has not `started` if it ended before its solver ran, in its sandbox's setup."""
+    @property
+    def epochs(self) -> int:
+        """How many of a sample's epochs make one trial."""
+        return self.headline.epochs if self.headline else 1
+
+    def outcome(
+        self, sample: EvalSample, *, started: bool = True, scores: Sequence[Score] = ()
+    ) -> Outcome:
+        """A sample has not `started` if it ended before its solver ran, in its sandbox's setup.
+
+        `scores` are those of all the epochs in its trial, if there are several.
+        """
         usage = sample.model_usage.values()
         outage = sample.error and (not started or _is_outage(sample.error))
-        score, error = (
-            (None, sample.error.message) if sample.error and outage else self._verdict(sample)
-        )
+        error = sample.error.message if sample.error and outage else self._failure(sample)
+        verdict: dict[str, Any] = {"error": error, "ignorable": bool(outage)}
+        if error is None:
+            verdict = self._verdict(sample, scores or [self.score_of(sample)])
+        grade = verdict.pop("grade", None)
         return Outcome(
-            score=score,
-            error=error,
-            ignorable=None if error is None else bool(outage),
+            **{"flag": _flag(sample)} | verdict,
             cost=self.price(usage, sample.total_time),
-            flag=_flag(sample),
             prompt=prompt_of(sample),
             reply=sample.output.completion,
             seconds=sample.total_time,
@@ -52,6 +70,7 @@ class ScoreRule(Frozen):
                 "epoch": sample.epoch,
                 "uuid": sample.uuid,
                 "item_hash": content_of(sample),
+                "grade": grade,
             },
         )
 
@@ -62,36 +81,78 @@ class ScoreRule(Frozen):
         parts = [getattr(part, field) for part in usage]
         return None if None in parts else sum(parts)
 
-    def _verdict(self, sample: EvalSample) -> tuple[float | None, str | None]:
-        """A score, or else an error. Under `score_on_error` a sample has both, and is scored."""
+    def score_of(self, sample: EvalSample) -> Score:
+        scores = sample.scores or {}
+        return scores[self.scorer or next(iter(scores))]
+
+    def _failure(self, sample: EvalSample) -> str | None:
+        """Why it has no score. Under `score_on_error` a sample with an error may have one."""
         if sample.error and (self.scorer or "") not in (sample.scores or {}):
-            return None, sample.error.message
+            return sample.error.message
         if sample.limit and (self.on_limit == "error" or sample.limit.type == "operator"):
-            return None, f"the sample reached its {sample.limit.type} limit"
+            return f"the sample reached its {sample.limit.type} limit"
         if not sample.scores:
-            return None, "the sample was not scored"
-        name = self.scorer or next(iter(sample.scores))
-        if name not in sample.scores:
-            return None, f"the sample has no score from {name!r}: {suggest(name, sample.scores)}"
-        value: Any = sample.scores[name].value
-        if isinstance(value, dict):
+            return "the sample was not scored"
+        if self.scorer and self.scorer not in sample.scores:
+            hint = suggest(self.scorer, sample.scores)
+            return f"the sample has no score from {self.scorer!r}: {hint}"
+        return None
+
+    def _verdict(self, sample: EvalSample, scores: Sequence[Score]) -> dict[str, Any]:
+        try:
+            grade = self._grade(sample, scores)
+        except Exception as error:  # the task's own reducer and metric may raise anything
+            return _unscored(f"the score {scores[0].value!r:.80} cannot be read: {error}")
+        if math.isnan(grade):
+            return _unscored("the scorer left the sample unscored") | {"ignorable": True}
+        return self.scaled(grade) | {"grade": grade if math.isfinite(grade) else None}
+
+    def _grade(self, sample: EvalSample, scores: Sequence[Score]) -> float:
+        """The sample's value on the task's own scale, or NaN if it is left out."""
+        value: Any = scores[0].value
+        if isinstance(value, dict) and not (self.headline and (self.formula or self.score_key)):
             if self.score_key not in value:
-                return None, f"the score has parts: give adapt a score_key from {list(value)}"
+                raise ValueError("choose a part with --scorer NAME.KEY (score_key in Python)")
             value = value[self.score_key]
-        if isinstance(value, float) and math.isnan(value):
-            return None, "the scorer left the sample unscored"
-        if (reading := Reading(score_range=self.score_range, pass_mark=self.pass_mark)).graded:
-            try:
-                return reading.score(float(value)), None
-            except (TypeError, ValueError):
-                scale = " from {:g} to {:g}".format(*self.score_range) if self.score_range else ""
-                return None, f"the score {value!r:.80} is not a grade{scale}"
-        if 0 <= (score := as_number(value)) <= 1:
-            return score, None
-        return None, (
-            f"the score {value!r:.80} is not C, P, I, N, a bool or a number in [0, 1]. For grades, "
-            "give --score-range LOW:HIGH (score_range in Python)"
+        if self.headline:
+            about: dict[str, Any] = {"sample_id": sample.id, "sample_metadata": sample.metadata}
+            return float(self.headline.grade([SampleScore(score=s, **about) for s in scores]))
+        if math.isnan(grade := as_number(value)) and not isinstance(value, float | None):
+            raise ValueError("it is not C, P, I, N, a bool or a number")
+        return grade
+
+    def scaled(self, grade: float) -> dict[str, Any]:
+        """The fields of the outcome that a grade makes."""
+        low, high = self.score_range or (0, 1)
+        if low <= grade <= high or (self.pass_mark is not None and not self.score_range):
+            reading = Reading(score_range=self.score_range, pass_mark=self.pass_mark)
+            return {"score": reading.score(grade)}
+        return _unscored(
+            f"a sample scored {grade:g}, which is not from {low:g} to {high:g}. Give the lowest "
+            "and highest possible score as --score-range LOW:HIGH (score_range in Python)"
         )
+
+    def regraded(self, outcome: Outcome) -> Outcome:
+        """An outcome that another rule made, on this one's scale."""
+        if (grade := grade_in(outcome)) is None:
+            return outcome
+        flag = None if outcome.flag == "unscored" else outcome.flag
+        blank = {"score": None, "error": None, "ignorable": None, "flag": flag}
+        return outcome.model_copy(update=blank | self.scaled(grade))
+
+
+def _unscored(why: str) -> dict[str, Any]:
+    """The scorer has run, so the sample is not run again."""
+    return {"error": why, "flag": "unscored", "ignorable": False}
+
+
+def grade_in(outcome: Outcome) -> float | None:
+    grade = outcome.data.get("grade") if isinstance(outcome.data, dict) else None
+    return grade if isinstance(grade, int | float) else None
+
+
+def is_off_scale(outcome: Outcome) -> bool:
+    return outcome.score is None and grade_in(outcome) is not None
 
 
 def _is_outage(error: EvalError) -> bool:

@@ -13,12 +13,17 @@ from inspect_ai.dataset import Sample
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.stop import Stop
-from adaptive.integrations.inspect.headline import Headline, find_headline, short_name
+from adaptive.integrations.inspect.headline import Headline, find_headline
 from adaptive.integrations.inspect.history import LoggedHistory
 from adaptive.integrations.inspect.launch import full_run, load_task, task_file
+from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.samples import checksums, content_of
+from adaptive.journal.store import is_journal
 from adaptive.readers.logs.log import flatten
 from adaptive.readers.roles import ROLES
+from adaptive.readers.sources import read_logs
+
+GROUP = "headline_group"  # the items' column, if the headline is the mean of groups' means
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +83,20 @@ class Part:
             return checksums(self.pooled)
 
     @cached_property
+    def rule(self) -> ScoreRule:
+        live, headline = _live_reading(self.request), self.headline
+        return ScoreRule(
+            scorer=headline.scorer,
+            score_key=headline.key,
+            cost=self.request.cost,
+            on_limit="score",
+            score_range=live.scale or ((0, 100) if headline.is_percentage else None),
+            pass_mark=live.pass_mark,
+            formula=headline.formula,
+            headline=None if self.request.key else headline,
+        )
+
+    @cached_property
     def history(self) -> LoggedHistory:
         return LoggedHistory(
             self.task.name,
@@ -86,6 +105,7 @@ class Part:
             [(str(sample.id), content_of(sample)) for sample in self.samples],
             self.own,
             self.request.reading,
+            self.rule,
         )
 
     @cached_property
@@ -98,12 +118,23 @@ class Part:
     @cached_property
     def items(self) -> dict[str, list[Any]]:
         items: dict[str, list[Any]] = {"task_id": [str(sample.id) for sample in self.samples]}
-        items["runs"] = [self.epochs] * len(self.samples)
+        items["runs"] = [self.epochs // self.headline.epochs] * len(self.samples)
+        if group := self.headline.group:
+            items[GROUP] = [str((sample.metadata or {}).get(group)) for sample in self.samples]
         wanted = [self.request.family] if self.request.family else ROLES["family"]
         family = next((key for key in wanted if key in self.fields), None)
         if family and len(set(families := list(map(str, self.fields[family])))) > 1:
             items["task_family"] = families
         return items
+
+
+def _live_reading(request: EvalRequest) -> Reading:
+    """Beside a table, which may have a scale of its own, only --score-range is the task's too."""
+    given = (Path(each) for each in (request.history, request.options.get("baseline")) if each)
+    tables = [path for path in given if path.is_file() and not is_journal(path)]
+    if request.reading.score_range or all(read_logs(path) for path in tables):
+        return request.reading
+    return PLAIN
 
 
 def load_part(name: str, given: Mapping[str, Any], request: EvalRequest) -> Part:
@@ -112,18 +143,13 @@ def load_part(name: str, given: Mapping[str, Any], request: EvalRequest) -> Part
     if task.sample_source is not None:
         raise InputError("the task chooses its own samples: run it with `inspect eval`")
     choice = (given[name] for name in ("limit", "sample_id", "sample_shuffle"))
-    if not (samples := list(full_run(task.dataset, *choice))):
+    if not (samples := list(full_run(task, *choice))):
         raise InputError(f"the task {task.name} has no samples")
-    headline = find_headline(task, request.scorer, request.metric)
     epochs = given["epochs"] or Epochs(task.epochs or 1)
-    reducers = epochs.reducer or task.epochs_reducer
+    reducers = task.epochs_reducer if epochs.reducer is None else epochs.reducer
+    headline = find_headline(task, samples, reducers, request.scorer, request.metric)
     if not request.key:  # the quantity is the task's own metric
-        headline.check(samples)
-        if epochs.epochs > 1 and reducers and (reducer := short_name(reducers[0])) != "mean":
-            raise InputError(
-                f"the task reduces its epochs by {reducer!r}, which is not a mean. To estimate "
-                f"the mean, give --epochs {epochs.epochs} --epochs-reducer mean"
-            )
+        headline = headline.checked(samples, epochs.epochs)
     return Part(task, samples, epochs.epochs, headline, request)
 
 

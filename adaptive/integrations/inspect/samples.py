@@ -198,6 +198,10 @@ class PoolSamples:
         epoch = sum(number <= trial.id for number in uses)
         return self._samples[trial.item.id].model_copy(deep=True), epoch
 
+    def trials_of(self, trial: Trial) -> set[int]:
+        """The ids of the trials that share this one's item."""
+        return self._trials[trial.item.id] if trial.item else set()
+
     def describe(self) -> str:
         """A hash of every question and answer. Message ids are random, so they are left out."""
         hashed = hashlib.sha256()

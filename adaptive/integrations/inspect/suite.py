@@ -28,6 +28,11 @@ def items_of(parts: Sequence[Part]) -> dict[str, list[Any]]:
     """A task without families is one family, if another task has any."""
     items: dict[str, list[Any]] = {"task_id": [], "runs": [], BY: [], "task_family": []}
     for part in parts:
+        if part.headline.group:
+            raise InputError(
+                f"the headline of {part.name} is a mean of groups' means, so it cannot be part of "
+                "a suite: run it alone"
+            )
         size, families = len(part.samples), part.items.get("task_family")
         items["task_id"] += part.ids
         items["runs"] += part.items["runs"]

@@ -10,11 +10,12 @@ from inspect_ai.dataset import Sample
 from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info
 
-from adaptive.core.errors import InputError, suggest
+from adaptive.core.errors import InputError
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Trial
 from adaptive.integrations.inspect.dispatch import MAX_ERRORS, Dispatcher, FeedOptions
 from adaptive.integrations.inspect.feed import Feed
+from adaptive.integrations.inspect.headline import named_scorers, scorer_name
 from adaptive.integrations.inspect.lifecycle import result_metric
 from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.recovery import MARK, mark_of
@@ -52,16 +53,11 @@ def adapt(
     """
     if task.sample_source is not None:
         raise InputError("the task's samples already come from a source: wrap one with a dataset")
-    if not task.scorer:
-        raise InputError("the task has no scorer, so its samples would have no outcome")
+    name = scorer_name(task, scorer)
     if max_errors < 1:
         raise InputError(f"max_errors must be 1 or more, not {max_errors}")
-    names = [registry_info(each).name.rpartition("/")[2] for each in task.scorer]
-    if scorer is not None and scorer not in names:
-        raise InputError(f"the task has no scorer {scorer!r}: {suggest(scorer, names)}")
-    chosen = 0 if scorer is None else names.index(scorer)
     reading = ScoreRule(
-        scorer=names[chosen],
+        scorer=name,
         score_key=score_key,
         cost=cost,
         on_limit=on_limit,
@@ -73,10 +69,11 @@ def adapt(
     )
     adapted = fed_by(task, Feed(task, Dispatcher(study, options), samples, reading))
     study.close()  # Inspect may build a task and never run it; the first trial locks again
-    own = registry_info(task.scorer[chosen]).metadata.get("metrics") or []
+    scorers = named_scorers(task)
+    own = registry_info(scorers[name]).metadata.get("metrics") or []
     metrics = [*(own if isinstance(own, list) else [own]), result_metric()]
     adapted.scorer = [
-        with_metrics(each, metrics) if n == chosen else each for n, each in enumerate(task.scorer)
+        with_metrics(each, metrics) if key == name else each for key, each in scorers.items()
     ]
     return adapted
 

@@ -18,7 +18,6 @@ from pydantic_core import to_jsonable_python
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.gate import BaselineSource, check_apart
 from adaptive.core.identity import Identity
-from adaptive.core.reading import PLAIN, Reading
 from adaptive.integrations.inspect import suite
 from adaptive.integrations.inspect.dispatch import Dispatcher, FeedOptions
 from adaptive.integrations.inspect.estimate import EstimateMetric
@@ -27,9 +26,9 @@ from adaptive.integrations.inspect.launch import (
     UsageError,
     with_arguments,
 )
-from adaptive.integrations.inspect.outcomes import ScoreRule
-from adaptive.integrations.inspect.parts import EvalRequest, Part, check_family, load_part
+from adaptive.integrations.inspect.parts import GROUP, EvalRequest, Part, check_family, load_part
 from adaptive.integrations.inspect.recovery import MARK, logged_samples, mark_of
+from adaptive.integrations.inspect.rescaling import set_aside
 from adaptive.integrations.inspect.samples import ShuffledSamples, content_of
 from adaptive.integrations.inspect.task import fed_by
 from adaptive.journal.store import is_journal
@@ -37,7 +36,6 @@ from adaptive.kinds.benchmark import Benchmark
 from adaptive.readers import Runs, Source
 from adaptive.readers.logs.inspect import LIMITS, model_settings
 from adaptive.readers.logs.settings import comparable
-from adaptive.readers.sources import read_logs
 from adaptive.registry import provided
 from adaptive.report.gate import gate_notes
 from adaptive.study.study import Study, with_journal
@@ -146,9 +144,10 @@ class _Source(TaskSource):
                 part.prefix = f"{part.name}/"
             suite.check_names(parts)
             options = replace(options, route=suite.route, shown=suite.own_part)
-        self.size = sum(len(part.samples) * part.epochs for part in parts)
+        self.size = sum(sum(part.items["runs"]) for part in parts)
         journal = (request.journal or self._journal(parts)).absolute()
         check_apart(request.options.get("baseline"), journal)
+        set_aside(journal, parts[0].rule)
         own = _uuids(journal)
         for part in parts:
             part.own = own
@@ -167,15 +166,7 @@ class _Source(TaskSource):
     def _fed(
         self, part: Part, dispatcher: Dispatcher, samples: ShuffledSamples, journal: Path
     ) -> Task:
-        request, study, live = self._request, dispatcher.study, _live_reading(self._request)
-        rule = ScoreRule(
-            scorer=part.headline.scorer,
-            score_key=part.headline.key,
-            cost=request.cost,
-            on_limit="score",
-            score_range=live.scale,
-            pass_mark=live.pass_mark,
-        )
+        request, study, rule = self._request, dispatcher.study, part.rule
         feed = Feed(part.task, dispatcher, samples, rule, part.name, part.ids)
         self._names[mark := mark_of(journal, part.name)] = part.name
         if study.unfinished:
@@ -186,10 +177,19 @@ class _Source(TaskSource):
             named = ((ids[k], sample) for k, sample in zip(keys, logged, strict=True) if k in ids)
             if found := feed.recover(named):
                 self._note(f"recovered {found:,} of the unfinished samples from Inspect's log")
+        reducer = rule.headline and rule.headline.reducer  # for the readers of the log
         adapted = task_with(
-            fed_by(part.task, feed), epochs=Epochs(part.epochs, "mean"), early_stopping=None
+            fed_by(part.task, feed), epochs=Epochs(part.epochs, reducer), early_stopping=None
         )
-        self.estimates[part.name] = EstimateMetric(part.headline, must_be_mean=not request.key)
+        is_score = not (request.key or "baseline" in request.options) and rule.pass_mark is None
+        if scale := rule.score_range if is_score else None:
+            self._note(
+                f"note: {part.task.name} is scored from {scale[0]:g} to {scale[1]:g}, as is the "
+                "estimate in its log. The result and the stops take that as 0 to 1"
+            )
+        self.estimates[part.name] = EstimateMetric(
+            part.headline, scale, must_be_mean=not request.key
+        )
         return self.estimates[part.name].as_headline_of(adapted)
 
     def _study(self, parts: list[Part]) -> Study:
@@ -199,6 +199,8 @@ class _Source(TaskSource):
         if len(parts) > 1:
             items, read = suite.items_of(parts), partial(suite.earlier_runs, parts)
             options["by"] = suite.BY
+        elif GROUP in items:
+            options["by"] = GROUP
         if baseline := options.pop("baseline", None):
             source = _baseline(baseline, read, notes)
             gate["baseline"] = BaselineSource(source, request.agent, items=suite.contents(parts))
@@ -226,26 +228,19 @@ class _Source(TaskSource):
         chosen = ("tasks", "task_args", "limit", "sample_id", "sample_shuffle", "solver", *LIMITS)
         # Any level reuses the journal, and so does a goal for each benchmark.
         options = {k: v for k, v in request.options.items() if (k, v) != ("focus", "each")}
-        settings = {
+        settings: dict[str, Any] = {
             "run": {name: given.get(name) for name in chosen} | {"epochs": epochs},
             "roles": {role: str(each) for role, each in (given["model_roles"] or {}).items()},
             "model": model_settings(config, given["model_base_url"], given["model_args"]),
             "study": [request.flag, request.key, request.seed, request.family, request.cost],
             "score": [request.scorer, {**options, "level": None}],
         }
+        if any(formulas := [part.headline.formula for part in parts]):
+            settings["formulas"] = formulas
         texts = comparable(to_jsonable_python(settings, fallback=lambda each: type(each).__name__))
         stem = re.sub(r"[^\w.]+", "-", "_".join([*(p.task.name for p in parts), str(model)]))[:100]
         folder = "logs" if "://" in given["log_dir"] else given["log_dir"]
         return Path(folder, f"{stem}_{digest(repr([str(model), sorted(texts.items())]))}.db")
-
-
-def _live_reading(request: EvalRequest) -> Reading:
-    """Beside a table, which may have a scale of its own, only --score-range is the task's too."""
-    given = (Path(each) for each in (request.history, request.options.get("baseline")) if each)
-    tables = [path for path in given if path.is_file() and not is_journal(path)]
-    if request.reading.score_range or all(read_logs(path) for path in tables):
-        return request.reading
-    return PLAIN
 
 
 def _baseline(

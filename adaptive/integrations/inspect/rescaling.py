@@ -1,0 +1,73 @@
+"""Keeps the samples of a study that a score off its scale stopped, for one on the right scale.
+
+A journal's scores cannot change, so the stopped journal is set aside. The new study takes a
+sample's grade from it whenever it draws that sample.
+"""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from adaptive.core.errors import AdaptiveError
+from adaptive.core.frozen import as_stored
+from adaptive.core.identity import Identity
+from adaptive.core.pool import Item
+from adaptive.core.trial import Outcome
+from adaptive.integrations.inspect.outcomes import SCALE, ScoreRule, grade_in, is_off_scale
+from adaptive.study.study import Study
+
+
+def _aside(journal: Path) -> list[Path]:
+    """The journals that were set aside for this one, the oldest first, and then a free name."""
+    paths = [journal.with_name(f"{journal.name}.off-scale-1")]
+    while paths[-1].exists():
+        paths.append(journal.with_name(f"{journal.name}.off-scale-{len(paths) + 1}"))
+    return paths
+
+
+def set_aside(journal: Path, rule: ScoreRule) -> None:
+    """Move the journal away if it has scores off its scale, and they all fit the rule's."""
+    try:
+        stopped = [told for _, told, _ in Study.open(journal).records if is_off_scale(told)]
+    except AdaptiveError:  # there is none yet, or opening it to write will name the fault
+        return
+    if stopped and not any(is_off_scale(rule.regraded(told)) for told in stopped):
+        Study.open(journal, write=True).close()  # this fails if another eval is writing
+        target = _aside(journal)[-1]
+        for suffix in "", "-wal", "-shm":
+            if (part := Path(f"{journal}{suffix}")).exists():
+                part.rename(f"{target}{suffix}")
+
+
+def _measured(identity: Identity) -> Any:
+    def without_scale(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {key: without_scale(each) for key, each in value.items() if key not in SCALE}
+
+    return without_scale(as_stored(identity))
+
+
+def _uuid(outcome: Outcome) -> object:
+    return outcome.data.get("uuid") if isinstance(outcome.data, dict) else None
+
+
+class PaidSamples:
+    """The outcomes that were set aside, if they measure the same, and that the study lacks."""
+
+    def __init__(self, study: Study) -> None:
+        self._left: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
+        seen = {_uuid(told) for _, told, _ in study.records}
+        for path in _aside(study.journal)[:-1] if study.journal else ():
+            earlier = Study.open(path)
+            if _measured(earlier.identity) != _measured(study.identity):
+                continue
+            for trial, told, _ in earlier.records:
+                paid = grade_in(told) is not None or told.flag == "unscored"
+                if trial.item and paid and _uuid(told) not in seen:
+                    seen.add(_uuid(told))
+                    self._left[trial.item.id, str(trial.item.checksums)].append(told)
+
+    def take(self, item: Item | None) -> Outcome | None:
+        left = item and self._left.get((item.id, str(item.checksums)))
+        return left.pop(0) if left else None
