@@ -1,17 +1,20 @@
+import asyncio
 import csv
 import html
 import io
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from adaptive import Axis, Outcome, Stop, Study
+from adaptive import Axis, Outcome, Stop, Study, run
 from adaptive.curves.threshold.measure import ThresholdMeasure
 from adaptive.kinds.design import Design
 from adaptive.report.answer import answer
 from adaptive.server import sections
 from adaptive.server.source import Source
 from adaptive.server.watcher import Watcher
+from adaptive.spec import load_spec, setups
 from adaptive.stats.detector import Expected
 from adaptive.tracking.monitor.measure import Monitor, Probe
 from adaptive.tracking.monitor.study import open_monitor
@@ -100,6 +103,35 @@ def test_a_result_is_never_shown_under_a_spec_that_does_not_describe_it(site, ol
         assert state in page or path.endswith("report")
     site.edit(new, old)
     assert "spec_error" not in site.read() and "Renamed" in settled(site, "/")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '[score]\nitems = "items.csv"',
+        'cost = "own.py:cost"\n[[axes]]\nname = "x"\nlow = 0\nhigh = 1',
+        'margin = 0.2\nbaseline = {value=0.5, low=0.4, high=0.6}\n[score]\nitems = "items.csv"',
+    ],
+)
+def test_a_spec_agrees_with_the_journal_of_its_own_run(site, table):
+    (site.folder / "items.csv").write_text("task_id\n" + "\n".join("abcdefghijklmnop"))
+    (site.folder / "own.py").write_text("def f(t):\n    return True\ndef cost(c):\n    return 2\n")
+    subject = '[subject]\nkind = "python"\nfunction = "own.py:f"'
+    (spec := site.folder / "s.toml").write_text(f"{table}\n{subject}\n[stop]\nmax_trials = 9\n")
+    (setup,) = setups(load_spec(spec))
+    with ThreadPoolExecutor() as pool:  # the browser may hold this thread's event loop
+        pool.submit(asyncio.run, run(setup.study(stop=Stop(max_trials=2)), setup.subject)).result()
+    assert "spec_error" not in site.read() and site.read()["stop_reason"] == "max_trials"
+    assert "replace those of s.toml" in site.get("/studies/s").text
+
+
+def test_the_list_shows_a_time_limit_that_passed_with_no_request(site):
+    site.edit("max_trials = 50", "max_seconds = 0.5")
+    site.call("tell", trial=site.ids()[0], score=1)
+    site.read()
+    time.sleep(0.5)
+    assert site.read()["stop_reason"] == "max_seconds"
+    assert "Stopped at the time limit" in site.get("/?q=time+limit").text
 
 
 def test_a_download_holds_the_selection_and_no_formula(site):
