@@ -147,7 +147,7 @@ def test_errors_end_the_eval_with_their_cause(run):
         (("--axis", "size", "--interval", "model"), 1, "--interval does not apply"),
         (("--axis", "size", "--horizon", "minutes"), 2, "not both"),
         (("--widht", "0.1"), 2, "--widht"),
-        (("--model", "mockllm/1,mockllm/2"), 2, "one model"),
+        (("--cheapest",), 2, "several models"),
         (("--history", "nowhere"), 1, "nowhere"),
         (("-T", "metric=best"), 1, "the metric 'best'"),
     ],

@@ -51,7 +51,13 @@ def command(
             help="A file, file.py@name or a name in Inspect's registry. Several are a suite.",
         ),
     ],
-    model: Annotated[str | None, typer.Option(help="The model, as Inspect names it.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The model, as Inspect names it. A,B,C picks the best.")
+    ] = None,
+    cheapest: Annotated[
+        bool,
+        typer.Option("--cheapest", help="Pick the cheapest model within --margin of the best."),
+    ] = False,
     history: Annotated[
         Path | None, typer.Option(help="Earlier models' logs, or a table of their scores.")
     ] = None,
@@ -133,7 +139,15 @@ def command(
     chosen = {flag: key for flag, key in (("axis", axis), ("horizon", horizon)) if key}
     if len(chosen) > 1:
         raise typer.BadParameter("give --axis or --horizon, not both")
-    if margin is not None and (baseline is None or above is not None):
+    models = sorted(filter(None, map(str.strip, model.split(",")))) if model else []
+    if several := len(models) > 1:
+        asked = {**chosen, "baseline": baseline, "width": width, "above": above, "summary": summary}
+        if other := next((name for name, value in asked.items() if value is not None), None):
+            raise typer.BadParameter(f"--{other} is for one model; several stop by --margin")
+        chosen, model = {"model": ""}, models[0]
+    elif cheapest:
+        raise typer.BadParameter("--cheapest picks among several models: give --model A,B")
+    elif margin is not None and (baseline is None or above is not None):
         raise typer.BadParameter("--margin goes with --baseline, and takes the place of --above")
     if (agent or better or deterministic) and baseline is None:
         raise typer.BadParameter("--agent, --better and --deterministic go with --baseline")
@@ -145,6 +159,8 @@ def command(
         "interval": interval,
         "level": level,
         "guess": guess,
+        "candidates": models if several else None,
+        "prefer": "cheapest" if cheapest else None,
     }
     options |= {"focus": focus and focus.value, "group_weights": _weights(weight or []) or None}
     request = EvalRequest(

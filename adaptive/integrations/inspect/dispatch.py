@@ -107,7 +107,7 @@ class Dispatcher:
             feed = self.feeds[self.options.route(trial)]
             self._turns[trial.id] = self._started
             self._started += 1
-            if paid := self._paid and self._paid.take(trial.item):
+            if paid := self._paid and self._paid.take(trial):
                 self.tell(trial, feed.rule.regraded(paid))
             else:
                 feed.start(trial)

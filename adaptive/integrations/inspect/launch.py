@@ -3,7 +3,8 @@
 import inspect
 import logging
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -12,6 +13,8 @@ import click
 import numpy as np
 from inspect_ai import Task
 from inspect_ai.dataset import Dataset
+from inspect_ai.model import Model
+from inspect_ai.model._model import active_model_context_var
 from rich.text import Text
 
 from adaptive.core.errors import InputError
@@ -41,6 +44,16 @@ def with_arguments(arguments: Sequence[str], run: Callable[..., object]) -> None
         raise UsageError(error.format_message()) from None
     except private.PrerequisiteError as error:
         raise InputError(Text.from_markup(str(error.message)).plain) from None
+
+
+@contextmanager
+def evaluating(model: Model) -> Iterator[None]:
+    """Inside, `get_model()` gives this model."""
+    token = active_model_context_var.set(model)
+    try:
+        yield
+    finally:
+        active_model_context_var.reset(token)
 
 
 def load_task(name: str, arguments: dict[str, Any]) -> Task:

@@ -11,8 +11,7 @@ from typing import Any
 from adaptive.core.errors import AdaptiveError
 from adaptive.core.frozen import as_stored
 from adaptive.core.identity import Identity
-from adaptive.core.pool import Item
-from adaptive.core.trial import Outcome
+from adaptive.core.trial import Outcome, Trial
 from adaptive.integrations.inspect.outcomes import SCALE, ScoreRule, grade_in, is_off_scale
 from adaptive.study.study import Study
 
@@ -52,11 +51,16 @@ def _uuid(outcome: Outcome) -> object:
     return outcome.data.get("uuid") if isinstance(outcome.data, dict) else None
 
 
+def _run(trial: Trial) -> object:
+    """In a selection, the context names the model."""
+    return trial.item and (trial.item.id, str(trial.item.checksums), *trial.context.values())
+
+
 class PaidSamples:
     """The outcomes that were set aside, if they measure the same, and that the study lacks."""
 
     def __init__(self, study: Study) -> None:
-        self._left: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
+        self._left: dict[object, list[Outcome]] = defaultdict(list)
         seen = {_uuid(told) for _, told, _ in study.records}
         for path in _aside(study.journal)[:-1] if study.journal else ():
             earlier = Study.open(path)
@@ -66,8 +70,8 @@ class PaidSamples:
                 paid = grade_in(told) is not None or told.flag == "unscored"
                 if trial.item and paid and _uuid(told) not in seen:
                     seen.add(_uuid(told))
-                    self._left[trial.item.id, str(trial.item.checksums)].append(told)
+                    self._left[_run(trial)].append(told)
 
-    def take(self, item: Item | None) -> Outcome | None:
-        left = item and self._left.get((item.id, str(item.checksums)))
+    def take(self, trial: Trial) -> Outcome | None:
+        left = self._left.get(_run(trial))
         return left.pop(0) if left else None

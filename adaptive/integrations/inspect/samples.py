@@ -173,10 +173,11 @@ class PoolSamples:
         self.checksums = sums or checksums(self._samples.values())
         if not study.design.pool.items[0].checksums:
             self._check_numbering(study)
-        self._trials: dict[str, set[int]] = defaultdict(set)
+        self._subject_axis = study.design.aim.subject_axis or ""
+        self._trials: dict[object, set[int]] = defaultdict(set)
         for trial in (*(r.trial for r in study.records), *(t for t, _ in study.unfinished)):
             if trial.item:
-                self._trials[trial.item.id].add(trial.id)
+                self.trials_of(trial).add(trial.id)
 
     def _check_numbering(self, study: Study) -> None:
         """A journal with no checksums cannot follow ids that have moved."""
@@ -193,14 +194,15 @@ class PoolSamples:
 
     def __call__(self, trial: Trial) -> tuple[Sample, int]:
         assert trial.item is not None
-        uses = self._trials[trial.item.id]
+        uses = self.trials_of(trial)
         uses.add(trial.id)
         epoch = sum(number <= trial.id for number in uses)
         return self._samples[trial.item.id].model_copy(deep=True), epoch
 
     def trials_of(self, trial: Trial) -> set[int]:
-        """The ids of the trials that share this one's item."""
-        return self._trials[trial.item.id] if trial.item else set()
+        """The ids of the trials that share this one's item and its model."""
+        model = trial.context.get(self._subject_axis)
+        return self._trials[trial.item.id, model] if trial.item else set()
 
     def describe(self) -> str:
         """A hash of every question and answer. Message ids are random, so they are left out."""

@@ -18,7 +18,7 @@ from pydantic_core import to_jsonable_python
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.gate import BaselineSource, check_apart
 from adaptive.core.identity import Identity
-from adaptive.integrations.inspect import suite
+from adaptive.integrations.inspect import candidates, suite
 from adaptive.integrations.inspect.dispatch import Dispatcher, FeedOptions
 from adaptive.integrations.inspect.estimate import EstimateMetric
 from adaptive.integrations.inspect.feed import Feed
@@ -98,24 +98,29 @@ class _Source(TaskSource):
         self.estimates: dict[str, EstimateMetric] = {}
         self.logs: list[EvalLog] = []
         self.size = 0
+        self._models: list[str] = request.options.get("candidates", [])
 
     def run(self, **given: Any) -> None:
         """Stands in for `inspect_ai.eval`. What defines the full run is taken out of its hands."""
         model, count = given["model"], len(given["tasks"] or ())
         if not count:
             raise UsageError("give a task: a file, file.py@name or a name in Inspect's registry")
+        if count > 1 and self._models:
+            raise UsageError("give several tasks or several models, not both")
         if count > 1 and self._request.flag:
             raise UsageError(f"--{self._request.flag} is for one task, and a suite is of scores")
         if count == 1 and {"focus", "group_weights"} & set(self._request.options):
             raise UsageError("--focus and --weight are for a suite: give several tasks")
         if len(model) > 1 if isinstance(model, list) else "," in str(model):
-            raise UsageError("a study measures one model: run the command once for each")
+            raise UsageError("to pick among several models, name them with --model")
         if not given["score"]:
             raise UsageError("a study needs each sample's score: leave out --no-score")
         self._given = given | {"tasks": sorted(given["tasks"])}
         taken = dict.fromkeys(("limit", "sample_id", "sample_shuffle", "epochs"))
         passed: dict[str, Any] = {**given, **taken, "tasks": self, "task_args": {}}
-        if count > 1:  # each waits for its trials, so all must run at once
+        if (
+            count := len(self._models) or count
+        ) > 1:  # each waits for its trials, so all must run at once
             passed["max_tasks"] = count
         self.logs = list(inspect_ai.eval(**passed))
         if len(self.logs) < count:
@@ -131,28 +136,34 @@ class _Source(TaskSource):
 
     def initial_tasks(self) -> list[Task]:
         request = self._request
-        parts = [load_part(name, self._given, request) for name in self._given["tasks"]]
+        if self._models:
+            parts = candidates.load_parts(self._models, self._given, request)
+        else:
+            parts = [load_part(name, self._given, request) for name in self._given["tasks"]]
+        tasks = parts[:1] if self._models else parts  # candidates share their items
         check_family(parts, request.family)
         options = FeedOptions(
             unedited=True, accept_changes=request.accept_changes, ways_on=_WAYS_ON
         )
-        if len(parts) > 1:
-            if display_type() == "conversation":
-                raise UsageError("--display conversation runs one task at a time: choose another")
+        if len(parts) > 1 and display_type() == "conversation":
+            raise UsageError("--display conversation runs one task at a time: choose another")
+        if self._models:
+            options = replace(options, route=candidates.route, shown=candidates.own_part)
+        elif len(parts) > 1:
             for part in parts:
                 part.name = part.task.name.rpartition("/")[2]
                 part.prefix = f"{part.name}/"
             suite.check_names(parts)
             options = replace(options, route=suite.route, shown=suite.own_part)
         self.size = sum(sum(part.items["runs"]) for part in parts)
-        journal = (request.journal or self._journal(parts)).absolute()
+        journal = (request.journal or self._journal(tasks)).absolute()
         check_apart(request.options.get("baseline"), journal)
         set_aside(journal, parts[0].rule)
         own = _uuids(journal)
         for part in parts:
             part.own = own
-        study = self._study(parts)
-        sums = {name: each for part in parts for name, each in part.checksums().items()}
+        study = self._study(tasks)
+        sums = {name: each for part in tasks for name, each in part.checksums().items()}
         study.revise(Identity(), sums, None)
         journal.parent.mkdir(parents=True, exist_ok=True)
         if done := len(with_journal(study, journal).records):
@@ -160,7 +171,7 @@ class _Source(TaskSource):
         for text in gate_notes(study):
             self._note(f"note: {text}")
         self.dispatcher = Dispatcher(study, options)
-        samples = ShuffledSamples(study, [each for part in parts for each in part.pooled], sums)
+        samples = ShuffledSamples(study, [each for part in tasks for each in part.pooled], sums)
         return [self._fed(part, self.dispatcher, samples, journal) for part in parts]
 
     def _fed(
@@ -228,6 +239,7 @@ class _Source(TaskSource):
         chosen = ("tasks", "task_args", "limit", "sample_id", "sample_shuffle", "solver", *LIMITS)
         # Any level reuses the journal, and so does a goal for each benchmark.
         options = {k: v for k, v in request.options.items() if (k, v) != ("focus", "each")}
+        options.pop("prefer", None)
         settings: dict[str, Any] = {
             "run": {name: given.get(name) for name in chosen} | {"epochs": epochs},
             "roles": {role: str(each) for role, each in (given["model_roles"] or {}).items()},
@@ -238,7 +250,11 @@ class _Source(TaskSource):
         if any(formulas := [part.headline.formula for part in parts]):
             settings["formulas"] = formulas
         texts = comparable(to_jsonable_python(settings, fallback=lambda each: type(each).__name__))
-        stem = re.sub(r"[^\w.]+", "-", "_".join([*(p.task.name for p in parts), str(model)]))[:100]
+        stem = re.sub(
+            r"[^\w.]+",
+            "-",
+            "_".join([*(p.task.name for p in parts), ", ".join(self._models) or str(model)]),
+        )[:100]
         folder = "logs" if "://" in given["log_dir"] else given["log_dir"]
         return Path(folder, f"{stem}_{digest(repr([str(model), sorted(texts.items())]))}.db")
 
