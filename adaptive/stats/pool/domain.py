@@ -31,7 +31,7 @@ class Domain:
         kept = weights * ((counts > 0) | (lost == 0))
         mass, shares = np.bincount(groups, kept), np.bincount(groups, weights)
         means = np.bincount(groups, kept * own) / np.where(mass > 0, mass, 1)
-        self.mean = float(shares @ means / max(shares @ (mass > 0), _TINY))
+        self.mean = float(shares @ means / max(float(shares @ (mass > 0)), _TINY))
         self._free = counts[item] == 0
         self._neutral = np.where(
             self._free, np.where(mass > 0, means, self.mean)[groups[item]], own[item]
