@@ -1,0 +1,98 @@
+"""A suite's index and benchmarks, on the OpenHands Index at a tenth of each agent's dollars.
+
+    python -m benchmarks.score.index design 64
+
+The latest agents are measured, each with a history of earlier ones. A run that is absent is a
+failure, as in the published totals, and one with no price has its benchmark's mean.
+"""
+
+import sys
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from adaptive import Item, Outcome, Pool, Stop, Study
+from adaptive.kinds.score.target import Score
+from adaptive.pools.settings import History
+from adaptive.pools.tables import as_history, tabulate
+from adaptive.readers import read_release_dates, read_scores, read_table
+from adaptive.simulate import play
+from benchmarks import published
+
+SHARE = 0.1
+_MEASURED, _BLOCK = 16, 8  # agents, and those of them that share a history
+
+
+class Case(NamedTuple):
+    pool: Pool
+    group: np.ndarray
+    scores: np.ndarray
+    costs: np.ndarray
+    history: History
+
+    @property
+    def truths(self):
+        """The benchmarks' scores, in the order of their names."""
+        return np.bincount(self.group, self.scores) / np.bincount(self.group)
+
+    @property
+    def budget(self):
+        return SHARE * float(self.costs.sum())
+
+    def study(self, stop, seed, interval, focus="all"):
+        target = Score(interval=interval, history=self.history, focus=focus)
+        return Study([], stop, seed=seed, pool=self.pool, target=target)
+
+    def answer(self, trial):
+        return Outcome(score=self.scores[trial.item.data], cost=self.costs[trial.item.data])
+
+    def random_variance(self, spend):
+        """That of the index from as many random items of each benchmark, at this expected spend."""
+        sizes = np.bincount(self.group)
+        price, grid = np.bincount(self.group, self.costs) / sizes, np.arange(sizes.max() + 1)
+        count = np.minimum(np.interp(spend, np.minimum(grid[:, None], sizes) @ price, grid), sizes)
+        spread = np.array([self.scores[self.group == g].var(ddof=1) for g in range(len(sizes))])
+        return float(spread @ (1 / count - 1 / sizes)) / len(sizes) ** 2
+
+
+@cache
+def cases():
+    folder = published.folder("openhands-index")
+    tasks, runs = read_table(folder / "tasks.csv"), read_scores(folder / "runs.csv.gz")
+    ids, names, families = map(tasks.text, ("task_id", "benchmark", "task_family"))
+    group, rows = np.unique(names, return_inverse=True)[1], zip(ids, names, families, strict=True)
+    items = [Item(i, {}, family=f, group=g, data=n) for n, (i, g, f) in enumerate(rows)]
+    pool, whole = Pool(items=items, max_uses=1), tabulate(runs, ids, "the runs", [])
+    dates = read_release_dates(folder / "agents.csv")
+    order, found = np.argsort([dates[agent] for agent in whole.agents], kind="stable"), []
+    for start in range(len(order) - _MEASURED, len(order), _BLOCK):
+        history = as_history(whole.take(order[:start]))
+        for row in order[start : start + _BLOCK]:
+            priced, costs = ~np.isnan(whole.costs[row]), np.nan_to_num(whole.costs[row])
+            if (counts := np.bincount(group, priced)).all():
+                costs = np.where(priced, costs, (np.bincount(group, costs) / counts)[group])
+                found.append(Case(pool, group, np.nan_to_num(whole.scores[row]), costs, history))
+    return found
+
+
+def main(interval, studies, focus="all"):
+    errors, plain, held, trials = [], [], [], []
+    for seed in range(int(studies)):
+        case = cases()[seed % len(cases())]
+        result = play(case.study(Stop(max_cost=case.budget), seed, interval, focus), case.answer)
+        found, truths = [result, *result.summary.groups], [case.truths.mean(), *case.truths]
+        pairs = list(zip(found, truths, strict=True))
+        errors.append([each.value - truth for each, truth in pairs])
+        held.append([each.low - 1e-9 <= truth <= each.high + 1e-9 for each, truth in pairs])
+        plain.append(case.random_variance(result.cost))
+        trials.append([each.trials for each in found])
+    squares = np.mean(np.square(errors), axis=0)
+    print(f"{len(cases())} agents, {studies} studies: efficiency {np.mean(plain) / squares[0]:.1f}")
+    names = ["index", *(group.name for group in result.summary.groups)]
+    for row in zip(names, np.mean(trials, 0), np.sqrt(squares), np.mean(held, 0), strict=True):
+        print("{:22} trials {:4.0f}  error {:.3f}  coverage {:.1%}".format(*row))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
