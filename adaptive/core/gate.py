@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Finite, Frozen, NonNegative, Positive
+from adaptive.core.interval import Interval
 
 Better = Literal["higher", "lower"]
 Verdict = Literal["pass", "regression", "undecided"]
@@ -23,6 +24,7 @@ class Baseline(Frozen):
     with None for an error that may hide a failure or a pass.
     They are `chosen` if a study ran only those, and `draws` then holds that study's record of how
     it drew each. `weights` and `clusters` are the harness's, by item, where it declares any.
+    `groups` has its score on each of the pool's groups.
     """
 
     name: str = "the baseline"
@@ -36,6 +38,7 @@ class Baseline(Frozen):
     draws: tuple[Context, ...] = Field((), repr=False)
     weights: dict[str, Positive] = Field({}, repr=False)
     clusters: dict[str, str] = Field({}, repr=False)
+    groups: dict[str, Interval[float]] = Field({}, repr=False)
     notes: tuple[str, ...] = ()
 
     @model_validator(mode="after")

@@ -74,8 +74,17 @@ class Summary(Reported):
     _part = "summaries"
     _noun = "summary"
 
-    def compared(self, baseline: Baseline, items: Sequence[ItemChange]) -> Self:
-        """This summary in a study with a baseline. `items` has the largest changes first."""
+    def compared(
+        self,
+        baseline: Baseline,
+        items: Sequence[ItemChange],
+        change: Interval[float | None],
+        groups: Mapping[str, Interval[float | None]],
+    ) -> Self:
+        """This summary in a study with a baseline.
+
+        `items` has the largest changes first. `change` is the study's, and `groups` has each one's.
+        """
         return self
 
 

@@ -8,8 +8,10 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
+from adaptive.core.interval import Interval
 from adaptive.core.prior import Prior
 from adaptive.core.result import Prediction
+from adaptive.core.stop import Stop
 from adaptive.kinds.protocol import Measure
 from adaptive.kinds.simulated import Guess, SimulatedSubject
 from adaptive.stats.arrays import Array, Indices, Mask
@@ -42,6 +44,11 @@ class PoolMeasure(Measure):
 
     full_run: float  # the scored trials at which the interval has closed
     weights: Array | None = None  # of each pool item in the value, where that is a weighted mean
+    holds_each_group = False  # whether a goal is for each of the pool's groups, and not their mean
+
+    def group_estimates(self, stop: Stop) -> dict[str, Interval[float]]:
+        """The value of each of the pool's groups, if it has any."""
+        return {}
 
     def luck(self) -> float:
         """The variance between full runs that `estimate` leaves out, in the units of its width."""
@@ -71,6 +78,14 @@ def full_run_of(measure: Measure) -> float:
 
 def weights_of(measure: Measure) -> Array | None:
     return measure.weights if isinstance(measure, PoolMeasure) else None
+
+
+def groups_of(measure: Measure, stop: Stop) -> dict[str, Interval[float]]:
+    return measure.group_estimates(stop) if isinstance(measure, PoolMeasure) else {}
+
+
+def holds_each_group(measure: Measure) -> bool:
+    return isinstance(measure, PoolMeasure) and measure.holds_each_group
 
 
 def luck_of(measure: Measure) -> float:

@@ -10,8 +10,9 @@ from adaptive.pools.settings import History
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.costs import Costs
 from adaptive.stats.pool.model_based import Calibration, calibrate
-from adaptive.stats.pool.prior import Prior, learn
+from adaptive.stats.pool.prior import Prior, learn, members
 
+_GROUP_COST_SD = 1.0  # of a group's log cost about what was expected, in a trial's own deviations
 Parts = tuple[tuple[str, float], ...]  # groups' names and weights
 
 
@@ -54,8 +55,9 @@ class ScorePrior:
         self.model = self._learn(*self._earlier, np.arange(len(items)))
 
     def costs(self) -> Costs:
-        """A cost model that has seen no trial."""
-        return Costs(self._declared, np.array(self._history.costs) if self._history.costs else None)
+        """A cost model that has seen no trial. It learns a level for each group."""
+        earlier = np.array(self._history.costs) if self._history.costs else None
+        return Costs(self._declared, earlier, _GROUP_COST_SD * members(self.groups.codes).T)
 
     def known_costs(self) -> Array:
         """Each item's cost as declared, else in the history, else NaN."""

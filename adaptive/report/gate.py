@@ -3,7 +3,7 @@
 from adaptive.core.gate import Verdict
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, Quantity, Unit, share
-from adaptive.kinds.abilities import weights_of
+from adaptive.kinds.abilities import holds_each_group, weights_of
 from adaptive.report.wording import sentences
 from adaptive.study.gate import MARGIN_CHECK
 from adaptive.study.study import Study
@@ -24,10 +24,12 @@ def verdict_words(study: Study, verdict: Verdict, unit: Unit) -> str:
     assert gate is not None
     size = gate.margin if gate.margin is not None else -gate.sign * (study.stop.above or 0)
     margin = unit.width.asked(size)
+    each = holds_each_group(study.measure)
+    every, one = " on every benchmark" * each, " on at least one benchmark" * each
     return {
-        "pass": f"no worse than the margin of {margin}",
-        "regression": f"worse by more than the margin of {margin}",
-        "undecided": f"not shown to be within the margin of {margin}, nor beyond it",
+        "pass": f"no worse than the margin of {margin}{every}",
+        "regression": f"worse by more than the margin of {margin}{one}",
+        "undecided": f"not shown to be within the margin of {margin}{every}, nor beyond it",
     }[verdict]
 
 

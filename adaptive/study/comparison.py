@@ -34,6 +34,7 @@ _HOPE = (
     0.99  # a verdict is within reach if a value in the interval at this confidence would give it
 )
 _TIE = 1e-9  # a change this near to the bar has reached it
+_SIDES: tuple[Decision, ...] = ("above", "below")
 MORE_RUNS = (2, 4)  # the multiples of the runs for which the smallest margin is also given
 
 
@@ -157,12 +158,13 @@ class ByPairs:
         value = min(max(self.pairs.mean, low), high) if len(self.pairs.weight) else None
         return Interval(value, low, high)
 
-    def decision(self, bar: float) -> Decision:
+    def decision(self, bar: float, among: int = 1) -> Decision:
+        """The error rate is shared `among` so many comparisons."""
         if self._exact:
             certain = _against(Interval(None, *self._pairing.certain()), bar)
             if certain != "undecided":
                 return certain
-        return self._test.decision(bar, self._alpha)
+        return self._test.decision(bar, self._alpha / among)
 
     def within_reach(self, bar: float) -> bool:
         pairing = self._pairing
@@ -183,6 +185,31 @@ class ByPairs:
             for runs in (1, *MORE_RUNS)
         )
         return Margins(smallest, tuple(more))
+
+
+class ByGroups(ByPairs):
+    """The margin holds for each group, while the change is still that of their mean.
+
+    A pass needs every group to pass, which is an intersection-union test and needs no correction
+    (Berger, 1982). Any one group makes a regression, so those tests share the error rate.
+    """
+
+    def __init__(self, gate: Gate, pairing: Pairing, stop: Stop) -> None:
+        super().__init__(gate, pairing, stop)
+        self._parts = [ByPairs(gate, part, stop) for part in pairing.by_group().values()]
+        self._good, self._bad = _SIDES[:: gate.sign]
+
+    def decision(self, bar: float, among: int = 1) -> Decision:
+        if any(part.decision(bar, among * len(self._parts)) == self._bad for part in self._parts):
+            return self._bad
+        passed = all(part.decision(bar, among) == self._good for part in self._parts)
+        return self._good if passed else "undecided"
+
+    def within_reach(self, bar: float) -> bool:
+        return any(p.decision(bar) != self._good and p.within_reach(bar) for p in self._parts)
+
+    def margins(self) -> Margins:
+        return max(part.margins() for part in self._parts)
 
 
 def _against(change: Interval[float | None], bar: float) -> Decision:

@@ -15,10 +15,19 @@ from adaptive.core.result import Check, Decision, Estimate, Findings, ItemChange
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.core.units import DOUBLINGS, PLAIN, POINTS, Unit
-from adaptive.kinds.abilities import weights_of
+from adaptive.kinds.abilities import groups_of, holds_each_group, weights_of
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
-from adaptive.study.comparison import FIRST_LOOK, FUTILE, MORE_RUNS, ByIntervals, ByPairs, Margins
+from adaptive.stats.difference import difference, positions, with_luck
+from adaptive.study.comparison import (
+    FIRST_LOOK,
+    FUTILE,
+    MORE_RUNS,
+    ByGroups,
+    ByIntervals,
+    ByPairs,
+    Margins,
+)
 from adaptive.study.pairing import Pairing
 
 MARGIN_CHECK = "smallest_margin"
@@ -83,8 +92,9 @@ class Gated(Measure):
     def _comparison(self, stop: Stop) -> ByIntervals | ByPairs:
         key = stop.confidence, self._bar(stop) is not None
         if key not in self._comparisons:
+            paired = ByGroups if holds_each_group(self.own) else ByPairs
             self._comparisons[key] = (
-                ByPairs(self._gate, self._pairing, stop)
+                paired(self._gate, self._pairing, stop)
                 if self._pairing and key[1]
                 else ByIntervals(self._gate, self.own, self._pairing, self._trials, stop)
             )
@@ -174,11 +184,28 @@ class Gated(Measure):
         """The subject's value less the baseline's. The bounds agree with the verdict."""
         comparison, bar = self._comparison(stop), self._bar(stop)
         value, low, high = comparison.change()
-        if bar is not None and value is not None:
+        if bar is not None and value is not None and not isinstance(comparison, ByGroups):
             side, edge = comparison.decision(bar), round(bar, 8)
             low = max(low, min(edge, value)) if side == "above" else low
             high = min(high, max(edge, value)) if side == "below" else high
         return Interval(value=value, low=low, high=high)
+
+    def _group_changes(self, stop: Stop) -> dict[str, Interval[float | None]]:
+        """Each group's change, found in the same way as that of their mean."""
+        gate, pairing = self._gate, self._pairing
+        if not (pairing and self._trials and gate.baseline.groups):
+            return {}
+        parts = pairing.by_group()
+        if self._bar(stop) is not None:
+            return {name: ByPairs(gate, part, stop).change() for name, part in parts.items()}
+        variance = 0.0 if gate.deterministic else pairing.seen_run_variance()
+        own, found = groups_of(self.own, stop), {}
+        for name in parts.keys() & gate.baseline.groups.keys():
+            new, old = (positions(*each[name], log=False) for each in (own, gate.baseline.groups))
+            luck = parts[name].luck(variance)
+            value, low, high = difference(new, with_luck(old, luck, stop.confidence))
+            found[name] = Interval(value, max(low, -1.0), min(high, 1.0))
+        return found
 
     def estimate(self, stop: Stop) -> Estimate:
         if not self._pairing:
@@ -190,9 +217,12 @@ class Gated(Measure):
     def findings(self, stop: Stop) -> Findings:
         found = self.own.findings(self._own(stop))
         changes: dict[str, object] = {
-            "change": self.change(stop),
+            "change": (change := self.change(stop)),
             "summary": found.summary.compared(
-                self._gate.baseline, changed_items(self._design, self._scores)
+                self._gate.baseline,
+                changed_items(self._design, self._scores),
+                change,
+                self._group_changes(stop),
             ),
         }
         if self._pairing:

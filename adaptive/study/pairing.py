@@ -1,6 +1,7 @@
 """Pairs a study's runs with its baseline's runs of the same items, for any weighted mean score."""
 
 from collections import defaultdict
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -53,6 +54,8 @@ class Pairing:
         self.index = {item.id: number for number, item in enumerate(pool.items)}
         self._planned = np.array([item.max_uses or pool.max_uses or 1 for item in pool.items])
         self._planned[weights == 0] = 0
+        self._groups = np.array([item.group for item in pool.items], object)
+        self._members = np.ones(len(pool.items), bool)
         self._lay_out(weights, np.random.default_rng(seed))
         self._used = np.zeros(len(self._planned), np.intp)
         self._runs: list[tuple[int, int, float]] = []
@@ -94,6 +97,19 @@ class Pairing:
         order = np.arange(len(item)) if baseline.draws and known.all() else shuffled
         self._queue = list(zip(item[order].tolist(), _turns(item[order]).tolist(), strict=True))
         self._wanted = self._count if baseline.chosen else self._planned * (self._count > 0)
+
+    def by_group(self) -> dict[str, "Pairing"]:
+        """The runs so far, weighted for the mean of each group that has pairs."""
+        found = {}
+        for name in sorted(filter(None, set(self._groups[self._weights > 0]))):
+            found[name] = part = copy(self)
+            part.__dict__.pop("final", None)
+            part._members = self._groups == name
+            scale = part._members / (self._weights @ part._members)
+            part._weights, part._share = self._weights * scale, self._share * scale
+            part._weight = self._weight * scale[self._item]
+            part._heaviest = self._heaviest * scale.max()
+        return found
 
     def _pair(self, item: Indices, turn: Indices) -> Indices:
         return self._first[item] + turn % self._count[item]
@@ -160,11 +176,8 @@ class Pairing:
     @property
     def done(self) -> float:
         """The share of the runs that the pairs can use which have a score."""
-        runs = self.runs
-        return float(
-            np.sum((runs.turn < self._wanted[runs.item]) & ~np.isnan(runs.score))
-            / self._wanted.sum()
-        )
+        runs, wanted = self.runs, self._wanted * self._members
+        return float(np.sum((runs.turn < wanted[runs.item]) & ~np.isnan(runs.score)) / wanted.sum())
 
     def pairs(self, lean: int = 0) -> Pairs:
         """Each run is weighted by the inverse of its chance of being in the sample.

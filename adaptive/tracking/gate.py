@@ -5,6 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,9 +15,10 @@ from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context
 from adaptive.core.gate import Baseline, BaselineSource, Better, Gate, check_apart
 from adaptive.core.identity import Identity
+from adaptive.core.interval import Interval
 from adaptive.core.pool import Pool
 from adaptive.core.stop import Stop
-from adaptive.kinds.abilities import luck_of, weights_of
+from adaptive.kinds.abilities import groups_of, luck_of, weights_of
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
 from adaptive.readers import Runs, align, load_runs, read_scores
@@ -174,7 +176,9 @@ def _of_score(
     if weighted and np.ptp(weights) == 0:
         weights = np.array([weighted.get(item.id, 1.0) for item in pool.items])
     value, low, high = _full_score(runs, pool, weights / weights.sum())
+    groups = _group_scores(runs, pool, weights)
     if earlier and chosen:
+        groups |= earlier.study.bounded(partial(groups_of, stop=Stop(confidence=stop.confidence)))
         own = earlier.study.own_estimate(stop.confidence)
         value, low, high = own.value or 0.0, own.low, own.high
     elif chosen and (estimate := runs.estimate()):
@@ -202,6 +206,7 @@ def _of_score(
         draws=draws,
         weights=weighted,
         clusters=clusters,
+        groups=groups,
         notes=notes,
     )
 
@@ -240,6 +245,14 @@ def _full_score(runs: Runs, pool: Pool, weights: Array) -> tuple[float, float, f
     low, lacking = float(np.nansum(weights * scores)), float(weights @ np.isnan(scores))
     value = low / (1 - lacking)
     return value, min(low, value), max(low + lacking, value)
+
+
+def _group_scores(runs: Runs, pool: Pool, weights: Array) -> dict[str, Interval[float]]:
+    """The same for each group of which an item has a score."""
+    ran, labels = set(runs.scored().task), np.array([item.group for item in pool.items], object)
+    names = {item.group for item in pool.items if item.group and item.weight and item.id in ran}
+    within = ((name, weights * (labels == name)) for name in sorted(names))
+    return {name: Interval(*_full_score(runs, pool, own / own.sum())) for name, own in within}
 
 
 def _drawn(

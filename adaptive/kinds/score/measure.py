@@ -60,7 +60,7 @@ class ScoreMeasure(PoolMeasure):
         self._prior = prior_of(settings.history, pool, tuple(parts.items()))
         self.weights, self._costs = self._prior.weights, self._prior.costs()
         names, codes = self._prior.groups
-        self._each, self._served, self._groups = focus == "each", self.weights, None
+        self.holds_each_group, self._served, self._groups = focus == "each", self.weights, None
         if len(names) > 1 and focus != "index":  # a group counts at least as if all were equal
             self._groups = sampler.Groups(codes, self._prior.within / len(names))
             self._served = np.maximum(self.weights, self._groups.weights)
@@ -117,7 +117,7 @@ class ScoreMeasure(PoolMeasure):
             return None
         # Where trials alone are limited, a cheap item saves nothing.
         counted = stop.max_trials is not None and stop.max_cost is None and not self.has_goal(stop)
-        costs = self._costs.relative if self._cost_aware and not counted else None
+        costs = self._relative_costs() if self._cost_aware and not counted else None
         if self._calibrated(stop) and not request.random:
             item = model_based.next_item(outlook, self.weights, costs, request.rng, self._groups)
             if (self._costs.expected(item) or 0) > request.allowance:
@@ -126,6 +126,11 @@ class ScoreMeasure(PoolMeasure):
         draw = sampler.draw(outlook, self._served, costs, request.rng)
         record = drawn(draw, design_based.terms(outlook, self.weights, draw))
         return Choice({}, draw.item, self._costs.expected(draw.item), private=record)
+
+    def _relative_costs(self) -> Array | None:
+        """Groups differ in cost even with no history, and not alike for every subject."""
+        learned = self._costs.learned() if len(self._prior.groups.names) > 1 else None
+        return learned if learned is not None and learned.all() else self._costs.relative
 
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
         if stop.above is not None and not 0 <= stop.above <= 1:
@@ -159,7 +164,7 @@ class ScoreMeasure(PoolMeasure):
         """The width of the score, or the greatest of the groups' if the goal is for each."""
         names, codes = self._prior.groups
         each = (self._prior.within * (codes == code) for code in range(len(names)))
-        found = map(estimate, each if self._each else [self.weights])
+        found = map(estimate, each if self.holds_each_group else [self.weights])
         return max(high - low for _, low, high in found)
 
     def _coming_width(self, stop: Stop) -> float:
@@ -239,8 +244,16 @@ class ScoreMeasure(PoolMeasure):
             return score
         return self._sum(stop, outlook, weights, on_width=True)
 
-    def estimate(self, stop: Stop) -> Estimate:
+    def _overall(self, stop: Stop, groups: Mapping[str, Interval[float]]) -> Interval[float]:
+        """An index is the mean of its groups' values, each of which keeps to its certain bounds."""
         value, low, high = self._score(stop, self.weights)
+        if groups:
+            parts = np.bincount(self._prior.groups.codes, self.weights)
+            value = float(parts @ [each.value for each in groups.values()])
+        return reported(Interval(value, low, high))
+
+    def estimate(self, stop: Stop) -> Estimate:
+        value, low, high = self._overall(stop, self.group_estimates(stop))
         known = value if self._state.scored else None
         return Estimate(value=known, low=low, high=high, width=high - low)
 
@@ -253,27 +266,35 @@ class ScoreMeasure(PoolMeasure):
         weights = chosen * (self.weights / self._runs)[item]
         return np.asarray(weights @ score / weights.sum(axis=1), float)
 
-    def _group_scores(self, stop: Stop, outlook: Outlook) -> Iterator[GroupScore]:
+    def group_estimates(self, stop: Stop) -> dict[str, Interval[float]]:
         names, codes = self._prior.groups
+        return {
+            name: reported(self._score(stop, self._prior.within * (codes == code)))
+            for code, name in enumerate(names if any(names) else ())
+        }
+
+    def _group_scores(
+        self, groups: Mapping[str, Interval[float]], outlook: Outlook
+    ) -> Iterator[GroupScore]:
         costs = self._costs.learned()
-        for code, name in enumerate(names if any(names) else ()):
-            members = codes == code
+        for code, (name, score) in enumerate(groups.items()):
+            members = self._prior.groups.codes == code
             runs = self._runs * members * (self.weights > 0)
+            left = outlook.left * (runs > 0)
             yield GroupScore(
-                **vars(reported(self._score(stop, self._prior.within * members))),
+                **vars(score),
                 name=name,
                 weight=self.weights @ members,
                 items=members.sum(),
                 trials=outlook.scored[0] @ members,
                 full_trials=runs.sum(),
                 cost=self._spent[code],
-                full_cost=None
-                if costs is None
-                else self._spent[code] + costs @ (outlook.left * (runs > 0)),
+                full_cost=None if costs is None else self._spent[code] + costs @ left,
             )
 
     def findings(self, stop: Stop) -> Findings:
-        by_model, score = self._calibrated(stop) is not None, self._score(stop, self.weights)
+        groups = self.group_estimates(stop)
+        by_model, score = self._calibrated(stop) is not None, self._overall(stop, groups)
         outlook = self._outlook(fine=True)
         return report_findings(
             self._settings,
@@ -281,7 +302,7 @@ class ScoreMeasure(PoolMeasure):
             self._prior,
             self._completed(outlook),
             lambda weights: self._sum(stop, outlook, weights),
-            groups=tuple(self._group_scores(stop, outlook)),
+            groups=tuple(self._group_scores(groups, outlook)),
             score=score,
             z=_z(stop),
             by_model=by_model,

@@ -1,7 +1,7 @@
 """What only a score study reports."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Literal, Self
 
@@ -70,7 +70,13 @@ class ScoreSummary(Summary):
 
     view = "adaptive.kinds.score.view:study_view"
 
-    def compared(self, baseline: Baseline, items: Sequence[ItemChange]) -> Self:
+    def compared(
+        self,
+        baseline: Baseline,
+        items: Sequence[ItemChange],
+        change: Interval[float | None],
+        groups: Mapping[str, Interval[float | None]],
+    ) -> Self:
         members, families = defaultdict(list), []
         for item in items:
             members[item.family].append(item)
@@ -81,7 +87,14 @@ class ScoreSummary(Summary):
             families.append(family)
         families.sort(key=lambda family: -abs(family.change or 0) * len(members[family.family]))
         changed = tuple(item for item in items[:_LISTED_ITEMS] if item.score != item.baseline)
-        names = {"baseline": baseline.name, "baseline_score": baseline.value}
+        names = {"baseline": baseline.name, "baseline_score": baseline.value, "change": change}
+        old = {name: score.value for name, score in baseline.groups.items()}
+        names["groups"] = tuple(
+            each.model_copy(
+                update={"baseline": old.get(each.name), "change": groups.get(each.name)}
+            )
+            for each in self.groups
+        )
         return self.model_copy(
             update=names | {"families": tuple(families), "changed_items": changed}
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from adaptive.core.interval import Interval
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, share
 from adaptive.kinds.score.summary import GroupScore, ScoreSummary
@@ -90,7 +91,7 @@ def _groups(result: Result, summary: ScoreSummary) -> Table:
             share(round(each.weight, 3)) if weighted else None,
             PERCENT.of(each),
             None if each.baseline is None else PERCENT(each.baseline),
-            each.change and PERCENT.change.of(each.change),
+            None if each.change is None else _change(each.change),
             f"{each.trials:,} of {each.full_trials:,}",
             money(each.cost) if result.cost else None,
             f"{_saved(each):.0%}",
@@ -99,6 +100,11 @@ def _groups(result: Result, summary: ScoreSummary) -> Table:
     ]
     columns = ["benchmark", "weight", "score (interval)", "baseline", "change (interval)"]
     return Table([*columns, "trials", "spent", "saved"], rows, name=GROUPS).trimmed()
+
+
+def _change(change: Interval[float | None]) -> str:
+    """A score cannot change by more than 100 points."""
+    return PERCENT.change.interval(change.value, max(change.low, -1), min(change.high, 1))
 
 
 def _saved(group: GroupScore) -> float:

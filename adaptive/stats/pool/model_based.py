@@ -72,9 +72,11 @@ def next_item(
     groups: Groups | None = None,
 ) -> int:
     """The most informative item for its cost. Some choices ignore the cost, or cheap items alone
-    would speak for the costly ones."""
-    audit = (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0
-    return int(choose(outlook, weights, None if audit else costs, rng, groups=groups)[0])
+    would speak for the costly ones. Among `groups`, those still heed each group's mean cost."""
+    if costs is not None and (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0:
+        codes = groups.codes if groups else np.zeros(len(costs), np.intp)
+        costs = (np.bincount(codes, costs) / np.bincount(codes))[codes]
+    return int(choose(outlook, weights, costs, rng, groups=groups)[0])
 
 
 def estimate(
@@ -90,7 +92,10 @@ def estimate(
     failed = sample.item[np.isnan(sample.score) & ~sample.pending]
     hidden = float(np.abs(weights[failed] / outlook.runs[failed]).sum())
     low, high = least + (most - least - hidden) * expit([centre - reach, centre + reach])
-    return Interval(value, float(min(low, value)), float(max(high + hidden, value)))
+    # No log odds reach a bound, though the last few runs may well all fail or all pass.
+    half = float(np.abs(weights / outlook.runs)[outlook.left > 0].max()) / 2
+    low, high = least if low < least + half else low, most if high > most - half else high
+    return Interval(value, float(min(low, value)), float(max(min(high + hidden, most), value)))
 
 
 def _posterior(outlook: Outlook, weights: Array) -> tuple[float, float]:

@@ -1,0 +1,103 @@
+"""Several benchmarks in one score study."""
+
+import numpy as np
+import pytest
+
+from adaptive import Outcome, Stop, score_study
+from adaptive.core.errors import InputError
+from adaptive.report.answer import answer, answer_tables
+from adaptive.simulate import play
+from adaptive.tracking.changes import gate_report, summary_markdown
+
+SIZES = {"big": 120, "small": 40}
+ITEMS = [{"task_id": f"{b}/{n}", "benchmark": b} for b, size in SIZES.items() for n in range(size)]
+
+
+def passes(item, big, small):
+    """Whether a subject that passes so many items in ten passes this one."""
+    name, _, number = item.partition("/")
+    return int(number) % 10 < (big if name == "big" else small)
+
+
+def suite(stop=None, big=5, small=7, **settings):
+    def run(trial):
+        cost = 1 if trial.item.group == "big" else 2
+        return Outcome(score=passes(trial.item.id, big, small), cost=cost)
+
+    study = score_study(ITEMS, None, stop, by="benchmark", **settings)
+    play(study, run)
+    return study
+
+
+OLD = [{"task_id": item["task_id"], "score": passes(item["task_id"], 5, 7)} for item in ITEMS]
+
+
+def test_the_table_has_each_benchmark_and_the_weighted_index():
+    study = suite(Stop(max_trials=160), 7, 4, baseline=OLD, group_weights={"big": 3})
+    (table,) = answer_tables(study, result := study.result())
+    assert result.summary.score.value == pytest.approx((3 * 0.7 + 0.4) / 4)
+    big, small = result.summary.groups
+    assert (big.weight, big.cost, big.full_cost, small.cost) == pytest.approx((0.75, 120, 120, 80))
+    assert (big.baseline, big.change.value, small.change.value) == pytest.approx((0.5, 0.2, -0.3))
+    assert big.change.low < 0.15 < 0.25 < big.change.high  # a full run leaves its luck
+    assert [(row[0], *row[-3:]) for row in table.rows] == [
+        ("big", "120 of 120", "120", "0%"),
+        ("small", "40 of 40", "80", "0%"),
+        ("index", "160 of 160", "200", "0%"),
+    ]
+
+
+def test_a_light_benchmark_is_served_unless_the_index_alone_is_asked_for():
+    def trials(focus):
+        settings = {"group_weights": {"small": 0.02}, "focus": focus}
+        studies = (suite(Stop(max_trials=20), seed=seed, **settings) for seed in range(5))
+        return sum(study.result().summary.groups[1].trials for study in studies)
+
+    assert trials("index") <= 6 and trials("all") >= 20  # about 2 and 33 of the 100 are expected
+
+
+def test_a_budget_goes_to_the_cheaper_benchmark_without_a_history():
+    study = score_study(ITEMS, None, Stop(max_cost=300), by="benchmark")
+    price = {"big": 1, "small": 25}
+    result = play(study, lambda trial: Outcome(score=trial.id % 2, cost=price[trial.item.group]))
+    big, small = result.summary.groups
+    assert big.trials > 2 * small.trials and small.full_cost > 3 * big.full_cost
+
+
+def test_a_width_on_each_goes_on_from_a_width_on_the_index(tmp_path):
+    def widest(focus):
+        study = suite(Stop(width=0.35), focus=focus, journal=tmp_path / "suite.db")
+        return max(group.high - group.low for group in study.result().summary.groups)
+
+    assert widest("all") > 0.35 >= widest("each")
+
+
+def test_an_earlier_suites_journal_gives_each_benchmarks_baseline(tmp_path):
+    old = suite(Stop(max_trials=60), journal=tmp_path / "old.db").result().summary.groups
+    new = suite(Stop(max_trials=60), 5, 1, baseline=tmp_path / "old.db", seed=1).result()
+    big, small = new.summary.groups
+    assert new.summary.score.value == pytest.approx((big.value + small.value) / 2)
+    assert [big.baseline, small.baseline] == [group.value for group in old]
+    assert big.change.low < 0 < big.change.high and small.change.low < -0.6 < small.change.high < 0
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+@pytest.mark.parametrize("better", ["higher", "lower"])
+def test_a_fall_that_the_index_hides_is_a_regression_of_each(better, deterministic):
+    gate = {"baseline": OLD, "margin": 0.2, "better": better, "deterministic": deterministic}
+    study = suite(None, 10, 2, focus="each", **gate)
+    assert study.result().verdict == "regression"
+    assert "on at least one benchmark" in answer(study, study.result())
+    assert "| index |" in summary_markdown(study, gate_report(study), "")
+    assert suite(None, 10, 2, **gate).result().verdict != "regression"
+
+
+def test_an_equal_subject_passes_on_every_benchmark():
+    result = suite(baseline=OLD, margin=0.25, focus="each").result()
+    assert result.verdict == "pass" and result.trials < 160
+    assert np.allclose([group.change.value for group in result.summary.groups], 0)
+
+
+def test_a_focus_needs_groups():
+    with pytest.raises(InputError, match="name their column with `by`"):
+        score_study(ITEMS, focus="each")
