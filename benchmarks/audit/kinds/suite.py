@@ -7,22 +7,16 @@ from benchmarks.audit.rows import Row, claim, judged
 from benchmarks.score.index import cases
 
 
-def agents(interval, focus, of_index, condition, seed):
-    """A budget is a tenth of the agent's dollars."""
+def agents(focus, condition, seed):
+    """A budget is a tenth of the agent's dollars. The index and each benchmark make a claim."""
     case = cases()[seed % len(cases())]
-    stop = condition.stop(0.45 if focus == "each" else 0.2, case.budget)
-    result = condition.run(case.study(stop, seed, interval, focus), case.answer).result()
-    each = list(map(claim, result.summary.groups, case.truths))
-    return judged([claim(result, case.truths.mean())] if of_index else each, result.trials)
+    study = case.study(condition.stop(0.45, case.budget), seed, "design", focus)
+    result = condition.run(study, case.answer).result()
+    each = map(claim, result.summary.groups, case.truths)
+    return judged([claim(result, case.truths.mean()), *each], result.trials)
 
 
 ROWS = [
-    Row(f"{interval}-based: {subject}", condition, partial(agents, interval, focus, of_index))
-    for interval in ("design", "model")
-    for subject, condition, focus, of_index in (
-        ("the index", COSTS, "all", True),
-        ("each benchmark", COSTS, "all", False),
-        ("the index", WIDTH, "all", True),
-        ("each benchmark", WIDTH, "each", False),
-    )
+    Row("the OpenHands Index and its benchmarks", COSTS, partial(agents, "all")),
+    Row("the same, with a width for each", WIDTH, partial(agents, "each")),
 ]

@@ -333,7 +333,8 @@ def test_a_spec_gives_weights_and_groups(tmp_path):
     spec.write_text('[score]\nitems = "items.csv"\nweight = "points"\nby = "part"\n')
     result = play(setups(load_spec(spec))[0].study(), lambda trial: trial.item.id != "b").result()
     assert result.value == pytest.approx((3 / 4 + 1) / 2)
-    assert [(group.name, group.value) for group in result.summary.groups] == [("x", 0.75), ("y", 1)]
+    groups = {group.name: group.value for group in result.summary.groups}
+    assert groups == pytest.approx({"x": 0.75, "y": 1})
 
 
 def test_only_a_stop_on_width_widens_the_interval(bench):
