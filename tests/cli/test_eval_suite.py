@@ -38,6 +38,7 @@ def full_run(skill, folder):
     inspect_ai.eval(list(TASKS), f"mockllm/{skill}", log_dir=folder, **quiet)
 
 
+@pytest.mark.slow
 def test_tasks_share_a_budget_and_resume_with_no_sample_paid_twice(run):
     short = run("--max-cost", 50).json
     assert (short["stop_reason"], short["cost"]) == ("budget", 50)
@@ -55,6 +56,7 @@ def test_tasks_share_a_budget_and_resume_with_no_sample_paid_twice(run):
         assert headline(log) == own == load_runs(log).headline()
 
 
+@pytest.mark.slow
 def test_logs_are_the_history_and_the_baseline_of_each_task(run):
     full_run(2, "old")
     options = ("--history", "old", "--baseline", "old", "--weight", "a=3", "--max-trials", 12)
@@ -62,6 +64,13 @@ def test_logs_are_the_history_and_the_baseline_of_each_task(run):
     assert found["summary"]["earlier_agents"] == 1
     assert found["summary"]["score"]["value"] == pytest.approx((3 * 3 / 4 + 3 / 8) / 4)
     assert found["value"] == pytest.approx((3 / 4 + 1 / 8) / 4)
+    assert [group["change"]["value"] for group in groups(found).values()] == pytest.approx(
+        [1 / 4, 1 / 8]
+    )
+    gate = ("--baseline", "old", "--margin", 0.1, "--focus", "each", "--deterministic")
+    fell = run(*gate, skill=0, form=())
+    print(fell.out)
+    assert fell.code == 4 and "on at least one benchmark" in fell.out
 
 
 def test_a_table_names_items_by_benchmark_and_id(run):

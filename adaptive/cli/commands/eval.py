@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -31,11 +31,6 @@ class Cost(StrEnum):
     tokens = "tokens"
     dollars = "dollars"
     seconds = "seconds"
-
-
-class Focus(StrEnum):
-    index = "index"
-    each = "each"
 
 
 def _named(metavar: str, text: str) -> Any:
@@ -90,7 +85,7 @@ def command(
         list[str] | None, _named("TASK=WEIGHT", "A task's weight in a suite's index, if not 1.")
     ] = None,
     focus: Annotated[
-        Focus | None,
+        Literal["index", "each"] | None,
         typer.Option(help="In a suite: serve the index alone, or hold each task to the goal."),
     ] = None,
     level: Annotated[
@@ -162,7 +157,7 @@ def command(
         "candidates": models if several else None,
         "prefer": "cheapest" if cheapest else None,
     }
-    options |= {"focus": focus and focus.value, "group_weights": _weights(weight or []) or None}
+    options |= {"focus": focus, "group_weights": _weights(weight or []) or None}
     request = EvalRequest(
         flag=flag,
         key=key,

@@ -72,11 +72,9 @@ def next_item(
     groups: Groups | None = None,
 ) -> int:
     """The most informative item for its cost. Some choices ignore the cost, or cheap items alone
-    would speak for the costly ones. Among `groups`, those still heed each group's mean cost."""
-    if costs is not None and (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0:
-        codes = groups.codes if groups else np.zeros(len(costs), np.intp)
-        costs = (np.bincount(codes, costs) / np.bincount(codes))[codes]
-    return int(choose(outlook, weights, costs, rng, groups=groups)[0])
+    would speak for the costly ones."""
+    audit = (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0
+    return int(choose(outlook, weights, None if audit else costs, rng, groups=groups)[0])
 
 
 def estimate(

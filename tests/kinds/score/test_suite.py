@@ -7,6 +7,9 @@ from adaptive import Outcome, Stop, score_study
 from adaptive.core.errors import InputError
 from adaptive.report.answer import answer, answer_tables
 from adaptive.simulate import play
+from adaptive.stats.pool import model_based
+from adaptive.stats.pool.prior import learn
+from adaptive.stats.pool.sample import ItemSample, Outlook, fit
 from adaptive.tracking.changes import gate_report, summary_markdown
 
 SIZES = {"big": 120, "small": 40}
@@ -101,3 +104,12 @@ def test_an_equal_subject_passes_on_every_benchmark():
 def test_a_focus_needs_groups():
     with pytest.raises(InputError, match="name their column with `by`"):
         score_study(ITEMS, focus="each")
+
+
+def test_a_model_based_interval_holds_a_benchmark_whose_last_runs_all_fail_or_all_pass():
+    item, score = np.arange(14), np.arange(14) % 2.0
+    prior = learn(np.empty((0, 16)), np.empty((0, 16)))
+    outlook = Outlook(np.ones(16), ItemSample.chosen(item, score), fit(prior, item, score))
+    calibration = model_based.Calibration(np.array([14.0]), np.ones((40, 1)))
+    _, low, high = model_based.estimate(outlook, np.full(16, 1 / 16), 1.96, calibration)
+    assert (low, high) == pytest.approx((7 / 16, 9 / 16))
