@@ -14,7 +14,6 @@ import numpy as np
 from inspect_ai import Task
 from inspect_ai.dataset import Dataset
 from inspect_ai.model import Model
-from inspect_ai.model._model import active_model_context_var
 from rich.text import Text
 
 from adaptive.core.errors import InputError
@@ -49,11 +48,11 @@ def with_arguments(arguments: Sequence[str], run: Callable[..., object]) -> None
 @contextmanager
 def evaluating(model: Model) -> Iterator[None]:
     """Inside, `get_model()` gives this model."""
-    token = active_model_context_var.set(model)
+    token = private.active_model_context_var.set(model)
     try:
         yield
     finally:
-        active_model_context_var.reset(token)
+        private.active_model_context_var.reset(token)
 
 
 def load_task(name: str, arguments: dict[str, Any]) -> Task:

@@ -19,6 +19,7 @@ def _private(module: str, name: str) -> Any:
         ) from None
 
 
+active_model_context_var = _private("model._model", "active_model_context_var")
 call_metric = _private("_eval.task.results", "call_metric")
 init_dotenv = _private("_util.dotenv", "init_dotenv")
 load_tasks = _private("_eval.loader", "load_tasks")

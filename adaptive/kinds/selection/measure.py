@@ -83,7 +83,7 @@ class SelectionMeasure(Measure):
         stop = request.stop
         thrifty = self._cost_aware and (stop.max_trials is None or stop.max_cost is not None)
         candidate = self._next(stop, thrifty=thrifty)
-        return candidate and self._draw(candidate, thrifty=thrifty)
+        return self._draw(candidate, thrifty=thrifty) if candidate else None
 
     def _next(self, stop: Stop, *, thrifty: bool) -> Candidate | None:
         latest = self._latest.state.started
@@ -180,9 +180,9 @@ class SelectionMeasure(Measure):
         chances, (first, last) = np.exp(race.log_chances()), race.ranks()
         scores = [
             CandidateScore(
-                standing.value,
-                standing.low - standing.hidden_down,
-                standing.high + standing.hidden_up,
+                value=standing.value,
+                low=standing.low - standing.hidden_down,
+                high=standing.high + standing.hidden_up,
                 name=each.name,
                 trials=len(each.state.scored),
                 cost=each.spent,
