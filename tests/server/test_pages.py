@@ -1,16 +1,20 @@
+import asyncio
 import csv
 import html
 import io
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from adaptive import Axis, Outcome, Stop, Study
+from adaptive import Axis, Outcome, Stop, Study, run
 from adaptive.curves.threshold.measure import ThresholdMeasure
 from adaptive.kinds.design import Design
 from adaptive.report.answer import answer
+from adaptive.server import sections
 from adaptive.server.source import Source
 from adaptive.server.watcher import Watcher
+from adaptive.spec import load_spec, setups
 from adaptive.stats.detector import Expected
 from adaptive.tracking.monitor.measure import Monitor, Probe
 from adaptive.tracking.monitor.study import open_monitor
@@ -57,6 +61,77 @@ def test_several_studies_show_together_and_as_a_series(site):
     assert "s has no scored trial" in settled(site, f"{both}&study=s&view=series")
     assert "no estimate yet" in site.get("/studies/s/report").text
     assert "Failed trials" in site.get("/studies/step-10/report").text
+
+
+def test_a_filter_matches_what_is_shown(site):
+    chat = [{"role": "user", "content": 'Say "hi"\nto me'}]
+    with Study([SIZE], journal=site.folder / "f.db") as study:
+        study.add({"size": 4.996}, Outcome(score=0.47629, cost=3189123.4, prompt=chat))
+        study.add({"size": 5.3}, Outcome(score=1, cost=1))
+
+    def found(**query):
+        page = site.get("/studies/f/trials", params=query | {"utm_source": "chat"})
+        saved = site.get("/studies/f/trials.jsonl", params=query).text.splitlines()
+        assert page.raise_for_status().text.count('<tr id="trial-') == len(saved)
+        return len(saved)
+
+    assert found(text='say "hi" to') == 1 and found(text="role") == found(text="user") == 0
+    assert found(low=5, high=5) == found(by="score", low=47.6, high=47.6) == 1
+    assert found(by="cost", low=3189123, high=3189123) == 1
+    for path in ("/studies/f", "/studies/f/trials/0"):
+        page = settled(site, f"{path}?utm_source=chat")
+        assert "47.6%" in page and "3,189,123" in page and "3189123.4" not in page
+    assert site.read("/trials", "f", by="score", low=0.476, high=0.477)["total"] == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "state"),
+    [('"first"', '"second"', "Spec changed"), ("high = 10", "hihg = 10", "Spec broken")],
+)
+def test_a_result_is_never_shown_under_a_spec_that_does_not_describe_it(site, old, new, state):
+    site.edit("[[axes]]", 'title = "Old"\n[identity.subject]\nmodel = "first"\n[[axes]]')
+    site.edit("= 50", "= 1")
+    site.call("tell", trial=site.ids()[0], score=1)
+    assert "Stopped at the limit on trials" in settled(site, "/?q=limit+on+trials")
+    site.edit(old, new)
+    site.edit("Old", "Renamed")
+    with site.away():  # with no ask, and nothing remembered
+        pass
+    for path in ("/", "/studies/s", "/studies/s/trials", "/studies/s/report"):
+        page = settled(site, path)
+        assert "Renamed" not in page and site.read()["spec_error"] in page
+        assert state in page or path.endswith("report")
+    site.edit(new, old)
+    assert "spec_error" not in site.read() and "Renamed" in settled(site, "/")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '[score]\nitems = "items.csv"',
+        'cost = "own.py:cost"\n[[axes]]\nname = "x"\nlow = 0\nhigh = 1',
+        'margin = 0.2\nbaseline = {value=0.5, low=0.4, high=0.6}\n[score]\nitems = "items.csv"',
+    ],
+)
+def test_a_spec_agrees_with_the_journal_of_its_own_run(site, table):
+    (site.folder / "items.csv").write_text("task_id\n" + "\n".join("abcdefghijklmnop"))
+    (site.folder / "own.py").write_text("def f(t):\n    return True\ndef cost(c):\n    return 2\n")
+    subject = '[subject]\nkind = "python"\nfunction = "own.py:f"'
+    (spec := site.folder / "s.toml").write_text(f"{table}\n{subject}\n[stop]\nmax_trials = 9\n")
+    (setup,) = setups(load_spec(spec))
+    with ThreadPoolExecutor() as pool:  # the browser may hold this thread's event loop
+        pool.submit(asyncio.run, run(setup.study(stop=Stop(max_trials=2)), setup.subject)).result()
+    assert "spec_error" not in site.read() and site.read()["stop_reason"] == "max_trials"
+    assert "replace those of s.toml" in site.get("/studies/s").text
+
+
+def test_the_list_shows_a_time_limit_that_passed_with_no_request(site):
+    site.edit("max_trials = 50", "max_seconds = 0.5")
+    site.call("tell", trial=site.ids()[0], score=1)
+    site.read()
+    time.sleep(0.5)
+    assert site.read()["stop_reason"] == "max_seconds"
+    assert "Stopped at the time limit" in site.get("/?q=time+limit").text
 
 
 def test_a_download_holds_the_selection_and_no_formula(site):
@@ -118,6 +193,19 @@ def test_an_update_passes_over_the_trials_only_when_they_have_grown(tmp_path, mo
         shown, exact = watcher.current().result, study.result()
     assert (shown.trials, shown.cost) == (2013, 13)
     assert (shown.low, shown.high) == pytest.approx((exact.low, exact.high), abs=1e-3)
+
+
+def test_the_history_of_a_score_with_a_baseline_is_of_the_score_throughout(tmp_path):
+    watcher = Watcher(Source("s", tmp_path / "s.db"))
+    with CASES["score"](stop=Stop(max_trials=99), journal=tmp_path / "s.db") as study:
+        for trials in (8, 1):  # the history is retraced, and then extended
+            for _ in range(trials):
+                study.tell(study.ask(), 0.4)
+            assert watcher.current().result.value < 0
+            (panel,) = sections.of_study(watcher)[1].blocks[0].plot.panels
+        own = study.own_estimate(0.95).value
+    assert panel.y.label == "score"
+    assert watcher.track(watcher.current())[-1].estimate.value == pytest.approx(own)
 
 
 def test_a_monitor_is_quiet_or_in_alarm_and_never_done(site):

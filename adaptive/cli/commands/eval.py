@@ -1,10 +1,11 @@
+import math
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -41,11 +42,17 @@ def command(
     task: Annotated[
         list[str],
         typer.Argument(
-            metavar="TASK [OPTIONS OF INSPECT EVAL]",
-            help="A file, file.py@name or a name in Inspect's registry.",
+            metavar="TASK... [OPTIONS OF INSPECT EVAL]",
+            help="A file, file.py@name or a name in Inspect's registry. Several are a suite.",
         ),
     ],
-    model: Annotated[str | None, typer.Option(help="The model, as Inspect names it.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The model, as Inspect names it. A,B,C picks the best.")
+    ] = None,
+    cheapest: Annotated[
+        bool,
+        typer.Option("--cheapest", help="Pick the cheapest model within --margin of the best."),
+    ] = False,
     history: Annotated[
         Path | None, typer.Option(help="Earlier models' logs, or a table of their scores.")
     ] = None,
@@ -74,6 +81,13 @@ def command(
     agent: Agent = None,
     summary: SummaryPath = None,
     interval: Annotated[str | None, _named("design|model", "The interval of a score.")] = None,
+    weight: Annotated[
+        list[str] | None, _named("TASK=WEIGHT", "A task's weight in a suite's index, if not 1.")
+    ] = None,
+    focus: Annotated[
+        Literal["index", "each"] | None,
+        typer.Option(help="In a suite: serve the index alone, or hold each task to the goal."),
+    ] = None,
     level: Annotated[
         float | None, typer.Option(help="Success rate that defines a threshold or horizon.")
     ] = None,
@@ -102,7 +116,7 @@ def command(
     as_json: AsJson = False,
     reading: Reading = PLAIN,
 ) -> None:
-    """Estimate an Inspect task's score, threshold or horizon from part of its samples.
+    """Estimate an Inspect task's score, threshold or horizon, or a suite's, from some samples.
 
     Other options, such as -T and --log-dir, are those of `inspect eval`. The same command resumes.
     Exits with 0 if the target was met, 3 if it stopped short, 4 for "below", 1 on an error.
@@ -114,19 +128,36 @@ def command(
     from adaptive.core.errors import InputError
     from adaptive.core.stop import Stop
     from adaptive.integrations.inspect.launch import UsageError
-    from adaptive.integrations.inspect.unedited import EvalRequest, evaluate
+    from adaptive.integrations.inspect.parts import EvalRequest
+    from adaptive.integrations.inspect.unedited import evaluate
 
     chosen = {flag: key for flag, key in (("axis", axis), ("horizon", horizon)) if key}
     if len(chosen) > 1:
         raise typer.BadParameter("give --axis or --horizon, not both")
-    if margin is not None and (baseline is None or above is not None):
+    models = sorted(filter(None, map(str.strip, model.split(",")))) if model else []
+    if several := len(models) > 1:
+        asked = {**chosen, "baseline": baseline, "width": width, "above": above, "summary": summary}
+        if other := next((name for name, value in asked.items() if value is not None), None):
+            raise typer.BadParameter(f"--{other} is for one model; several stop by --margin")
+        chosen, model = {"model": ""}, models[0]
+    elif cheapest:
+        raise typer.BadParameter("--cheapest picks among several models: give --model A,B")
+    elif margin is not None and (baseline is None or above is not None):
         raise typer.BadParameter("--margin goes with --baseline, and takes the place of --above")
     if (agent or better or deterministic) and baseline is None:
         raise typer.BadParameter("--agent, --better and --deterministic go with --baseline")
     if history and not history.exists():
         raise InputError(f"--history: there is no file or folder at {history}")
     flag, key = next(iter(chosen.items()), ("", ""))
-    options = {"baseline": baseline, "interval": interval, "level": level, "guess": guess}
+    options: dict[str, Any] = {
+        "baseline": baseline,
+        "interval": interval,
+        "level": level,
+        "guess": guess,
+        "candidates": models if several else None,
+        "prefer": "cheapest" if cheapest else None,
+    }
+    options |= {"focus": focus, "group_weights": _weights(weight or []) or None}
     request = EvalRequest(
         flag=flag,
         key=key,
@@ -162,19 +193,20 @@ def command(
     except UsageError as error:
         raise typer.BadParameter(str(error)) from None
     saved, sentence = _saved(done.study.result(), done.full_run, cost.value)
-    more = {"log": done.log, "cost_unit": cost.value, "saved": saved}
+    more = {"log": done.logs[0], "logs": done.logs, "cost_unit": cost.value, "saved": saved}
     if baseline:
         found, changes = gate_answer({"": done.study}, markdown)
         more, sentence = more | found, f"{changes}\n{sentence}".lstrip()
     if done.error:
         note(f"error: the eval failed: {done.error}")
         more["error"] = done.error
+    logs = "\n".join(f"Log: {log}" for log in done.logs)
     finish(
         done.study,
         report=page,
         as_json=as_json,
         code=Exit.ERROR if done.error else None,
-        more=(more, f"{sentence}\nLog: {done.log}\nJournal: {done.study.journal}"),
+        more=(more, f"{sentence}\n{logs}\nJournal: {done.study.journal}"),
         began=began,
     )
 
@@ -182,6 +214,17 @@ def command(
 # As an option, -h would also be found inside one of Inspect's, such as -Tdepth=3.
 _SETTINGS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 command.context_settings = _SETTINGS  # type: ignore[attr-defined]
+
+
+def _weights(given: list[str]) -> dict[str, float]:
+    found = {}
+    for text in given:
+        name, _, number = text.rpartition("=")
+        with suppress(ValueError):
+            found[name] = float(number)
+        if not (name and 0 < found.get(name, 0) < math.inf):
+            raise typer.BadParameter(f"--weight is a task's name, =, and a number above 0: {text}")
+    return found
 
 
 @contextmanager

@@ -1,31 +1,36 @@
 """Chooses a benchmark's items, and estimates the score of a full run."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Literal
 
 import numpy as np
 from scipy.special import ndtri
 
 from adaptive.core.errors import InputError
-from adaptive.core.interval import Interval, tail_probability
+from adaptive.core.interval import Interval, reported, tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Decision, Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.protocol import Choice, Request
-from adaptive.kinds.score.findings import report_findings
-from adaptive.kinds.score.prior import prior_of
-from adaptive.kinds.score.settings import ScoreSettings
-from adaptive.kinds.score.state import RETRY, ScoreState, drawn
-from adaptive.kinds.score.subject import draw_subject
+from adaptive.kinds.score.findings import Estimator, report_findings
+from adaptive.kinds.score.summary import GroupScore
 from adaptive.kinds.simulated import Guess, SimulatedSubject
+from adaptive.pools.prior import prior_of
+from adaptive.pools.settings import ScoreSettings
+from adaptive.pools.state import RETRY, ScoreState, drawn
+from adaptive.pools.subject import draw_subject
 from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.betting import Steps
-from adaptive.stats.pool import design_based, model_based, sampler
+from adaptive.stats.pool import design_based, domain, model_based, sampler
 from adaptive.stats.pool.sample import ItemSample, Outlook, SampleFit, fit
 from adaptive.stats.refit import RefitSchedule
+
+Focus = Literal["all", "index", "each"]
 
 # The predictions are fitted again when the scored runs have grown by this factor. The estimate has
 # a finer schedule than the choice of items.
@@ -41,12 +46,25 @@ class ScoreMeasure(PoolMeasure):
     decision_basis = "proved"
     weights: Array
 
-    def __init__(self, settings: ScoreSettings, pool: Pool, cost_aware: bool) -> None:
+    def __init__(
+        self,
+        settings: ScoreSettings,
+        pool: Pool,
+        cost_aware: bool,
+        focus: Focus,
+        parts: Mapping[str, float],
+    ) -> None:
         self._settings, self._pool, self._cost_aware = settings, pool, cost_aware
         self._index = {item.id: number for number, item in enumerate(pool.items)}
         self._runs = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
-        self._prior = prior_of(settings.history, pool)
+        self._prior = prior_of(settings.history, pool, tuple(parts.items()))
         self.weights, self._costs = self._prior.weights, self._prior.costs()
+        names, codes = self._prior.groups
+        self.holds_each_group, self._served, self._groups = focus == "each", self.weights, None
+        if len(names) > 1 and focus != "index":  # a group counts at least as if all were equal
+            self._groups = sampler.Groups(codes, self._prior.within / len(names))
+            self._served = np.maximum(self.weights, self._groups.weights)
+        self._spent = np.zeros(len(names))
         self.full_run = float(self._runs[self.weights > 0].sum())
         self._calibration = self._prior.calibration if settings.interval == "model" else None
         model = self._prior.model
@@ -62,12 +80,16 @@ class ScoreMeasure(PoolMeasure):
         self._state.start(trial.id, item, trial.private)
 
     def told(self, trial: Trial, outcome: Outcome) -> None:
-        self._state.finish(trial.id, outcome.score)
+        left_out = outcome.flag == "unscored" and bool(outcome.ignorable)
+        self._state.finish(trial.id, outcome.score, left_out=left_out)
         for schedule in self._schedules:
             if schedule.due(count := len(self._state.scored)):
                 schedule.record(count)
-        if trial.item and outcome.score is not None and outcome.cost is not None:
-            self._costs.update(self._index[trial.item.id], outcome.cost)
+        if trial.item and outcome.cost is not None:
+            item = self._index[trial.item.id]
+            self._spent[self._prior.groups.codes[item]] += outcome.cost
+            if outcome.score is not None:
+                self._costs.update(item, outcome.cost)
 
     def _fit_first(self, count: int) -> SampleFit:
         first = self._state.first_scored(count)
@@ -95,15 +117,20 @@ class ScoreMeasure(PoolMeasure):
             return None
         # Where trials alone are limited, a cheap item saves nothing.
         counted = stop.max_trials is not None and stop.max_cost is None and not self.has_goal(stop)
-        costs = self._costs.relative if self._cost_aware and not counted else None
+        costs = self._relative_costs() if self._cost_aware and not counted else None
         if self._calibrated(stop) and not request.random:
-            item = model_based.next_item(outlook, self.weights, costs, request.rng)
+            item = model_based.next_item(outlook, self.weights, costs, request.rng, self._groups)
             if (self._costs.expected(item) or 0) > request.allowance:
                 item = int(sampler.choose(outlook, self.weights, costs, request.rng)[0])
             return Choice({}, item, self._costs.expected(item))
-        draw = sampler.draw(outlook, self.weights, costs, request.rng)
+        draw = sampler.draw(outlook, self._served, costs, request.rng)
         record = drawn(draw, design_based.terms(outlook, self.weights, draw))
         return Choice({}, draw.item, self._costs.expected(draw.item), private=record)
+
+    def _relative_costs(self) -> Array | None:
+        """Groups differ in cost even with no history, and not alike for every subject."""
+        learned = self._costs.learned() if len(self._prior.groups.names) > 1 else None
+        return learned if learned is not None and learned.all() else self._costs.relative
 
     def finished(self, stop: Stop, pending: int) -> StopReason | None:
         if stop.above is not None and not 0 <= stop.above <= 1:
@@ -116,7 +143,8 @@ class ScoreMeasure(PoolMeasure):
             )
         if self._decide(stop, forecast=bool(pending)) in ("above", "below"):
             return "decided"
-        if stop.width is None or len(self._state.scored) < min(_LEAST_TRIALS, self.full_run):
+        least = min(_LEAST_TRIALS, max(self.full_run - len(self._state.left_out), 1))
+        if stop.width is None or len(self._state.scored) < least:
             return None
         if self._rough_width(stop) > _NEAR * stop.width:
             return None
@@ -130,17 +158,23 @@ class ScoreMeasure(PoolMeasure):
 
     def _first_width(self, count: int, stop: Stop) -> float:
         outlook = Outlook(self._runs, self._state.first_scored(count), self._fit[0](count))
-        _, low, high = self._sum(stop, outlook, self.weights)
-        return high - low
+        return self._widest(partial(self._plain_sum, stop, outlook))
+
+    def _widest(self, estimate: Estimator) -> float:
+        """The width of the score, or the greatest of the groups' if the goal is for each."""
+        names, codes = self._prior.groups
+        each = (self._prior.within * (codes == code) for code in range(len(names)))
+        found = map(estimate, each if self.holds_each_group else [self.weights])
+        return max(high - low for _, low, high in found)
 
     def _coming_width(self, stop: Stop) -> float:
         """The width to expect once the pending runs are told."""
         outlook = self._outlook(fine=True)
-        told = ~outlook.sample.pending
+        told, out = ~outlook.sample.pending, self._state.is_left_out()
         if not told.all():
             outlook = replace(outlook, sample=ItemSample._make(c[told] for c in outlook.sample))
-        _, low, high = self._sum(stop, outlook, self.weights, on_width=True)
-        return (high - low) * math.sqrt(told.mean())
+        estimate = partial(self._sum, stop, outlook, on_width=True, out=out[told])
+        return self._widest(estimate) * math.sqrt(told.mean())
 
     def decision(self, stop: Stop) -> Decision | None:
         return self._decide(stop)
@@ -149,7 +183,7 @@ class ScoreMeasure(PoolMeasure):
         """Runs count in the order drawn, up to the first that is pending: slow ones fail more."""
         if stop.above is None:
             return None
-        outlook = self._outlook()
+        outlook = self._completed(self._outlook(), stop.above)
         sample, (least, most) = outlook.sample, outlook.bounds(self.weights)
         bar = stop.above
         if least >= bar - _TIE or most < bar - _TIE:
@@ -173,22 +207,53 @@ class ScoreMeasure(PoolMeasure):
         value, least, most = steps[:, ~np.isnan(base)]
         return Steps(value, least, most, self.full_run)
 
+    def _completed(self, outlook: Outlook, mean: float | None = None) -> Outlook:
+        """The outlook with neutral scores for the runs left out, were the score this `mean`."""
+        if not self._state.left_out:
+            return outlook
+        out, groups = self._state.is_left_out(), self._prior.groups.codes
+        return domain.Domain(outlook, out, self.weights, groups).completed(mean)
+
     def _sum(
+        self,
+        stop: Stop,
+        outlook: Outlook,
+        weights: Array,
+        *,
+        on_width: bool = False,
+        out: Mask | None = None,
+    ) -> Interval[float]:
+        """A weighted mean. `out` marks the runs left out, if the outlook has only some runs."""
+        plain = partial(self._plain_sum, stop, weights=weights, on_width=on_width)
+        if not self._state.left_out:
+            return plain(outlook)
+        out = self._state.is_left_out() if out is None else out
+        return domain.Domain(outlook, out, weights, self._prior.groups.codes).estimate(plain)
+
+    def _plain_sum(
         self, stop: Stop, outlook: Outlook, weights: Array, *, on_width: bool = False
     ) -> Interval[float]:
         if calibration := self._calibrated(stop):
             return model_based.estimate(outlook, weights, _z(stop), calibration)
-        return design_based.estimate(outlook, weights, _z(stop), self.weights, on_width=on_width)
+        return design_based.estimate(outlook, weights, _z(stop), self._served, on_width=on_width)
 
-    def _score(self, stop: Stop) -> Interval[float]:
+    def _score(self, stop: Stop, weights: Array) -> Interval[float]:
         """An interval that is wider than the goal cannot have been picked for being narrow."""
-        score = self._sum(stop, outlook := self._outlook(fine=True), self.weights)
+        score = self._sum(stop, outlook := self._outlook(fine=True), weights)
         if stop.width is None or score.high - score.low > stop.width:
             return score
-        return self._sum(stop, outlook, self.weights, on_width=True)
+        return self._sum(stop, outlook, weights, on_width=True)
+
+    def _overall(self, stop: Stop, groups: Mapping[str, Interval[float]]) -> Interval[float]:
+        """An index is the mean of its groups' values, each of which keeps to its certain bounds."""
+        value, low, high = self._score(stop, self.weights)
+        if groups:
+            parts = np.bincount(self._prior.groups.codes, self.weights)
+            value = float(parts @ [each.value for each in groups.values()])
+        return reported(Interval(value, low, high))
 
     def estimate(self, stop: Stop) -> Estimate:
-        value, low, high = self._score(stop)
+        value, low, high = self._overall(stop, self.group_estimates(stop))
         known = value if self._state.scored else None
         return Estimate(value=known, low=low, high=high, width=high - low)
 
@@ -201,15 +266,43 @@ class ScoreMeasure(PoolMeasure):
         weights = chosen * (self.weights / self._runs)[item]
         return np.asarray(weights @ score / weights.sum(axis=1), float)
 
+    def group_estimates(self, stop: Stop) -> dict[str, Interval[float]]:
+        names, codes = self._prior.groups
+        return {
+            name: reported(self._score(stop, self._prior.within * (codes == code)))
+            for code, name in enumerate(names if any(names) else ())
+        }
+
+    def _group_scores(
+        self, groups: Mapping[str, Interval[float]], outlook: Outlook
+    ) -> Iterator[GroupScore]:
+        costs = self._costs.learned()
+        for code, (name, score) in enumerate(groups.items()):
+            members = self._prior.groups.codes == code
+            runs = self._runs * members * (self.weights > 0)
+            left = outlook.left * (runs > 0)
+            yield GroupScore(
+                **vars(score),
+                name=name,
+                weight=self.weights @ members,
+                items=members.sum(),
+                trials=outlook.scored[0] @ members,
+                full_trials=runs.sum(),
+                cost=self._spent[code],
+                full_cost=None if costs is None else self._spent[code] + costs @ left,
+            )
+
     def findings(self, stop: Stop) -> Findings:
-        by_model, score = self._calibrated(stop) is not None, self._score(stop)
+        groups = self.group_estimates(stop)
+        by_model, score = self._calibrated(stop) is not None, self._overall(stop, groups)
         outlook = self._outlook(fine=True)
         return report_findings(
             self._settings,
             self._pool,
             self._prior,
-            outlook,
+            self._completed(outlook),
             lambda weights: self._sum(stop, outlook, weights),
+            groups=tuple(self._group_scores(groups, outlook)),
             score=score,
             z=_z(stop),
             by_model=by_model,

@@ -1,7 +1,7 @@
 """What only a score study reports."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Literal, Self
 
@@ -9,7 +9,7 @@ from adaptive.core.frozen import Frozen
 from adaptive.core.gate import Baseline
 from adaptive.core.interval import Interval
 from adaptive.core.result import ItemChange, Summary
-from adaptive.kinds.score.settings import IntervalKind
+from adaptive.pools.settings import IntervalKind
 
 _LISTED_ITEMS = 20
 
@@ -26,11 +26,21 @@ class FamilyScore(Frozen):
 
 
 class GroupScore(Interval[float]):
-    """The score of one of the groups whose mean is the study's score."""
+    """The score of one of the groups whose mean by `weight` is the study's score.
+
+    Its trials had this `cost`. A full run has `full_trials`, and is expected to cost `full_cost`.
+    `change` is from the `baseline`'s score on the group.
+    """
 
     name: str
+    weight: float
     items: int
     trials: int
+    full_trials: int
+    cost: float
+    full_cost: float | None
+    baseline: float | None = None
+    change: Interval[float | None] | None = None
 
 
 class ScoreSummary(Summary):
@@ -54,12 +64,19 @@ class ScoreSummary(Summary):
     groups: tuple[GroupScore, ...] = ()
     baseline: str | None = None
     baseline_score: float | None = None
+    change: Interval[float | None] | None = None
     changed_items: tuple[ItemChange, ...] = ()
     notes: tuple[str, ...] = ()
 
     view = "adaptive.kinds.score.view:study_view"
 
-    def compared(self, baseline: Baseline, items: Sequence[ItemChange]) -> Self:
+    def compared(
+        self,
+        baseline: Baseline,
+        items: Sequence[ItemChange],
+        change: Interval[float | None],
+        groups: Mapping[str, Interval[float | None]],
+    ) -> Self:
         members, families = defaultdict(list), []
         for item in items:
             members[item.family].append(item)
@@ -70,7 +87,14 @@ class ScoreSummary(Summary):
             families.append(family)
         families.sort(key=lambda family: -abs(family.change or 0) * len(members[family.family]))
         changed = tuple(item for item in items[:_LISTED_ITEMS] if item.score != item.baseline)
-        names = {"baseline": baseline.name, "baseline_score": baseline.value}
+        names = {"baseline": baseline.name, "baseline_score": baseline.value, "change": change}
+        old = {name: score.value for name, score in baseline.groups.items()}
+        names["groups"] = tuple(
+            each.model_copy(
+                update={"baseline": old.get(each.name), "change": groups.get(each.name)}
+            )
+            for each in self.groups
+        )
         return self.model_copy(
             update=names | {"families": tuple(families), "changed_items": changed}
         )

@@ -15,7 +15,7 @@ from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.prior import Prior, tails
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
-from adaptive.stats.pool.sampler import choose, draw
+from adaptive.stats.pool.sampler import Groups, choose, draw
 from adaptive.stats.rates import rate
 
 LEAST_AGENTS = 12  # with nearly full runs
@@ -66,14 +66,18 @@ def wary(prior: Prior, costs: Array | None = None) -> Prior:
 
 
 def next_item(
-    outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator
+    outlook: Outlook,
+    weights: Array,
+    costs: Array | None,
+    rng: np.random.Generator,
+    groups: Groups | None = None,
 ) -> int:
     """The most informative item for its cost. Some choices ignore the cost, or cheap items alone
     would speak for the costly ones. A refuted history cannot say which that is, so it is drawn."""
     if outlook.fit.forecast.refuted:
         return int(draw(outlook, weights, costs, rng).item)
     audit = (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0
-    return int(choose(outlook, weights, None if audit else costs, rng)[0])
+    return int(choose(outlook, weights, None if audit else costs, rng, groups=groups)[0])
 
 
 def estimate(
@@ -92,7 +96,10 @@ def estimate(
     if outlook.fit.forecast.refuted:
         places += _plain_places(outlook, weights, z)
     low, high = least + (most - least - hidden) * np.array([min(places), max(places)])
-    return Interval(value, float(min(low, value)), float(max(high + hidden, value)))
+    # No log odds reach a bound, though the last few runs may well all fail or all pass.
+    half = float(np.abs(weights / outlook.runs)[outlook.left > 0].max()) / 2
+    low, high = least if low < least + half else low, most if high > most - half else high
+    return Interval(value, float(min(low, value)), float(max(min(high + hidden, most), value)))
 
 
 def _plain_places(outlook: Outlook, weights: Array, z: float) -> list[float]:

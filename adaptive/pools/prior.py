@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptive.core.pool import Pool
-from adaptive.kinds.score.settings import History
+from adaptive.pools.settings import History
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.costs import Costs
 from adaptive.stats.pool.model_based import Calibration, calibrate
-from adaptive.stats.pool.prior import Prior, learn
+from adaptive.stats.pool.prior import Prior, learn, members
+
+_GROUP_COST_SD = 1.0  # of a group's log cost about what was expected, in a trial's own deviations
+Parts = tuple[tuple[str, float], ...]  # groups' names and weights
 
 
 class Facts(NamedTuple):
@@ -33,21 +36,28 @@ class Labels(NamedTuple):
 
 
 class ScorePrior:
-    """`weights` sum to 1. Each group has an equal part, which its items share by their weights."""
+    """`weights` sum to 1. A group's items share its part by their weights.
 
-    def __init__(self, history: History, items: tuple[Facts, ...]) -> None:
+    The parts are equal, but for the groups that are named in `parts`. `within` has each item's
+    weight in its own group's score.
+    """
+
+    def __init__(self, history: History, items: tuple[Facts, ...], parts: Parts = ()) -> None:
         families, groups, weights, costs = zip(*items, strict=True)
         self.families, self.groups = Labels.of(families), Labels.of(groups)
         shares = np.array(weights) / max(weights)
         totals = np.bincount(self.groups.codes, shares)
-        self.weights: Array = shares / totals[self.groups.codes] / len(totals)
+        self.within: Array = shares / totals[self.groups.codes]
+        part = np.array([dict(parts).get(name, 1.0) for name in self.groups.names])
+        self.weights: Array = self.within * part[self.groups.codes] / part.sum()
         self._history, self._declared = history, np.array(costs, float)
         self._earlier = history.unpack(len(items))
         self.model = self._learn(*self._earlier, np.arange(len(items)))
 
     def costs(self) -> Costs:
-        """A cost model that has seen no trial."""
-        return Costs(self._declared, np.array(self._history.costs) if self._history.costs else None)
+        """A cost model that has seen no trial. It learns a level for each group."""
+        earlier = np.array(self._history.costs) if self._history.costs else None
+        return Costs(self._declared, earlier, _GROUP_COST_SD * members(self.groups.codes).T)
 
     def known_costs(self) -> Array:
         """Each item's cost as declared, else in the history, else NaN."""
@@ -67,6 +77,6 @@ class ScorePrior:
 _shared = lru_cache(maxsize=2)(ScorePrior)
 
 
-def prior_of(history: History, pool: Pool) -> ScorePrior:
+def prior_of(history: History, pool: Pool, parts: Parts = ()) -> ScorePrior:
     facts = (Facts(i.family or "", i.group or "", i.weight, i.cost) for i in pool.items)
-    return _shared(history, tuple(facts))
+    return _shared(history, tuple(facts), parts)
