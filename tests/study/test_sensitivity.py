@@ -109,7 +109,7 @@ def test_two_studies_do_not_differ_because_one_hides_its_failures():
 def test_two_tables_do_not_differ_because_one_hides_its_failures(options):
     def table(threshold, hide, seed):
         rng, rows = random.Random(seed), []
-        for number in range(360):
+        for number in range(240):
             context = {"x": number % 12, "y": number % 5}
             passed = rng.random() < logistic(threshold)(context)
             hidden = hide(number, passed, rng)

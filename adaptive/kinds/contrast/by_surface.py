@@ -8,6 +8,7 @@ from adaptive.arms.frames import frame
 from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
 from adaptive.core.interval import Interval
+from adaptive.core.stop import Stop
 from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.kinds.contrast.summary import Arm, Contrasted, Quantity, claims, conclude
 from adaptive.kinds.contrast.surface_summary import SurfaceGaps
@@ -43,6 +44,7 @@ def table_study(
     item: str | None,
     log: bool,
     level: float,
+    ignore_errors: Sequence[str],
 ) -> Study:
     """`axes` names columns, each with any traits, as in "tokens:log"."""
     from adaptive.spec import recorded
@@ -50,8 +52,9 @@ def table_study(
     chosen = {ROLES["score"][0]: score, ROLES["task"][0]: item}
     own = {ours: table.values(theirs) for ours, theirs in chosen.items() if theirs}
     table = replace(table, columns={**table.columns, **own})
+    stop = Stop(ignore_errors=tuple(ignore_errors))
     return recorded.recorded_study(
-        table, recorded.parse_axes(table, axes, log=log), {}, level=level
+        table, recorded.parse_axes(table, axes, log=log), {}, level=level, stop=stop
     )
 
 

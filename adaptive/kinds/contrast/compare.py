@@ -242,6 +242,7 @@ def compare(
                 "item": item,
                 "log": scale == "log",
                 "level": level,
+                "ignore_errors": ignore_errors,
             }
             return of_surfaces([by_surface.table_study(t, axes, **reading) for t in tables])
         line = axis_of(axis, scale, *tables) if axis else None
