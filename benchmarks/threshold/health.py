@@ -43,7 +43,8 @@ def alarms(fault, strategy, seed):
         else:
             study.tell(trial, rng.random() < p(x, scored / TRIALS))
             scored += 1
-    return [check.name for check in study.result().health if not check.ok]
+    # Every subject here times out at times, so the warning about that is never a false alarm.
+    return [c.name for c in study.result().health if not c.ok and c.name != "hidden_outcomes"]
 
 
 def main():
