@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from adaptive.core.axis import Axis
 from adaptive.core.trial import Record
-from adaptive.core.units import PLAIN, share
+from adaptive.core.units import PLAIN, Unit, share
 from adaptive.report.charts import (
     CHANCE,
     INK,
@@ -70,9 +70,9 @@ def slice_panel(axis: Axis, curve: Curve, level: float, *more: Mark) -> Panel:
     return Panel(Scale.of(axis), CHANCE, [*marks, Guide(y=level), *more], height=2.8)
 
 
-def bounded(entry: Crossing | Extremum) -> str:
+def bounded(entry: Crossing | Extremum, unit: Unit = PLAIN) -> str:
     """The interval of a crossing or turn, which may lie between the names of levels."""
     low, high = entry.low, entry.high
     if isinstance(low, str) or isinstance(high, str):
         return f"{low or 'the first level'} to {high or 'the last level'}"
-    return PLAIN.span(low, high)
+    return unit.span(low, high)

@@ -137,6 +137,7 @@ class View:
     notes: Sequence[str] = ()
     headline: Quantity | None = None
     own: Quantity | None = None  # the subject's estimate, also where the headline is its change
+    whose: str = ""  # the candidate that the headline is of, where a study picks one
     width_unit: Unit | None = None
     status: Status | None = None
 

@@ -35,7 +35,7 @@ class Agreement:
                 self._described = self.source.setup.study(journal=None)
             except (Exception, SystemExit) as error:  # a spec can import its owner's code
                 self.fault, self._retry_at = _broken(cause(error)), next_try(began)
-        held = study.design, study.identity, study.has_score
+        held = study.design, study.identity, study.scored > 0
         if not self._described or held == self._checked:
             return
         self._checked, self.fault = held, None

@@ -51,7 +51,8 @@ class RemoteStudy:
         path = given.raw_path.decode().partition("?")[0]
         if not (given.host and (found := _STUDY.fullmatch(path))):
             raise InputError("give a study's URL, such as http://127.0.0.1:8750/studies/NAME")
-        token = (given.params.get("token") or os.environ.get("ADAPTIVE_TOKEN", "")).strip()
+        linked = httpx.QueryParams(url.partition("#")[2]).get("token") or given.params.get("token")
+        token = (linked or os.environ.get("ADAPTIVE_TOKEN", "")).strip()
         if not (token and token.isascii() and token.isprintable()):
             raise InputError("set ADAPTIVE_TOKEN to the token that `adaptive serve` has")
         declare(token)

@@ -18,6 +18,7 @@ from adaptive.core.frozen import Finite
 from adaptive.core.limits import MAX_COMPARED_STUDIES
 from adaptive.core.redaction import redacted
 from adaptive.core.trial import Flag, Record
+from adaptive.report.answer import GROUPS
 from adaptive.report.export import encoded, trial_row
 from adaptive.report.identity import study_title
 from adaptive.report.study import report_view
@@ -225,6 +226,7 @@ def one_study(request: Request, name: str) -> Response:
         return {
             "drawing": drawing,
             "loading": bool(drawing and drawing.busy),
+            "leading": 2 + any(table.name == GROUPS for table in now.view.tables),  # cards
             "meters": meters(now),
             "warnings": warnings(now),
             "stop_origin": stop_origin(now),

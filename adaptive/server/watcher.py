@@ -188,7 +188,9 @@ class Watcher:
         ending = study.stop, study.done, study.stopped and study.stopped.reason, id(study.measure)
         told, (ended, fitted, at) = len(study.finished), self._fitted
         put_off = _in_a_rush(study) and time.monotonic() < at + _RUSH_PERIOD
-        if not last or ending != ended or (told > fitted * (1 + _GROWTH) and not put_off):
+        # A late score takes the place of its error, so the trials are no more than they were.
+        mended = last and told == fitted and study.scored > last.result.trials
+        if not last or ending != ended or mended or (told > fitted * (1 + _GROWTH) and not put_off):
             result = self._exact = study.result()
             version, self._fitted = next(_VERSIONS), (ending, told, time.monotonic())
         elif not changed:

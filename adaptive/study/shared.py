@@ -78,8 +78,8 @@ class SharedStudy(Study):
             return True
 
     @property
-    def has_score(self) -> bool:
-        return self._ledger.scored > 0
+    def scored(self) -> int:
+        return self._ledger.scored
 
     @property
     def limited_at(self) -> float:

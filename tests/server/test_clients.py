@@ -42,7 +42,8 @@ def test_ask_tell_and_status_take_a_url(site, run, monkeypatch):
     assert "did you mean 's'" in run("status", f"{url}s").err
     monkeypatch.setenv("ADAPTIVE_TOKEN", "another-token")
     assert "refuses the token" in run("status", url).err
-    assert run("status", f"{url}?token={site.tokens.read}").code == 0
+    for mark in ("?", "#", "/trials?outcome=error#"):
+        assert run("status", f"{url}{mark}token={site.tokens.read}").code == 0
 
 
 def test_a_log_is_told_to_a_url_and_each_of_its_rows_counts_once(site, run, monkeypatch):

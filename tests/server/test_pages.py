@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from adaptive import Axis, Outcome, Stop, Study, run
+from adaptive import Axis, Outcome, Stop, Study, run, score_study, selection_study
 from adaptive.curves.threshold.measure import ThresholdMeasure
 from adaptive.kinds.design import Design
 from adaptive.report.answer import answer
@@ -246,3 +246,49 @@ def test_a_forecast_is_listed_in_percent_as_its_sentence_gives_it(site):
     with CASES["forecast"](journal=site.folder / "f.db") as study, study.batch():
         study.tell(study.ask(), True)
     assert f"<strong>{study.result().value:.1%}</strong>" in settled(site, "/")
+
+
+def test_a_score_that_replaces_an_error_is_drawn(site):
+    first, second = site.ids(count=2, worker="hung")
+    site.call("tell", trial=first, score=1)
+    site.call("release", trial=second)
+    assert site.ids(worker="next") == [second]
+    site.call("release", trial=second)
+    site.call("tell", trial=second, error="timed out", worker="hung")
+    watcher = site.app.state.folder.find("s").watcher
+    before = watcher.current()
+    assert site.call("tell", trial=second, score=0, worker="next")["counted"]
+    after = watcher.current()
+    assert (before.result.errors, after.result.errors, after.result.trials) == (1, 0, 2)
+    assert before.version != after.version == watcher.current().version
+
+
+def test_a_broken_ceiling_does_not_lift_a_pause(site):
+    (trial,) = site.ids(ceiling=1)
+    site.call("pause")
+    site.call("tell", trial=trial, score=1, cost=2)
+    assert site.ids(ceiling=5) == [] and 'warning">Paused' in settled(site, "/")
+
+
+def test_a_suite_and_a_selection_lead_with_their_tables_and_the_list_names_the_pick(site):
+    items = [{"task_id": f"q{n}", "benchmark": "ab"[n % 2]} for n in range(40)]
+    suite = score_study(items, by="benchmark", journal=site.folder / "suite.db")
+    pick = selection_study(items, candidates=["weak", "strong"], journal=site.folder / "pick.db")
+    for name, study in {"suite": suite, "pick": pick}.items():
+        with study, study.batch():
+            for _ in range(20):
+                if trial := study.ask():
+                    study.tell(trial, trial.context.get("candidate") != "weak")
+        page = settled(site, f"/studies/{name}")
+        assert page.index("score (interval)") < page.index("Latest trials")
+    assert "strong: <strong>" in settled(site, "/")
+
+
+def test_a_surface_has_its_width_in_points_and_no_bound_of_0_on_a_log_axis(site):
+    axes = [Axis(name="digits", low=1, high=64, scale="log"), SIZE]
+    with Study(axes, Stop(width=0.1), target="surface", journal=site.folder / "u.db") as study:
+        for digits in (1, 2, 32, 64):
+            study.add({"digits": digits, "size": 5}, digits < 8)
+    page = settled(site, "/studies/u")
+    assert "target 10 points" in page and "doublings" not in page
+    assert "interval unbounded" in page and "0 or more" not in page

@@ -6,9 +6,11 @@ import pytest
 from adaptive import InputError
 from adaptive.core.interval import Interval
 from adaptive.readers import load_runs
+from adaptive.report.charts import ORANGE, RED
 from adaptive.tracking.series.analysis import analyse
 from adaptive.tracking.series.places import Place, places
 from adaptive.tracking.series.points import Measured, from_runs
+from adaptive.tracking.series.view import view
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 
@@ -139,3 +141,12 @@ def test_only_the_larger_pythia_models_learn_arithmetic(cli, shared_data):
     learned = {point["line"].split("-")[1] for point in found["points"] if point["direction"]}
     assert learned == {"2.7b", "6.7b", "13b"}
     assert found["comparisons"] == 7 * 15
+
+
+def test_a_fall_is_named_and_no_line_has_a_colour_like_its_mark():
+    results = [result("a-1"), result("a-2"), result("b-1"), result("b-2", -9)]
+    shown = view(analyse(results, places(results, None), 0.95))
+    (panel,) = shown.figure.made().panels
+    colours = {mark.label: mark.colour for mark in panel.marks}
+    assert "Regression at b-2." in shown.sentence and colours["regression"] == RED
+    assert not {colours["a"], colours["b"]} & {RED, ORANGE}

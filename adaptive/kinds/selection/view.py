@@ -54,6 +54,7 @@ def study_view(study: Study, result: Result) -> View:
             text, score, f"{summary.cheapest} costs less, and is also {within}." if cheaper else ""
         ),
         headline=found,
+        whose=clipped_name(summary.best or "", NAME),
         facts=[
             Fact("Pick", clipped_name(summary.best or "", NAME), f"at least {chance} sure"),
             *saving(result, summary.full_trials, summary.full_cost),

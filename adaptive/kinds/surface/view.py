@@ -30,7 +30,7 @@ def study_view(study: Study, result: Result) -> View:
     def details() -> Iterator[Section]:
         columns = ["Axis", "Feature", "At", f"{share(result.confidence)} interval", "Probability"]
         caption = "Along the slices above. A crossing is clear once both of its sides are known."
-        landmarks = Table(columns, list(_landmarks(summary.curves)), caption)
+        landmarks = Table(columns, list(_landmarks(study, summary.curves)), caption)
         yield (
             Section("Slices", [slices, landmarks]) if several else Section("The curve", [landmarks])
         )
@@ -86,17 +86,18 @@ def _slices(study: Study, result: Result) -> Figure:
     return Figure(chart, "The probability along each axis, with its band.", caption)
 
 
-def _landmarks(curves: dict[str, CurveFeatures]) -> Iterator[tuple[object, ...]]:
+def _landmarks(study: Study, curves: dict[str, CurveFeatures]) -> Iterator[tuple[object, ...]]:
+    units = {axis.name: along(axis) for axis in study.design.axes}
     for axis, curve in curves.items():
         for crossing in curve.crossings:
             notes = ["not clear"] * (not crossing.clear)
             notes += ["extrapolated"] * crossing.extrapolated
             kind = ", ".join([f"{crossing.direction} crossing", *notes])
-            yield axis, kind, place(crossing.at), bounded(crossing), ""
+            yield axis, kind, place(crossing.at), bounded(crossing, units[axis]), ""
         for kind in ("peak", "trough"):
             for turn in getattr(curve, f"{kind}s"):
                 p = PERCENT.interval(turn.p, turn.p_low, turn.p_high)
-                yield axis, kind, place(turn.at), bounded(turn), p
+                yield axis, kind, place(turn.at), bounded(turn, units[axis]), p
         for plateau in curve.plateaus:
             stretch = f"{place(plateau.start)} to {place(plateau.end)}"
             yield axis, "plateau", stretch, "", PERCENT(plateau.p)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from adaptive.core.result import Result
-from adaptive.core.units import PERCENT, PLAIN, Unit, number, share
+from adaptive.core.units import PERCENT, Unit, number, share
 from adaptive.curves.surface.summary import summary_of
 from adaptive.report.answer import decision
 from adaptive.report.surfaces import bounded
@@ -27,11 +27,11 @@ def sentence(study: Study, result: Result, unit: Unit) -> str:
                 f"({share(result.confidence)} confidence)."
             )
     if summary.peak:
-        parts = [_peak(result, summary.peak)]
+        parts = [_peak(result, summary.peak, unit)]
     elif result.target == "surface" and any(effect.levels for effect in summary.effects):
         parts = list(_levels(result))
     else:
-        parts = list(_curve(result))
+        parts = list(_curve(result, unit))
     parts.append(decision(study, result, unit))
     for verdict, words in _VERDICTS.items() if len(study.design.axes) > 1 else ():
         if names := [e.axis for e in summary.effects if e.verdict == verdict]:
@@ -39,13 +39,13 @@ def sentence(study: Study, result: Result, unit: Unit) -> str:
     return sentences(*parts)
 
 
-def _peak(result: Result, peak: PeakEstimate) -> str:
+def _peak(result: Result, peak: PeakEstimate, unit: Unit) -> str:
     p = PERCENT.interval(peak.probability.p, peak.probability.low, peak.probability.high)
     text = f"The probability is highest at {where(peak.at)}, where it is {p}."
     if result.value is None:
         challengers = ", ".join(map(place, peak.ranges[str(result.axis)]))
         return f"{text} The best {result.axis} is among: {challengers}."
-    interval = PLAIN.span(result.low, result.high)
+    interval = unit.span(result.low, result.high)
     return f"{text} The {share(result.confidence)} interval for {result.axis} is {interval}."
 
 
@@ -58,7 +58,7 @@ def _levels(result: Result) -> Iterator[str]:
             yield f"Probability by {effect.axis}: {', '.join(means)}."
 
 
-def _curve(result: Result) -> Iterator[str]:
+def _curve(result: Result, unit: Unit) -> Iterator[str]:
     if (curve := summary_of(result).curves.get(str(result.axis))) is None:
         yield from _levels(result)
         return
@@ -66,7 +66,7 @@ def _curve(result: Result) -> Iterator[str]:
     start = f"With {where(curve.at)}, the" if curve.at else "The"
     moves = [
         f"{'falls below' if c.direction == 'falling' else 'rises above'} {level} at "
-        f"{result.axis} = {place(c.at)} ({confidence} interval {bounded(c)}"
+        f"{result.axis} = {place(c.at)} ({confidence} interval {bounded(c, unit)}"
         f"{'; extrapolated' if c.extrapolated else ''})"
         for c in curve.crossings
     ]
@@ -82,4 +82,4 @@ def _curve(result: Result) -> Iterator[str]:
             yield f"The threshold is below {number(ends.high)} ({confidence} confidence)."
     for peak in curve.peaks:
         p = PERCENT.interval(peak.p, peak.p_low, peak.p_high)
-        yield f"It peaks at {place(peak.at)} ({bounded(peak)}), where it is {p}."
+        yield f"It peaks at {place(peak.at)} ({bounded(peak, unit)}), where it is {p}."

@@ -11,6 +11,7 @@ from adaptive.report.charts import (
     COLOURS,
     GREEN,
     NAME,
+    ORANGE,
     RED,
     Chart,
     Line,
@@ -91,7 +92,7 @@ def _chart(series: Series, scale: Scale) -> Chart:
     for point in series.points:
         lines[point.line].append(point)
     marks: list[Mark] = []
-    colours = cycle(colour for colour in COLOURS if colour not in (RED, GREEN))
+    colours = cycle(colour for colour in COLOURS if colour not in (RED, ORANGE, GREEN))
     for (name, points), colour in zip(lines.items(), colours, strict=False):
         label = clipped_name(name, NAME) if 1 < len(lines) <= _MOST_NAMED else ""
         dots = intervals(list(map(_place, points)), points, colour=colour, size=14)
