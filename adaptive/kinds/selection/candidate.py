@@ -25,13 +25,18 @@ _BLOCK_SHARE, _LEAST_BLOCK = 0.1, 5
 _FITS_KEPT = 12  # a fit takes about a kilobyte for each item
 
 
+def block_ends(runs: float) -> tuple[int, ...]:
+    """The runs at each end of a block, short of so many."""
+    ends, end = [], 0
+    while (end := end + max(_LEAST_BLOCK, int(_BLOCK_SHARE * end))) < runs:
+        ends.append(end)
+    return tuple(ends)
+
+
 @lru_cache(maxsize=4096)
 def block_start(runs: int) -> int:
     """The runs at the last end of a block."""
-    start = 0
-    while (end := start + max(_LEAST_BLOCK, int(_BLOCK_SHARE * start))) <= runs:
-        start = end
-    return start
+    return max(block_ends(runs + 1), default=0)
 
 
 @dataclass(frozen=True)

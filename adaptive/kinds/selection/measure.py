@@ -11,8 +11,8 @@ from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
-from adaptive.kinds.selection.candidate import Candidate, Shared, block_start
-from adaptive.kinds.selection.model import Race, simultaneous_z
+from adaptive.kinds.selection.candidate import Candidate, Shared, block_ends, block_start
+from adaptive.kinds.selection.model import Race, look_allowance, simultaneous_z
 from adaptive.kinds.selection.settings import CANDIDATE, SelectionSettings
 from adaptive.kinds.selection.summary import CandidateScore, SelectionSummary
 from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
@@ -40,6 +40,7 @@ class SelectionMeasure(Measure):
         self._index = {item.id: number for number, item in enumerate(pool.items)}
         self._shared = Shared.of(prior, uses / len(names), by_model=settings.interval == "model")
         self._full_run = float(self._shared.runs[prior.weights > 0].sum())
+        self._looks = block_ends(self._full_run)
         self._named = {name: Candidate(name, self._shared) for name in names}
         self._candidates = list(self._named.values())
         self._latest = self._candidates[0]  # of the last run that was drawn
@@ -61,7 +62,8 @@ class SelectionMeasure(Measure):
         standings = [each.standing(stop, z, whole=whole) for each in self._candidates]
         kept = self._races.get(whole)
         if not kept or any(a is not b for a, b in zip(kept.standings, standings, strict=True)):
-            self._races[whole] = Race(standings, self._full_run, z, self._settings.margin)
+            extra = look_allowance(stop.confidence, self._looks, self._full_run)
+            self._races[whole] = Race(standings, self._full_run, z, self._settings.margin, extra)
         return self._races[whole]
 
     def _full_costs(self) -> Array | None:

@@ -8,10 +8,11 @@ Yücesan and Chick, 2000).
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from adaptive.stats.arrays import Array, Indices
@@ -20,6 +21,7 @@ from adaptive.stats.arrays import Array, Indices
 # many further runs had shown none, which leaves room for about three disagreements.
 _UNPAIRED_RUNS = 10
 _TIE = 1e-9
+_OVERSHOOT = 0.583  # of a normal random walk past a boundary, in standard deviations of a step
 _NEGLIGIBLE = 0.1  # of a rival's even share of the risk: below this, it gets no more runs
 
 
@@ -42,6 +44,25 @@ class Standing(NamedTuple):
 def simultaneous_z(confidence: float, candidates: int) -> float:
     """The standard errors at which so many intervals all hold, by Šidák's correction."""
     return float(ndtri((1 + confidence ** (1 / candidates)) / 2))
+
+
+@lru_cache
+def look_allowance(confidence: float, looks: tuple[int, ...], full_run: float) -> float:
+    """The further standard errors that a lead needs, when it is tested after each of `looks` runs.
+
+    The chance of ever crossing a bound is that of a repeated significance test (Siegmund, 1985,
+    "Sequential analysis", chapter 4). The information in n of N runs grows as n / (N − n).
+    """
+    runs, once = np.array(looks, float), float(ndtri(confidence))
+    growth = np.diff(np.log(runs / (full_run - runs)))
+
+    def excess_risk(extra: float) -> float:
+        bound = abs(once + extra)
+        crossings = growth / 2 @ np.exp(-_OVERSHOOT * bound * np.sqrt(growth))
+        density = np.exp(-(bound**2) / 2) / np.sqrt(2 * np.pi)
+        return float(ndtr(-once - extra) - ndtr(-once) + crossings * bound * density)
+
+    return float(brentq(excess_risk, 0, 10))
 
 
 def correlations(standings: Sequence[Standing], full_run: float) -> Array:
@@ -68,6 +89,7 @@ def correlations(standings: Sequence[Standing], full_run: float) -> Array:
 class Race:
     """The standings side by side. Their intervals reach `z` standard errors.
 
+    A lead is tested again and again, so `allowance` standard errors of it are put down to luck.
     In each (candidates, candidates) array, the row's candidate is set against the column's.
     """
 
@@ -75,6 +97,7 @@ class Race:
     full_run: float
     z: float
     margin: float
+    allowance: float = 0.0
 
     def column(self, field: str) -> Array:
         return np.array([getattr(each, field) for each in self.standings], float)
@@ -104,7 +127,7 @@ class Race:
 
     def _safety(self, *, hidden: bool = True) -> Array:
         """The standard errors by which the row is within the margin of the column."""
-        safety = (self.lead(hidden=hidden) + self.margin + _TIE) / self._error
+        safety = (self.lead(hidden=hidden) + self.margin + _TIE) / self._error - self.allowance
         np.fill_diagonal(safety, np.inf)
         return np.asarray(safety, float)
 
@@ -120,7 +143,8 @@ class Race:
         chances = np.where(self.runs > 0, self.log_chances(), -np.inf)
         order = np.lexsort((-self.column("value"), -chances.round(6)))
         if costs is not None:
-            beaten = ndtr((self.lead() - self.margin - _TIE) / self._error).max(axis=0)
+            beyond = (self.lead() - self.margin - _TIE) / self._error - self.allowance
+            beaten = ndtr(beyond).max(axis=0)
             order = order[np.argsort(costs[order], kind="stable")]
             order = order[np.argsort(beaten[order] > confidence, kind="stable")]
         return int(order[0])

@@ -4,9 +4,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from scipy.special import ndtri
 
 from adaptive import InputError, Item, Outcome, Pool, Stop, Study, plan, selection_study
-from adaptive.kinds.selection.model import Race, Standing, correlations
+from adaptive.kinds.selection.candidate import block_ends
+from adaptive.kinds.selection.model import Race, Standing, correlations, look_allowance
 from adaptive.report.answer import study_view
 from adaptive.report.text import as_text
 
@@ -57,6 +59,25 @@ def test_a_budget_gives_a_pick_and_its_doubt():
     assert (result.trials, result.stop_reason) == (40, "max_trials")
     assert result.summary.best in runs and 0 < result.summary.probability < 0.95
     assert study_view(study, result).sentence.startswith("No pick is sure yet")
+
+
+@pytest.mark.parametrize("size", [50, 500, 10_000])
+@pytest.mark.parametrize("confidence", [0.9, 0.95, 0.99])
+def test_luck_passes_the_repeated_test_at_the_stated_rate(size, confidence):
+    looks = block_ends(size)
+    information = np.array(looks) / (size - np.array(looks))
+    steps = np.random.default_rng(0).normal(size=(20_000, len(looks)))
+    leads = np.cumsum(steps * np.sqrt(np.diff(information, prepend=0)), axis=1)
+    bound = (ndtri(confidence) + look_allowance(confidence, looks, size)) * np.sqrt(information)
+    assert 0.7 < (leads > bound).any(axis=1).mean() / (1 - confidence) < 1.15
+
+
+def test_a_lucky_start_decides_nothing():
+    study = selection_study(POOL, ["a", "b"], stop=Stop(max_trials=10))
+    starts = {"a": iter([1, 1, 1, 1, 1]), "b": iter([0, 0, 0, 1, 0])}
+    while trial := study.ask():
+        study.tell(trial, next(starts[trial.context["candidate"]]))
+    assert study.result().summary.probability < 0.95
 
 
 def test_no_margin_finds_the_best_of_a_near_tie():
