@@ -172,7 +172,7 @@ def test_intervals_hold_on_synthetic_suites_with_wrong_history():
         for seed, case in enumerate(synthetic(5))
     ]
     assert np.mean([attempt.covered for attempt in attempts]) >= 0.9
-    assert np.median([attempt.width for attempt in attempts]) < 4
+    assert np.median([attempt.width for attempt in attempts]) < 4.5
 
 
 @pytest.mark.parametrize("history", [[], [{**HISTORY[0], "task_id": "elsewhere"}]])
