@@ -24,6 +24,7 @@ while (asked := call("ask", "s.toml"))[0] != 6:
 """
 
 
+@pytest.mark.slow
 def test_a_spec_with_no_subject_is_driven_by_ask_and_tell(cli, write_spec):
     spec = write_spec('[identity]\nsubject = {name = "mine"}')
     while (asked := cli("ask", spec)).code == 0:
@@ -35,6 +36,7 @@ def test_a_spec_with_no_subject_is_driven_by_ask_and_tell(cli, write_spec):
     assert result["identity"]["subject"] == {"name": "mine"}
 
 
+@pytest.mark.slow
 def test_many_processes_make_one_journal_and_never_share_a_trial(write_spec):
     spec = Path(write_spec(""))
     spec.write_text(spec.read_text().replace("width = 2.0\nmax_trials = 300", "max_trials = 24"))

@@ -30,6 +30,7 @@ def chat(cli):
         Path(f"{extract}.toml").write_text(CHAT.format(extract))
 
 
+@pytest.mark.slow
 def test_two_specs_run_live_resume_and_report(cli, write_spec):
     specs = write_spec(SIMULATED.format(7), "new.toml"), write_spec(SIMULATED.format(4), "old.toml")
     short = cli("compare", *specs, "--max-trials", 6, "--json")
@@ -51,6 +52,7 @@ def test_another_scorer_needs_the_flag(cli, chat):
     assert "metrics differ" in allowed.out
 
 
+@pytest.mark.slow
 def test_prompts_contend_and_their_names_stay_text(cli, chat):
     Path("p.csv").write_text("name,template\n<b>$x$</b>,sum {question}\nbare,{question}\n")
     Path("use.csv").write_text("prompt,digits\nbare,1\nbare,2\n")

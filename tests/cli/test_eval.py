@@ -92,6 +92,7 @@ def headline(location):
     return score.metrics[results.headline.metric].value
 
 
+@pytest.mark.slow
 def test_a_threshold_resumes_and_every_log_has_the_estimate(run):
     options = ("--axis", "size", "-T", "sizes=9", "--epochs", 3, "--temperature", 0.5)
     short = run(*options, "--width", 2, "--max-cost", 30, task="bench.py@bench")
@@ -158,6 +159,7 @@ def test_mistakes_are_refused_before_anything_is_spent(run, options, code, messa
     assert "Traceback" not in refused.err and not list(Path().rglob("*.db"))
 
 
+@pytest.mark.slow
 def test_with_every_sample_run_the_score_is_inspects_own(run):
     own = full_run(3, sizes=4, metric="parts")
     for metric in "parts", "micro", "pass_rate":
@@ -171,6 +173,7 @@ def test_a_metric_that_only_real_scores_show_to_be_no_mean_is_refused(run):
     assert refused.code == 1 and "'pass_rate'" in refused.json["error"]
 
 
+@pytest.mark.slow
 def test_history_is_other_studies_logs_matched_by_question(run):
     earlier = full_run(8, shuffle=True)
     run("--max-trials", 3, skill=7)
@@ -185,6 +188,7 @@ def test_history_is_other_studies_logs_matched_by_question(run):
     assert gate.json["low"] <= (3 - 8) / 12 <= gate.json["high"]
 
 
+@pytest.mark.slow
 def test_a_rate_of_harm_is_gated_against_last_weeks_log_or_journal(run):
     old = run("-T", "sizes=40", "--max-trials", 20, skill=2).json
     gate = "-T", "sizes=40", "--margin", 0.02, "--better", "lower", "--baseline"
@@ -197,6 +201,7 @@ def test_a_rate_of_harm_is_gated_against_last_weeks_log_or_journal(run):
         assert "other questions" in run(*gate, source, skill=30).json["error"]
 
 
+@pytest.mark.slow
 def test_a_threshold_is_gated_against_the_journal_of_an_earlier_eval(run):
     flags = "--axis", "size", "-T", "sizes=60"
     old = run(*flags, "--width", 15, skill=45).json["journal"]

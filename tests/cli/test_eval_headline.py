@@ -156,6 +156,7 @@ def headline(log):
     return score.metrics[own.metric].value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_full_run_is_inspects_own_and_pays_for_each_sample_once(run, shape):
     own, paid = headline(in_full(shape)), calls()
@@ -167,6 +168,7 @@ def test_a_full_run_is_inspects_own_and_pays_for_each_sample_once(run, shape):
     assert (answer["cost"], answer["saved"]["samples"]) == (10 * paid.total(), 0)
 
 
+@pytest.mark.slow
 def test_a_score_off_the_scale_stops_the_eval_and_nothing_is_paid_for_twice(run):
     own, paid = headline(in_full("dollars")), calls()
     stopped = run("dollars", flying=3)
@@ -179,12 +181,14 @@ def test_a_score_off_the_scale_stops_the_eval_and_nothing_is_paid_for_twice(run)
     assert "score_range" in run("dollars", "--score-range=-5:20", "--accept-changes").json["error"]
 
 
+@pytest.mark.slow
 def test_an_error_in_one_epoch_runs_only_that_one_again(run):
     answer = run("max", "-Tfault=outage").json
     assert (answer["trials"], answer["errors"], answer["cost"]) == (6, 1, 190)
     assert calls().total() == 19
 
 
+@pytest.mark.slow
 def test_a_cancelled_eval_has_no_headline_and_keeps_its_finished_epochs(run):
     assert run("max", "-Tfault=cancel", flying=1).code == 130
     (log,) = map(read_eval_log, Path("logs").glob("*.eval"))
@@ -204,6 +208,7 @@ def test_a_baselines_log_is_graded_as_the_task_is(run, shape):
     assert answer["value"] == pytest.approx(0, abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["--axis", "--horizon"])
 def test_other_kinds_run_an_unscored_sample_once(run, kind):
     Path("tasks.py").write_text(TASKS.replace('"size": n', '"size": n + 1'))
@@ -220,6 +225,7 @@ def test_a_sample_id_may_name_its_task(run):
     assert calls() == {"2": 1, "5": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "flying"), [((), 25), (("--batch",), 30)])
 def test_as_many_samples_start_at_once_as_under_inspect(run, options, flying):
     study = Study.open(run("plain", "-Tsize=30", *options, flying=None).json["journal"])

@@ -23,6 +23,7 @@ def run(cli):
     )
 
 
+@pytest.mark.slow
 def test_the_best_model_is_picked_and_a_resume_pays_for_no_sample_twice(run):
     short = run("--max-trials", 7)
     assert (short.code, short.json["trials"]) == (3, 7)

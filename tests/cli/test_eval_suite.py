@@ -80,6 +80,7 @@ def test_a_table_names_items_by_benchmark_and_id(run):
     assert Study.open(found["journal"]).design.aim.history.unpack(12)[1].sum() == 8
 
 
+@pytest.mark.slow
 def test_an_edit_to_one_task_is_refused_by_name_and_the_other_does_not_wait(run):
     run("--max-trials", 2)
     edited = Path("more/b.py").read_text().replace('["size"] <=', '["size"] <')
@@ -89,6 +90,7 @@ def test_an_edit_to_one_task_is_refused_by_name_and_the_other_does_not_wait(run)
     assert run("--max-trials", 4, "--accept-changes").json["trials"] == 4
 
 
+@pytest.mark.slow
 def test_a_task_that_fails_ends_the_suite_and_keeps_what_was_paid(run):
     text = Path("a.py").read_text().replace("broken=False", "broken=True")
     Path("a.py").write_text(

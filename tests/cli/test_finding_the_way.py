@@ -27,6 +27,7 @@ def test_the_help_lists_every_command_once_under_its_job(call):
     assert "scores" in text.split("\n\n")[1]
 
 
+@pytest.mark.slow
 def test_comparing_score_specs_names_a_command_that_gives_the_difference(call):
     Path("items.csv").write_text("task_id\n" + "\n".join(map(str, range(30))))
     Path("ways.py").write_text("def old(t):\n    return False\n\n\ndef new(t):\n    return True\n")

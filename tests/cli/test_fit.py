@@ -55,6 +55,7 @@ def test_repeats_of_few_items_give_a_wider_interval_than_fresh_items(cli):
     assert repeated["width"] > 1.5 * fresh["width"]
 
 
+@pytest.mark.slow
 def test_an_export_fits_to_the_result_of_its_run(cli, write_spec, no_plots):
     Path("agent.py").write_text(
         "import random\n"

@@ -1,6 +1,9 @@
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.slow
 def test_a_table_is_forecast_or_withdrawn(cli):
     rows = "model,tokens,correct,trials\n" + "".join(
         f"{model},{1000 * 2**step},{right},200\n"

@@ -179,6 +179,7 @@ def steered(cli):
     return value
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["s.db", "s.csv"])
 def test_runs_that_a_study_chose_give_its_estimate(cli, steered, source):
     runs = load_runs(source)

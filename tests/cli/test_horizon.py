@@ -22,6 +22,7 @@ def horizon(monkeypatch, capsys):
     return call
 
 
+@pytest.mark.slow
 def test_json_has_the_fixed_shape(horizon):
     options = ["--weighting", "none", "--regularization", "0.1", "--level", "0.995"]
     code, out, _ = horizon(EXAMPLE, *options, "--json")
@@ -34,6 +35,7 @@ def test_json_has_the_fixed_shape(horizon):
         ]
 
 
+@pytest.mark.slow
 def test_a_name_stays_text_and_an_open_bound_is_null(horizon, tmp_path, monkeypatch):
     monkeypatch.setattr("adaptive.report.plotting.pdf", lambda plot: b"")
     name = "<script>$\\x{$\x1b[31m"
@@ -48,6 +50,7 @@ def test_a_name_stays_text_and_an_open_bound_is_null(horizon, tmp_path, monkeypa
         assert text in out and text in page
 
 
+@pytest.mark.slow
 def test_a_run_limit_keeps_the_keys_and_a_bad_cost_stops_only_a_limit(horizon, tmp_path):
     plain, limited = (
         json.loads(horizon(EXAMPLE, "--draws", 50, "--json", *more)[1])
@@ -61,6 +64,7 @@ def test_a_run_limit_keeps_the_keys_and_a_bad_cost_stops_only_a_limit(horizon, t
     assert "cost" in json.loads(horizon(runs, "--run-limit", 5, "--json")[1])["error"]
 
 
+@pytest.mark.slow
 def test_a_table_of_horizons_gives_the_trend(horizon, tmp_path):
     (table := tmp_path / "p.csv").write_text("llm,h,date\na,1,2024-01-01\nb,4,2024-01-21\n")
     options = ["--column", "p50=h", "--column", "agent=llm", "--report", tmp_path / "p.html"]

@@ -1,8 +1,11 @@
 from pathlib import Path
 
+import pytest
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "simulated_runs.csv"
 
 
+@pytest.mark.slow
 def test_replay_gives_json_a_plot_and_a_page(cli):
     done = cli(
         *("replay", str(EXAMPLE), "--agent", "sim-4", "--budget", "0.05", "--repeats", "1"),
@@ -18,6 +21,7 @@ def test_an_interval_is_not_a_strategy(cli):
     assert "--interval design" in done.json["error"]
 
 
+@pytest.mark.slow
 def test_runs_without_lengths_replay_as_scores_and_run_from_a_spec(cli):
     rows = [f"a{a},q{n},{int(n < 10 + 5 * a)}" for a in range(4) for n in range(40)]
     Path("runs.csv").write_text("\n".join(["agent,task_id,score", *rows]))

@@ -64,6 +64,7 @@ def edit(name, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SUBJECTS)
 def test_a_new_folder_port_key_and_limit_resume_and_no_key_is_kept(begun, kind):
     resume = begun(kind)
@@ -75,6 +76,7 @@ def test_a_new_folder_port_key_and_limit_resume_and_no_key_is_kept(begun, kind):
         assert all(key not in content for content in [*kept, (ran.out + ran.err).encode()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "file", "old", "new", "named"),
     [
@@ -100,6 +102,7 @@ def test_a_change_is_refused_by_name(cli, begun, kind, file, old, new, named):
     assert cli("status", "new/s.db", "--json").json["trials"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "file"), [("command", "own.sh"), ("python", "own.py")])
 def test_the_old_version_vouches_for_a_harmless_edit(cli, begun, kind, file):
     resume = begun(kind)

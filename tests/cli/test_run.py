@@ -26,6 +26,7 @@ slope = 3
 """
 
 
+@pytest.mark.slow
 def test_a_run_finds_the_threshold_and_status_agrees(cli, write_spec):
     ran = cli("run", write_spec(), "--json")
     assert (ran.code, ran.json["stop_reason"]) == (0, "precision")
@@ -35,6 +36,7 @@ def test_a_run_finds_the_threshold_and_status_agrees(cli, write_spec):
         assert cli("status", source, "--json").json["threshold"] == ran.json["threshold"]
 
 
+@pytest.mark.slow
 def test_a_run_that_stopped_short_resumes_with_a_higher_limit(cli, write_spec):
     spec = write_spec()
     assert cli("run", spec, "--set", "stop.max_trials=5").code == 3
@@ -80,6 +82,7 @@ def test_a_subject_that_prints_and_fails_leaves_json_alone_on_stdout(cli, write_
     assert "\x1b" not in cli("status", spec).out
 
 
+@pytest.mark.slow
 def test_several_subjects_have_their_own_journals_and_one_report(cli, write_spec):
     ran = cli("run", write_spec(TWO), "--json")
     weak, strong = ran.json["subjects"]
@@ -131,6 +134,7 @@ def test_the_answer_is_printed_even_if_the_report_cannot_be_written(cli, write_s
     assert ran.code == 1 and ran.json["trials"] > 0 and "cannot write" in ran.json["error"]
 
 
+@pytest.mark.slow
 def test_a_file_of_the_users_is_replaced_only_by_force(cli, write_spec, no_plots):
     Path("agent.py").write_text("mine")
     run = ["run", write_spec(), "--set", "stop.max_trials=3", "--report", "agent.py"]
@@ -164,6 +168,7 @@ def test_init_writes_each_built_in_study(cli, study):
     assert setups(load_spec("study.toml"))[0].study(journal=None).ask().context
 
 
+@pytest.mark.slow
 def test_the_demo_finds_the_recorded_threshold_and_says_it_is_a_replay(cli):
     ran = cli("demo", "--json")
     assert ran.code == 0 and "replay" in ran.err
@@ -193,6 +198,7 @@ def test_a_budget_that_buys_no_trial_is_no_success(cli, write_spec, no_plots):
     assert ran.code == 3 and "one trial can cost is over the budget" in ran.out
 
 
+@pytest.mark.slow
 def test_failures_that_raise_end_the_run_with_an_error_that_names_the_option(cli, write_spec):
     Path("crashing.py").write_text(
         "import math, random\n"

@@ -38,6 +38,7 @@ def test_a_wrong_flag_is_a_json_error(cli, name):
     assert ran.code == 2 and "--no-such-flag" in ran.json["error"]
 
 
+@pytest.mark.slow
 def test_what_imports_and_child_processes_print_goes_to_stderr(cli, noisy):
     asked = cli("ask", noisy)
     assert asked.json["id"] == 0 and "importing" in asked.err
@@ -57,6 +58,7 @@ def test_a_subjects_exit_is_located_with_no_traceback(cli, noisy):
     assert ran.code == 1 and "Traceback" not in ran.err
 
 
+@pytest.mark.slow
 def test_a_subjects_name_is_in_its_report_and_may_change(cli, noisy):
     for name in ("First name", "Second name"):
         cli("run", noisy, "--set", "stop.max_trials=2", "--set", f"subject.name='{name}'")
@@ -71,6 +73,7 @@ def test_a_subjects_exception_is_located(cli, noisy):
     assert ran.json["stop_message"].endswith("is not subscriptable (at own.py:8)")
 
 
+@pytest.mark.slow
 def test_a_journal_in_place_of_a_spec_or_a_table_is_named(cli, write_spec):
     cli("ask", write_spec(""))
     assert all("s.db is a journal" in cli(name, "s.db").err for name in ("run", "fit"))
@@ -83,6 +86,7 @@ def test_a_told_error_keeps_no_key(cli, write_spec, monkeypatch):
     assert Study.open("s.db").records[0].outcome.error == "bad key [key]"
 
 
+@pytest.mark.slow
 def test_terminating_a_run_ends_the_commands_that_it_started(write_spec):
     os.mkfifo("pid")
     spec = write_spec(

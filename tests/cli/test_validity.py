@@ -41,6 +41,7 @@ def test_variance_prints_the_fixed_shape(cli):
     assert "FACET=PRICE" in cli("variance", "t.csv", "--price", "item").err
 
 
+@pytest.mark.slow
 def test_each_tool_prints_text_writes_a_page_and_reaches_the_report(cli, write_spec, no_plots):
     rows = [f"{n % 3 + 1},{n % 2},{int(n % 5 > 0) * (n % 2)}" for n in range(60)]
     Path("t.csv").write_text("\n".join(["size,a,b", *rows]))
@@ -66,6 +67,7 @@ def test_each_tool_prints_text_writes_a_page_and_reaches_the_report(cli, write_s
     assert cli("report", "s.db", "--evidence", "judge.json", "--report", "judge.json").code == 1
 
 
+@pytest.mark.slow
 def test_every_command_that_a_report_suggests_exists_with_its_flags(cli, write_spec, no_plots):
     cli("run", write_spec())
     steps = cli("report", "s.db", "--json").json["validity"]["steps"]

@@ -39,6 +39,7 @@ def test_an_executor_that_cannot_work_ends_the_run(subject):
     assert (result.stop_reason, result.errors) == ("errors", 1)
 
 
+@pytest.mark.slow
 def test_a_retry_on_dasks_own_executor_is_a_new_call(cluster, tmp_path):
     def subject(trial):
         if not (mark := tmp_path / str(trial.id)).exists():
@@ -52,6 +53,7 @@ def test_a_retry_on_dasks_own_executor_is_a_new_call(cluster, tmp_path):
     assert (result.trials, result.errors, result.cost) == (3, 0, 9)
 
 
+@pytest.mark.slow
 def test_a_killed_worker_loses_and_doubles_nothing_and_its_attempts_count(cluster, tmp_path):
     calls, died = tmp_path / "calls", tmp_path / "died"
 

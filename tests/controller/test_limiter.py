@@ -34,6 +34,7 @@ def busiest_minute(starts, weight=1):
     return weight * max(sum(t <= other < t + 60 for other in starts) for t in starts)
 
 
+@pytest.mark.slow
 @given(st.floats(0.01, 1e6))
 def test_the_window_keeps_the_limit_and_wastes_little(per_minute):
     count, period = request_window(per_minute)
@@ -41,6 +42,7 @@ def test_the_window_keeps_the_limit_and_wastes_little(per_minute):
     assert per_minute < 60 or count * 60 / period > 0.98 * per_minute
 
 
+@pytest.mark.slow
 def test_studies_share_one_request_limit_fairly_and_retries_count():
     starts, order = [], []
 
@@ -57,6 +59,7 @@ def test_studies_share_one_request_limit_fairly_and_retries_count():
     assert all(8 <= order[:30].count(index) <= 12 for index in range(3))
 
 
+@pytest.mark.slow
 def test_a_stop_does_not_wait_for_the_next_turn():
     async def subject(trial):
         return True
@@ -64,6 +67,7 @@ def test_a_stop_does_not_wait_for_the_next_turn():
     assert run_studies(1, 2, subject, requests_per_minute=0.5)[1] == pytest.approx(120, abs=1.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("used", "most"), [(100, 1000), (10, 910)])
 def test_tokens_are_held_then_settled_to_what_was_used(used, most):
     starts = []

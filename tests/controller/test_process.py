@@ -36,6 +36,7 @@ def launch(script, journal):
     return subprocess.Popen(command, text=True, **pipes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", CALLS)
 @pytest.mark.parametrize("twice", [False, True])
 def test_ctrl_c_drains_and_a_second_quits(tmp_path, call, twice):
@@ -53,6 +54,7 @@ def test_ctrl_c_drains_and_a_second_quits(tmp_path, call, twice):
     assert result.stop_reason == "interrupted"
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_with_the_journal_whole(tmp_path):
     script = """
         import resource

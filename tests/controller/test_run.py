@@ -80,6 +80,7 @@ def test_a_trial_is_on_disk_before_it_starts_and_before_its_callback(tmp_path):
     assert [record.outcome.score for record in study.records] == [1] * 6
 
 
+@pytest.mark.slow
 def test_slow_failures_are_waited_for():
     runs = [run_virtually(one_run(seed, 16, failure=5)) for seed in range(3)]
     assert all(abs(error) < 1 for (_, error), _ in runs)
@@ -166,6 +167,7 @@ def test_a_permanent_error_starts_nothing_more_and_keeps_what_is_in_flight():
     assert (result.trials, result.errors, result.pending, seconds) == (6, 1, 1, 7)
 
 
+@pytest.mark.slow
 def test_quick_errors_among_slow_answers_are_no_run_of_errors():
     async def subject(trial):
         return await slow(trial) if trial.id % 4 else 1 / 0
@@ -173,6 +175,7 @@ def test_quick_errors_among_slow_answers_are_no_run_of_errors():
     assert run(new_study(max_trials=200), subject, 200).stop_reason == "max_trials"
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.floats(0, 30), st.integers(1, 20), st.integers(0, 1000))
 def test_with_a_ceiling_the_budget_is_never_passed(budget, concurrency, seed):

@@ -14,6 +14,7 @@ from adaptive import Stop, Study
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_a_journal_of_an_outside_kind_opens_once_the_kind_is_installed(tmp_path):
     rate = runpy.run_path(ROOT / "examples" / "own_kind.py")["Rate"]
     with Study([], Stop(max_trials=4), target=rate(), journal=tmp_path / "rate.db") as study:

@@ -61,6 +61,7 @@ def run(tmp_path, monkeypatch):
     return call
 
 
+@pytest.mark.slow
 def test_the_study_chooses_ends_the_eval_and_is_in_the_log_and_the_journal(run):
     active, most = set(), []
 
@@ -106,6 +107,7 @@ def test_a_horizon_study_takes_its_tasks_from_the_samples(run):
     assert {s.id for s in log.samples} == {record.trial.item.id for record in study.records}
 
 
+@pytest.mark.slow
 def test_a_restart_goes_on_with_new_epochs_and_refuses_another_model(run):
     def attempt(trials, **options):
         plain = Task(dataset=samples(1)[3:5], scorer=match())
@@ -118,6 +120,7 @@ def test_a_restart_goes_on_with_new_epochs_and_refuses_another_model(run):
     assert attempt(6).eval.metadata["adaptive"]["trials"] == 6
 
 
+@pytest.mark.slow
 def test_a_restart_refuses_other_settings_and_a_journal_without_them_resumes(run):
     def attempt(trials, journal="run.db", **arguments):
         plain = base(each=1)
@@ -180,6 +183,7 @@ def retried(journal):
     return adapt(plain, study_of(plain, journal=journal, max_trials=8))
 
 
+@pytest.mark.slow
 def test_inspects_retry_of_a_failed_eval_counts_each_sample_once(run, tmp_path):
     BROKEN.update({"from": 4, "calls": 0})
     failed = run(retried(str(tmp_path / "run.db")), max_samples=2, model="mockllm/model")
@@ -350,6 +354,7 @@ def sized():
 """
 
 
+@pytest.mark.slow
 def test_it_runs_under_plain_inspect_eval_and_resumes_after_a_kill(tmp_path):
     (tmp_path / "sized.py").write_text(PLAIN)
     command = [sys.executable, "-m", "inspect_ai._cli.main", "eval", "sized.py"]

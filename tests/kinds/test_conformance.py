@@ -61,6 +61,7 @@ def chance(trial):
     return 1 / (1 + 2 ** min(next(iter(trial.context.values()), 5) - 5, 50))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES)
 def test_it_conforms(name):
     check_kind(CASES[name], chance)

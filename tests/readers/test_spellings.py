@@ -43,6 +43,7 @@ def table_of(path, text):
     return read_table(path)
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(
     dialect=st.sampled_from([",.", ";,", ";.", "\t.", "\t,", ",,", "|."]),

@@ -26,6 +26,7 @@ def report(tmp_path_factory):
     return write_report(folder / "report.html", study, argument=argument)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1280, 375])
 def test_the_page_fits_asks_for_nothing_and_shows_markup_as_text(browser, report, width):
     page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)

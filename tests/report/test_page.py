@@ -39,6 +39,7 @@ def test_text_stays_text_in_every_block_and_plot():
     assert dict(mpl.rcParams) == before
 
 
+@pytest.mark.slow
 def test_named_figures_and_tables_can_be_saved():
     plot, ax = plotting.new_plot(size=(2, 1))
     ax.set_title("bell\x07")

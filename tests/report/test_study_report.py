@@ -36,6 +36,7 @@ def test_every_ending_has_its_sentence_and_a_page(tmp_path, subject, trials, sen
     assert sentence in html.unescape(write_report(tmp_path / "r.html", study).read_text())
 
 
+@pytest.mark.slow
 def test_the_page_has_its_plots_the_checks_the_identity_and_replies_as_text(tmp_path):
     study = ran(
         lambda x: Outcome(score=x < 30, reply="<img src=x>", cost=x),
@@ -60,6 +61,7 @@ def test_the_plot_shows_the_trials_and_the_result():
     assert marker.get_offsets().tolist() == [[result.value, 0.5]]
 
 
+@pytest.mark.slow
 def test_studies_of_different_axes_share_a_page_but_no_plot(tmp_path, monkeypatch):
     monkeypatch.setattr("adaptive.report.plotting.svg", lambda plot: b"")
     first, beyond = ran(lambda x: x < 30), ran(lambda x: True)

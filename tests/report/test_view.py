@@ -75,6 +75,7 @@ def test_a_report_says_what_was_measured_and_what_it_cost_before_anything_is_fol
     assert "not checked" not in first and "e+0" not in first
 
 
+@pytest.mark.slow
 def test_no_view_loads_matplotlib():
     code = (
         "import importlib, pathlib, sys, adaptive\n"

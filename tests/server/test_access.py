@@ -1,3 +1,5 @@
+import pytest
+
 from adaptive import Axis, Study
 from adaptive.core.limits import MAX_REPLY_BYTES, MAX_REQUEST_BYTES
 from adaptive.server import api, pages
@@ -9,6 +11,7 @@ def routes(method):
             yield route.path.format(name="s", form="csv", number=0)
 
 
+@pytest.mark.slow
 def test_every_route_needs_a_token_and_a_read_only_one_changes_nothing(site):
     every = [
         *(("GET", p) for p in (*routes("GET"), "/openapi.json")),

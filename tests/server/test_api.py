@@ -54,6 +54,7 @@ def test_a_lease_ends_unless_it_is_renewed(site):
     assert (site.read()["trials"], site.read()["cost"]) == (1, 3)
 
 
+@pytest.mark.slow
 def test_many_workers_share_a_study_and_keep_its_hard_budget(site):
     site.call("stop", max_cost=10)
 
@@ -90,6 +91,7 @@ def test_the_later_of_a_new_stop_and_a_saved_spec_holds(site):
     assert site.ids(count=9) == [0, 1, 2] and site.read("/stop")["width"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("new", "cause"), [("high = 20", "high was 10"), ("hihg = 10", "hihg")])
 def test_a_spoilt_spec_stops_asks_but_loses_no_outcome(site, new, cause):
     site.ids()
@@ -102,6 +104,7 @@ def test_a_spoilt_spec_stops_asks_but_loses_no_outcome(site, new, cause):
     assert site.ids() == [1]
 
 
+@pytest.mark.slow
 def test_a_saved_stop_shows_at_once_and_reading_it_changes_no_journal(site):
     site.edit("= 50", "= 1")
     site.call("tell", trial=site.ids(worker="w")[0], score=1)

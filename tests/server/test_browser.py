@@ -29,6 +29,7 @@ def page(browser, site):
     assert not faults and all(url.startswith((site.url, "data:")) for url in requests)
 
 
+@pytest.mark.slow
 def test_a_study_is_watched_and_steered_by_keyboard(site, page):
     def press(name):
         page.get_by_role("button", name=name).first.press("Enter")
@@ -67,6 +68,7 @@ def test_a_study_is_watched_and_steered_by_keyboard(site, page):
     expect(page.locator("#connection")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_a_colleague_finds_a_study_and_then_a_failed_trial(site, page):
     site.ids(count=2)
     site.call(
@@ -102,6 +104,7 @@ def test_a_colleague_finds_a_study_and_then_a_failed_trial(site, page):
     assert page.locator("main button").count() == page.locator("#injected").count() == 0
 
 
+@pytest.mark.slow
 def test_steering_touches_only_what_was_meant_and_says_what_it_did(site, page):
     status, release = page.get_by_role("status"), page.get_by_role("button", name="Release")
     site.ids(count=3, worker="hung", ceiling=1)

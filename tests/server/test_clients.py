@@ -22,6 +22,7 @@ def run(cli):  # noqa: F811
     return cli
 
 
+@pytest.mark.slow
 def test_ask_tell_and_status_take_a_url(site, run, monkeypatch):
     url = f"{site.url}/studies/s"
     assert [trial["id"] for trial in run("ask", url, "--count", 2, "--json").json["trials"]] == [
@@ -126,6 +127,7 @@ def test_a_lost_answer_is_asked_for_again_under_the_same_key(site, monkeypatch):
     assert len(sent) == 2 and site.read()["pending"] == 1
 
 
+@pytest.mark.slow
 def test_the_demo_prints_a_link_and_runs_trials(monkeypatch):
     monkeypatch.delenv("ADAPTIVE_TOKEN", raising=False)
     command = [sys.executable, "-m", "adaptive", "serve", "--demo", "--port", "0", "--json"]

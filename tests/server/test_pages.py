@@ -50,6 +50,7 @@ def test_a_kind_shows_its_own_answer_and_parts(site, kind):
         assert "k #1" in settled(site, path)
 
 
+@pytest.mark.slow
 def test_several_studies_show_together_and_as_a_series(site):
     for name, threshold in (("step-10", 3), ("step-20", 7)):
         with Study([SIZE], journal=site.folder / f"{name}.db") as study, study.batch():
@@ -84,6 +85,7 @@ def test_a_filter_matches_what_is_shown(site):
     assert site.read("/trials", "f", by="score", low=0.476, high=0.477)["total"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "state"),
     [('"first"', '"second"', "Spec changed"), ("high = 10", "hihg = 10", "Spec broken")],

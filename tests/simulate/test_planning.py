@@ -23,6 +23,7 @@ cost = 0.5
 """
 
 
+@pytest.mark.slow
 def test_trials_for_a_width_lie_a_little_above_the_limit():
     (scenario,) = plan(Study(MINUTES, Stop(width=1)), slope=1, cost=2, repeats=9)
     assert 61 < scenario.trials.median < 2.2 * 61
@@ -30,12 +31,14 @@ def test_trials_for_a_width_lie_a_little_above_the_limit():
     assert scenario.stop_reasons == {"precision": 9}
 
 
+@pytest.mark.slow
 def test_a_budget_gives_a_width_for_each_slope():
     scenarios = plan(Study(MINUTES, Stop(max_cost=30)), cost=0.5, repeats=5)
     assert [scenario.trials.median for scenario in scenarios] == [60] * 3
     assert scenarios[0].width.median > scenarios[2].width.median > 0
 
 
+@pytest.mark.slow
 def test_a_long_study_is_extended_by_the_square_root_law(monkeypatch):
     monkeypatch.setattr(planning, "_MOST_TRIALS", 300)
     (scenario,) = plan(Study(MINUTES, Stop(width=0.1)), slope=1, repeats=3)
@@ -56,6 +59,7 @@ def test_what_cannot_be_planned_says_why(stop, options, cause):
         plan(Study(MINUTES, stop), **options)
 
 
+@pytest.mark.slow
 def test_the_command_spends_nothing_and_learns_from_a_pilot(tmp_path):
     spec = tmp_path / "study.toml"
     spec.write_text(SPEC)
@@ -72,6 +76,7 @@ def test_the_command_spends_nothing_and_learns_from_a_pilot(tmp_path):
     assert scenario["cost"]["median"] == pytest.approx(scenario["trials"]["median"] / 2)
 
 
+@pytest.mark.slow
 def test_a_plan_with_guessing_is_near_the_limit():
     study = Study(MINUTES, Stop(width=1), level=0.75, guess=0.5)
     (scenario,) = plan(study, slope=0.8, repeats=7)

@@ -62,6 +62,7 @@ def test_an_unreachable_width_has_no_end(monkeypatch):
     assert remaining(study, repeats=1).trials.median == math.inf
 
 
+@pytest.mark.slow
 def test_a_display_gets_the_last_forecast_less_what_was_used_since():
     study, forecaster = begun(), remains.Forecaster()
     result, deadline = study.result(), time.monotonic() + 60

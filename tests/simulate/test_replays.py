@@ -33,6 +33,7 @@ def test_history_holds_only_agents_released_strictly_earlier(runs):
     assert earlier_runs(runs, released, "sim-6") is None
 
 
+@pytest.mark.slow
 def test_a_study_beats_a_random_subset_and_a_full_run_has_no_error(runs):
     options = {"agents": ["sim-5"], "strategies": ["history"], "budgets": [0.1, 1], "repeats": 1}
     found = replay(runs, "horizon", **options)
@@ -54,6 +55,7 @@ def test_a_scores_random_subset_has_the_textbook_error():
     assert (found.values, found.cost_unit) == ({"a": pytest.approx(1 / 3)}, "trials")
 
 
+@pytest.mark.slow
 def test_no_saving_is_claimed_beside_an_unbounded_interval():
     rows = [
         {

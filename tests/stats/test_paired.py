@@ -7,6 +7,7 @@ from adaptive.stats.betting import Steps
 from adaptive.stats.paired import Pairs, smallest_margin
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("chances", [(0.12, 0.8, 0.08), (0.04, 0.96, 0.0)])
 def test_a_true_mean_is_rarely_refuted_however_often_it_is_looked_at(chances):
     rng, mean = np.random.default_rng(0), chances[2] - chances[0]

@@ -101,6 +101,7 @@ def test_the_change_is_weighted():
     assert gated(old, new, 0.03, deterministic=True).verdict == "pass"
 
 
+@pytest.mark.slow
 def test_a_harnesss_clusters_count_and_families_do_not():
     groups = [f"g{n // 20}" for n in range(100)]
     old, new = np.ones(100), np.arange(100) >= 20
@@ -114,6 +115,7 @@ def test_a_harnesss_clusters_count_and_families_do_not():
     )
 
 
+@pytest.mark.slow
 def test_repeats_on_both_sides_show_a_smaller_margin():
     old = [row for seed in range(6) for row in table(a_run(seed))]
     study, rng = score_study(ITEMS, baseline=old, margin=0.08, runs=6), np.random.default_rng(9)
@@ -122,6 +124,7 @@ def test_repeats_on_both_sides_show_a_smaller_margin():
     assert study.result().verdict == "pass" and study.result().trials > 100
 
 
+@pytest.mark.slow
 def test_a_chain_of_journals_keeps_its_items_and_catches_a_drop(tmp_path):
     items = [{"task_id": f"t{n}"} for n in range(400)]
     chances, journal = np.tile(CHANCES, 4), tmp_path / "0.db"
@@ -185,6 +188,7 @@ def test_the_last_run_is_retried_before_the_gate_gives_up():
     assert study.result().verdict == "pass"
 
 
+@pytest.mark.slow
 def test_a_resume_gives_the_same_gate(tmp_path):
     def study(stop=None, **more):
         return score_study(ITEMS, stop=stop, baseline=table(a_run(0)), margin=0.15, **more)

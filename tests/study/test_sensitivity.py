@@ -55,6 +55,7 @@ def test_a_clear_answer_outweighs_an_outage_and_stray_errors():
     assert result.decision_reason is None
 
 
+@pytest.mark.slow
 def test_a_width_that_errors_put_out_of_reach_is_given_up_like_the_decision():
     result = drive(Study([X], Stop(above=7, width=1.5)), logistic(6), failures(0.95))
     assert (result.stop_reason, result.decision) == ("errors", "undecided")
@@ -95,6 +96,7 @@ def test_equal_arms_do_not_differ_because_one_hides_its_failures(quantity):
     assert "whichever way" in compare(study).summary
 
 
+@pytest.mark.slow
 def test_two_studies_do_not_differ_because_one_hides_its_failures():
     honest, hiding, better = (Study([X], Stop(max_trials=60), seed=n) for n in range(3))
     drive(honest, logistic(5))
@@ -105,6 +107,7 @@ def test_two_studies_do_not_differ_because_one_hides_its_failures():
     assert compare(better, honest).verdict == "different"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"axis": "x"}, {"axis": ["x", "y"]}])
 def test_two_tables_do_not_differ_because_one_hides_its_failures(options):
     def table(threshold, hide, seed):
@@ -141,6 +144,7 @@ WIDE = Axis(name="x", low=0, high=20)
 LOG = Axis(name="x", low=1, high=2**20, scale="log")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("axis", [WIDE, LOG])
 @pytest.mark.parametrize("share", [0.5, 1])
 def test_failures_that_raise_widen_the_interval_and_end_the_study(axis, share):
@@ -227,6 +231,7 @@ def test_bad_luck_does_not_keep_an_item_from_being_answered():
     assert (study.result().trials, study.result().errors) == (20, 5)
 
 
+@pytest.mark.slow
 def test_items_that_always_raise_do_not_make_a_score_buy_the_whole_pool():
     study = score_study([{"task_id": str(n)} for n in range(2000)], stop=Stop(width=0.15))
     while trial := study.ask():

@@ -12,6 +12,7 @@ DIGITS = Axis(name="digits", low=1, high=7, integer=True)
 EQUALS = {"prompt_variant": "equals", "operands": 2}
 
 
+@pytest.mark.slow
 def test_the_shipped_recording_gives_its_threshold_from_its_own_rows():
     subject = Replay(table="addition_360m", where=EQUALS, cost="prompt_tokens")
     studies = [Study([DIGITS], Stop(width=0.6), seed=seed) for seed in range(5)]

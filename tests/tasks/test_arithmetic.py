@@ -20,6 +20,7 @@ def carries_of(numbers, digits):
     return sum(sum(n % 10**k for n in numbers) >= 10**k for k in range(1, digits + 1))
 
 
+@pytest.mark.slow
 @given(st.integers(1, 12), st.integers(1, 14) | st.just(99), st.data(), st.integers(0, 2**31))
 def test_each_knob_is_met_exactly(digits, steps, data, seed):
     carries = data.draw(st.integers(0 if steps < 9 else 1, digits))

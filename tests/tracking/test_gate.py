@@ -31,6 +31,7 @@ def old(cli, write_spec):
     return spec
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("threshold", "code", "verdict"), [(4, 0, "pass"), (1, 4, "regression")])
 def test_a_threshold_is_gated_and_the_baseline_is_not_run(cli, old, threshold, code, verdict):
     before = Path("s.db").read_bytes()
@@ -59,6 +60,7 @@ def test_a_table_is_a_baseline_and_a_limit_leaves_it_undecided(cli, old):
     assert stored.value == pytest.approx(Study.open("s.db").result().value, abs=0.2)
 
 
+@pytest.mark.slow
 def test_a_wrong_baseline_is_refused_before_any_trial(cli, old):
     for flags, cause in {
         ("--baseline", "gone.db"): "no baseline at",
@@ -116,6 +118,7 @@ def test_on_a_rising_axis_a_higher_threshold_is_worse(tmp_path):
     assert decided(tmp_path / "old.db", lambda x: x > 7, direction="rising").verdict == "regression"
 
 
+@pytest.mark.slow
 def test_a_horizon_is_gated_against_one_agent_of_a_table(tmp_path):
     tasks = [{"task_id": f"t{n}", "human_minutes": 1.12**n} for n in range(60)]
     rows = [f"{a},t{n},{int((n < 40 and n != 35) or n == 43)}" for a in "ab" for n in range(60)]
@@ -156,6 +159,7 @@ def test_a_score_is_gated_against_a_journal_and_names_what_changed(cli, benchmar
     assert "| \\<b\\>odd\\|@\u2060team |" in Path("gate.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_lower_is_better_in_a_spec_and_as_a_flag(cli, benchmark):
     cli("run", "bad.toml")
     flags = "--baseline", "bad.db", "--margin", 0.02
@@ -180,6 +184,7 @@ def test_a_stored_spec_and_journal_keep_their_gates(cli, write_spec):
     assert (stored.baseline.name, stored.margin) == ("first.db", 1)
 
 
+@pytest.mark.slow
 def test_compare_gives_a_regression_its_own_code_when_asked(cli, old):
     cli("run", old, "--journal", "new.db", "--set", "subject.threshold=1", "--set", "stop.width=1")
     assert cli("compare", "s.db", "new.db").code == 0
@@ -212,6 +217,7 @@ def test_the_ci_recipe_fails_on_a_regression_and_keeps_each_pass_as_the_baseline
         Path("baseline.db").unlink(missing_ok=True)
 
 
+@pytest.mark.slow
 def test_a_score_keeps_its_trials_when_its_baseline_is_dropped_or_given(cli, benchmark):
     cli("run", "good.toml")
     against_good = "bad.toml", "--baseline", "good.db", "--margin", 0.05

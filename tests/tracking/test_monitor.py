@@ -15,6 +15,7 @@ def monitor(cli, write_spec):
     return lambda *flags: cli("monitor", spec, "--baseline", "s.db", "--json", *flags)
 
 
+@pytest.mark.slow
 def test_evidence_is_kept_between_calls_and_an_alarm_says_since_when(cli, monitor):
     assert [(ran.code, ran.json["trials"]) for ran in (monitor(), monitor())] == [(0, 20), (0, 40)]
     fallen = "--set", "subject.threshold=1", "--trials", 5
@@ -34,6 +35,7 @@ def test_evidence_is_kept_between_calls_and_an_alarm_says_since_when(cli, monito
     assert len(Study.open("s.monitor.db").records) == ran.json["trials"] + 20
 
 
+@pytest.mark.slow
 def test_probes_are_fresh_and_a_budget_is_for_each_call(monitor):
     assert [monitor("--max-cost", 3).json["cost"] for _ in range(2)] == [3, 6]
     seeds = [{r.trial.seed for r in Study.open(name).records} for name in ("s.db", "s.monitor.db")]
@@ -41,18 +43,21 @@ def test_probes_are_fresh_and_a_budget_is_for_each_call(monitor):
     assert monitor("--max-cost", 0.5).code == 1
 
 
+@pytest.mark.slow
 def test_only_the_watched_direction_alarms(monitor):
     risen = "--set", "subject.threshold=9", "--trials", 60
     assert monitor(*risen).code == 0
     assert monitor(*risen, "--watch", "rise", "--journal", "rise.db").code == 4
 
 
+@pytest.mark.slow
 def test_evidence_against_one_baseline_is_not_used_for_another(cli, monitor):
     monitor()
     cli("run", "s.toml", "--set", "stop.width=0.01", "--set", "stop.max_trials=81")
     assert "another baseline" in monitor().json["error"]
 
 
+@pytest.mark.slow
 def test_a_studys_journal_is_not_written_to(monitor):
     assert "not a monitor" in monitor("--journal", "s.db").json["error"]
 
@@ -65,6 +70,7 @@ def log(days, sizes, threshold, rng):
     ]
 
 
+@pytest.mark.slow
 def test_logs_count_once_and_harder_traffic_is_no_alarm(monitor):
     rng = np.random.default_rng(0)
     rows = log([1, 2], [3.5, 4], 4, rng) + log([3, 4], [4.5], 4, rng)
@@ -115,6 +121,7 @@ def regraded(rows):
     return [rows[0].replace("1,,", "0,,"), *rows[1:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("day", ["2026-03-01,", ""])
 @pytest.mark.parametrize(
     ("change", "new"),
@@ -138,6 +145,7 @@ def test_each_row_counts_once_with_dates_alone_or_no_times(cli, write_spec, day,
     assert [(ran.code, ran.json["new_trials"]) for ran in found] == [(0, 300), (0, new), (0, 0)]
 
 
+@pytest.mark.slow
 def test_rows_of_one_day_count_once_when_sorted_and_reviewed_or_archived(cli, write_spec):
     Path("before.csv").write_text("score\n" + "0\n1\n1\n1\n1\n" * 100)
     flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"
@@ -179,6 +187,7 @@ def test_errors_that_may_hide_a_fall_are_never_no_alarm(
     assert (ran.code, "No alarm" in ran.out) == (code, not code)
 
 
+@pytest.mark.slow
 def test_probes_that_raise_are_never_no_alarm(cli, write_spec):
     cli("run", write_spec(), "--set", "stop.width=0.01", "--set", "stop.max_trials=80")
     Path("agent.py").write_text(

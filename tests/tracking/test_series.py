@@ -115,6 +115,7 @@ def test_a_table_gives_the_steps_and_must_name_every_result():
         places([result("a"), result("c")], None, table)
 
 
+@pytest.mark.slow
 def test_journals_make_a_series_and_a_joint_report_folds_them(cli, write_spec, no_plots):
     spec = write_spec()
     for step, threshold in ((100, 2), (20, 2), (300, 8)):

@@ -52,6 +52,7 @@ def test_copies_of_an_item_add_nothing():
     assert (copied.low, copied.high) == pytest.approx((single.low, single.high), abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_slopes_match_a_probit_regression():
     sm = pytest.importorskip("statsmodels.api")
     rng = np.random.default_rng(0)

@@ -107,6 +107,7 @@ def test_items_with_too_few_runs_to_be_flagged_are_counted():
     assert "6 of the items have too few runs" in found.checks[0].message
 
 
+@pytest.mark.slow
 def test_whatever_is_drawn_from_a_judged_study_is_flagged():
     plain = Function(function=lambda messages: "2").using(task=Arithmetic())
     judge = Judge(

@@ -182,6 +182,7 @@ def test_bounds_for_passes_and_fails_stay_possible():
     assert (study.components["prompt"].high, study.standard_error.high) == (0.25, 0.5)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(
     st.lists(

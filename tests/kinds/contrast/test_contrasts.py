@@ -35,6 +35,7 @@ def finished(threshold, seed, axis=X, trials=150, **settings):
     return study
 
 
+@pytest.mark.slow
 def test_two_journals_give_the_ratio_with_their_errors_combined(tmp_path):
     one = finished(64, 1, journal=tmp_path / "big.db").result()
     two = finished(16, 2, journal=tmp_path / "small.db").result()
@@ -185,6 +186,7 @@ def test_propensity_follows_the_joint_mix_in_a_table():
     assert (weighted.winner, weighted.uniform.rate) == ("a", pytest.approx(0.7))
 
 
+@pytest.mark.slow
 def test_a_table_is_split_by_item_so_that_luck_on_items_is_not_scored():
     found = []
     for seed in range(25):

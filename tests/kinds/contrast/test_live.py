@@ -42,6 +42,7 @@ def test_it_stops_on_a_difference_and_gives_the_ratio():
         assert one.context["arm"] != two.context["arm"]
 
 
+@pytest.mark.slow
 def test_equal_arms_meet_the_margin_and_narrow_faster_when_items_matter():
     apart, clustering = (
         compare(drive(make(Stop(width=0.1, max_trials=370), margin=2.0), subject(32, 32, shared=s)))

@@ -39,6 +39,7 @@ def found():
     return compare(study(plain, 0), study(crossed, 1, (B, A), target="surface"))
 
 
+@pytest.mark.slow
 def test_the_band_holds_the_true_gap_everywhere_and_shows_both_leads(found):
     (plane,) = found.surface.maps
     a, b = np.meshgrid(plane.xs, plane.ys)
@@ -64,6 +65,7 @@ def test_it_is_shown_and_comes_back_from_json(found):
     assert Comparison.model_validate_json(found.model_dump_json()) == found
 
 
+@pytest.mark.slow
 def test_tables_with_several_axes_and_equal_systems():
     one, two = rows(plain, 2, 200), rows(plain, 3, 200)
     for table in (one, two):
@@ -73,6 +75,7 @@ def test_tables_with_several_axes_and_equal_systems():
     assert found.surface.critical > 2.5  # a band for one context would have 1.96
 
 
+@pytest.mark.slow
 def test_only_the_common_region_is_compared():
     short = Axis(name="a", low=0, high=6)
     pair = study(plain, 0, count=60, forbidden=["b > 8"]), study(plain, 1, (short, B), 60)
@@ -83,6 +86,7 @@ def test_only_the_common_region_is_compared():
         compare(pair[1], study(plain, 1, (Axis(name="a", low=7, high=9), B), 5))
 
 
+@pytest.mark.slow
 def test_errors_that_could_explain_a_lead_withhold_it():
     good, bad = study(lambda a, b: 0.8, 0, count=100), study(lambda a, b: 0.05, 1, count=100)
     assert compare(good, bad).verdict == "different"

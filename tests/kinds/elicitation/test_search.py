@@ -26,6 +26,7 @@ def drive(study, rate, most=math.inf, cost=None):
     return study
 
 
+@pytest.mark.slow
 def test_twenty_equal_prompts_give_an_unbiased_winner():
     found = [
         elicit(drive(make(20, Stop(max_trials=120), seed=seed), lambda _: 0.3))

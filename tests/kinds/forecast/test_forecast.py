@@ -57,6 +57,7 @@ def test_safe_trials_give_a_two_sided_labelled_forecast():
     assert forecast_study(study, {"digits": 10}).result().low == result.low
 
 
+@pytest.mark.slow
 def test_the_interval_outgrows_the_laws_own_with_distance():
     rows = exact(lambda x: expit(3 - 0.3 * x), trials=5000)
     results = [forecast_study(rows, {"x": x}).result() for x in (7, 8, 10)]

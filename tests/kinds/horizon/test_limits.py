@@ -91,6 +91,7 @@ def test_published_runs_under_limits(shared_data):
     assert [p50.minutes for p50 in found] == pytest.approx([15, 36, 114], abs=0.5)
 
 
+@pytest.mark.slow
 def test_a_gain_that_the_seed_would_decide_is_open(shared_data):
     published = read_runs(shared_data / "cyber-horizons" / "runs_human.csv")
     wild, settled = (

@@ -56,6 +56,7 @@ def play(study, runs=NEW, limit=math.inf):
     return told
 
 
+@pytest.mark.slow
 @settings(max_examples=3)
 @given(
     seed=st.integers(0, 99),
@@ -134,6 +135,7 @@ def test_a_suite_of_nothing_but_errors_has_no_estimate():
     assert (result.threshold, result.high, result.stop_reason) == (None, math.inf, "exhausted")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("passes", [True, False])
 def test_an_agent_that_passes_or_fails_everything_gets_a_bound(passes):
     study = horizon_study(TASKS, HISTORY, Stop(width=1))
@@ -269,6 +271,7 @@ def test_an_agent_that_passes_the_costliest_tasks_is_covered():
     assert turned.attempt(0.2, 0).covered
 
 
+@pytest.mark.slow
 def test_luck_is_the_variance_between_full_runs():
     study = horizon_study(TASKS, HISTORY)
     play(study)
@@ -276,6 +279,7 @@ def test_luck_is_the_variance_between_full_runs():
     assert math.sqrt(study.measure.luck()) == pytest.approx(np.std(again), rel=0.4)
 
 
+@pytest.mark.slow
 def test_a_plan_uses_the_history_and_its_costs():
     study = horizon_study(TASKS, HISTORY, Stop(max_cost=0.1 * FULL_COST))
     (forecast,) = plan(study, threshold=64, repeats=3)
@@ -329,6 +333,7 @@ def test_bad_input_names_its_cause(options, cause):
         horizon_study(**{"tasks": TASKS, **options})
 
 
+@pytest.mark.slow
 def test_a_published_horizon_is_reproduced(shared_data):
     runs = read_runs(shared_data / "cyber-horizons" / "runs_human.csv")
     recording = Recording(runs.of("Opus 4.6"), "horizon")

@@ -30,6 +30,7 @@ def test_a_perfect_judge_leaves_an_incentives_threshold_as_it_is(p):
     assert draw(evidence_view(found).figure.made()).axes[0].collections
 
 
+@pytest.mark.slow
 def test_a_surface_is_corrected_for_errors_that_follow_an_axis():
     def true(a, b):
         return expit(6 - 0.8 * a - 0.4 * b)

@@ -170,6 +170,7 @@ WEIGHTED = [
 PASSED = np.array([n < 20 or n % 4 == 3 for n in range(120)], float)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "score", "groups"),
     [
@@ -217,6 +218,7 @@ def test_items_from_a_log_keep_the_weights_of_its_headline():
     assert play(score_study(log), lambda t: t.item.id in "ab").result().value == pytest.approx(0.5)
 
 
+@pytest.mark.slow
 def test_a_journal_is_a_history(bench, tmp_path):
     play(score_study(bench.items, journal=tmp_path / "old.db"), bench.subject)
     study = score_study(bench.items, tmp_path / "old.db", Stop(max_trials=40))
@@ -241,6 +243,7 @@ def test_a_plan_foresees_the_trials_of_the_study(bench):
     assert all(s.cost.median == 2 * s.trials.median for s in scenarios)
 
 
+@pytest.mark.slow
 def test_cheap_items_do_not_speak_for_costly_ones():
     items = [{"task_id": str(n), "cost": 1.1**n} for n in range(100)]
     results = [

@@ -80,11 +80,13 @@ def test_a_lucky_start_decides_nothing():
     assert study.result().summary.probability < 0.95
 
 
+@pytest.mark.slow
 def test_no_margin_finds_the_best_of_a_near_tie():
     runs = field(a=0.5, b=0.505)
     assert play(selection_study(POOL, runs, margin=0), runs).summary.best == "b"
 
 
+@pytest.mark.slow
 def test_copies_are_paired_and_so_take_fewer_runs():
     unlike = field(a=0.5, b=0.5)
     alike = dict.fromkeys(unlike, unlike["a"])

@@ -36,6 +36,7 @@ def test_the_answer_for_a_peak_on_levels_names_the_best():
     assert says(study).endswith("The best tone is among: rude.")
 
 
+@pytest.mark.slow
 def test_the_page_has_each_part_and_keeps_levels_as_text(tmp_path):
     axes = [Axis(name="n", low=1, high=64, scale="log"), Axis(name="t", levels=["<b>", "$\\x$"])]
     study = filled(axes, lambda n, t: float(n < 9), 40, forbidden=["n > 40"])

@@ -84,6 +84,7 @@ def test_an_idle_axis_and_an_interaction_are_told_apart():
     assert gaps["c"].difference > -2
 
 
+@pytest.mark.slow
 def test_held_out_scores_match_leaving_each_trial_out():
     rng = np.random.default_rng(0)
     data = [({"x": x}, bool(rng.random() < hill(x))) for x in np.linspace(0, 10, 41)]
@@ -371,6 +372,7 @@ def test_slices_go_where_a_control_can_be_seen():
     assert study.result().summary.through == {"push": "none", "arm": "rule"}
 
 
+@pytest.mark.slow
 def test_a_lone_family_is_no_cluster(play):
     axes, bounds = [Axis(name=name, low=0, high=9) for name in "ab"], []
     for family in (None, "the eval"):

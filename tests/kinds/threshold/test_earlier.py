@@ -64,6 +64,7 @@ def test_a_prior_that_does_not_fit_is_refused(earlier, tmp_path):
         Study([X], prior=tmp_path / "empty.db")
 
 
+@pytest.mark.slow
 def test_another_level_is_the_answer_that_its_own_study_gives_for_the_same_trials(earlier):
     other, own = Study.open(earlier, level=0.8), Study([X], level=0.8)
     for record in other.records:
@@ -75,6 +76,7 @@ def test_another_level_is_the_answer_that_its_own_study_gives_for_the_same_trial
     assert Study.open(earlier).result().stop_reason == "precision"
 
 
+@pytest.mark.slow
 def test_a_study_goes_on_at_another_level_with_the_trials_that_it_has(earlier):
     before = Study.open(earlier).records
     study = drive(Study([X], Stop(width=1.6), level=0.8, journal=earlier), seed=1)

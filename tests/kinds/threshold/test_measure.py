@@ -55,6 +55,7 @@ def test_threshold_slope_and_curve_are_recovered(axis, options, p, truth, slope)
     assert not axis.levels or {r.trial.context["x"] for r in study.records} <= set(axis.levels)
 
 
+@pytest.mark.slow
 def test_steady_partial_credit_needs_fewer_trials():
     prior, parts = (
         np.mean([outcome(Cell(slope=1, parts=n), seed).trials for seed in range(8)]) for n in (1, 8)
@@ -154,6 +155,7 @@ def test_repeats_of_one_item_decide_nothing():
     assert (result.decision, result.stop_reason, result.trials) == ("undecided", "exhausted", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("check", health.FAULTS)
 def test_each_health_check_finds_its_fault(check):
     assert sum(check in health.alarms(check, "constant", seed) for seed in range(6)) >= 2

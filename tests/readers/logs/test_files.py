@@ -56,6 +56,7 @@ def logs(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["eval", "json"])
 def test_an_inspect_log(logs, form):
     runs = read_runs(next(logs.glob(f"*_t_*.{form}")))

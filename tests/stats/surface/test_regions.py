@@ -68,6 +68,7 @@ def test_a_context_whose_condition_is_undefined_is_not_asked():
     assert min(context["n"] for context in asked(study)) == 1
 
 
+@pytest.mark.slow
 @settings(max_examples=30, deadline=None, derandomize=True)
 @given(
     strategy=st.sampled_from(["information", "random", "constant"]),
