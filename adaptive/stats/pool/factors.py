@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from adaptive.stats.arrays import Array
+from adaptive.stats.regression import fit_binomial
 
 # Prior standard deviations, in log odds. They were chosen together on SWE-bench Verified,
 # Terminal-Bench, ARC, MMLU-Pro, Pythia's arithmetic and the cyber suite. The design-based
@@ -84,16 +85,11 @@ def _regress(
     offset: Array | float = 0.0,
     steps: int = 2,
 ) -> Array:
-    """Newton steps of one ridge logistic regression for each row of `scores`, on one design."""
-    terms = design.shape[1]
-    squares = (design[:, :, None] * design[:, None, :]).reshape(len(design), -1)
-    for _ in range(steps):
-        p = expit(start @ design.T + offset)
-        curvature = ((weights * p * (1 - p)) @ squares).reshape(-1, terms, terms)
-        gradient = (weights * (scores - p)) @ design - (start - mean) / sd**2
-        step = np.linalg.solve(curvature + np.diag(sd**-2), gradient[..., None])[..., 0]
-        start = start + step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True) / 1.5)
-    return start
+    """A rough fit for each row of `scores`, under a normal prior with this `mean` and `sd`."""
+    offset, start = offset + design @ mean, start - mean
+    return mean + fit_binomial(
+        design, scores, weights, sd**-2, offset=offset, start=start, steps=steps
+    )
 
 
 def _next_agent(agents: Array, recency: Array) -> tuple[Array, Array]:

@@ -16,6 +16,7 @@ from scipy.special import expit
 
 from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.pool.prior import Patterns, Prior
+from adaptive.stats.regression import Link, fit_binomial, information
 
 
 class _Hypothesis(NamedTuple):
@@ -185,26 +186,20 @@ def _laplace(
     `design` is (hypotheses, items, terms). The mode is found by Fisher scoring, and an item is
     left out by one Newton step from it.
     """
-    terms = np.zeros((len(design), design.shape[2]))
-    identity, across = np.eye(design.shape[2]), design.transpose(0, 2, 1)
-    for _ in range(_NEWTON_STEPS):
-        odds = offset + (design @ terms[..., None])[..., 0]
-        curve = expit(odds)
-        p = np.clip(guess + span * curve, _EDGE, 1 - _EDGE)
-        slope = span * curve * (1 - curve)
-        ratio = counts * slope / (p * (1 - p))
-        pull, information = ratio * (scores - p), ratio * slope
-        precision = (across * information[:, None]) @ design + identity
-        step = np.linalg.solve(precision, across @ pull[..., None] - terms[..., None])
-        reach = np.abs(design @ step).max(axis=1, initial=0)
-        if reach.max() < 0.02:
-            break
-        terms = terms + step[..., 0] / np.maximum(1, reach / 2)
+    link = Link("logistic", np.maximum(guess, _EDGE), np.minimum(guess + span, 1 - _EDGE))
+    terms = fit_binomial(
+        design, scores, counts, 1.0, offset=offset, link=link, tolerance=0.25, steps=_NEWTON_STEPS
+    )
+    odds = offset + (design @ terms[..., None])[..., 0]
+    p, q, slope = link.parts(odds)
+    ratio = counts * slope / (p * q)
+    pull, told = ratio * (scores - p), ratio * slope
+    precision = information(design, told, 1.0)
     covariance = np.linalg.inv(precision)
     variance = ((design @ covariance) * design).sum(axis=2)
     evidence = _log_likelihood(p, scores, counts).sum(axis=1)
     evidence -= ((terms**2).sum(axis=1) + np.linalg.slogdet(precision)[1]) / 2
-    return terms, covariance, evidence, odds - variance * pull / (1 - information * variance)
+    return terms, covariance, evidence, odds - variance * pull / (1 - told * variance)
 
 
 def _mix(

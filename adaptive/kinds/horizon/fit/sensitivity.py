@@ -1,49 +1,25 @@
 """How far a horizon moves under choices that METR's method could have made otherwise."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize
 
 from adaptive.kinds.horizon.fit.agents import AgentRuns, minutes
 from adaptive.kinds.horizon.model.logistic import (
     FLAT,
+    LEAST_PENALTY,
     WEIGHTINGS,
-    Curves,
     Floats,
     fit_curves,
     log_horizons,
 )
+from adaptive.stats.regression import Link, fit_binomial
 
 _OLD_PENALTY = 0.1  # METR's until early 2026
 _LOWEST_CEILING = 0.5  # a lower one would explain away the crossing itself
-_EDGE = 1e-12  # keeps a logarithm finite where a curve reaches 0 or 1
-
-
-class Shape(NamedTuple):
-    """A rising function from the real line to (0, 1), its derivative and its inverse."""
-
-    chance: Callable[[Floats], Floats]
-    density: Callable[[Floats], Floats]
-    inverse: Callable[[float], float]
-
-
-_LOGISTIC = Shape(special.expit, lambda z: special.expit(z) * special.expit(-z), special.logit)
-SHAPES = {
-    "probit": Shape(special.ndtr, lambda z: np.exp(-z * z / 2) / np.sqrt(2 * np.pi), special.ndtri),
-    # exp(−(minutes / scale)^k): failure as a hazard that runs for the length of the task
-    "Weibull": Shape(
-        lambda z: np.exp(-np.exp(-z)),
-        lambda z: np.exp(-z - np.exp(-z)),
-        lambda p: -np.log(-np.log(p)),
-    ),
-    "Cauchy": Shape(
-        lambda z: 0.5 + np.arctan(z) / np.pi,
-        lambda z: 1 / (np.pi * (1 + z * z)),
-        lambda p: np.tan(np.pi * (p - 0.5)),
-    ),
-}
+# The Weibull is exp(−(minutes / scale)^k): failure as a hazard that runs for the task's length.
+SHAPES = {"probit": Link("probit"), "Weibull": Link("weibull"), "Cauchy": Link("cauchy")}
 
 
 def alternatives(
@@ -62,13 +38,9 @@ def alternatives(
     for name, (other, penalty) in changes.items():
         curve = fit_curves(agent.x, agent.mean, other, penalty)
         found[name] = [float(log_horizons(curve, other @ agent.mean, level)) for level in levels]
-    start = fit_curves(agent.x, agent.mean, weights, regularization)
     data = agent.x, agent.mean, weights
-    for name, shape in SHAPES.items():
-        found[name] = shape_horizons(*data, shape, start, regularization, levels)
-    found["ceiling"] = shape_horizons(
-        *data, _LOGISTIC, start, regularization, levels, lowest_ceiling=_LOWEST_CEILING
-    )
+    for name, link in {**SHAPES, "ceiling": None}.items():
+        found[name] = shape_horizons(*data, link, regularization, levels)
     found["isotonic"] = isotonic_horizons(*data, levels)
     return [
         {name: h if 0 < (h := minutes(logs[i])) < np.inf else None for name, logs in found.items()}
@@ -80,43 +52,41 @@ def shape_horizons(
     x: Floats,
     scores: Floats,
     weights: Floats,
-    shape: Shape,
-    start: Curves,
+    link: Link | None,
     penalty: float,
     levels: Sequence[float],
-    *,
-    lowest_ceiling: float = 1.0,
 ) -> list[float]:
-    """log2 horizons of ceiling · shape(a + b·x), by METR's loss. NaN where there is no crossing."""
-    centre = float(np.clip(start.crossing(), x.min(), x.max()))
-    x = x - centre
+    """log2 horizons of link(a + b·x), by METR's loss. NaN where there is no crossing.
+
+    With no `link`, it is a logistic whose ceiling is fitted too.
+    """
+    centre = float(x @ weights)
+    design = np.vander(x - centre, 2, increasing=True)
+    precision = np.array([0, max(penalty, LEAST_PENALTY)])
+    if link:
+        a, b = fit_binomial(design, scores, weights, precision, link=link)
+    else:
+        a, b, ceiling = _with_ceiling(design, scores, weights, precision)
+        link = Link(ceiling=ceiling)
+    return [centre + (link.inverse(level) - a) / b if b < FLAT else np.nan for level in levels]
+
+
+def _with_ceiling(design: Floats, scores: Floats, weights: Floats, precision: Floats) -> Floats:
+    """A logistic's intercept, slope and ceiling. The bounds make it more than a regression."""
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        a, b, ceiling = parameters
-        z = np.maximum(a + b * x, -500)  # below this the Weibull's inner exponential overflows
-        chance = shape.chance(z)
-        p = _EDGE + (1 - 2 * _EDGE) * ceiling * chance
-        value = -weights @ (scores * np.log(p) + (1 - scores) * np.log1p(-p)) + penalty * b * b / 2
-        pull = weights * (p - scores) / (p * (1 - p))
-        along = pull * ceiling * shape.density(z)
-        return value, np.array([along.sum(), along @ x + penalty * b, pull @ chance])
+        terms, ceiling = parameters[:2], parameters[2]
+        p, q, slope = Link(ceiling=ceiling).parts(design @ terms)
+        value = precision @ terms**2 / 2 - weights @ (scores * np.log(p) + (1 - scores) * np.log(q))
+        pull = weights * (p - scores) / (p * q)
+        return value, np.append((pull * slope) @ design + precision * terms, pull @ p / ceiling)
 
-    # The logistic's own crossing, on a gentle slope: no run starts out in a tail with no gradient.
-    first = [shape.inverse(0.5), max(float(start.slope) / 2, -2 / np.abs(x).max()), 1.0]
-    a, b, ceiling = optimize.minimize(
-        loss,
-        first,
-        jac=True,
-        method="SLSQP",
-        bounds=[(None, None), (None, None), (lowest_ceiling, 1.0)],
-        options={"ftol": 1e-13, "maxiter": 300},
-    ).x
-    return [
-        centre + (shape.inverse(level / ceiling) - a) / b
-        if b < FLAT and level < ceiling
-        else np.nan
-        for level in levels
-    ]
+    bounds = [(None, None), (None, None), (_LOWEST_CEILING, 1.0)]
+    options = {"ftol": 1e-13, "maxiter": 300}
+    # A gentle slope: no run starts out in a tail with no gradient.
+    first = [0.0, -2 / max(np.abs(design[:, 1]).max(), 1), 1.0]
+    found = optimize.minimize(loss, first, jac=True, method="SLSQP", bounds=bounds, options=options)
+    return np.asarray(found.x, float)
 
 
 def isotonic_horizons(

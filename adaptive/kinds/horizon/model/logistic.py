@@ -18,7 +18,7 @@ WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 REGULARIZATION = 1e-5  # METR's penalty since early 2026; scikit-learn's C is its inverse
 FLAT = -1e-9  # a slope above this is rising, or zero but for rounding
 
-_LEAST_PENALTY = 1e-12  # keeps the slope finite on separated data when no penalty is asked for
+LEAST_PENALTY = 1e-12  # keeps the slope finite on separated data when no penalty is asked for
 
 
 class Curves(NamedTuple):
@@ -85,7 +85,7 @@ def fit_curves(
         np.vander(x - centre, 2, increasing=True),
         scores[mixed],
         weights[mixed],
-        [0, max(regularization, _LEAST_PENALTY)],
+        [0, max(regularization, LEAST_PENALTY)],
         start=fitted[mixed],
     )
     return Curves(fitted[..., 0] - fitted[..., 1] * centre, fitted[..., 1])
