@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
+from typing import Any
 
 from adaptive.core.catalogue import Loader
 from adaptive.core.errors import AdaptiveError
@@ -18,14 +19,19 @@ GROUP = "adaptive.kinds"
 class Kind:
     """What a kind of measurement provides. Each entry maps a name to a path, "module:object".
 
-    `targets`, `summaries` and `evidence` go by the `kind` in their JSON. `commands` are added to
-    the command line, and `spec_tables` to the keys of a spec. `benchmarks` set a study up for
-    `adaptive eval` and `replay`, by the flag that asks for it; the one under "" needs no flag.
+    `targets`, `summaries` and `evidence` go by the `kind` in their JSON. By the same names, `views`
+    show a summary, `evidence_views` show evidence, and `tools` read a summary's study as evidence.
+    `commands` are added to the command line, and `spec_tables` to the keys of a spec. `benchmarks`
+    set a study up for `adaptive eval` and `replay`, by the flag that asks for it; the one under ""
+    needs no flag.
     """
 
     targets: Mapping[str, str] = field(default_factory=dict)
     summaries: Mapping[str, str] = field(default_factory=dict)
     evidence: Mapping[str, str] = field(default_factory=dict)
+    views: Mapping[str, str] = field(default_factory=dict)
+    evidence_views: Mapping[str, str] = field(default_factory=dict)
+    tools: Mapping[str, str] = field(default_factory=dict)
     commands: Mapping[str, str] = field(default_factory=dict)
     spec_tables: Mapping[str, str] = field(default_factory=dict)
     benchmarks: Mapping[str, str] = field(default_factory=dict)
@@ -52,3 +58,8 @@ def provided(part: str) -> dict[str, str]:
 def loaders(part: str) -> dict[str, Loader]:
     """The same, with a function that imports each entry."""
     return {name: partial(pkgutil.resolve_name, path) for name, path in provided(part).items()}
+
+
+def load(part: str, name: str) -> Any:
+    """One entry, imported. None if no kind provides it."""
+    return pkgutil.resolve_name(path) if (path := provided(part).get(name)) else None

@@ -19,12 +19,12 @@ from adaptive.core.pool import Item, Pool
 from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
+from adaptive.evidence.sources import unchecked_judge
 from adaptive.kinds.design import Design
 from adaptive.study.study import Study, with_journal
 from adaptive.subjects.base import Subject
 from adaptive.subjects.calling import settled, start
 from adaptive.subjects.faults import checked
-from adaptive.validity.sources import unchecked_judge
 
 
 @dataclass(frozen=True)

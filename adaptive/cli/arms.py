@@ -56,9 +56,9 @@ def is_live(sources: Sequence[Path], live: dict[str, object], recorded: dict[str
 def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "LiveArm"], list["Axis"]]:
     """An arm for each subject of each spec, or for each level of axis `by`; and the other axes."""
     from adaptive.arms.live import LiveArm
+    from adaptive.core.frozen import level_name
     from adaptive.spec import setups
     from adaptive.spec.pools import read_pool
-    from adaptive.tasks.base import level_name
 
     first, arms = specs[0], {}
     axes = [axis for axis in first.axes if axis.name != by]

@@ -9,8 +9,8 @@ from adaptive.cli.common import present
 from adaptive.core.errors import InputError
 
 if TYPE_CHECKING:
+    from adaptive.evidence.base import Evidence
     from adaptive.report.output import Output
-    from adaptive.validity.evidence import Evidence
 
 TABLES = "Reading tables"
 AxisColumn = Annotated[

@@ -9,10 +9,10 @@ from adaptive.cli.common import Exit, note
 from adaptive.cli.running import run_with_progress
 from adaptive.core.errors import InputError
 from adaptive.journal.store import is_journal
+from adaptive.ledger.snapshot import Snapshot
 from adaptive.readers import EmptyTable
 from adaptive.spec import Setup
-from adaptive.study.study import Study
-from adaptive.tracking.baseline import Earlier, StrPath, read_baseline
+from adaptive.study.baseline import Earlier, StrPath, read_baseline
 from adaptive.tracking.monitor import logs
 from adaptive.tracking.monitor.evidence import Monitoring, monitoring
 from adaptive.tracking.monitor.measure import Monitor
@@ -49,7 +49,7 @@ class MonitorRunner:
         return found
 
     @property
-    def _earlier(self) -> Study:
+    def _earlier(self) -> Snapshot:
         return self._baseline.study
 
     def _digest(self) -> str:

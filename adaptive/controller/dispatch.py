@@ -12,7 +12,7 @@ from adaptive.controller.runner import Aborted, RunContext, TrialRunner
 from adaptive.controller.streak import Streak
 from adaptive.core.errors import JournalError
 from adaptive.core.trial import Outcome, Trial
-from adaptive.study.admission import FREE_TRIALS, Ceiling, Unverified
+from adaptive.ledger.admission import FREE_TRIALS, Ceiling, Unverified
 from adaptive.subjects.base import Subject
 
 # While it waits for a rate limit, a run looks this often for a stop that time alone brings.

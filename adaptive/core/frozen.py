@@ -28,3 +28,8 @@ class Frozen(BaseModel):
 def as_stored(record: BaseModel, exclude: set[str] | None = None) -> dict[str, Any]:
     """The fields as they come back from a journal, where NaN and infinity are None."""
     return json.loads(record.model_dump_json(exclude=exclude))
+
+
+def level_name(value: Value) -> str:
+    """A context value as text, in which 2 and 2.0 are the same."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, SerializeAsAny, model_validator
 
@@ -69,8 +69,7 @@ class Summary(Reported):
     """What only one kind of measurement reports. Each kind has a subclass with its own fields."""
 
     kind: str = "plain"
-    # The import path of the validity tool that reads a study of this kind as evidence, if any.
-    tool: ClassVar[str | None] = None
+
     _part = "summaries"
     _noun = "summary"
 

@@ -54,6 +54,6 @@ def read_tagged(family: type[T], value: Any) -> Any:
 
 
 class Reported(Tagged):
-    """A record that can be shown. `view` is the function that shows it, or its import path."""
+    """A record that can be shown. `view` shows it, unless its `Kind` lists a view."""
 
     view: ClassVar[Any] = None

@@ -8,8 +8,9 @@ from adaptive.core.pool import Pool
 from adaptive.pools.settings import History, IntervalKind, ScoreSettings
 from adaptive.pools.tables import as_history, read_pool, renumbered, tabulate, with_content
 from adaptive.readers import Runs, Source, read_scores
-from adaptive.readers.journals import as_study, study_table
+from adaptive.readers.journals import study_table
 from adaptive.readers.runs import open_tables
+from adaptive.study.study import Study
 
 
 class ReadBenchmark(NamedTuple):
@@ -34,7 +35,7 @@ def read_benchmark(
     """The arguments are those of `adaptive.score_study`."""
     if interval not in (kinds := get_args(IntervalKind)):
         raise InputError(f"there is no interval {interval!r}: {suggest(str(interval), kinds)}")
-    if earlier_study := as_study(history):
+    if earlier_study := Study.find(history):
         history = study_table(earlier_study, errors=False)
     table, earlier = open_tables(items, history, columns)
     notes: list[str] = []

@@ -1,7 +1,6 @@
 """A study's trials as a table, with the columns that say what each run is."""
 
 import json
-import os
 from dataclasses import replace
 from typing import Any
 
@@ -9,20 +8,12 @@ from adaptive.core.errors import InputError
 from adaptive.core.reading import NO_COUNTS, Reading
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Record
-from adaptive.journal.store import is_journal
+from adaptive.ledger.snapshot import Snapshot
 from adaptive.readers.about import study_columns
 from adaptive.readers.logs.settings import comparable
 from adaptive.readers.records import from_records
 from adaptive.readers.roles import ABOUT
 from adaptive.readers.table import SourceTable
-from adaptive.study.study import Study
-
-
-def as_study(source: object) -> Study | None:
-    """The study that a source is or holds; None for a table."""
-    if isinstance(source, str | os.PathLike) and is_journal(source):
-        return Study.open(source)
-    return source if isinstance(source, Study) else None
 
 
 def item_columns(record: Record) -> dict[str, Any]:
@@ -32,7 +23,7 @@ def item_columns(record: Record) -> dict[str, Any]:
     return {n: data[n] for data in sources if isinstance(data, dict) for n in names if data.get(n)}
 
 
-def study_table(study: Study, *, errors: bool = True, named: bool = True) -> SourceTable:
+def study_table(study: Snapshot, *, errors: bool = True, named: bool = True) -> SourceTable:
     """A row for each trial: its item, context and score, and the plain values of their `data`.
 
     Trials with one seed share a fresh item. With `named`, a column names the subject.

@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.pool import Pool
+from adaptive.ledger.snapshot import Snapshot
 from adaptive.readers.about import about, agent_column
-from adaptive.readers.journals import as_study, study_table
+from adaptive.readers.journals import study_table
 from adaptive.readers.logs import Keep
 from adaptive.readers.roles import NAMES, OF_ATTEMPTS, ROLES, RUN_COSTS, WITHIN_TASK
 from adaptive.readers.run_table import Floats, Indices, Labels, Runs, encode
 from adaptive.readers.sources import Source, read_table, renamed_score
 from adaptive.readers.table import EmptyTable, SourceTable, key
 from adaptive.readers.trials import as_trials
-from adaptive.study.study import Study
 
 __all__ = ["Indices", "Labels", "Runs", "encode"]
 
@@ -286,7 +286,7 @@ def read_runs(
 
 
 def load_runs(
-    source: Source | Study | Runs,
+    source: Source | Snapshot | Runs,
     *,
     columns: Mapping[str, str] | None = None,
     score: str | None = None,
@@ -304,9 +304,9 @@ def load_runs(
     if isinstance(source, Runs):
         return source
     columns = {**(columns or {}), **({ROLES["score"][0]: score} if score else {})}
-    if study := as_study(source):
+    if study := Snapshot.find(source):
         source = study_table(study)
-    assert not isinstance(source, Study)
+    assert not isinstance(source, Snapshot)
     keep: Keep = "all" if keep_unscored else "errors"
     table = open_table(source, columns, keep=keep, benchmark=benchmark)
     check_renames([table], columns)
@@ -346,7 +346,7 @@ def _without_gaps(table: SourceTable, skip_incomplete: bool) -> SourceTable:
 
 
 def read_scores(
-    source: Source | Study | Runs,
+    source: Source | Snapshot | Runs,
     *,
     columns: Mapping[str, str] | None = None,
     skip_incomplete: bool = False,
@@ -354,9 +354,9 @@ def read_scores(
     """The runs of `load_runs` that have a score, without the source's own columns."""
     if isinstance(source, Runs):
         return source
-    if study := as_study(source):
+    if study := Snapshot.find(source):
         source = study_table(study, errors=False)
-    assert not isinstance(source, Study)
+    assert not isinstance(source, Snapshot)
     return _as_runs(_complete(as_trials(_open([source], columns)[0]), ["score"], skip_incomplete))
 
 

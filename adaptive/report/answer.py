@@ -7,8 +7,9 @@ from typing import Any
 from adaptive.core.axis import Axis
 from adaptive.core.result import Result
 from adaptive.core.units import PLAIN, Quantity, Unit, along, money, share
+from adaptive.registry import load
 from adaptive.report.gate import change_of, gate_sentence
-from adaptive.report.view import Fact, Note, Table, View, viewer
+from adaptive.report.view import Fact, Note, Table, View
 from adaptive.report.wording import count, sentences
 from adaptive.study.study import Study
 
@@ -36,7 +37,8 @@ def study_view(study: Study, result: Result) -> View:
         decided = None if result.verdict else result.decision
         alone = vars(study.own_estimate(result.confidence)) | {"decision": decided, "change": None}
         own = result.model_copy(update=alone)
-    view = (viewer(result.summary) or _plain_view)(study, own)
+    show = type(result.summary).view or load("views", result.summary.kind) or _plain_view
+    view = show(study, own)
     headline = subject = view.headline or headline_of(own, along(measured_axis(study, own)))
     facts = [_estimate_fact(headline, result)] if own.value is not None else []
     parts = [view.sentence or _plain_sentence(study, own, headline)]

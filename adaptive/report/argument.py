@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from adaptive.evidence.argument.steps import Argument, Step, Topic
 from adaptive.report.evidence import evidence_view
 from adaptive.report.view import Block, Note, Section, Table
 from adaptive.report.wording import count, heading
-from adaptive.validity.argument.steps import Argument, Step, Topic
 
 # The first screen says these in its own words.
 _SAID_ABOVE = ("health", "precision", "gate")

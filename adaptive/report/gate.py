@@ -4,8 +4,8 @@ from adaptive.core.gate import Verdict
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, Quantity, Unit, share
 from adaptive.kinds.abilities import holds_each_group, weights_of
+from adaptive.ledger.gate import MARGIN_CHECK
 from adaptive.report.wording import sentences
-from adaptive.study.gate import MARGIN_CHECK
 from adaptive.study.study import Study
 
 

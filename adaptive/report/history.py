@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from adaptive.core.result import Prediction, Result
 from adaptive.core.trial import Record
 from adaptive.core.units import PLAIN, Quantity, share
+from adaptive.ledger.summary import Progress
 from adaptive.report.answer import cost_unit, measured_axis
 from adaptive.report.charts import (
     BLUE,
@@ -24,7 +25,6 @@ from adaptive.report.charts import (
 )
 from adaptive.report.view import Figure
 from adaptive.study.study import Study
-from adaptive.study.summary import Progress
 
 DOTS = "A grey dot is the mean score of the trials there; more trials make it larger."
 _BINS = 24  # more distinct values than this are grouped

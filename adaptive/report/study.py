@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from adaptive.evidence.argument.steps import Argument, build_argument
 from adaptive.report.answer import ending, study_view
 from adaptive.report.argument import argument_section, doubts
 from adaptive.report.history import estimate_scale, interval_figure, track_figure
@@ -15,7 +16,6 @@ from adaptive.report.trials import failed_section, trials_section
 from adaptive.report.view import Note, Section, View
 from adaptive.report.wording import sentences
 from adaptive.study.study import Study
-from adaptive.validity.argument.steps import Argument, build_argument
 
 _FINISHED = ("precision", "decided", "max_trials", "budget", "max_seconds", "exhausted")
 

@@ -1,11 +1,9 @@
 """What a result shows, whatever its kind. The renderers know these types and nothing else."""
 
-import pkgutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from adaptive.core.tagged import Reported
 from adaptive.core.units import Quantity, Unit
 from adaptive.report.charts import Chart
 
@@ -150,12 +148,6 @@ class View:
         """The view as a part of another."""
         blocks = [self.sentence, *self.warnings, self.figure, *self.sections()]
         return Section(title, blocks, folded)
-
-
-def viewer(record: Reported) -> Callable[..., View] | None:
-    """The function that the record's class names as its `view`."""
-    named = type(record).view
-    return pkgutil.resolve_name(named) if isinstance(named, str) else named
 
 
 def merged(messages: Iterable[str]) -> list[str]:

@@ -12,6 +12,7 @@ from adaptive.core.errors import JournalError
 from adaptive.core.result import Estimate, Result
 from adaptive.core.stop import Stop
 from adaptive.journal.locks import is_being_run
+from adaptive.ledger.summary import Progress
 from adaptive.report.answer import study_view
 from adaptive.report.view import Status, View
 from adaptive.server.agreement import Agreement
@@ -19,7 +20,6 @@ from adaptive.server.selection import Selections
 from adaptive.server.source import Source, Unavailable, cause, next_try
 from adaptive.simulate.remains import Forecaster
 from adaptive.study.shared import Lease, SharedStudy
-from adaptive.study.summary import Progress
 
 # Figures take a pass over all trials, so they are redrawn once the trials have grown by this
 # share: after every trial up to 200, and at a constant cost for each trial after that. So few

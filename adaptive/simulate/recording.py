@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.kinds.design import Design
 from adaptive.readers import Runs
-from adaptive.registry import provided
+from adaptive.registry import load
 from adaptive.simulate.runner import Answer, drive
 from adaptive.stats.arrays import Array
 from adaptive.study.copies import copy_of
@@ -70,7 +69,7 @@ class Recording:
             seed=0,
             options=self._options | options,
         )
-        set_up = resolve_name(provided("benchmarks")[_BENCHMARKS[self._kind]])
+        set_up = load("benchmarks", _BENCHMARKS[self._kind])
         study: Study = set_up(benchmark)
         return study
 

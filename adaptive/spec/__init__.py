@@ -1,4 +1,4 @@
-"""Studies that are set up from a file: a TOML spec, or a table of trials that already ran."""
+"""Studies that are set up from a TOML spec."""
 
 from adaptive.spec.loading import load_spec
 from adaptive.spec.schema import Spec

@@ -1,52 +1,22 @@
-"""Reads a pool, and the values of axes, from a table."""
+"""Reads a pool from a table."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from pydantic_core import to_jsonable_python
 
 from adaptive.core.axis import Axis
-from adaptive.core.errors import InputError, suggest
-from adaptive.core.frozen import Context, Value
+from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_POOL_ITEMS
 from adaptive.core.pool import Item, Pool
-from adaptive.readers import SourceTable, read_table
+from adaptive.readers import read_table
+from adaptive.readers.contexts import optional_numbers, read_contexts
 from adaptive.readers.files import check_limit
 from adaptive.readers.roles import ABOUT, CHOSEN_BY, ROLES
 
 if TYPE_CHECKING:
     from adaptive.spec.schema import PoolTable
-
-
-def _values(table: SourceTable, axis: Axis) -> list[Value]:
-    if axis.numeric:
-        numbers = table.numbers(axis.name, positive=axis.scale == "log", levels=True)
-        low, high = axis.bounds
-        for row in np.flatnonzero((numbers < low) | (numbers > high)).tolist():
-            cause = f"{numbers[row]:g} is outside the axis's range of {low:g} to {high:g}"
-            raise table.error(row, axis.name, cause)
-        return [int(n) if n.is_integer() else n for n in numbers.tolist()]
-    levels, texts = {str(level): level for level in axis.levels or ()}, table.text(axis.name)
-    for row, text in enumerate(texts):
-        if text not in levels:
-            raise table.error(row, axis.name, f"{text!r} is not a level: {suggest(text, levels)}")
-    return [levels[text] for text in texts]
-
-
-def read_contexts(table: SourceTable, axes: Sequence[Axis]) -> list[Context]:
-    """Each row's context, from the columns that are named like the axes."""
-    names, columns = [axis.name for axis in axes], [_values(table, axis) for axis in axes]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
-def optional_numbers(table: SourceTable, name: str | None, **limits: bool) -> list[float | None]:
-    """A column's numbers, with None for an empty cell. With no column, all are None."""
-    if name is None:
-        return [None] * len(table)
-    numbers = table.numbers(name, optional=True, **limits).tolist()
-    return [None if np.isnan(number) else number for number in numbers]
 
 
 def read_pool(path: Path, settings: "PoolTable", axes: Sequence[Axis]) -> Pool:

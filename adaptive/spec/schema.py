@@ -1,7 +1,6 @@
 """The keys of a spec file. docs/reference/spec.md describes them for users."""
 
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -23,7 +22,7 @@ from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.redaction import redact
 from adaptive.core.stop import Stop
 from adaptive.kinds.spec_table import SpecTable
-from adaptive.registry import provided
+from adaptive.registry import load, provided
 from adaptive.subjects import AnySubject
 from adaptive.subjects.judge import Judge
 from adaptive.tasks import AnyTask, Prompt
@@ -187,5 +186,5 @@ else:
         "Spec",
         __base__=_SharedKeys,
         __doc__=_SharedKeys.__doc__,
-        **{name: (resolve_name(path) | None, None) for name, path in _TABLES.items()},
+        **{name: (load("spec_tables", name) | None, None) for name in _TABLES},
     )

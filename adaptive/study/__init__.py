@@ -1,1 +1,1 @@
-"""The synchronous ask/tell loop and its bookkeeping."""
+"""The synchronous ask/tell loop, and the baseline that it may be set against."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from adaptive.core.stop import Stop
 from adaptive.journal import events as ev
 from adaptive.kinds.design import Design
-from adaptive.study.ledger import Ledger
-from adaptive.study.recorder import Recorder
+from adaptive.ledger.ledger import Ledger
+from adaptive.ledger.recorder import Recorder
 from adaptive.study.study import Study
 
 

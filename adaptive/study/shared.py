@@ -11,14 +11,14 @@ from adaptive.core.result import Result
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Record, Trial
 from adaptive.journal import events as ev
-from adaptive.study import leases
-from adaptive.study.admission import ending
-from adaptive.study.goal import Refusal
-from adaptive.study.recorder import check_stop
-from adaptive.study.resuming import check_same, closed_on_error
-from adaptive.study.states import STUDY, Cause, Phase
+from adaptive.ledger import leases
+from adaptive.ledger.admission import ending
+from adaptive.ledger.goal import Refusal
+from adaptive.ledger.recorder import check_stop
+from adaptive.ledger.resuming import check_same, closed_on_error
+from adaptive.ledger.states import STUDY, Cause, Phase
+from adaptive.ledger.summary import tally
 from adaptive.study.study import Study, reattached
-from adaptive.study.summary import tally
 
 
 class Lease(NamedTuple):

@@ -1,13 +1,12 @@
 """Ask, tell, result."""
 
 import os
-import pkgutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
@@ -17,31 +16,23 @@ from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.prior import Prior
 from adaptive.core.redaction import redacted
-from adaptive.core.result import Estimate, Prediction, Result
 from adaptive.core.stop import Stop
-from adaptive.core.trial import Outcome, Record, Trial, as_outcome
+from adaptive.core.trial import Outcome, Trial, as_outcome
 from adaptive.journal import events as ev
 from adaptive.journal.store import Journal
-from adaptive.kinds.abilities import TakesPrior, prediction
+from adaptive.kinds.abilities import TakesPrior
 from adaptive.kinds.design import Design, Target
-from adaptive.kinds.protocol import Measure
 from adaptive.kinds.strategy import strategy_fields
-from adaptive.study import leases, resuming
-from adaptive.study.admission import allowance, broken_ceiling, ending, refusal
-from adaptive.study.ledger import Ledger
-from adaptive.study.recorder import Recorder, last_designed
-from adaptive.study.repool import with_items
-from adaptive.study.sensitivity import ExtremeCase
-from adaptive.study.states import Cause, Phase, Status
-from adaptive.study.summary import Progress, retrace, summarise
-
-_T = TypeVar("_T")
-
-# A baseline may be another study, so its reader stands above this layer. It loads on first use.
-_GATE_READER = "adaptive.tracking.gate:read_gate"
+from adaptive.ledger import leases, resuming
+from adaptive.ledger.admission import allowance, broken_ceiling, ending, refusal
+from adaptive.ledger.recorder import Recorder, last_designed
+from adaptive.ledger.repool import with_items
+from adaptive.ledger.snapshot import Snapshot
+from adaptive.ledger.states import Cause, Phase, Status
+from adaptive.study.gating import read_gate
 
 
-class Study:
+class Study(Snapshot):
     """One measurement. It knows no network and no event loop, and threads may share it.
 
     `level` is the probability of success that defines the threshold, and `guess` the rate that
@@ -111,8 +102,7 @@ class Study:
         measure = design.build()
         if baseline is not None:
             asked = {"margin": margin, "better": better, "deterministic": deterministic}
-            read = pkgutil.resolve_name(_GATE_READER)
-            gate = read(
+            gate = read_gate(
                 design, measure, stop, identity or Identity(), journal, baseline=baseline, **asked
             )
             design = design.model_copy(update={"gate": gate})
@@ -147,28 +137,6 @@ class Study:
             with resuming.closed_on_error(study._recorder):
                 study._take_over(stop)
         return study
-
-    @classmethod
-    def _of(cls, recorder: Recorder) -> Self:
-        study = cls.__new__(cls)
-        study._recorder = recorder
-        return study
-
-    @property
-    def _ledger(self) -> Ledger:
-        return self._recorder.ledger
-
-    @property
-    def _lock(self) -> AbstractContextManager[Any]:
-        return self._recorder.lock
-
-    def refresh(self) -> int:
-        """Take in what others have written to the journal. Returns the number of new events.
-
-        Only those are read, so the cost does not depend on the journal's length.
-        """
-        with self._lock:
-            return self._recorder.refresh()
 
     @contextmanager
     def writing(self, *, wait: float = 0.0, stop: Stop | None = None) -> Iterator[Self]:
@@ -359,91 +327,6 @@ class Study:
                 self.close()
             return done
 
-    def result(self) -> Result:
-        """The answer so far."""
-        with self._lock:
-            result = summarise(self._ledger, self._recorder.elapsed())
-            if result.stop_reason and self._recorder.writable and not self._ledger.running:
-                self.close()
-            return result
-
-    def own_estimate(self, confidence: float) -> Estimate:
-        """The subject's own value at any confidence, with no baseline taken off."""
-        return self.bounded(lambda each: each.estimate(Stop(confidence=confidence)))
-
-    def predict(self, context: Mapping[str, Any]) -> Prediction:
-        """The probability of success at a context, with an interval at the stop's confidence."""
-        point = self.design.checked(context)
-        return self.bounded(lambda measure: prediction(measure, point, self.stop.confidence))
-
-    def bounded(self, read: Callable[[Measure], _T]) -> _T:
-        """What `read` gets from the measure, with each interval in it allowing for the errors."""
-        with self._lock:
-            return self._ledger.sensitivity.bounded(self.measure, read)
-
-    @property
-    def extreme_cases(self) -> Sequence[ExtremeCase]:
-        """The analyses with errors at their lowest and highest. Empty if none counts both ways."""
-        with self._lock:
-            return self._ledger.sensitivity.cases
-
-    @property
-    def hidden(self) -> frozenset[int]:
-        """The ids of the trials whose error may hide a failure or a pass."""
-        with self._lock:
-            return frozenset(self._ledger.sensitivity.hidden)
-
-    def track(self, points: int = 40) -> list[Progress]:
-        """How the estimate moved as trials came in, at up to `points` moments."""
-        with self._lock:
-            records, hidden = self.records, self.hidden
-        return retrace(self.design, self.stop, records, hidden, points)
-
-    @property
-    def design(self) -> Design:
-        """The axes, level, pool, target and other settings."""
-        return self._ledger.design
-
-    @property
-    def measure(self) -> Measure:
-        """The estimator behind the target, for the answers that only its kind has."""
-        with self._lock:
-            return self._ledger.measure
-
-    @property
-    def stop(self) -> Stop:
-        """The stop now in force."""
-        return self._ledger.stop
-
-    @property
-    def identity(self) -> Identity:
-        """What is measured, as far as it has been recorded."""
-        return self._ledger.identity
-
-    @property
-    def journal(self) -> Path | None:
-        """The journal's path, if there is one."""
-        return self._recorder.journal.path if self._recorder.journal else None
-
-    @property
-    def records(self) -> tuple[Record, ...]:
-        """Every finished trial, errors too, in the order told."""
-        with self._lock:
-            return tuple(self._ledger.records)
-
-    @property
-    def pending(self) -> tuple[Trial, ...]:
-        """The trials in flight."""
-        with self._lock:
-            return tuple(self._ledger.trials[number] for number in self._ledger.running)
-
-    @property
-    def unfinished(self) -> tuple[tuple[Trial, float], ...]:
-        """The trials in flight or waiting to be offered again, each with when it was last asked."""
-        with self._lock:
-            asks = (self._ledger.running | self._ledger.waiting).values()
-            return tuple((self._ledger.trials[asked.trial], asked.at) for asked in asks)
-
     def asked_at(self, trial: Trial | int) -> float:
         """When a trial was first handed out, or added, in seconds since the Unix epoch."""
         with self._lock:
@@ -455,25 +338,6 @@ class Study:
         """Keep a driver's own record in the journal. It has no part in the result."""
         with self._lock:
             self._recorder.write(ev.Noted, data=data)
-
-    @property
-    def notes(self) -> tuple[dict[str, Any], ...]:
-        """What drivers have noted, the oldest first."""
-        return tuple(self._ledger.notes)
-
-    def close(self) -> None:
-        """Let another writer have the journal. A study that is done does this itself."""
-        self._recorder.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def __repr__(self) -> str:
-        names = [axis.name for axis in self.design.axes]
-        return f"Study(axes={names}, trials={self._ledger.scored}, journal={self.journal})"
 
 
 def require_study(study: object) -> None:

@@ -11,15 +11,14 @@ from pydantic import JsonValue, PrivateAttr, field_validator
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.frozen import Context, Value
+from adaptive.core.frozen import Context, Value, level_name
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.readers import SourceTable, as_trials, read_table
+from adaptive.readers.rows import labels, rows_where
 from adaptive.subjects.base import RuntimeState, Subject
-from adaptive.subjects.rows import labels, rows_where
-from adaptive.tasks.base import level_name
 from adaptive.tasks.code import digest
 
 RECORDINGS = Path(__file__).with_name("recordings")

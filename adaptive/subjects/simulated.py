@@ -8,12 +8,12 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.frozen import Context, Finite, NonNegative, Positive
+from adaptive.core.frozen import Context, Finite, NonNegative, Positive, level_name
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.subjects.base import Subject
-from adaptive.tasks.base import corners, level_name
+from adaptive.tasks.base import corners
 
 
 class Simulated(Subject):

@@ -89,11 +89,6 @@ def fraction(context: Context, name: str, default: float | None) -> float | None
     return value
 
 
-def level_name(value: Value) -> str:
-    """A context value as text, in which 2 and 2.0 are the same."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
 def corners(axes: Sequence[Axis]) -> Iterator[Context]:
     """Every mix of the axes' ends, and of all levels that have no order."""
     ends: list[Sequence[Value]] = [

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, ConfigDict
 
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.frozen import Context, Frozen
+from adaptive.core.frozen import Context, Frozen, level_name
 from adaptive.core.trial import Trial
-from adaptive.tasks.base import Problem, Turn, level_name
+from adaptive.tasks.base import Problem, Turn
 
 Messages = list[dict[str, str]]
 

@@ -1,4 +1,4 @@
-"""Baselines, series and monitoring, over the results of any kind."""
+"""Series, monitoring and a gate's report, over the results of any kind."""
 
 from adaptive.registry import Kind
 
@@ -6,5 +6,7 @@ from adaptive.registry import Kind
 KIND = Kind(
     targets={"monitor": "adaptive.tracking.monitor.measure:Monitor"},
     summaries={"monitor": "adaptive.tracking.monitor.measure:MonitorSummary"},
+    views={"monitor": "adaptive.tracking.monitor.view:study_view"},
     evidence={"monitoring": "adaptive.tracking.monitor.evidence:Monitoring"},
+    evidence_views={"monitoring": "adaptive.tracking.monitor.view:view"},
 )

@@ -10,14 +10,14 @@ from adaptive.core.gate import Better, Verdict
 from adaptive.core.interval import Interval
 from adaptive.core.result import ItemChange
 from adaptive.core.units import PERCENT
+from adaptive.ledger.gate import changed_items
 from adaptive.report.answer import answer_tables, ending, spending, study_view
 from adaptive.report.gate import verdict_words
 from adaptive.report.output import Format, signature
 from adaptive.report.text import as_markdown, as_text
 from adaptive.report.view import Table, View
-from adaptive.study.gate import changed_items
+from adaptive.study.baseline import item_scores
 from adaptive.study.study import Study
-from adaptive.tracking.baseline import item_scores
 
 _LISTED = 10  # items, and families
 _NAME = 80  # characters of a name in a table

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive import InputError, Stop, horizon_study
+from adaptive.ledger.comparison import FIRST_LOOK, FUTILE, LOOKS
 from adaptive.readers import read_runs
-from adaptive.study.comparison import FIRST_LOOK, FUTILE, LOOKS
 from benchmarks import published
 from benchmarks.tracking.scores import play
 from benchmarks.tracking.subjects import measured

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
+from adaptive.evidence.attempts.estimate import Counts, any_of
 from adaptive.readers import Runs, read_scores, read_table
-from adaptive.validity.attempts.estimate import Counts, any_of
 from benchmarks import published
 
 TAIL = 0.025

@@ -39,7 +39,7 @@ def command(
     reading: Reading = PLAIN,
 ) -> None:
     """Estimate the chance that any of k attempts succeeds (pass@k), and that all do (pass^k)."""
-    from adaptive.validity.attempts.study import measure_attempts
+    from adaptive.evidence.attempts.study import measure_attempts
 
     page = page_output(report, [runs], force)
     found = measure_attempts(

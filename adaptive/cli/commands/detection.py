@@ -38,7 +38,7 @@ def command(
     reading: Reading = PLAIN,
 ) -> None:
     """Tell "doesn't know" from "answers anyway": d′ and c of a subject that may abstain."""
-    from adaptive.validity.detection import measure_detection
+    from adaptive.evidence.detection import measure_detection
 
     page = page_output(report, [table], force)
     found = measure_detection(

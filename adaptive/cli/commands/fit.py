@@ -69,7 +69,8 @@ def command(
     from adaptive.core.errors import InputError
     from adaptive.core.stop import Stop
     from adaptive.journal.store import is_journal
-    from adaptive.spec import recorded
+    from adaptive.readers import recorded
+    from adaptive.study.study import Study
 
     if table.is_file() and is_journal(table):
         raise InputError(
@@ -90,12 +91,9 @@ def command(
         note(f"note: fitted apart by {' and '.join(apart)}; --merge COLUMN pools them")
     merged = {rows.require(name): "pooled" for name in merge or ()}
     studies = {
-        ", ".join(about[name] or f"no {name}" for name in apart): recorded.recorded_study(
-            own,
-            traits,
-            about | merged,
-            independent=independent,
-            stop=stop,
+        ", ".join(about[name] or f"no {name}" for name in apart): Study.of(
+            recorded.trials_of(own, traits, about | merged, independent=independent),
+            stop,
             level=level,
             guess=guess,
             seed=seed,

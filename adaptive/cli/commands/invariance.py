@@ -42,7 +42,7 @@ def command(
     reading: Reading = PLAIN,
 ) -> None:
     """Find items and families that work differently for subjects of matched ability."""
-    from adaptive.validity.invariance.study import check_invariance
+    from adaptive.evidence.invariance.study import check_invariance
 
     page = page_output(report, [runs], force)
     found = check_invariance(

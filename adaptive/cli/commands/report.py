@@ -20,11 +20,11 @@ def command(
     """Write a study's validity report as one HTML page. Several studies share one page."""
     from adaptive.cli.answers import describe
     from adaptive.cli.sources import open_sources
+    from adaptive.evidence.argument.steps import build_argument
     from adaptive.report.output import PAGE, Output
     from adaptive.report.several import write_joint_report
     from adaptive.report.study import write_report
     from adaptive.tracking.monitor.evidence import monitors_of
-    from adaptive.validity.argument.steps import build_argument
 
     opened = open_sources(sources)
     if len(opened.named) > 1 and (evidence or weights):

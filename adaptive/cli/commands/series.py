@@ -81,11 +81,11 @@ def _results(
 ) -> list["Measured"]:
     """A checkpoint that has no journal yet is left out, with a note."""
     from adaptive.cli.sources import is_spec, open_sources
+    from adaptive.evidence.tables import both_ways
     from adaptive.journal.store import is_journal
     from adaptive.readers import load_runs
     from adaptive.tracking.series.analysis import check_size
     from adaptive.tracking.series.points import from_runs, from_studies
-    from adaptive.validity.tables import both_ways
 
     first, *others = [found for path in sources for found in sorted(path.glob("*.db")) or [path]]
     if not others and not first.exists():

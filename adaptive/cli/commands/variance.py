@@ -43,7 +43,7 @@ def command(
     reading: Reading = PLAIN,
 ) -> None:
     """Split the variance of scores among items, prompts and samples, and say which to buy."""
-    from adaptive.validity.variance.study import split_variance
+    from adaptive.evidence.variance.study import split_variance
 
     page = page_output(report, [table], force)
     found = split_variance(

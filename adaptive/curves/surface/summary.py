@@ -50,8 +50,6 @@ class TestedEffect(Effect):
 class SurfaceSummary(Summary):
     """`curves` has the line along each ordered axis that goes `through` one context."""
 
-    view = "adaptive.kinds.surface.view:study_view"
-
     kind: Literal["surface"] = "surface"
     through: Context
     model: str

@@ -12,8 +12,6 @@ class ThresholdSummary(Summary):
     None where the study has no such trials. `prior` names the earlier study that was the prior.
     """
 
-    view = "adaptive.kinds.threshold.view:study_view"
-
     kind: Literal["threshold"] = "threshold"
     effective_trials: float
     item_correlation: float | None = None

@@ -24,10 +24,10 @@ from adaptive.integrations.batches import snapshot
 from adaptive.integrations.batches.rows import Ambiguous, NewRows, Row, new_rows, unseen
 from adaptive.readers import EmptyTable, Runs, load_runs
 from adaptive.readers.about import content_hash
+from adaptive.readers.contexts import optional_numbers
 from adaptive.readers.pairing import match_items
 from adaptive.readers.roles import RUN_COSTS
 from adaptive.report.wording import count
-from adaptive.spec.pools import optional_numbers
 
 _TICK = 0.01  # seconds by which a file's time can lag the clock; 2 more where it has no fraction
 

@@ -13,7 +13,7 @@ from adaptive.core.trial import Trial
 from adaptive.integrations.inspect.parts import Part
 from adaptive.readers import Runs, load_runs
 from adaptive.readers.sources import read_logs
-from adaptive.tracking.gate import study_items
+from adaptive.study.gating import study_items
 
 BY = "benchmark"  # the items' column that names the task
 

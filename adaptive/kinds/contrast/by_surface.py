@@ -15,10 +15,10 @@ from adaptive.kinds.contrast.surface_summary import SurfaceGaps
 from adaptive.kinds.contrast.surfaces import SurfacePair
 from adaptive.kinds.contrast.target import check_margin
 from adaptive.kinds.protocol import Measure
-from adaptive.readers import SourceTable
+from adaptive.ledger.sensitivity import why_undecided
+from adaptive.readers import SourceTable, recorded
 from adaptive.readers.roles import ROLES
 from adaptive.stats.hull import hull
-from adaptive.study.sensitivity import why_undecided
 from adaptive.study.study import Study
 
 
@@ -47,15 +47,12 @@ def table_study(
     ignore_errors: Sequence[str],
 ) -> Study:
     """`axes` names columns, each with any traits, as in "tokens:log"."""
-    from adaptive.spec import recorded
-
     chosen = {ROLES["score"][0]: score, ROLES["task"][0]: item}
     own = {ours: table.values(theirs) for ours, theirs in chosen.items() if theirs}
     table = replace(table, columns={**table.columns, **own})
     stop = Stop(ignore_errors=tuple(ignore_errors))
-    return recorded.recorded_study(
-        table, recorded.parse_axes(table, axes, log=log), {}, level=level, stop=stop
-    )
+    trials = recorded.trials_of(table, recorded.parse_axes(table, axes, log=log), {})
+    return Study.of(trials, stop, level=level)
 
 
 def compare_surfaces(

@@ -19,23 +19,9 @@ from adaptive.core.interval import tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
-from adaptive.kinds.contrast import by_surface, recorded
-from adaptive.kinds.contrast.paired import Paired
-from adaptive.kinds.contrast.summary import Contrasted, Quantity, Question, claims, conclude
-from adaptive.kinds.contrast.surface_summary import SurfaceGaps
-from adaptive.kinds.contrast.tables import aligned_runs
-from adaptive.kinds.contrast.target import Contrast, check_margin
-from adaptive.readers import Runs, Source
-from adaptive.readers.roles import ROLES
-from adaptive.readers.runs import item_column
-from adaptive.readers.table import key
-from adaptive.stats.hull import hull
-from adaptive.study.sensitivity import why_undecided
-from adaptive.study.study import Study
-from adaptive.subjects.rows import rows_where
-from adaptive.validity.evidence import Evidence
-from adaptive.validity.sources import as_study, read_source, unchecked_judge
-from adaptive.validity.tables import (
+from adaptive.evidence.base import Evidence
+from adaptive.evidence.sources import read_source, unchecked_judge
+from adaptive.evidence.tables import (
     Scale,
     Where,
     axis_of,
@@ -45,6 +31,20 @@ from adaptive.validity.tables import (
     pooled,
     scored,
 )
+from adaptive.kinds.contrast import by_surface, recorded
+from adaptive.kinds.contrast.paired import Paired
+from adaptive.kinds.contrast.summary import Contrasted, Quantity, Question, claims, conclude
+from adaptive.kinds.contrast.surface_summary import SurfaceGaps
+from adaptive.kinds.contrast.tables import aligned_runs
+from adaptive.kinds.contrast.target import Contrast, check_margin
+from adaptive.ledger.sensitivity import why_undecided
+from adaptive.readers import Runs, Source
+from adaptive.readers.roles import ROLES
+from adaptive.readers.rows import rows_where
+from adaptive.readers.runs import item_column
+from adaptive.readers.table import key
+from adaptive.stats.hull import hull
+from adaptive.study.study import Study
 
 _METHODS = {
     "threshold": recorded.by_threshold,
@@ -58,8 +58,6 @@ class Comparison(Contrasted, Evidence):
 
     `surface` says where each arm leads, if the arms are surfaces.
     """
-
-    view = "adaptive.kinds.contrast.view:view"
 
     kind: Literal["comparison"] = "comparison"
     cost: float | None = None
@@ -162,7 +160,7 @@ def compare(
         if value and value not in get_args(choices):
             raise InputError(f"unknown choice {value!r}: {suggest(value, get_args(choices))}")
     tail_probability(0.95 if confidence is None else confidence)
-    studies = [as_study(source) for source in (first, second) if source is not None]
+    studies = [Study.find(source) for source in (first, second) if source is not None]
     axes = [axis] if isinstance(axis, str) else list(axis or ())
     axis = axes[0] if axes else None
     as_table = bool(by or axis or item or score or where or level != 0.5 or ignore_errors)

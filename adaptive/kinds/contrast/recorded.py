@@ -26,11 +26,11 @@ from adaptive.kinds.contrast.headlines import Found
 from adaptive.kinds.contrast.summary import Arm, Band
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
+from adaptive.ledger.sensitivity import ExtremeCase
 from adaptive.readers import Runs
 from adaptive.stats.clusters import families_differ
 from adaptive.stats.rates import weighted_sum
 from adaptive.stats.strata import Strata
-from adaptive.study.sensitivity import ExtremeCase
 from adaptive.study.study import Study
 
 BANDS = 8

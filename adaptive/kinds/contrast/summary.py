@@ -108,9 +108,6 @@ class Contrasted(Frozen):
 class ContrastSummary(Contrasted, Summary):
     """What a live comparison reports beside its estimate."""
 
-    view = "adaptive.kinds.contrast.view:study_view"
-    tool = "adaptive.kinds.contrast.compare:compare"
-
     kind: Literal["contrast"] = "contrast"
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from adaptive.core.errors import InputError
 from adaptive.core.result import Check
+from adaptive.evidence.tables import item_ids
 from adaptive.readers import Runs, SourceTable, align
 from adaptive.readers.pairing import UnlikeItems
 from adaptive.readers.runs import runs_of
-from adaptive.validity.tables import item_ids
 
 
 def aligned_runs(

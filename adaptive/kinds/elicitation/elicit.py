@@ -14,26 +14,16 @@ from adaptive.controller.executors import AnySubject
 from adaptive.controller.run import run_blocking
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.frozen import Context, Value
+from adaptive.core.frozen import Context, Value, level_name
 from adaptive.core.interval import tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.core.units import PERCENT
-from adaptive.kinds.design import Design
-from adaptive.kinds.elicitation.measure import FRESH, STAGE, ElicitationMeasure
-from adaptive.kinds.elicitation.settings import Use
-from adaptive.kinds.elicitation.summary import Elicited
-from adaptive.kinds.elicitation.target import Elicit
-from adaptive.readers import Source, SourceTable, read_table
-from adaptive.readers.runs import item_column
-from adaptive.stats.strata import Strata
-from adaptive.study.study import Study
-from adaptive.tasks.base import level_name
-from adaptive.validity.evidence import Evidence
-from adaptive.validity.sources import as_study, read_source, unchecked_judge
-from adaptive.validity.tables import (
+from adaptive.evidence.base import Evidence
+from adaptive.evidence.sources import read_source, unchecked_judge
+from adaptive.evidence.tables import (
     Scale,
     Where,
     axis_of,
@@ -44,14 +34,21 @@ from adaptive.validity.tables import (
     pooled,
     scored,
 )
+from adaptive.kinds.design import Design
+from adaptive.kinds.elicitation.measure import FRESH, STAGE, ElicitationMeasure
+from adaptive.kinds.elicitation.settings import Use
+from adaptive.kinds.elicitation.summary import Elicited
+from adaptive.kinds.elicitation.target import Elicit
+from adaptive.readers import Source, SourceTable, read_table
+from adaptive.readers.runs import item_column
+from adaptive.stats.strata import Strata
+from adaptive.study.study import Study
 
 TaskWeights = Literal["equal", "usage"]
 
 
 class Elicitation(Elicited, Evidence):
     """The three quantities, their gaps, and capability against the search's budget."""
-
-    view = "adaptive.kinds.elicitation.view:view"
 
     kind: Literal["elicitation"] = "elicitation"
     stop_reason: StopReason | None = None
@@ -213,7 +210,7 @@ def elicit(
     count both ways, as in `measure_attempts`.
     """
     tail_probability(0.95 if confidence is None else confidence)
-    study = as_study(source)
+    study = Study.find(source)
     if study and isinstance(measure := study.measure, ElicitationMeasure):
         if by or task or axis or item or score or where or usage is not None:
             raise InputError("a live search's tasks and usage log were fixed when it ran")

@@ -86,7 +86,4 @@ class Elicited(Frozen):
 class ElicitationSummary(Elicited, Summary):
     """What a live search reports beside its estimate."""
 
-    view = "adaptive.kinds.elicitation.view:study_view"
-    tool = "adaptive.kinds.elicitation.elicit:elicit"
-
     kind: Literal["elicitation"] = "elicitation"

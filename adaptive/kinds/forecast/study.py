@@ -5,13 +5,11 @@ from collections.abc import Mapping, Sequence
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Value
 from adaptive.core.stop import Stop
+from adaptive.evidence.tables import Where
 from adaptive.kinds.forecast.target import Forecast
-from adaptive.readers import Source, SourceTable
-from adaptive.spec import recorded
+from adaptive.readers import Source, SourceTable, recorded
 from adaptive.stats.regression import LinkName
 from adaptive.study.study import Study
-from adaptive.validity.sources import as_study
-from adaptive.validity.tables import Where
 
 _CURVES = (
     "threshold",
@@ -40,7 +38,7 @@ def forecast_study(
     A table's axes are the columns that `at` names. `axes` gives them traits, as in "tokens:log".
     `score` and `where` say how to read a table. `guess` is by default the source's own, or 0.
     """
-    stop, study = Stop(confidence=confidence), as_study(source)
+    stop, study = Stop(confidence=confidence), Study.find(source)
     target = Forecast(at=at, law=law, interactions=interactions, ceiling=ceiling)
     if study is None:
         assert not isinstance(source, Study)
@@ -96,6 +94,5 @@ def _of_table(
         )
     at = {table.require(name): value for name, value in target.at.items()}
     target = target.model_copy(update={"at": at})
-    return recorded.recorded_study(
-        table, traits, about, stop=stop, target=target, guess=guess, level=_level(guess)
-    )
+    trials = recorded.trials_of(table, traits, about)
+    return Study.of(trials, stop, target=target, guess=guess, level=_level(guess))

@@ -36,8 +36,6 @@ class ForecastSummary(Summary):
     the result's own allows for a wrong law.
     """
 
-    view = "adaptive.kinds.forecast.view:study_view"
-
     kind: Literal["forecast"] = "forecast"
     at: Context
     law: LinkName

@@ -5,6 +5,7 @@ from adaptive.registry import Kind
 KIND = Kind(
     targets={"suite": "adaptive.kinds.horizon.target:Suite"},
     summaries={"horizon": "adaptive.kinds.horizon.summary:HorizonSummary"},
+    views={"horizon": "adaptive.kinds.horizon.view:study_view"},
     commands={
         "horizon": "adaptive.kinds.horizon.commands.horizon:command",
         "budget": "adaptive.kinds.horizon.commands.budget:command",

@@ -14,8 +14,6 @@ class HorizonSummary(Summary):
     tasks that gave too many errors.
     """
 
-    view = "adaptive.kinds.horizon.view:study_view"
-
     kind: Literal["horizon"] = "horizon"
     similar_tasks_low: float
     similar_tasks_high: Upper

@@ -30,6 +30,9 @@ from adaptive.core.interval import (
 )
 from adaptive.core.result import Check, Result
 from adaptive.curves.surface.measure import SurfaceMeasure
+from adaptive.evidence.base import Evidence
+from adaptive.evidence.sources import read_source
+from adaptive.evidence.tables import Scale, both_ways, positions
 from adaptive.kinds.abilities import prediction
 from adaptive.kinds.judge.shared import shared_errors, shared_errors_check
 from adaptive.kinds.judge.surface import CorrectedSurface, correct_surface
@@ -41,9 +44,6 @@ from adaptive.stats.hull import hull
 from adaptive.stats.rates import weighted_sum
 from adaptive.study.study import Study
 from adaptive.subjects.judge import describe_judge
-from adaptive.validity.evidence import Evidence
-from adaptive.validity.sources import read_source
-from adaptive.validity.tables import Scale, both_ways, positions
 
 # Crossings are bracketed on this many points of the axis, then found exactly.
 _GRID = 49
@@ -66,8 +66,6 @@ class JudgeCheck(Evidence):
     `judge` describes the judge, if the verdicts came from a journal. `trials` is the size of the
     corrected study. `surface` corrects a study of several axes, or of an incentive, throughout.
     """
-
-    view = "adaptive.kinds.judge.view:view"
 
     kind: Literal["judge"] = "judge"
     confidence: float

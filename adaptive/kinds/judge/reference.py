@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from adaptive.core.errors import InputError
 from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
+from adaptive.evidence.tables import yes_or_no
 from adaptive.kinds.judge.measure import TRUTH
 from adaptive.kinds.judge.target import JudgeErrors
 from adaptive.readers import Source, read_table
 from adaptive.study.study import Study
 from adaptive.subjects.base import Subject
 from adaptive.subjects.judge import Judge
-from adaptive.validity.tables import yes_or_no
 
 
 def reference_study(

@@ -11,11 +11,11 @@ import numpy as np
 
 from adaptive.core.interval import Interval, reported
 from adaptive.core.result import Check
+from adaptive.evidence.tables import yes_or_no
 from adaptive.readers import SourceTable
 from adaptive.readers.runs import encode, item_column
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
-from adaptive.validity.tables import yes_or_no
 
 _UNKNOWN = Interval(0.0, -math.inf, math.inf)
 

@@ -8,8 +8,6 @@ from adaptive.core.result import Summary
 class JudgeSummary(Summary):
     """How many wrong replies the judge passed, and how many right ones it failed."""
 
-    view = "adaptive.kinds.judge.view:study_view"
-
     kind: Literal["judge"] = "judge"
     false_passes: float
     wrong_replies: int

@@ -19,6 +19,7 @@ from adaptive.core.interval import ThresholdInterval
 from adaptive.core.result import Result
 from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.curves.surface.summary import summary_of
+from adaptive.evidence.tables import labels
 from adaptive.kinds.judge.verdicts import Verdicts
 from adaptive.kinds.protocol import Measure
 from adaptive.readers import SourceTable
@@ -29,7 +30,6 @@ from adaptive.stats.surface.predictive import EvaluationGrid, PosteriorSurface
 from adaptive.stats.surface.slices import Slice, cut
 from adaptive.stats.surface.space import Space
 from adaptive.study.study import Study
-from adaptive.validity.tables import labels
 
 _RATES = np.linspace(0, 1, 401)[:, None]  # the true rates that are tried
 _MAP_POINTS, _MAPPED_AXES = 25, 3

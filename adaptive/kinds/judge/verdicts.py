@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from adaptive.core.errors import InputError
+from adaptive.evidence.tables import hiding, scored, yes_or_no
 from adaptive.readers import SourceTable
 from adaptive.stats.arrays import Mask
-from adaptive.validity.tables import hiding, scored, yes_or_no
 
 
 class Verdicts(NamedTuple):

@@ -68,8 +68,6 @@ class ScoreSummary(Summary):
     changed_items: tuple[ItemChange, ...] = ()
     notes: tuple[str, ...] = ()
 
-    view = "adaptive.kinds.score.view:study_view"
-
     def compared(
         self,
         baseline: Baseline,

@@ -5,6 +5,7 @@ from adaptive.registry import Kind
 KIND = Kind(
     targets={"selection": "adaptive.kinds.selection.target:Selection"},
     summaries={"selection": "adaptive.kinds.selection.summary:SelectionSummary"},
+    views={"selection": "adaptive.kinds.selection.view:study_view"},
     benchmarks={"model": "adaptive.kinds.selection.benchmark:study"},
     spec_tables={"selection": "adaptive.kinds.selection.spec:SelectionTable"},
 )

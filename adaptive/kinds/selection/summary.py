@@ -44,5 +44,3 @@ class SelectionSummary(Summary):
     full_trials: int
     full_cost: float | None
     notes: tuple[str, ...] = ()
-
-    view = "adaptive.kinds.selection.view:study_view"

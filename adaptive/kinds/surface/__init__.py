@@ -9,4 +9,5 @@ KIND = Kind(
         "surface": "adaptive.kinds.surface.target:Surface",
     },
     summaries={"surface": "adaptive.curves.surface.summary:SurfaceSummary"},
+    views={"surface": "adaptive.kinds.surface.view:study_view"},
 )

@@ -5,8 +5,8 @@ import math
 from adaptive.core.errors import InputError
 from adaptive.core.pool import Item, Pool
 from adaptive.kinds.benchmark import Benchmark
-from adaptive.spec.pools import read_contexts
-from adaptive.spec.recorded import axis_of, parse_axes
+from adaptive.readers.contexts import read_contexts
+from adaptive.readers.recorded import axis_of, parse_axes
 from adaptive.study.study import Study
 
 _DEFAULT_SHARE = 0.2  # of the axis's range: the width aimed for when no stop is given

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from adaptive.core.units import PERCENT, along, share
+from adaptive.evidence.attempts.results import AtK, Attempts
 from adaptive.report.charts import BLUE, CHANCE, NAME, RED, Chart, Line, Panel, Scale
 from adaptive.report.view import Figure, Table, View
 from adaptive.report.wording import clipped_name
-from adaptive.validity.attempts.results import AtK, Attempts
 
 _PANELS = 6  # agents in the plot
 _ROWS = 20  # of unsolved tasks; the JSON has them all

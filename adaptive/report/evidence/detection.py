@@ -3,9 +3,9 @@
 import math
 
 from adaptive.core.units import PERCENT, number, share
+from adaptive.evidence.detection import Detection, DetectionBand, Rates
 from adaptive.report.charts import Chart, Guide, Panel, Scale, intervals
 from adaptive.report.view import Figure, Table, View
-from adaptive.validity.detection import Detection, DetectionBand, Rates
 
 
 def view(found: Detection) -> View:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from adaptive.core.units import PERCENT, share
+from adaptive.evidence.invariance.study import Difference, Invariance
 from adaptive.report.charts import BLUE, RED, Chart, Guide, Row, Scale, forest
 from adaptive.report.view import Figure, Table, View
-from adaptive.validity.invariance.study import Difference, Invariance
 
 # Every flagged entry is listed up to the most, and the next clearest fill up the least.
 _LEAST, _MOST = 6, 40

@@ -2,9 +2,9 @@
 
 from adaptive.core.interval import Interval
 from adaptive.core.units import PLAIN, number, share
+from adaptive.evidence.variance.study import Variance
 from adaptive.report.charts import Chart, Guide, Row, Scale, forest
 from adaptive.report.view import Figure, Table, View
-from adaptive.validity.variance.study import Variance
 
 _METHODS = {"anova": "balanced, by ANOVA", "reml": "unbalanced, by REML"}
 

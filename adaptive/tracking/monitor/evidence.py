@@ -12,11 +12,11 @@ from adaptive.core.identity import Identity
 from adaptive.core.result import Check
 from adaptive.core.trial import Record
 from adaptive.core.units import PERCENT
+from adaptive.evidence.base import Evidence
+from adaptive.ledger.sensitivity import how_many
 from adaptive.report.wording import count, moment
-from adaptive.study.sensitivity import how_many
 from adaptive.study.study import Study
 from adaptive.tracking.monitor.measure import Monitor, MonitorSummary, expectation
-from adaptive.validity.evidence import Evidence
 
 SUFFIXES = {"probes": ".monitor.db", "logs": ".monitor-logs.db"}  # of a monitor's journal
 _PERIODS, _LEAST_PERIOD = (
@@ -45,8 +45,6 @@ class Monitoring(Evidence):
     change, the chance of an alarm within n trials is at most n / `false_alarm_every`. `evidence`
     is 1 at an alarm. `new_trials` came with this call. It is `undecided` if that rests on errors.
     """
-
-    view = "adaptive.tracking.monitor.view:view"
 
     kind: Literal["monitoring"] = "monitoring"
     answer: str

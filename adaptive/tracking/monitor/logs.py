@@ -19,11 +19,12 @@ from adaptive.core.frozen import Context
 from adaptive.core.trial import Outcome
 from adaptive.kinds.abilities import prediction
 from adaptive.kinds.design import Design
+from adaptive.ledger.snapshot import Snapshot
 from adaptive.readers import Runs, Source, SourceTable, as_trials, read_table
 from adaptive.readers.about import content_hash
+from adaptive.readers.contexts import read_contexts
 from adaptive.readers.roles import NAMES, ROLES
 from adaptive.readers.runs import runs_of
-from adaptive.spec.pools import read_contexts
 from adaptive.stats.detector import Expected
 from adaptive.stats.hull import hull
 from adaptive.study.study import Study
@@ -75,7 +76,7 @@ def mean_of(runs: Runs, ignore_errors: Sequence[str]) -> Expected:
     return hull(Expected.from_scores(total, len(scores)), *cases)
 
 
-def overall(baseline: Study) -> Expected:
+def overall(baseline: Snapshot) -> Expected:
     """The score expected on new items like the baseline's. With axes, that of its own trials."""
     scores = [r.outcome.score for r in baseline.records if r.outcome.score is not None]
     own, pool = baseline.own_estimate(0.95), baseline.design.pool
@@ -87,7 +88,7 @@ def overall(baseline: Study) -> Expected:
     return Expected.from_scores(own.value * count, count)
 
 
-def predictions(table: SourceTable, baseline: Study) -> list[Expected | None]:
+def predictions(table: SourceTable, baseline: Snapshot) -> list[Expected | None]:
     """The baseline's curve at each row, so that harder traffic is not taken for a worse subject.
 
     A row outside the range that the baseline tested has none.

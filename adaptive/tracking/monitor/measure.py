@@ -61,8 +61,6 @@ class MonitorSummary(Summary):
     hardly before `earliest_trial`.
     """
 
-    view = "adaptive.tracking.monitor.view:study_view"
-
     kind: Literal["monitor"] = "monitor"
     evidence: float
     alarm_trial: int | None = None

@@ -19,6 +19,7 @@ from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Record
 from adaptive.kinds.design import Design
+from adaptive.ledger.snapshot import Snapshot
 from adaptive.stats.detector import Expected
 from adaptive.study.study import Study
 from adaptive.tracking.monitor.measure import Monitor, Probe
@@ -48,7 +49,7 @@ def digest(scores: Iterable[float | None]) -> str:
     return hashlib.sha256(repr(list(scores)).encode()).hexdigest()[:16]
 
 
-def probes_of(baseline: Study, design: Design, watch: str = "fall") -> dict[str, Any]:
+def probes_of(baseline: Snapshot, design: Design, watch: str = "fall") -> dict[str, Any]:
     """The `probes` and `expected` of a monitor that repeats the baseline's trials."""
     items = {item.id for item in design.pool.items if not _retired(item)} if design.pool else None
     records = [
@@ -78,7 +79,7 @@ def _retired(item: Item) -> bool:
     return item.retire_on is not None and item.retire_on <= date.today()
 
 
-def _informative(records: list[Record], baseline: Study, watch: str) -> list[Record]:
+def _informative(records: list[Record], baseline: Snapshot, watch: str) -> list[Record]:
     """Without the trials that the baseline's curve takes for nearly sure, which show little."""
     design = baseline.design
 

@@ -17,8 +17,8 @@ from adaptive.readers import Runs, load_runs
 from adaptive.readers.run_table import ItemScores, encode
 from adaptive.report.answer import measured_axis
 from adaptive.stats.hull import hull
+from adaptive.study.baseline import check_alike, declared_clusters, usual_better
 from adaptive.study.study import Study
-from adaptive.tracking.baseline import check_alike, declared_clusters, usual_better
 
 
 @dataclass(frozen=True)

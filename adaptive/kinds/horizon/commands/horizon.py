@@ -84,14 +84,15 @@ def command(
     reading: Reading = PLAIN,
 ) -> None:
     """Fit time horizons to existing runs by METR's method, and their trend."""
-    from adaptive.horizon import fit_horizons, fit_trend
+    from adaptive.evidence.attempts.runs import over_attempts
     from adaptive.journal.store import is_journal
+    from adaptive.kinds.horizon.fit.horizons import fit_horizons
     from adaptive.kinds.horizon.fit.limits import under
+    from adaptive.kinds.horizon.fit.trend import fit_trend
     from adaptive.kinds.horizon.fit.view.horizons import horizons_view, ordered
     from adaptive.kinds.horizon.fit.view.trend import trend_view
     from adaptive.readers import parse_renames, read_runs, read_table
     from adaptive.readers.roles import NAMES, ROLES
-    from adaptive.validity.attempts.runs import over_attempts
 
     page = page_output(report, (runs, tasks, release_dates, *(studies or ())), force)
     if runs.is_file() and is_journal(runs):

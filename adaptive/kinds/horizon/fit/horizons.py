@@ -11,6 +11,7 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_BOOTSTRAP_DRAWS
+from adaptive.evidence.attempts.runs import over_attempts
 from adaptive.kinds.horizon.fit import limits
 from adaptive.kinds.horizon.fit.agents import minutes
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon, HorizonFit, Trend
@@ -18,7 +19,6 @@ from adaptive.kinds.horizon.fit.table import FitMethod, bootstrapped, check_unch
 from adaptive.kinds.horizon.fit.trend import NoTrendError, check_share, trend_through
 from adaptive.kinds.horizon.model.logistic import REGULARIZATION, Floats, log_horizons
 from adaptive.readers import Runs, Source, read_release_dates, read_runs
-from adaptive.validity.attempts.runs import over_attempts
 
 if TYPE_CHECKING:
     from adaptive.kinds.horizon.journals import StudySource

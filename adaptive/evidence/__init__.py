@@ -1,0 +1,1 @@
+"""The validity tools that serve every kind, and the argument of a report."""

@@ -1,0 +1,52 @@
+"""What an analysis of repeated attempts reports."""
+
+from typing import Literal
+
+from adaptive.core.axis import Axis
+from adaptive.core.frozen import Frozen
+from adaptive.core.interval import ThresholdInterval
+from adaptive.evidence.base import Evidence
+
+
+class AtK(Frozen):
+    """The chance that `any` of k attempts at a task succeeds (pass@k), and that `all` do (pass^k).
+
+    It is `extrapolated` if some tasks, `short_tasks` of them, had fewer than k attempts. The
+    thresholds need an axis, and have only bounds if most tasks had fewer. `all` is None if a log
+    holds only each task's pass@k.
+    """
+
+    agent: str | None
+    k: int
+    any: float
+    any_low: float
+    any_high: float
+    all: float | None
+    all_low: float | None
+    all_high: float | None
+    extrapolated: bool
+    tasks: int
+    short_tasks: int
+    any_threshold: ThresholdInterval | None = None
+    all_threshold: ThresholdInterval | None = None
+
+
+class Unsolved(Frozen):
+    """A task that no attempt solved. `high` bounds the chance that one attempt does."""
+
+    agent: str | None
+    task: str
+    attempts: int
+    high: float
+
+
+class Attempts(Evidence):
+    """`attempts` has an entry for each agent and each k asked for, and `curve` for a range of k."""
+
+    kind: Literal["attempts"] = "attempts"
+    confidence: float
+    attempts: tuple[AtK, ...]
+    curve: tuple[AtK, ...]
+    unsolved: tuple[Unsolved, ...]
+    axis: Axis | None
+    level: float
