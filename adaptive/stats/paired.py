@@ -21,8 +21,10 @@ _IMAGINED = 2.0
 # a predictive probability of 1%.
 _HOPE = 2.33
 # A bet that has to end leaves part of its error rate unspent, so its last look needs this many
-# times less wealth. `python -m benchmarks.tracking last-look` measures the rate that results.
-LAST_LOOK = 3.0
+# times less wealth. The slack in Markov's inequality grows with the spread of the sum (Talagrand
+# 1995, "The missing factor in Hoeffding's inequalities"), and pairs that all agree leave almost
+# none. The tests compute the error rate that results.
+_LAST_LOOK_AGREEING, _LAST_LOOK = 1.3, 3.0
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,10 @@ class Pairs(SequentialTest):
         stake = self.weight / (self.heaviest * max(1 + side * bar, 1e-9))
         returns = side * stake * (self.difference - bar)
         wealth = log_wealth(returns, stakes_for(self.size), self.count)
-        return wealth + self.last * math.log(LAST_LOOK)
+        if not self.last:
+            return wealth
+        spread = float(np.sum(self.count * (stake * (self.difference - self.mean)) ** 2))
+        return wealth + math.log(min(_LAST_LOOK_AGREEING + spread / 2, _LAST_LOOK))
 
     def might_decide(
         self, bar: float, alpha: float, final: Array, done: float, gain: float

@@ -9,7 +9,6 @@ TABLES = {
     "boundary": gates.boundary,
     "threshold": gates.threshold,
     "horizon": gates.horizon,
-    "last-look": scores.last_look,
     "halves": scores.halves,
     "drops": scores.drops,
     "deterministic": scores.deterministic,

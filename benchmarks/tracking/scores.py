@@ -7,8 +7,6 @@ from scipy.special import expit, logit
 
 from adaptive import Stop, score_study
 from adaptive.readers import read_scores
-from adaptive.stats.betting import stakes_for
-from adaptive.stats.paired import LAST_LOOK
 from benchmarks import published
 
 HEADER = "Gates", "Pass", "Regression", "Median runs"
@@ -44,23 +42,6 @@ def row(found):
     verdicts = [result.verdict for result in found]
     runs = round(np.median([result.trials for result in found]))
     return len(found), verdicts.count("pass"), verdicts.count("regression"), runs
-
-
-def last_look(repeats=2000):
-    """False passes of the bet on pairs, at the margin of 3 points, with a look after every pair."""
-    rng = np.random.default_rng(5)
-    yield "Pairs", "Share that differ", "False passes", "Without the last look"
-    for size in (30, 88, 500, 2000):
-        for differ in (0.05, 0.2, 0.5):
-            chances = differ / 2 + 0.015, 1 - differ, differ / 2 - 0.015
-            returns = (rng.choice([-1, 0, 1], (repeats, size), p=chances) + 0.03) / 0.97
-            wealth = sum(
-                np.exp(weight + np.log1p(share * returns).cumsum(axis=1))
-                for share, weight in zip(*stakes_for(size), strict=True)
-            )
-            crossed = wealth.max(axis=1) >= 20
-            passed = crossed | (wealth[:, -1] * LAST_LOOK >= 20)
-            yield size, differ, f"{passed.mean():.1%}", f"{crossed.mean():.1%}"
 
 
 def halves():

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -47,3 +48,28 @@ def test_the_bounds_are_where_the_decision_changes():
         "undecided",
         "below",
     ]
+
+
+@pytest.mark.parametrize(
+    ("size", "margin", "gains"),
+    [(10, 0.2, 0), (14, 0.15, 0.015), (30, 0.08, 0), (40, 0.06, 0), (51, 0.05, 0), (40, 0.1, 0.05)],
+)
+def test_the_exact_rate_of_false_passes_at_the_margin_is_at_most_alpha(size, margin, gains):
+    """Sums over every path of pairs that gain, lose or agree, with a look after each pair."""
+    chances, paths, passed = (gains, gains + margin, 1 - 2 * gains - margin), {(0, 0): 1.0}, 0.0
+    for count in range(1, size + 1):
+        reached = defaultdict(float)
+        for (up, down), chance in paths.items():
+            for step, each in zip(
+                ((up + 1, down), (up, down + 1), (up, down)), chances, strict=True
+            ):
+                reached[step] += chance * each
+        paths = {}
+        for (up, down), chance in reached.items():
+            counts = np.array([up, down, count - up - down], float)
+            pairs = Pairs(np.array([1.0, -1, 0]), np.ones(3), 1.0, size, counts, count == size)
+            if chance < 1e-6 or pairs.evidence(-margin, 1) >= np.log(20):
+                passed += chance
+            else:
+                paths[up, down] = chance
+    assert passed <= 0.05

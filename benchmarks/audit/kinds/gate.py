@@ -29,10 +29,18 @@ def _able():
     return np.array([[np.mean(own) for own in runs.values()] for runs in able])
 
 
-def scores(read, condition, seed, scale=1.0, margin=0.05):
-    """One run of each task. The rates are scaled by `scale`, and the subject's further down."""
-    rng = np.random.default_rng(seed)
-    rates = scale * _able()[seed % len(_able())]
+def real(seed, scale=1.0):
+    return scale * _able()[seed % len(_able())]
+
+
+def steady(seed):
+    """30 to 50 tasks, which the baseline passes every time."""
+    return np.ones(30 + seed % 21)
+
+
+def scores(read, condition, seed, draw=real, margin=0.05):
+    """One run of each task. The subject's rates are the baseline's, scaled down."""
+    rng, rates = np.random.default_rng(seed), draw(seed)
     old = rng.random(len(rates)) < rates
     new = rng.random(len(rates)) < rates * (1 - margin / rates.mean())
     items = [{"task_id": str(task)} for task in range(len(rates))]
@@ -70,11 +78,12 @@ def horizons(condition, seed):
 
 
 # A gate's test holds at every look, and 88 tasks use only a part of its error rate.
-SCORES = partial(scores, verdict)
+SCORES, RARE = partial(scores, verdict), partial(real, scale=0.25)
 ROWS = [
     Row("a score at the margin", DECISION, SCORES, quick=80, conservative=True),
     *(Row("a score at the margin", each, SCORES) for each in (DECISION_IN_FLIGHT, ERRORS)),
-    Row("a score near 10%, at the margin", DECISION, partial(SCORES, scale=0.25, margin=0.04)),
+    Row("a score near 10%, at the margin", DECISION, partial(SCORES, draw=RARE, margin=0.04)),
+    Row("a score of 100%, at the margin", DECISION, partial(SCORES, draw=steady, margin=0.07)),
     Row("the change in a score", DECISION, partial(scores, interval)),
     Row("a threshold at the margin", DECISION, thresholds),
     Row("a horizon at the margin", DECISION, horizons),
