@@ -18,7 +18,7 @@ from scipy.special import expit
 
 from adaptive import Axis, Item, Outcome, Pool, Stop, Study, plan, remaining
 from adaptive.kinds.judge.target import TRUTH
-from adaptive.readers import read_release_dates, read_runs, read_scores
+from adaptive.readers import load_runs, read_release_dates, read_runs
 from adaptive.simulate.recording import Recording
 from adaptive.simulate.replays import earlier_runs
 from adaptive.simulate.runner import drive
@@ -72,7 +72,7 @@ def recorded(kind, data):
         runs = read_runs(data / "cyber-horizons/runs_human.csv")
         dates, width = read_release_dates(data / "cyber-horizons/published_human.csv"), 2.0
     else:
-        runs = read_scores(data / "swe-bench/runs.csv.gz")
+        runs = load_runs(data / "swe-bench/runs.csv.gz", keep="scored")
         dates, width = read_release_dates(data / "swe-bench/agents.csv"), 0.14
     agents = sorted(set(runs.agents) & set(dates), key=lambda agent: (dates[agent], agent))
     for seed, agent in enumerate(cycle(agents[len(agents) // 2 :][::-1])):

@@ -1,7 +1,7 @@
 """What the validity commands share: flags, and how they show their findings."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 
 TABLES = "Reading tables"
 AxisColumn = Annotated[
-    str | None, typer.Option(help="The column of declared difficulty.", rich_help_panel=TABLES)
-]
-LogScale = Annotated[
-    bool, typer.Option("--log", help="Read the axis on a log scale.", rich_help_panel=TABLES)
+    str | None,
+    typer.Option(
+        metavar="COLUMN[:log]", help="The column of declared difficulty.", rich_help_panel=TABLES
+    ),
 ]
 ItemColumn = Annotated[
     str | None, typer.Option(help="The column of items.", rich_help_panel=TABLES)
@@ -45,6 +45,12 @@ IgnoreErrors = Annotated[
         rich_help_panel=TABLES,
     ),
 ]
+
+
+def axis_and_scale(flag: str | None) -> dict[str, Any]:
+    """The arguments `axis` and `scale` for an --axis that may end in :log or :linear."""
+    name, _, trait = (flag or "").rpartition(":")
+    return {"axis": name, "scale": trait} if trait in ("log", "linear") else {"axis": flag}
 
 
 def conditions(where: Sequence[str] | None) -> dict[str, str]:

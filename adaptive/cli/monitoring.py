@@ -107,7 +107,7 @@ class MonitorRunner:
             before = logs.as_runs(logs.read_rows(self._source, self._design), self._agent)
             expected = logs.mean_of(before, self._ignored)
             known = digest(before.scored().score.tolist())
-        target = Monitor(**self._settings, source="logs", expected=expected, digest=known)
+        target = Monitor(**self._settings, source="logs", expected=tuple(expected), digest=known)
         with open_monitor(
             self._journal, self._design, target, reset=reset, ignore_errors=self._ignored
         ) as study:

@@ -124,7 +124,8 @@ def _prepare(study: Study, subject: AnySubject, settings: RunSettings) -> None:
     if isinstance(subject, Subject):
         subject.check(study.design, study.stop)
     if identity := identity_of(subject, settings):
-        study.identify(identity)
+        unit = study.identity.cost_unit or identity.cost_unit  # the user's, over a default
+        study.identify(identity.model_copy(update={"cost_unit": unit}))
     study.resume()
 
 

@@ -16,7 +16,7 @@ Better = Literal["higher", "lower"]
 Verdict = Literal["pass", "regression", "undecided"]
 
 
-class Baseline(Frozen):
+class Baseline(Interval[float]):
     """An earlier subject's result: its `value`, with an interval at the study's confidence.
 
     `luck` is the variance between its full runs that the interval leaves out, in doublings on a
@@ -40,6 +40,9 @@ class Baseline(Frozen):
     clusters: dict[str, str] = Field({}, repr=False)
     groups: dict[str, Interval[float]] = Field({}, repr=False)
     notes: tuple[str, ...] = ()
+
+    def __init__(self, **fields: Any) -> None:
+        Frozen.__init__(self, **fields)  # which names a bound that a user's dict lacks
 
     @model_validator(mode="after")
     def _check(self) -> Self:

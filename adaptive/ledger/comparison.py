@@ -60,8 +60,7 @@ class ByIntervals:
         self._pairing, self._sequential = pairing, gate.margin is not None
 
     def _own(self, confidence: float) -> Interval[float | None]:
-        own = self._measure.estimate(Stop(confidence=confidence))
-        return positions(own.value, own.low, own.high, log=self._log)
+        return positions(*self._measure.estimate(Stop(confidence=confidence)), log=self._log)
 
     def _luck(self) -> float:
         if self._gate.deterministic:
@@ -76,8 +75,7 @@ class ByIntervals:
 
     def floor(self, runs: int = 1) -> Interval[float | None]:
         """The baseline's interval with the luck of both runs: what no trial can narrow."""
-        old = self._gate.baseline
-        plain = positions(old.value, old.low, old.high, log=self._log)
+        plain = positions(*self._gate.baseline, log=self._log)
         return with_luck(plain, self._luck() / runs, 1 - self._alpha)
 
     def change(self) -> Interval[float | None]:

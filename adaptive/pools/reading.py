@@ -7,7 +7,7 @@ from adaptive.core.errors import InputError, suggest
 from adaptive.core.pool import Pool
 from adaptive.pools.settings import History, IntervalKind, ScoreSettings
 from adaptive.pools.tables import as_history, read_pool, renumbered, tabulate, with_content
-from adaptive.readers import Runs, Source, read_scores
+from adaptive.readers import Runs, Source, load_runs
 from adaptive.readers.journals import study_table
 from adaptive.readers.runs import open_tables
 from adaptive.study.study import Study
@@ -42,7 +42,7 @@ def read_benchmark(
     pool = read_pool(table, runs, weight, by, notes)
     past, scored, listed = History(), None, with_content(table)
     if earlier is not None and len(earlier):
-        scored = read_scores(earlier, skip_incomplete=True)
+        scored = load_runs(earlier, skip_incomplete=True, keep="scored")
         notes += scored.notes
         matched = scored if listed is None else renumbered(scored, listed, notes)
         past = as_history(tabulate(matched, [i.id for i in pool.items], "the history", notes))

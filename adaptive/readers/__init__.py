@@ -6,7 +6,6 @@ from adaptive.readers.releases import read_release_dates as read_release_dates
 from adaptive.readers.run_table import Runs as Runs
 from adaptive.readers.runs import load_runs as load_runs
 from adaptive.readers.runs import read_runs as read_runs
-from adaptive.readers.runs import read_scores as read_scores
 from adaptive.readers.runs import read_tasks as read_tasks
 from adaptive.readers.sources import Source as Source
 from adaptive.readers.sources import read_table as read_table

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from adaptive.readers.contexts import optional_numbers
 from adaptive.readers.roles import ABOUT, CHOSEN_BY
 from adaptive.readers.run_table import StudyEstimate
 from adaptive.readers.table import SourceTable
@@ -50,25 +51,29 @@ def agent_column(table: SourceTable) -> str | None:
 
 
 def studies(table: SourceTable) -> list[StudyEstimate | None]:
-    """The study that chose each row, if any did."""
+    """The study that chose each row, if any did. The rows of one study share one object."""
     if not table.find(CHOSEN_BY[0]):
-        return [StudyEstimate("study") if is_export(table) else None] * len(table)
-    figures = [
-        table.numbers(name, optional=True).tolist() if table.find(name) else [math.nan] * len(table)
-        for name in CHOSEN_BY[1:]
-    ]
-    kinds = table.text(CHOSEN_BY[0], optional=True)
-    found = [StudyEstimate(*row) for row in zip(kinds, *figures, strict=True)]
-    # Compared as text, since a figure may be NaN.
-    rows = Counter(repr(study) for study in found if study.trials >= study.full_run)
-    return [
-        study._replace(
-            is_selective=study.kind != "contrast" and not rows[repr(study)] >= study.full_run
-        )
-        if study.kind
-        else None
-        for study in found
-    ]
+        unknown = StudyEstimate(math.nan, math.nan, math.nan, kind="study")
+        return [unknown if is_export(table) else None] * len(table)
+    figures = (optional_numbers(table, table.find(name)) for name in CHOSEN_BY[1:])
+    rows = list(zip(table.text(CHOSEN_BY[0], optional=True), *figures, strict=True))
+    found = {row: _study(count, *row) for row, count in Counter(rows).items() if row[0]}
+    return [found.get(row) for row in rows]
+
+
+def _study(rows: int, kind: str, *figures: float | None) -> StudyEstimate:
+    value, low, high, confidence, trials, full_run = np.array(figures, float).tolist()
+    whole = trials >= full_run and rows >= full_run
+    return StudyEstimate(
+        value,
+        low,
+        high,
+        kind=kind,
+        confidence=confidence,
+        trials=trials,
+        full_run=full_run,
+        is_selective=kind != "contrast" and not whole,
+    )
 
 
 def part_of(table: SourceTable, rows: Sequence[int]) -> SourceTable:
@@ -77,7 +82,7 @@ def part_of(table: SourceTable, rows: Sequence[int]) -> SourceTable:
     if not table.find(CHOSEN_BY[1]):
         return part
     every = studies(table)
-    keys = [repr(study) for study in every]  # which makes unknown figures equal
+    keys = list(map(id, every))
     before, after = Counter(keys), Counter(keys[row] for row in rows)
     kinds, scores = (list(part.values(name)) for name in CHOSEN_BY[:2])
     for place, row in enumerate(rows):

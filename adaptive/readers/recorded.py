@@ -52,11 +52,8 @@ def read_trials(
     return rows_where(as_trials(rows, used=used), where)
 
 
-def parse_axes(table: SourceTable, flags: Sequence[str], *, log: bool) -> dict[str, dict[str, Any]]:
-    """Each axis's column, and the traits that follow it after colons, as in "minutes:log".
-
-    With `log`, the first axis has a log scale.
-    """
+def parse_axes(table: SourceTable, flags: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Each axis's column, and the traits that follow it after colons, as in "minutes:log"."""
     if not flags and not (flags := [name for name in [table.find(*_LENGTHS)] if name]):
         numeric = ", ".join(name for name in table.names if table.is_numeric(name))
         raise InputError(
@@ -67,7 +64,7 @@ def parse_axes(table: SourceTable, flags: Sequence[str], *, log: bool) -> dict[s
     for flag in flags:
         name, *traits = [flag] if table.find(flag) else flag.split(":")
         column = table.require(name)
-        fields = {"scale": "log"} if log and not axes else {}
+        fields: dict[str, Any] = {}
         if column == table.find(*_LENGTHS):
             fields = {"scale": "log", "unit": "minutes"}
         for trait in traits:
@@ -136,38 +133,26 @@ def split(
     return [(dict(zip(texts, key, strict=True)), table.take(rows)) for key, rows in groups.items()]
 
 
-def _outcomes(table: SourceTable, skip_incomplete: bool) -> tuple[SourceTable, list[Outcome]]:
-    """A row with no score is an error if it names one. Else it is refused, or left out."""
-    score, error = table.score_column(), table.find("error")
-    scores = table.scores(score, optional=True)
-    errors = table.text(error, optional=True) if error else [""] * len(table)
-    blank = np.isnan(scores) & np.array([not text for text in errors])
-    if blank.any():
-        first = int(blank.argmax())
-        if not skip_incomplete:
-            raise table.error(first, score, f"the score is missing; {NO_SCORE}")
-        rest = table.take(np.flatnonzero(~blank))
-        rest.notes.append(
-            f"{table.name}: left out {blank.sum():,} of {len(table):,} rows for having no "
-            f"{score}, the first at {table.place(first)}"
-        )
-        if not len(rest):
-            raise InputError(rest.notes[-1])
-        return _outcomes(rest, skip_incomplete)
+def _outcomes(table: SourceTable) -> list[Outcome]:
+    scores = scored_rows(table).scores(table.score_column(), optional=True).tolist()
+    errors = table.text("error", optional=True) if table.find("error") else [""] * len(table)
     costs = optional_numbers(table, _filled(table, *RUN_COSTS), nonnegative=True)
-    return table, [
+    return [
         Outcome(error=text, cost=cost, ignorable=harmless or None)
         if np.isnan(value)
         else Outcome(score=value, cost=cost)
-        for value, text, cost, harmless in zip(
-            scores.tolist(), errors, costs, ignorable(table), strict=True
-        )
+        for value, text, cost, harmless in zip(scores, errors, costs, ignorable(table), strict=True)
     ]
 
 
-def scored_rows(table: SourceTable, skip_incomplete: bool) -> SourceTable:
-    """The table with its scores checked, and any rows that lack one left out with a note."""
-    return _outcomes(table, skip_incomplete)[0]
+def scored_rows(table: SourceTable, skip_incomplete: bool = False) -> SourceTable:
+    """A row with no score is an error if it names one. Else it is refused, or left out."""
+    blank = table.missing(score := table.score_column())
+    if error := table.find("error"):
+        blank &= np.array(table.text(error, optional=True)) == ""
+    if blank.any() and not skip_incomplete:
+        raise table.error(int(blank.argmax()), score, f"the score is missing; {NO_SCORE}")
+    return table.without(blank, score)
 
 
 def _items(table: SourceTable, contexts: Sequence[Context]) -> list[Item] | None:
@@ -230,7 +215,7 @@ def trials_of(
 ) -> Recorded:
     """A trial for each row. `about` says whose rows they are."""
     built = [axis_of(table, name, fields, alone=len(axes) == 1) for name, fields in axes.items()]
-    contexts, (_, outcomes) = read_contexts(table, built), _outcomes(table, False)
+    contexts, outcomes = read_contexts(table, built), _outcomes(table)
     items = None if independent else _items(table, contexts)
     subjects = set(map(table.find, _SUBJECT_NAMES))
     identity = Identity(

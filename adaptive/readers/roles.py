@@ -38,7 +38,7 @@ ABOUT = {
     "settings": ("eval_settings",),
     "error": ("error",),
 }
-# Those of the study that chose a run, in the order of the fields of `StudyEstimate`.
+# Those of the study that chose a run: its kind, and the figures of its `StudyEstimate`.
 CHOSEN_BY = (
     "chosen_by", "study_score", "study_low", "study_high", "study_confidence", "study_trials",
     "study_full_run",

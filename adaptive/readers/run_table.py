@@ -36,7 +36,7 @@ def encode(labels: Sequence[Any] | Labels) -> tuple[Indices, Indices]:
     return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
 
 
-class StudyEstimate(NamedTuple):
+class StudyEstimate(Interval[float]):
     """The study that chose some runs, and what it gives for a full run's score.
 
     `value` and its bounds are NaN unless it is a study of a score, and its source kept them.
@@ -45,9 +45,6 @@ class StudyEstimate(NamedTuple):
     """
 
     kind: str
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
     confidence: float = math.nan
     trials: float = math.nan
     full_run: float = math.nan

@@ -14,10 +14,10 @@ from adaptive.ledger.snapshot import Snapshot
 from adaptive.readers.about import about, agent_column
 from adaptive.readers.journals import study_table
 from adaptive.readers.logs import Keep
-from adaptive.readers.roles import NAMES, OF_ATTEMPTS, ROLES, RUN_COSTS, WITHIN_TASK
+from adaptive.readers.roles import ABOUT, NAMES, OF_ATTEMPTS, ROLES, RUN_COSTS, WITHIN_TASK
 from adaptive.readers.run_table import Floats, Indices, Labels, Runs, encode
 from adaptive.readers.sources import Source, read_table, renamed_score
-from adaptive.readers.table import EmptyTable, SourceTable, key
+from adaptive.readers.table import OWN_FLAGS, EmptyTable, SourceTable, key
 from adaptive.readers.trials import as_trials
 
 __all__ = ["Indices", "Labels", "Runs", "encode"]
@@ -74,7 +74,7 @@ def column(table: SourceTable, role: str) -> str:
         raise InputError(
             f"{table.name}: no column for the {role}, such as {names[0]!r}; the columns are "
             f"{', '.join(table.names[:40])}. Name one with "
-            + ("--item NAME" if role == "task" else f"--column {role}=NAME")
+            + (f"{OWN_FLAGS[role]} NAME" if role in OWN_FLAGS else f"--column {role}=NAME")
             + (", or give a table of tasks with --tasks" if role == "minutes" else "")
             + table.hint(role)
         )
@@ -232,15 +232,49 @@ def _join(
     return runs, tasks.take(rows[task] for task in ids if task in rows)
 
 
-def _complete(table: SourceTable, roles: Sequence[str], skip_incomplete: bool) -> SourceTable:
-    needed = {role: column(table, role) for role in roles}
-    if skip_incomplete:
-        return table.complete(needed.values())
-    for role, name in needed.items():
-        if (missing := table.missing(name)).any():
-            cause = f"the value is missing{_SKIP}{_FAIL * (role == 'score')}"
-            raise table.error(int(missing.argmax()), name, cause)
-    return table
+def complete(
+    table: SourceTable, role: str, skip_incomplete: bool, *, or_error: bool = False
+) -> SourceTable:
+    """The rows that have a value for the role. `or_error` keeps those that name an error too."""
+    gaps = table.missing(name := column(table, role))
+    if or_error and gaps.any() and (errors := table.find("error")):
+        gaps &= table.missing(errors)
+    if gaps.any() and not skip_incomplete:
+        cause = f"the value is missing{_SKIP}{_FAIL * (role == 'score')}"
+        raise table.error(int(gaps.argmax()), name, cause)
+    return table.without(gaps, name)
+
+
+def load_runs(
+    source: Source | Snapshot | Runs,
+    *,
+    columns: Mapping[str, str] | None = None,
+    score: str | None = None,
+    benchmark: str | None = None,
+    skip_incomplete: bool = False,
+    keep: Keep = "errors",
+) -> Runs:
+    """Read a table, a log, a folder of logs, a journal or a study as one table of runs.
+
+    `keep` says which runs stay: the "scored", those with "errors" too, or "all". One that stays
+    with no score has NaN. Any other is left out if it is a log's or a study's, or with
+    `skip_incomplete`, and is else refused. `score` names the score, if it is not the harness's
+    headline or of a usual name. `benchmark` picks the logs of one task from a folder.
+    """
+    if isinstance(source, Runs):
+        return source
+    columns = {**(columns or {}), **({ROLES["score"][0]: score} if score else {})}
+    if study := Snapshot.find(source):
+        source = study_table(study, errors=keep != "scored")
+    assert not isinstance(source, Snapshot)
+    table = open_table(source, columns, keep=keep, benchmark=benchmark)
+    check_renames([table], columns)
+    table = as_trials(table)
+    if keep != "all":
+        table = complete(table, "score", skip_incomplete, or_error=keep == "errors")
+    if not table.role("agent") and (name := table.find(*ROLES["agent"])):
+        table = table.renamed({"agent": name})
+    return _as_runs(table)
 
 
 def read_runs(
@@ -251,7 +285,7 @@ def read_runs(
     skip_incomplete: bool = False,
     costs: bool = True,
 ) -> Runs:
-    """Read a run table. `tasks` is a task table that gives the lengths, joined on the task id.
+    """The scored runs, each with its length, which a table of `tasks` may give by the task's id.
 
     A run with no score or length is an error, or with `skip_incomplete` is left out with a note.
     With `costs` false, no column of costs is read.
@@ -259,61 +293,22 @@ def read_runs(
     if isinstance(source, Runs):
         return source
     table, *joined = _open([source] if tasks is None else [source, tasks], columns)
-    table = _complete(as_trials(table), ["score", *["minutes"] * (not joined)], skip_incomplete)
-    lengths = table
+    table = complete(as_trials(table), "score", skip_incomplete)
     if joined:
         table, lengths = _join(table, joined[0], skip_incomplete)
-    table = replace(table, notes=[*table.notes, *(lengths.notes if joined else ())])
-    notes = table.notes
-    if joined and table.role("minutes"):
-        notes.append(f"{table.name}: its own lengths give way to those of {lengths.name}")
-    ids = table.text(column(table, "task"))
-    agents = _agents(table, notes)
-    cost, unit = _costs(table) if costs else (np.full(len(table), np.nan), "")
-    dated = table.role("release_date")
-    return Runs(
-        agent=np.array(agents, object),
-        task=np.array(ids, object),
-        minutes=_minutes(lengths, ids, notes),
-        family=_families(table if table.role("family") else lengths, ids, notes),
-        score=table.scores(column(table, "score")),
-        cost=cost,
-        cost_unit=unit,
-        released=release_dates(table, dated, agents) if dated else {},
-        notes=notes,
-        **about(table, ids),
-    )
-
-
-def load_runs(
-    source: Source | Snapshot | Runs,
-    *,
-    columns: Mapping[str, str] | None = None,
-    score: str | None = None,
-    benchmark: str | None = None,
-    skip_incomplete: bool = False,
-    keep_unscored: bool = False,
-) -> Runs:
-    """Read a table, a log, a folder of logs, a journal or a study as one table of runs.
-
-    A run that names an error stays, with a score of NaN. Any other run with no score stays with
-    `keep_unscored`, is left out with a note if it is a log's or with `skip_incomplete`, and is else
-    refused. `score` names the score, if it is not the harness's headline or of a usual name.
-    `benchmark` picks the logs of one task from a folder.
-    """
-    if isinstance(source, Runs):
-        return source
-    columns = {**(columns or {}), **({ROLES["score"][0]: score} if score else {})}
-    if study := Snapshot.find(source):
-        source = study_table(study)
-    assert not isinstance(source, Snapshot)
-    keep: Keep = "all" if keep_unscored else "errors"
-    table = open_table(source, columns, keep=keep, benchmark=benchmark)
-    check_renames([table], columns)
-    table = as_trials(table)
-    if not keep_unscored:
-        table = _without_gaps(table, skip_incomplete)
-    return replace(_as_runs(table), table=table)
+        table.notes.extend(lengths.notes)
+        if table.role("minutes"):
+            table.notes.append(f"{table.name}: its own lengths give way to those of {lengths.name}")
+    else:
+        lengths = table = complete(table, "minutes", skip_incomplete)
+    runs = _as_runs(table, costs=costs)
+    ids = runs.task.tolist()
+    runs = replace(runs, minutes=_minutes(lengths, ids, runs.notes), table=None)
+    if table.role("family"):
+        return runs
+    families = _families(lengths, ids, runs.notes)
+    cluster = runs.cluster if table.find(*ABOUT["cluster"]) else families
+    return replace(runs, family=families, cluster=cluster)
 
 
 def runs_of(table: SourceTable, ids: Sequence[str], score: str, agent: str | None = None) -> Runs:
@@ -328,71 +323,22 @@ def runs_of(table: SourceTable, ids: Sequence[str], score: str, agent: str | Non
     return Runs(agents, tasks, tasks, unknown, scores, unknown, table=table, **known)
 
 
-def _without_gaps(table: SourceTable, skip_incomplete: bool) -> SourceTable:
-    """The rows that have a score or name an error."""
-    gaps = table.missing(name := column(table, "score"))
-    if gaps.any() and (errors := table.find("error")):
-        gaps &= table.missing(errors)
-    if not gaps.any():
-        return table
-    if not skip_incomplete or gaps.all():
-        raise table.error(int(gaps.argmax()), name, f"the value is missing{_SKIP}{_FAIL}")
-    kept = table.take(np.flatnonzero(~gaps))
-    kept.notes.append(
-        f"{table.name}: left out {gaps.sum():,} of {len(gaps):,} rows for having no "
-        f"{table.renames.get(name, name)}, the first at {table.place(int(gaps.argmax()))}"
-    )
-    return kept
-
-
-def read_scores(
-    source: Source | Snapshot | Runs,
-    *,
-    columns: Mapping[str, str] | None = None,
-    skip_incomplete: bool = False,
-) -> Runs:
-    """The runs of `load_runs` that have a score, without the source's own columns."""
-    if isinstance(source, Runs):
-        return source
-    if study := Snapshot.find(source):
-        source = study_table(study, errors=False)
-    assert not isinstance(source, Snapshot)
-    return _as_runs(_complete(as_trials(_open([source], columns)[0]), ["score"], skip_incomplete))
-
-
-def _as_runs(table: SourceTable) -> Runs:
+def _as_runs(table: SourceTable, *, costs: bool = True) -> Runs:
     """With no column of families, each task is its own."""
-    if not table.role("agent") and (name := table.find(*ROLES["agent"])):
-        table = table.renamed({"agent": name})
+    unknown = np.full(len(table), np.nan)
     ids, agents = table.text(column(table, "task")), _agents(table, table.notes)
     tasks, dated = np.array(ids, object), table.role("release_date")
     return Runs(
         np.array(agents, object),
         tasks,
         _families(table, ids, table.notes) if table.role("family") else tasks,
-        np.full(len(table), np.nan),
+        unknown,
         table.scores(column(table, "score"), optional=True),
-        *_costs(table),
+        *(_costs(table) if costs else (unknown, "")),
         released=release_dates(table, dated, agents) if dated else {},
         notes=table.notes,
+        table=table,
         **about(table, ids),
-    )
-
-
-def read_history(table: SourceTable, minutes: Mapping[str, float]) -> Runs | None:
-    """A table's scored runs of the tasks in `minutes`, if any. It needs no lengths or families."""
-    table = as_trials(table)
-    name, score = column(table, "task"), column(table, "score")
-    table = table.take(row for row, task in enumerate(table.text(name)) if task in minutes)
-    if not len(table):
-        return None
-    table = table.complete([score])
-    ids = np.array(table.text(name), object)
-    agents = np.array(_agents(table, table.notes), object)
-    lengths = np.array([minutes[task] for task in ids])
-    known = about(table, list(ids))
-    return Runs(
-        agents, ids, ids, lengths, table.scores(score), *_costs(table), notes=table.notes, **known
     )
 
 

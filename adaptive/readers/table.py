@@ -19,6 +19,7 @@ from adaptive.readers.roles import AMBIGUOUS, ROLES
 
 T = TypeVar("T")
 
+OWN_FLAGS = {"task": "--item", "item": "--item", "score": "--score"}  # others take --column
 NO_SCORE = "--skip-incomplete leaves it out; --missing-as-failure counts it as a failure"
 
 
@@ -57,15 +58,17 @@ def _paths(record: Mapping[str, Any], above: str = "") -> Iterator[str]:
             yield f"{above}{name}"
 
 
-def parse_renames(pairs: Iterable[str] | None, item: str | None = None) -> dict[str, str]:
-    """Read the values of a repeated `--column OURS=THEIRS` flag, and that of `--item`."""
-    renames = {"task": item} if item else {}
+def parse_renames(
+    pairs: Iterable[str] | None, item: str | None, score: str | None
+) -> dict[str, str]:
+    """Read the values of a repeated `--column OURS=THEIRS`, and of `--item` and `--score`."""
+    renames = {role: name for role, name in (("task", item), ("score", score)) if name}
     for pair in pairs or ():
         ours, _, theirs = (part.strip() for part in pair.partition("="))
         if not (ours and theirs):
             raise InputError(f"--column {pair!r}: write NAME=COLUMN, such as minutes=length")
-        if ours in ("task", "item"):
-            raise InputError(f"--column {pair!r}: write --item {theirs}")
+        if ours in OWN_FLAGS:
+            raise InputError(f"--column {pair!r}: write {OWN_FLAGS[ours]} {theirs}")
         renames[ours] = theirs
     return renames
 
@@ -218,17 +221,21 @@ class SourceTable:
         """The rows that have a value in each of `columns`, with a note about the others."""
         table = self
         for column in columns:
-            missing = table.missing(column)
-            if missing.all():
-                raise InputError(f"{self.name}: no row is left with a value for {column!r}")
-            if missing.any():
-                first = table.place(int(missing.argmax()))
-                table = table.take(np.flatnonzero(~missing))
-                table.notes.append(
-                    f"{self.name}: left out {missing.sum():,} of {len(missing):,} rows for having "
-                    f"no {self.renames.get(column, column)}, the first at {first}"
-                )
+            table = table.without(table.missing(column), column)
         return table
+
+    def without(self, gaps: NDArray[np.bool_], column: str) -> "SourceTable":
+        """The table less the rows marked as `gaps` in a column, with a note about them."""
+        if not gaps.any():
+            return self
+        if gaps.all():
+            raise InputError(f"{self.name}: no row is left with a value for {column!r}")
+        kept = self.take(np.flatnonzero(~gaps))
+        kept.notes.append(
+            f"{self.name}: left out {gaps.sum():,} of {len(gaps):,} rows for having no "
+            f"{self.renames.get(column, column)}, the first at {self.place(int(gaps.argmax()))}"
+        )
+        return kept
 
     def text(self, column: str, *, optional: bool = False, verbatim: bool = False) -> list[str]:
         """Cells as names: 007 keeps its zeros, and stray spaces go unless `verbatim`."""

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from adaptive.core.errors import InputError
-from adaptive.core.frozen import Frozen
-from adaptive.core.interval import Upper
+from adaptive.core.interval import Interval, Upper
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.abilities import full_run_of
 from adaptive.kinds.simulated import Cost, SimulatedSubject
@@ -16,21 +15,20 @@ from adaptive.simulate.runner import drive
 from adaptive.study.study import Study
 
 
-class Likely(Frozen):
-    """The median of the simulated studies, and the range that holds four in five studies."""
+class Likely(Interval[float]):
+    """The range that holds four in five simulated studies. `median` is its `value`."""
 
     median: Upper
-    low: Upper
-    high: Upper
+
+    def __init__(self, value: float, low: float, high: float, **_: Any) -> None:
+        super().__init__(value, low, high, median=value)
 
     @classmethod
     def of(cls, values: Sequence[float]) -> Self:
         """A further value falls below the k-th least of n with probability k / (n + 1)."""
         ordered = sorted(values)
         outside = max(round(0.1 * (len(ordered) + 1)) - 1, 0)
-        return cls(
-            median=ordered[len(ordered) // 2], low=ordered[outside], high=ordered[-1 - outside]
-        )
+        return cls(ordered[len(ordered) // 2], ordered[outside], ordered[-1 - outside])
 
 
 class Ending(NamedTuple):

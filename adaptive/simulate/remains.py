@@ -87,4 +87,4 @@ class Forecaster:
 
 
 def _less(figure: Likely, used: float) -> Likely:
-    return Likely(**{name: max(value - used, 0) for name, value in figure})
+    return Likely(*(max(value - used, 0) for value in figure))

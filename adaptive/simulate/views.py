@@ -28,7 +28,7 @@ def likely(figure: Likely, digits: int = 3, unit: Unit = PLAIN) -> str:
     """The median, with the range if there is one."""
     median, low, high = (
         unit(float(f"{value:.{digits}g}"), digits) if math.isfinite(value) else "no limit"
-        for value in (figure.median, figure.low, figure.high)
+        for value in figure
     )
     return median if low == high else f"{median} ({low} to {high})"
 

@@ -15,11 +15,11 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, log_expit, logit, ndtri, softmax
 
+from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array
 
 # The falls in log odds that are mixed: from 50% to 44%, 38%, 27%, 12% and 2%. The weights were
@@ -39,33 +39,24 @@ _LARGEST = 1e150  # keeps the state within floats, far beyond any level of alarm
 _SUREST = 1e-4  # a rate is kept this far from 0 and 1
 
 
-class Expected(NamedTuple):
-    """The mean score if nothing has changed, with its 95% interval."""
+def expected_from(total: float, count: float) -> Interval[float]:
+    """The mean score if nothing changes, with Jeffreys' 95% interval, from earlier scores.
 
-    value: float
-    low: float
-    high: float
-
-    @classmethod
-    def from_scores(cls, total: float, count: float) -> "Expected":
-        """Jeffreys' interval. It is conservative where the trials differ in difficulty."""
-        return cls(*betaincinv(total + 0.5, count - total + 0.5, [0.5, _TAIL, 1 - _TAIL]).tolist())
-
-    def mirrored(self) -> "Expected":
-        """The same for 1 − score, in which a rise is a fall."""
-        return Expected(1 - self.value, 1 - self.high, 1 - self.low)
+    It is conservative where the trials differ in difficulty.
+    """
+    return Interval(*betaincinv(total + 0.5, count - total + 0.5, [0.5, _TAIL, 1 - _TAIL]).tolist())
 
 
 @lru_cache(256)
-def _log_chances(expected: Expected) -> tuple[Array, Array]:
+def _log_chances(expected: Interval[float]) -> tuple[Array, Array]:
     """Of a success and of a failure. A row is a fall, after one for none; a column is an error."""
-    middle, low, high = logit(np.clip(expected, _SUREST, 1 - _SUREST))
+    middle, low, high = logit(np.clip(tuple(expected), _SUREST, 1 - _SUREST))
     odds = middle + _ERRORS * np.where(_ERRORS < 0, middle - low, high - middle) / _Z
     fallen = odds - np.array([0.0, *_FALLS])[:, None]
     return log_expit(fallen), log_expit(-fallen)
 
 
-def _log_likelihood(score: float | Array, expected: Expected) -> Array:
+def _log_likelihood(score: float | Array, expected: Interval[float]) -> Array:
     """A score between 0 and 1 enters as in a Bernoulli likelihood.
 
     A likelihood ratio is convex in the score, so its mean stays at most 1.
@@ -83,7 +74,7 @@ class Detector:
         self._state = np.zeros((*shape, 1 + len(_FALLS), len(_ERRORS)))
         self._state[..., 0, :] = softmax(-(_ERRORS**2) / 2)
 
-    def update(self, score: float | Array, expected: Expected) -> Array:
+    def update(self, score: float | Array, expected: Interval[float]) -> Array:
         """Take the next score. Returns the evidence."""
         state = self._state
         state[..., 1:, :] += state[..., :1, :]
@@ -92,7 +83,7 @@ class Detector:
         np.clip(state, 1 / _LARGEST, _LARGEST, out=state)
         return state[..., 1:, :].sum(-1) @ _WEIGHTS
 
-    def change_times(self, latest: Sequence[tuple[float, Expected]]) -> Array:
+    def change_times(self, latest: Sequence[tuple[float, Interval[float]]]) -> Array:
         """For each of the latest scores of one stream, the chance that the change began with it."""
         terms, log_chances = np.log(self._state[0] * _WEIGHTS[:, None]), []
         for score, expected in reversed(latest):
@@ -112,14 +103,14 @@ class StratifiedDetector:
 
     def __init__(self) -> None:
         self._detectors: defaultdict[int, Detector] = defaultdict(Detector)
-        self._seen: defaultdict[int, list[tuple[int, float, Expected]]] = defaultdict(list)
+        self._seen: defaultdict[int, list[tuple[int, float, Interval[float]]]] = defaultdict(list)
         self._evidence: dict[int, float] = {}
 
     @property
     def evidence(self) -> float:
         return sum(self._evidence.values())
 
-    def update(self, trial: int, score: float, expected: Expected) -> None:
+    def update(self, trial: int, score: float, expected: Interval[float]) -> None:
         chance = min(max(expected.value, _SUREST), 1 - _SUREST)
         band = round(math.log(chance / (1 - chance)) / _BAND)
         self._seen[band].append((trial, score, expected))

@@ -13,7 +13,7 @@ import numpy as np
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context
-from adaptive.core.gate import Baseline, BaselineSource, Better, Gate, check_apart
+from adaptive.core.gate import Baseline, BaselineSource, Better, Gate
 from adaptive.core.identity import Identity
 from adaptive.core.interval import Interval
 from adaptive.core.pool import Pool
@@ -23,7 +23,7 @@ from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
 from adaptive.ledger.pairing import CHANCE
 from adaptive.ledger.snapshot import Snapshot
-from adaptive.readers import Runs, align, load_runs, read_scores
+from adaptive.readers import Runs, align, load_runs
 from adaptive.readers.runs import open_table
 from adaptive.stats.arrays import Array
 from adaptive.study.baseline import (
@@ -41,9 +41,7 @@ def read_gate(
     design: Design,
     measure: Measure,
     stop: Stop,
-    identity: Identity,
-    journal: str | os.PathLike[str] | None,
-    *,
+    identity: Identity | None,
     baseline: Any,
     margin: float | None,
     better: Better | None,
@@ -51,8 +49,7 @@ def read_gate(
 ) -> Gate:
     """The gate of a study with this design, whose measure has seen no trial."""
     _check(measure, margin, better)
-    check_apart(baseline, journal)
-    given = _located(baseline)
+    given, identity = _located(baseline), identity or Identity()
     source, slope = given.source, None
     if isinstance(source, Baseline) or (isinstance(source, Mapping) and "value" in source):
         found = Baseline.model_validate(source)
@@ -94,7 +91,7 @@ def _located(baseline: Any) -> BaselineSource:
     if isinstance(source, str) and given.agent is None:
         known: list[str] = []
         for table in given.history:
-            runs = read_scores(table, skip_incomplete=True)
+            runs = load_runs(table, skip_incomplete=True, keep="scored")
             if source in runs.agents:
                 return replace(given, source=replace(runs, notes=[]), agent=source)
             known += runs.agents
@@ -181,7 +178,7 @@ def _of_score(
         own = earlier.study.own_estimate(stop.confidence)
         value, low, high = own.value or 0.0, own.low, own.high
     elif chosen and (estimate := runs.estimate()):
-        value, low, high = estimate.value, estimate.low, estimate.high
+        value, low, high = estimate
     declared = declared_clusters(runs) != runs.task
     clusters = dict(zip(runs.task[declared], runs.cluster[declared], strict=True))
     if study and study.design.gate:

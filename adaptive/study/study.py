@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
-from adaptive.core.gate import Better
+from adaptive.core.gate import Better, check_apart
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.prior import Prior
@@ -101,9 +101,9 @@ class Study(Snapshot):
         stop = Stop.model_validate(stop or {})
         measure = design.build()
         if baseline is not None:
-            asked = {"margin": margin, "better": better, "deterministic": deterministic}
+            check_apart(baseline, journal)
             gate = read_gate(
-                design, measure, stop, identity or Identity(), journal, baseline=baseline, **asked
+                design, measure, stop, identity, baseline, margin, better, deterministic
             )
             design = design.model_copy(update={"gate": gate})
         elif margin is not None:

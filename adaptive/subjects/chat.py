@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue, PositiveInt, PrivateAttr, field_validator
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import NonNegative, Positive
+from adaptive.core.identity import Identity
 from adaptive.core.keys import read_key
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Flag, Outcome, Trial
@@ -132,6 +133,10 @@ class Chat(Subject):
 
     def _describe(self) -> dict[str, JsonValue]:
         return super()._describe() | {"base_url": address(self.base_url)}
+
+    @property
+    def identity(self) -> Identity:
+        return super().identity.model_copy(update={"cost_unit": self.prices and "dollars"})
 
     def check(self, design: Design, stop: Stop) -> None:
         if self.task is None:

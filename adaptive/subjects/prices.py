@@ -9,7 +9,7 @@ _CACHE_WRITE_FOR_AN_HOUR = 2.0
 
 
 class Prices(Frozen):
-    """The cost of a million tokens.
+    """The cost of a million tokens, in dollars unless a study's identity names another unit.
 
     Unless given, a cache read costs as `input`, and a cache write 1.25 times as much.
     """

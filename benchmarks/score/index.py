@@ -16,7 +16,7 @@ from adaptive import Item, Outcome, Pool, Stop, Study
 from adaptive.kinds.score.target import Score
 from adaptive.pools.settings import History
 from adaptive.pools.tables import as_history, tabulate
-from adaptive.readers import read_release_dates, read_scores, read_table
+from adaptive.readers import load_runs, read_release_dates, read_table
 from adaptive.simulate import play
 from benchmarks import published
 
@@ -59,7 +59,7 @@ class Case(NamedTuple):
 @cache
 def cases():
     folder = published.folder("openhands-index")
-    tasks, runs = read_table(folder / "tasks.csv"), read_scores(folder / "runs.csv.gz")
+    tasks, runs = read_table(folder / "tasks.csv"), load_runs(folder / "runs.csv.gz", keep="scored")
     ids, names, families = map(tasks.text, ("task_id", "benchmark", "task_family"))
     group, rows = np.unique(names, return_inverse=True)[1], zip(ids, names, families, strict=True)
     items = [Item(i, {}, family=f, group=g, data=n) for n, (i, g, f) in enumerate(rows)]

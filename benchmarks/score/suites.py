@@ -10,7 +10,7 @@ from adaptive import Item, Outcome, Pool, Study
 from adaptive.kinds.score.target import Score
 from adaptive.pools.settings import History
 from adaptive.pools.tables import as_history, tabulate
-from adaptive.readers import read_release_dates, read_scores, read_table
+from adaptive.readers import load_runs, read_release_dates, read_table
 from adaptive.simulate import play
 from benchmarks import published
 
@@ -92,7 +92,7 @@ def _order(name, folder, runs):
 @cache
 def cases(name):
     folder, measured, block = published.folder(SUITES[name][0]), *SUITES[name][1:]
-    runs, families = read_scores(folder / "runs.csv.gz"), {}
+    runs, families = load_runs(folder / "runs.csv.gz", keep="scored"), {}
     if (folder / "tasks.csv").exists():
         tasks = read_table(folder / "tasks.csv")
         families = dict(zip(tasks.text("task_id"), tasks.text("task_family"), strict=True))

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from adaptive import Stop
 from adaptive.readers import read_table
-from adaptive.stats.detector import Detector, Expected, StratifiedDetector
+from adaptive.stats.detector import Detector, StratifiedDetector, expected_from
 from adaptive.tracking.monitor.logs import predictions
 from adaptive.tracking.monitor.measure import FALSE_ALARM_EVERY
 from adaptive.tracking.monitor.study import probes_of
@@ -86,7 +86,7 @@ def false_alarms(repeats=100, streams=10):
 
     def counted(rate, count):
         for _ in range(repeats):
-            yield Expected.from_scores(rng.binomial(count, rate), count), lambda _: rate
+            yield expected_from(rng.binomial(count, rate), count), lambda _: rate
 
     cases = {
         "A threshold study of 60 trials": baselines(60, repeats, rng),

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from adaptive import Stop, score_study
-from adaptive.readers import read_scores
+from adaptive.readers import load_runs
 from benchmarks import published
 
 HEADER = "Gates", "Pass", "Regression", "Median runs"
@@ -15,7 +15,7 @@ HEADER = "Gates", "Pass", "Regression", "Median runs"
 @cache
 def agents(folder):
     """Each agent's runs of each task, for the agents that ran them all."""
-    runs, found = read_scores(published.folder(folder) / "runs.csv.gz"), {}
+    runs, found = load_runs(published.folder(folder) / "runs.csv.gz", keep="scored"), {}
     for agent, task, score in zip(runs.agent, runs.task, runs.score.tolist(), strict=True):
         found.setdefault(agent, {}).setdefault(task, []).append(score)
     return [own for own in found.values() if len(own) == len(set(runs.task))]

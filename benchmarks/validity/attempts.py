@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from adaptive.evidence.attempts.estimate import Counts, any_of
-from adaptive.readers import Runs, read_scores, read_table
+from adaptive.readers import Runs, load_runs, read_table
 from benchmarks import published
 
 TAIL = 0.025
@@ -16,7 +16,7 @@ def _terminal_bench() -> tuple[Runs, dict[str, str]]:
     folder = published.folder("terminal-bench")
     tasks = read_table(folder / "tasks.csv")
     families = dict(zip(tasks.text("task_id"), tasks.text("task_family"), strict=True))
-    return read_scores(folder / "runs.csv.gz"), families
+    return load_runs(folder / "runs.csv.gz", keep="scored"), families
 
 
 def terminal_bench(seed: int) -> dict[str, float]:

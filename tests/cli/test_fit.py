@@ -77,7 +77,7 @@ def test_a_run_table_needs_no_axis_and_traits_are_obeyed(cli):
     falling = cli("fit", save(rows), "--score", "won", "--json").json
     assert falling["low"] < 32 < falling["high"] and falling["width"] < 2
     mirrored = save([{"x": row["human_minutes"], "score": 1 - row["won"]} for row in rows])
-    rising = cli("fit", mirrored, "--axis", "x:rising", "--log", "--json").json
+    rising = cli("fit", mirrored, "--axis", "x:rising:log", "--json").json
     assert rising["threshold"] == pytest.approx(falling["threshold"], rel=0.1)
 
 

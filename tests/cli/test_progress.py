@@ -18,7 +18,7 @@ def study():
 
 def test_a_line_has_the_interval_the_spend_and_the_cost_to_come(study):
     result = study.result()
-    trials, cost = ({"median": 123 * n, "low": 60 * n, "high": 410 * n} for n in (1, 2))
+    trials, cost = ({"value": 123 * n, "low": 60 * n, "high": 410 * n} for n in (1, 2))
     remaining = Remaining(trials=trials, cost=cost)
     text = " ".join(progress.lines(study, result, remaining))
     assert f"{result.low:.3g} to {result.high:.3g}" in text

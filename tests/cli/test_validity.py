@@ -48,7 +48,7 @@ def test_each_tool_prints_text_writes_a_page_and_reaches_the_report(cli, write_s
     cli("run", write_spec())
     tools = {
         "variance": [RECORDING, "--facets", "item,prompt_variant", "--price", "item=2"],
-        "detection": ["t.csv", "--signal", "a", "--answered", "b", "--axis", "size", "--log"],
+        "detection": ["t.csv", "--signal", "a", "--answered", "b", "--axis", "size:log"],
         "judge": ["t.csv", "--truth", "a", "--verdict", "b", "--study", "s.db"],
         "invariance": [RUNS, "--reference", "sim-3"],
     }

@@ -41,7 +41,7 @@ def test_incomplete_runs_are_left_out_only_on_request_and_counted():
 def test_metr_s_columns_come_first_and_a_rename_before_them():
     table = RUNS | {"agent": ["id"] * 3, "score": [9, 9, 9], "score_cont": [0.9, 0.1, 0.2]}
     assert (read_runs(table).agents, list(read_runs(table).score)) == (["a", "b"], [1, 0, 0])
-    runs = read_runs(table, columns=parse_renames(["score=Score Cont", "agent = agent"]))
+    runs = read_runs(table, columns=parse_renames(["agent = agent"], None, "Score Cont"))
     assert (runs.agents, list(runs.score)) == (["id"], [0.9, 0.1, 0.2])
     with pytest.raises(InputError, match="did you mean 'minutes'"):
         read_runs(table, columns={"minute": "score"})

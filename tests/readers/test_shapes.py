@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from adaptive import InputError, Reading
 from adaptive.horizon import fit_horizons
-from adaptive.readers import as_trials, read_runs, read_scores, read_table, read_tasks
+from adaptive.readers import as_trials, load_runs, read_runs, read_table, read_tasks
 
 BLOCKS = st.lists(
     st.integers(1, 40).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n))), max_size=6
@@ -102,19 +102,19 @@ def test_an_impossible_block_is_refused(correct, total, cause):
 )
 def test_each_layout_gives_the_same_runs(tmp_path, text):
     (tmp_path / "runs").write_text(text)
-    assert triples(read_scores(tmp_path / "runs")) == LONG
+    assert triples(load_runs(tmp_path / "runs")) == LONG
 
 
 def test_a_matrix_with_numbered_items_and_a_data_frame(tmp_path):
     frame = pytest.importorskip("pandas").DataFrame([[1, 0], [1, 1]], index=["a", "b"])
     frame.to_csv(tmp_path / "runs.csv")
     expected = {(agent, str(int(task[1]) - 1), score) for agent, task, score in LONG}
-    assert triples(read_scores(tmp_path / "runs.csv")) == triples(read_scores(frame)) == expected
+    assert triples(load_runs(tmp_path / "runs.csv")) == triples(load_runs(frame)) == expected
 
 
 def test_a_slip_in_a_wide_table_is_named():
     with pytest.raises(InputError, match="row 3, column 'q2': 'l' is not a number"):
-        read_scores({"model": ["a", "b", "c"], "q1": [1, 0, 1], "q2": [1, 0, "l"]})
+        load_runs({"model": ["a", "b", "c"], "q1": [1, 0, 1], "q2": [1, 0, "l"]})
 
 
 def test_a_slip_in_a_count_or_a_level_is_named():
@@ -127,8 +127,8 @@ def test_a_slip_in_a_count_or_a_level_is_named():
 def test_a_wide_table_of_grades_names_its_flag():
     grades = {"model": ["a", "b"], "q1": [9, 8], "q2": [2, 7], "q3": [3, 3]}
     with pytest.raises(InputError, match="--pass-mark"):
-        read_scores(grades)
-    assert triples(read_scores(Reading(pass_mark=7).of(grades))) > LONG
+        load_runs(grades)
+    assert triples(load_runs(Reading(pass_mark=7).of(grades))) > LONG
 
 
 def test_a_task_table_is_never_reshaped():
@@ -202,17 +202,17 @@ BY_AGENT = {"a": {"q1": 1, "q2": 0}, "b": {"q1": 1, "q2": 1}}
 )
 def test_each_json_layout_gives_the_same_runs(tmp_path, document):
     (tmp_path / "runs.json").write_text(json.dumps(document))
-    assert triples(read_scores(tmp_path / "runs.json")) == LONG
+    assert triples(load_runs(tmp_path / "runs.json")) == LONG
 
 
 def test_the_keys_of_records_are_their_ids():
-    runs = read_scores({"007": {"passed": True}, "7": {"passed": False}})
+    runs = load_runs({"007": {"passed": True}, "7": {"passed": False}})
     assert list(zip(runs.task, runs.score, strict=True)) == [("007", 1), ("7", 0)]
 
 
 def test_two_lists_that_fit_alike_are_not_guessed_between():
     with pytest.raises(InputError, match=r"any of \['old', 'new'\]"):
-        read_scores({"old": RECORDS, "new": RECORDS})
+        load_runs({"old": RECORDS, "new": RECORDS})
 
 
 def test_a_dotted_path():
@@ -221,4 +221,4 @@ def test_a_dotted_path():
     assert table.take([1, 0]).numbers("x.y").tolist() == [2, 1]
     assert table.find("a.e") is None
     nested = [{"who": {"name": r["agent"]}, "id": r["id"], "s": {"v": r["score"]}} for r in RECORDS]
-    assert triples(read_scores(nested, columns={"agent": "who.name", "score": "s.v"})) == LONG
+    assert triples(load_runs(nested, columns={"agent": "who.name", "score": "s.v"})) == LONG

@@ -15,7 +15,7 @@ from adaptive.server import sections
 from adaptive.server.source import Source
 from adaptive.server.watcher import Watcher
 from adaptive.spec import load_spec, setups
-from adaptive.stats.detector import Expected
+from adaptive.stats.detector import expected_from
 from adaptive.tracking.monitor.measure import Monitor, Probe
 from adaptive.tracking.monitor.study import open_monitor
 from tests.kinds.test_conformance import CASES, chance
@@ -212,7 +212,7 @@ def test_the_history_of_a_score_with_a_baseline_is_of_the_score_throughout(tmp_p
 
 def test_a_monitor_is_quiet_or_in_alarm_and_never_done(site):
     probe = Probe(context={"size": 3})
-    target = Monitor(baseline="b", expected=Expected.from_scores(90, 100), probes=[probe])
+    target = Monitor(baseline="b", expected=tuple(expected_from(90, 100)), probes=[probe])
     for score, state in ((1, 'good">No alarm'), (0, 'bad">Alarm')):
         with open_monitor(site.folder / "m.db", Design(axes=[SIZE]), target, trials=30) as study:
             with study.batch():

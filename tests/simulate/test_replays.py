@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from adaptive import InputError
-from adaptive.readers import read_runs, read_scores
+from adaptive.readers import load_runs, read_runs
 from adaptive.report.text import as_text
 from adaptive.simulate.replays import earlier_runs, replay
 from adaptive.simulate.savings import equal_spend
@@ -47,7 +47,7 @@ def test_a_study_beats_a_random_subset_and_a_full_run_has_no_error(runs):
 def test_a_scores_random_subset_has_the_textbook_error():
     scores = np.arange(120) % 3 == 0
     rows = [{"agent": "a", "task_id": str(n), "score": int(s)} for n, s in enumerate(scores)]
-    found = replay(read_scores(rows), "score", budgets=[0.25], repeats=1)
+    found = replay(load_runs(rows), "score", budgets=[0.25], repeats=1)
     deviation = np.sqrt(scores.var(ddof=1) / 30 * 0.75)
     subset = found.methods[0].points[0]
     assert subset.error == pytest.approx(deviation * np.sqrt(2 / np.pi), rel=0.15)

@@ -47,7 +47,7 @@ def test_probes_are_fresh_and_a_budget_is_for_each_call(monitor):
 def test_only_the_watched_direction_alarms(monitor):
     risen = "--set", "subject.threshold=9", "--trials", 60
     assert monitor(*risen).code == 0
-    assert monitor(*risen, "--watch", "rise", "--journal", "rise.db").code == 4
+    assert monitor(*risen, "--better", "lower", "--journal", "rise.db").code == 4
 
 
 @pytest.mark.slow
@@ -103,9 +103,9 @@ def test_a_propensity_in_logs_is_compared_with_earlier_logs(cli, write_spec):
     Path("before.csv").write_text("score\n" + "0\n" * 297 + "1\n" * 3)
     Path("log.csv").write_text(quiet := "score\n" + ("0\n" * 99 + "1\n") * 2)
     flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"
-    assert cli(*flags, "--watch", "rise").code == 0
+    assert cli(*flags, "--better", "lower").code == 0
     Path("log.csv").write_text(quiet + ("1\n" + "0\n" * 4) * 15)
-    ran = cli(*flags, "--watch", "rise")
+    ran = cli(*flags, "--better", "lower")
     assert (ran.code, ran.json["new_trials"]) == (4, 75)
 
 
@@ -157,6 +157,25 @@ def test_rows_of_one_day_count_once_when_sorted_and_reviewed_or_archived(cli, wr
         Path("log.csv").write_text("\n".join(["user,date,score,review,error", *rows]))
         found.append(cli(*flags).json["new_trials"])
     assert found == [150, 0, 150, 0]
+
+
+@pytest.mark.parametrize("day", ["2026-03-01,", ""])
+@pytest.mark.parametrize(
+    ("size", "archive", "new"),
+    [(100, "ab", 0), (100, "a", 0), (100, "bac", 100), (10, "ab", None), (10, "a", None)],
+)
+def test_an_archive_of_bare_scores_counts_once_or_is_refused(
+    cli, write_spec, day, size, archive, new
+):
+    Path("before.csv").write_text("score\n" + "0\n1\n1\n1\n1\n" * 20)
+    flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"
+    rng = np.random.default_rng(0)
+    files = {name: lines(size, rng, day) for name in "abc"}
+    for names in "a", "b", archive:
+        rows = [row for name in names for row in files[name]]
+        Path("log.csv").write_text("\n".join(["date," * bool(day) + "score,review,error", *rows]))
+        found = cli(*flags).json
+    assert "request_id" in found["error"] if new is None else found["new_trials"] == new
 
 
 def test_failures_that_crashed_in_the_baseline_raise_no_alarm(cli, write_spec):

@@ -23,9 +23,14 @@ def command(
         str | None, typer.Option(help="The column of agents.", rich_help_panel=findings.TABLES)
     ] = None,
     score: findings.ScoreColumn = None,
-    axis: findings.AxisColumn = None,
-    log: findings.LogScale = False,
-    rising: Annotated[bool, typer.Option("--rising", help="Success rises along the axis.")] = False,
+    axis: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN[:TRAIT]",
+            help="The difficulty. Traits: log, rising.",
+            rich_help_panel=findings.TABLES,
+        ),
+    ] = None,
     level: Annotated[
         float | None, typer.Option(help="Success rate that defines the threshold.")
     ] = None,
@@ -49,9 +54,8 @@ def command(
         family=family,
         agent=agent,
         score=score,
-        axis=axis,
-        scale="log" if log else "linear",
-        rising=rising,
+        **findings.axis_and_scale(axis and axis.replace(":rising", "")),
+        rising=":rising" in (axis or ""),
         level=level,
         where=findings.conditions(where),
         confidence=confidence,

@@ -8,9 +8,9 @@ from adaptive.cli.findings import (
     AxisColumn,
     IgnoreErrors,
     ItemColumn,
-    LogScale,
     SkipIncomplete,
     Where,
+    axis_and_scale,
     conditions,
     show,
 )
@@ -26,7 +26,6 @@ def command(
         str, typer.Option(help="The column that says whether it did.")
     ] = "answered",
     axis: AxisColumn = None,
-    log: LogScale = False,
     item: ItemColumn = None,
     where: Where = None,
     confidence: Confidence = 0.95,
@@ -45,8 +44,7 @@ def command(
         reading.of(table),
         signal=signal,
         answered=answered,
-        axis=axis,
-        scale="log" if log else "linear",
+        **axis_and_scale(axis),
         item=item,
         where=conditions(where),
         confidence=confidence,

@@ -31,7 +31,6 @@ def command(
             "--axis", "COLUMN[:TRAIT]", "The difficulty. Traits: log, linear, rising, incentive."
         ),
     ] = None,
-    log: Annotated[bool, typer.Option("--log", help="Read the first axis on a log scale.")] = False,
     score: Annotated[str | None, typer.Option(help="The column of scores.")] = None,
     item: Annotated[str | None, typer.Option(help="The column of items.")] = None,
     family: Annotated[str | None, typer.Option(help="The column of families.")] = None,
@@ -82,7 +81,7 @@ def command(
     used = [*(flag.partition(":")[0] for flag in axes or ()), *(by or ())]
     named = {"score": score, "item": item, "family": family, "cost": cost}
     rows = recorded.read_trials(reading.of(table), used, where=conditions(where), **named)
-    traits = recorded.parse_axes(rows, axes or (), log=log)
+    traits = recorded.parse_axes(rows, axes or ())
     rows = recorded.scored_rows(rows.complete(traits) if skip_incomplete else rows, skip_incomplete)
     groups = recorded.split(rows, list(traits), by or (), merge or ())
     for text in rows.notes:

@@ -8,10 +8,10 @@ from adaptive.cli.findings import (
     AxisColumn,
     IgnoreErrors,
     ItemColumn,
-    LogScale,
     ScoreColumn,
     SkipIncomplete,
     Where,
+    axis_and_scale,
     conditions,
     show,
 )
@@ -28,7 +28,6 @@ def command(
     family: Annotated[str | None, typer.Option(help="The column of families.")] = None,
     score: ScoreColumn = None,
     axis: AxisColumn = None,
-    log: LogScale = False,
     where: Where = None,
     false_discovery_rate: Annotated[
         float, typer.Option(help="The share of flags that may be false, on average.")
@@ -52,8 +51,7 @@ def command(
         item=item,
         family=family,
         score=score,
-        axis=axis,
-        scale="log" if log else "linear",
+        **axis_and_scale(axis),
         false_discovery_rate=false_discovery_rate,
         where=conditions(where),
         confidence=confidence,

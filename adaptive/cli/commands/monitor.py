@@ -1,6 +1,5 @@
 import re
 import time
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -26,11 +25,6 @@ if TYPE_CHECKING:
 _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
-class Watch(StrEnum):
-    fall = "fall"
-    rise = "rise"
-
-
 def _seconds(text: str) -> float:
     found = re.fullmatch(r"\s*(\d{1,7}(?:\.\d+)?)\s*([smhd]?)\s*", text.lower())
     if not found or not float(found[1]):
@@ -48,9 +42,6 @@ def command(
     ] = None,
     logs: Annotated[
         Path | None, typer.Option(help="Read these scored production logs in place of probing.")
-    ] = None,
-    watch: Annotated[
-        Watch | None, typer.Option(help="The change to alarm at. With an incentive axis, a rise.")
     ] = None,
     better: BetterFlag = None,
     false_alarm_every: Annotated[
@@ -90,8 +81,7 @@ def command(
     if logs and logs.resolve() == baseline.resolve():
         raise InputError("--logs and --baseline are the same file: keep the earlier logs apart")
     page = page_output(report, [*setup.spec.inputs, baseline, logs, journal], force)
-    if (wanted := better or setup.spec.better) and not watch:
-        watch = Watch.rise if wanted == "lower" else Watch.fall
+    watch = {"higher": "fall", "lower": "rise", None: None}[better or setup.spec.better]
     settings: dict[str, Any] = {"watch": watch, "false_alarm_every": false_alarm_every}
     watcher = MonitorRunner(
         setup, reading.of(baseline), agent, journal, settings, ignore_errors or ()

@@ -14,7 +14,7 @@ from adaptive.cli.common import (
     page_output,
     present,
 )
-from adaptive.cli.findings import ItemColumn
+from adaptive.cli.findings import ItemColumn, ScoreColumn
 from adaptive.core.reading import PLAIN, Reading, beside
 
 if TYPE_CHECKING:
@@ -30,11 +30,12 @@ def command(
         Path | None, typer.Option(help="Agents' release dates, for history: YAML or a table.")
     ] = None,
     item: ItemColumn = None,
+    score: ScoreColumn = None,
     column: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME=COLUMN",
-            help="Your column for agent, family, minutes, score, cost or release_date.",
+            help="Your column for agent, family, minutes, cost or release_date.",
         ),
     ] = None,
     skip_incomplete: Annotated[
@@ -77,7 +78,7 @@ def command(
     inputs = (runs, tasks, release_dates)
     image = Output(plot, PNG, inputs, force=force) if plot else None
     page = page_output(report, (*inputs, plot), force)
-    columns, others = parse_renames(column, item), beside(reading)
+    columns, others = parse_renames(column, item, score), beside(reading)
     tables = [open_table(reading.of(runs), columns)]
     tables += [open_table(others.of(tasks), columns)] if tasks else []
     check_renames(tables, columns)
@@ -105,11 +106,11 @@ def command(
 
 
 def _read(kind: str, runs: "SourceTable", tasks: "SourceTable | None", skip: bool) -> "Runs":
-    from adaptive.readers import read_runs, read_scores, read_tasks
+    from adaptive.readers import load_runs, read_runs, read_tasks
 
     if kind == "horizon":
         return read_runs(runs, tasks=tasks, skip_incomplete=skip)
-    scores = read_scores(runs, skip_incomplete=skip)
+    scores = load_runs(runs, skip_incomplete=skip, keep="scored")
     if tasks and tasks.role("family"):
         listed = read_tasks(tasks, lengths=False)
         families = dict(zip(listed.id, listed.family, strict=True))

@@ -60,7 +60,7 @@ def deliver(
     """Match the runs at `path` with trials. With `earlier`, runs from before the ask may answer."""
 
     def read(source: Path) -> Runs:
-        return load_runs(reading.of(source), score=score, keep_unscored=True)
+        return load_runs(reading.of(source), score=score, keep="all")
 
     return _Batch(asks, path, read).deliver(earlier)
 

@@ -51,8 +51,10 @@ def table_study(
     own = {ours: table.values(theirs) for ours, theirs in chosen.items() if theirs}
     table = replace(table, columns={**table.columns, **own})
     stop = Stop(ignore_errors=tuple(ignore_errors))
-    trials = recorded.trials_of(table, recorded.parse_axes(table, axes, log=log), {})
-    return Study.of(trials, stop, level=level)
+    traits = recorded.parse_axes(table, axes)
+    if log:
+        next(iter(traits.values())).setdefault("scale", "log")
+    return Study.of(recorded.trials_of(table, traits, {}), stop, level=level)
 
 
 def compare_surfaces(

@@ -51,11 +51,11 @@ def command(
     axis: Annotated[
         list[str] | None,
         typer.Option(
+            metavar="COLUMN[:log]",
             help="The column of declared difficulty. Repeat it for a surface.",
             rich_help_panel=findings.TABLES,
         ),
     ] = None,
-    log: findings.LogScale = False,
     item: findings.ItemColumn = None,
     score: findings.ScoreColumn = None,
     level: cli_arms.TableLevel = None,
@@ -82,7 +82,6 @@ def command(
     live = {"journal": journal, "max-trials": max_trials, "max-cost": max_cost, "width": width}
     columns: dict[str, Any] = {"axis": axis or None, "item": item, "score": score}
     recorded = columns | {
-        "log": log,
         "level": level,
         "where": where,
         "skip-incomplete": skip_incomplete,
@@ -122,6 +121,8 @@ def command(
         )
         found = compare(study)
     else:
+        if axis and len(axis) == 1:  # the axes of a surface keep their traits
+            columns |= findings.axis_and_scale(axis[0])
         found = compare(
             reading.of(first),
             reading.of(second),
@@ -130,7 +131,6 @@ def command(
             allow_different_frames=allow,
             by=by,
             arms=arm,
-            scale="log" if log else "linear",
             level=0.5 if level is None else level,
             where=findings.conditions(where),
             skip_incomplete=skip_incomplete,

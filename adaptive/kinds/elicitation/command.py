@@ -37,7 +37,6 @@ def command(
         str | None, typer.Option(help="The column of tasks.", rich_help_panel=findings.TABLES)
     ] = None,
     axis: findings.AxisColumn = None,
-    log: findings.LogScale = False,
     item: findings.ItemColumn = None,
     score: findings.ScoreColumn = None,
     level: cli_arms.TableLevel = None,
@@ -62,7 +61,6 @@ def command(
     live = {"journal": journal, "max-trials": max_trials, "max-cost": max_cost, "width": width}
     columns: dict[str, Any] = {"task": task, "axis": axis, "item": item, "score": score}
     recorded = columns | {
-        "log": log,
         "level": level,
         "where": where,
         "skip-incomplete": skip_incomplete,
@@ -99,7 +97,6 @@ def command(
         found = elicit(
             reading.of(sources[0]),
             by=by,
-            scale="log" if log else "linear",
             where=findings.conditions(where),
             skip_incomplete=skip_incomplete,
             ignore_errors=ignore_errors or (),
@@ -107,7 +104,7 @@ def command(
             level=0.5 if level is None else level,
             confidence=confidence,
             seed=seed or 0,
-            **shared | columns,
+            **shared | columns | findings.axis_and_scale(axis),
         )
     title = f"Elicitation in {sources[0].stem}"
     findings.show(found, title=title, report=page, as_json=as_json)

@@ -83,7 +83,7 @@ def _of_table(
 ) -> Study:
     if not target.at:
         raise InputError("say where to forecast, with a value for each axis")
-    traits = recorded.parse_axes(table, [*target.at, *axes], log=False)
+    traits = recorded.parse_axes(table, [*target.at, *axes])
     table = recorded.scored_rows(table, False)
     (about, _), *more = groups = recorded.split(table, list(traits), (), ())
     if more:

@@ -7,7 +7,7 @@ from pathlib import Path
 from adaptive.core.errors import InputError
 from adaptive.journal.store import is_journal
 from adaptive.kinds.horizon.measure import SuiteMeasure
-from adaptive.readers import Runs, read_scores
+from adaptive.readers import Runs, load_runs
 from adaptive.study.study import Study
 
 StudySource = str | os.PathLike[str] | Study
@@ -37,7 +37,7 @@ def opened(source: StudySource) -> tuple[str, Study, SuiteMeasure]:
 
 def study_runs(source: StudySource) -> Runs:
     """The scored runs that a study has made itself."""
-    return read_scores(opened(source)[1])
+    return load_runs(opened(source)[1], keep="scored")
 
 
 def distinct(name: str, taken: Sequence[str]) -> str:

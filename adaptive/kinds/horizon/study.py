@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,8 +20,8 @@ from adaptive.kinds.horizon.journals import distinct, is_study, study_runs
 from adaptive.kinds.horizon.model.logistic import REGULARIZATION, Weighting
 from adaptive.kinds.horizon.settings import EarlierAgent
 from adaptive.kinds.horizon.target import Suite
-from adaptive.readers import EmptyTable, Runs, Source, SourceTable, read_tasks
-from adaptive.readers.runs import check_renames, open_table, read_history
+from adaptive.readers import EmptyTable, Runs, Source, SourceTable, as_trials, load_runs, read_tasks
+from adaptive.readers.runs import check_renames, column, open_table
 from adaptive.study.study import Study
 
 AXIS = "minutes"
@@ -151,6 +151,14 @@ def _length(item: Item) -> float:
     )
 
 
+def _runs_of(table: SourceTable, tasks: Container[str]) -> Runs | None:
+    """A table's scored runs of these tasks, if any. Its other rows are not checked."""
+    table = as_trials(table)
+    ids = table.text(column(table, "task"))
+    own = table.take(row for row, task in enumerate(ids) if task in tasks)
+    return load_runs(own, skip_incomplete=True, keep="scored") if len(own) else None
+
+
 def _earlier_agents(
     pool: Pool, past: Sequence[SourceTable | Runs], notes: list[str]
 ) -> tuple[EarlierAgent, ...]:
@@ -158,11 +166,10 @@ def _earlier_agents(
 
     Agents of one name in two sources are kept apart, since they may have been run differently.
     """
-    lengths = {item.id: float(item.context[AXIS]) for item in pool.items}
-    index = {name: number for number, name in enumerate(lengths)}
+    index = {item.id: number for number, item in enumerate(pool.items)}
     found: dict[str, list[tuple[int, float, float]]] = defaultdict(list)
     for source in past:
-        runs = read_history(source, lengths) if isinstance(source, SourceTable) else source
+        runs = _runs_of(source, index) if isinstance(source, SourceTable) else source
         if runs is None:
             continue
         notes += runs.notes if isinstance(source, SourceTable) else []

@@ -13,7 +13,7 @@ from adaptive.cli.common import (
     note,
     page_output,
 )
-from adaptive.cli.findings import AxisColumn, IgnoreErrors, LogScale, show
+from adaptive.cli.findings import AxisColumn, IgnoreErrors, axis_and_scale, show
 from adaptive.core.errors import AdaptiveError, InputError
 from adaptive.core.reading import PLAIN, Reading
 
@@ -37,7 +37,6 @@ def command(
         str | None, typer.Option(help="The column that says if the subject solves the item.")
     ] = None,
     axis: AxisColumn = None,
-    log: LogScale = False,
     width: Annotated[
         float | None, typer.Option(help="With --spec: stop at this width of the mean error rate.")
     ] = None,
@@ -71,7 +70,10 @@ def command(
             confidence=confidence,
             ignore_errors=ignored,
         )
-        keep = [*filter(None, [axis, subject_score]), *(each.name for each in loaded.axes)]
+        keep = [
+            *filter(None, [axis_and_scale(axis)["axis"], subject_score]),
+            *(each.name for each in loaded.axes),
+        ]
         graded = _graded(reading.of(reference), loaded, truth, keep, stop)
     elif overrides or (width, max_trials, max_cost) != (None, None, None):
         raise InputError("--width, --max-trials, --max-cost and --set need --spec")
@@ -81,8 +83,7 @@ def command(
         truth="truth" if graded else truth,
         verdict=verdict,
         subject_score=subject_score,
-        axis=axis,
-        scale="log" if log else "linear",
+        **axis_and_scale(axis),
         ignore_errors=ignored,
         confidence=confidence,
     )

@@ -18,7 +18,7 @@ def study(benchmark: Benchmark) -> Study:
         raise InputError("--history does not apply to a threshold, which its axis guides")
     key = benchmark.key
     table = benchmark.table(key if key in benchmark.fields else key.partition(":")[0])
-    ((name, traits),) = parse_axes(table, [key], log=False).items()
+    ((name, traits),) = parse_axes(table, [key]).items()
     axis = axis_of(table, name, traits, alone=True)
     items = benchmark.items
     families = items.get("task_family") or [None] * len(table)

@@ -39,7 +39,7 @@ def _choose_scores(logs: Sequence[Log], wanted: str | None) -> list[str | None]:
         if not log.has_headline:
             raise InputError(
                 f"{log.path} has the scores {' and '.join(log.scores)}, and neither is the "
-                "headline: name one as the score, with --score or --column score=NAME"
+                "headline: name one as the score, with --score"
             )
         if log.score_names and log.scores:
             known = shared.get(log.task, log.scores)

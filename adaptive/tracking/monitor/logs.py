@@ -16,6 +16,7 @@ from scipy.special import expit, logit
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context
+from adaptive.core.interval import Interval
 from adaptive.core.trial import Outcome
 from adaptive.kinds.abilities import prediction
 from adaptive.kinds.design import Design
@@ -25,7 +26,7 @@ from adaptive.readers.about import content_hash
 from adaptive.readers.contexts import read_contexts
 from adaptive.readers.roles import NAMES, ROLES
 from adaptive.readers.runs import runs_of
-from adaptive.stats.detector import Expected
+from adaptive.stats.detector import expected_from
 from adaptive.stats.hull import hull
 from adaptive.study.study import Study
 from adaptive.tracking.monitor.rows import LogRow, already_counted
@@ -66,29 +67,29 @@ def as_runs(table: SourceTable, agent: str | None = None) -> Runs:
     return runs_of(table, ids, table.score_column())
 
 
-def mean_of(runs: Runs, ignore_errors: Sequence[str]) -> Expected:
+def mean_of(runs: Runs, ignore_errors: Sequence[str]) -> Interval[float]:
     """What earlier runs lead one to expect. If a study chose them, that is its estimate."""
     if study := runs.estimate():
-        return Expected(*study.of_subject(0.95))
+        return study.of_subject(0.95)
     scores, errors = runs.scored().score, int(runs.counts_both_ways(ignore_errors).sum())
     total = float(scores.sum())
-    cases = (Expected.from_scores(total + passed, len(scores) + errors) for passed in (0, errors))
-    return hull(Expected.from_scores(total, len(scores)), *cases)
+    cases = (expected_from(total + passed, len(scores) + errors) for passed in (0, errors))
+    return hull(expected_from(total, len(scores)), *cases)
 
 
-def overall(baseline: Snapshot) -> Expected:
+def overall(baseline: Snapshot) -> Interval[float]:
     """The score expected on new items like the baseline's. With axes, that of its own trials."""
     scores = [r.outcome.score for r in baseline.records if r.outcome.score is not None]
     own, pool = baseline.own_estimate(0.95), baseline.design.pool
     if baseline.design.axes or not pool or own.value is None:
-        return Expected.from_scores(fmean(scores) * len(scores), len(scores))
+        return expected_from(fmean(scores) * len(scores), len(scores))
     # The suite is a sample of such items, and the study may have run only a part of it.
     spread = max(own.value * (1 - own.value), 1 / len(pool.items))
     count = 1 / (1 / len(pool.items) + (own.width / 2 / _Z) ** 2 / spread)
-    return Expected.from_scores(own.value * count, count)
+    return expected_from(own.value * count, count)
 
 
-def predictions(table: SourceTable, baseline: Snapshot) -> list[Expected | None]:
+def predictions(table: SourceTable, baseline: Snapshot) -> list[Interval[float] | None]:
     """The baseline's curve at each row, so that harder traffic is not taken for a worse subject.
 
     A row outside the range that the baseline tested has none.
@@ -104,11 +105,11 @@ def predictions(table: SourceTable, baseline: Snapshot) -> list[Expected | None]
     least = 2 * _Z / math.sqrt(len(baseline.records))
 
     @cache
-    def predict(*values: float | str) -> Expected | None:
+    def predict(*values: float | str) -> Interval[float] | None:
         context: Context = {axis.name: value for axis, value in zip(axes, values, strict=True)}
         found = baseline.bounded(lambda measure: prediction(measure, context, 0.95))
         low, high = expit(logit(found.p) + np.array([-least, least])).tolist()
-        expected = Expected(found.p, min(found.low, low), max(found.high, high))
+        expected = Interval(found.p, min(found.low, low), max(found.high, high))
         return None if found.extrapolated else expected
 
     ends = {"low": -math.inf, "high": math.inf, "levels": None}
@@ -204,7 +205,10 @@ def _counted(study: Study, table: SourceTable, rows: list[LogRow]) -> set[int]:
 
 
 def take_in(
-    study: Study, table: SourceTable, design: Design, expected: Sequence[Expected | None] | None
+    study: Study,
+    table: SourceTable,
+    design: Design,
+    expected: Sequence[Interval[float] | None] | None,
 ) -> int:
     """Add the rows that are new, in the order of time. Returns their number."""
     runs = as_runs(table)

@@ -10,13 +10,13 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from adaptive.core.frozen import Context, Frozen
-from adaptive.core.interval import tail_probability
+from adaptive.core.interval import Interval, tail_probability
 from adaptive.core.result import Estimate, Findings, Summary
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Choice, Measure, Request
-from adaptive.stats.detector import Expected, StratifiedDetector
+from adaptive.stats.detector import StratifiedDetector
 from adaptive.stats.rates import rate
 
 FALSE_ALARM_EVERY = 20_000  # trials: one call in a thousand, at the usual size of a call
@@ -68,10 +68,10 @@ class MonitorSummary(Summary):
     earliest_trial: int | None = None
 
 
-def expectation(target: Monitor, outcome: Outcome) -> Expected:
+def expectation(target: Monitor, outcome: Outcome) -> Interval[float]:
     data = outcome.data if target.source == "logs" else None
     own: Any = data.get("expected") if isinstance(data, dict) else None
-    return Expected(*(own or target.expected))
+    return Interval(*(own or target.expected))
 
 
 class MonitorMeasure(Measure):
@@ -110,7 +110,8 @@ class MonitorMeasure(Measure):
             if (score := outcome.score) is not None:
                 expected = expectation(self._target, outcome)
                 if self._target.watch == "rise":
-                    score, expected = 1 - score, expected.mirrored()
+                    value, low, high = expected
+                    score, expected = 1 - score, Interval(1 - value, 1 - high, 1 - low)
                 self._detector.update(self._read, score, expected)
             self._read += 1
         return self._detector.evidence >= bar

@@ -3,7 +3,10 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import accumulate, chain
 from typing import NamedTuple
+
+from adaptive.core.errors import InputError
 
 # Two stretches of rows are the same rows if chance would make them agree once in 2 ** this many
 # times. A score that differs takes the second number of bits away.
@@ -80,17 +83,26 @@ class _Comparison:
                 by_rarest[cell].remove(pairs[now])
         return pairs if len(pairs) >= most and self._agree(pairs, whole=False) else None
 
+    def within(self, size: int) -> Pairs | None:
+        """The last `size` old rows stand together somewhere, and chance would not put them so."""
+        codes = {key: f" {code:8x}" for code, key in enumerate(self._counts)}
+        old, new = (
+            "".join(codes[row[:2]] for row in rows) for rows in (self.old[-size:], self.new)
+        )
+        bits = sum(map(self._bits, self.old[-size:])) - math.log2(len(self.new))
+        if (start := new.find(old)) < 0 or bits < _SURE_BITS:
+            return None
+        first = start // (len(old) // size)
+        return {first + n: len(self.old) - size + n for n in range(size)}
+
     def after_last(self) -> Pairs | None:
         """Rows were cut from the start or the middle. All up to the old last rows are old."""
-        bits, size = 0.0, 0
-        while bits < 2 * _SURE_BITS and size < len(self.old):  # twice, since every place is tried
-            size += 1
-            bits += self._bits(self.old[-size])
-        last, keys = [row[:2] for row in self.old[-size:]], [row[:2] for row in self.new]
-        for end in range(size, len(keys) + 1) if bits >= 2 * _SURE_BITS else ():
-            if keys[end - 1] == last[-1] and keys[end - size : end] == last:
-                return {now: max(len(self.old) - end + now, 0) for now in range(end)}
-        return None
+        bits = accumulate(map(self._bits, reversed(self.old)))
+        size = next((n for n, sure in enumerate(bits, 1) if sure >= 2 * _SURE_BITS), 0)
+        if not (size and (found := self.within(size))):
+            return None
+        end = max(found) + 1
+        return {now: max(len(self.old) - end + now, 0) for now in range(end)}
 
 
 def _take(rows: Sequence[LogRow], among: Sequence[int], counted: Sequence[LogRow]) -> Iterator[int]:
@@ -138,9 +150,29 @@ def already_counted(
     pairs = (two.in_sequence() or two.by_cells() or two.after_last() or {}) if last else {}
     found = {now for now, was in pairs.items() if last[was].score is not None}
     latest = max((row.at for row in counted if row.at is not None), default=-math.inf)
-    # An archive that is read again, or a file that was sorted.
-    for old in (old for old in earlier if any(row.at == latest for row in old)):
-        again = _Comparison(old, rows).by_cells() or {}
+    # An archive that is read again, or a file that was sorted. Earlier times need no such search.
+    rotated = [old for old in earlier if any(row.at in (latest, None) for row in old)]
+    for old in rotated:
+        two = _Comparison(old, rows)
+        again = two.by_cells() or two.within(len(old)) or {}
         found |= {now for now, was in again.items() if old[was].score is not None}
     timed = _by_time(rows, counted)
-    return found | {n for n in timed if not pairs or (n not in pairs and rows[n].at != latest)}
+    found |= {n for n in timed if not pairs or (n not in pairs and rows[n].at != latest)}
+    if pairs.get(0) != 0:
+        _refuse_doubtful(rows, [*rotated, last], found)
+    return found
+
+
+def _refuse_doubtful(
+    rows: Sequence[LogRow], readings: Sequence[Sequence[LogRow]], found: set[int]
+) -> None:
+    """Refuse a file that reads as an archive of earlier ones, where chance could explain that."""
+    for first, old in enumerate(readings[:-1]):
+        archive = list(old if rows == old else chain(*readings[first:]))
+        scored = {number for number, row in enumerate(archive) if row.score is not None}
+        if rows[: len(archive)] == archive and scored - found:
+            raise InputError(
+                f"the log's first {len(archive):,} rows equal rows that were counted before it was "
+                "rotated, and nothing in them shows whether they are new. Give each row a "
+                "request_id or its exact time, or give only new rows"
+            )

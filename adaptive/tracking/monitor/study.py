@@ -20,7 +20,7 @@ from adaptive.core.stop import Stop
 from adaptive.core.trial import Record
 from adaptive.kinds.design import Design
 from adaptive.ledger.snapshot import Snapshot
-from adaptive.stats.detector import Expected
+from adaptive.stats.detector import expected_from
 from adaptive.study.study import Study
 from adaptive.tracking.monitor.measure import Monitor, Probe
 
@@ -71,7 +71,7 @@ def probes_of(baseline: Snapshot, design: Design, watch: str = "fall") -> dict[s
     total = sum(record.outcome.score or 0.0 for record in records)
     return {
         "probes": [Probe(item=item, context=dict(at), count=n) for (item, at), n in counts.items()],
-        "expected": Expected.from_scores(total, len(records)),
+        "expected": tuple(expected_from(total, len(records))),
     }
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, page_output, present
-from adaptive.cli.findings import ItemColumn
+from adaptive.cli.findings import ItemColumn, ScoreColumn
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.kinds.horizon.commands.options import (
     Draws,
@@ -22,9 +22,10 @@ def command(
     runs: Annotated[Path, typer.Argument(help="A table of runs with costs, a log or a folder.")],
     run_limit: RunLimit = None,
     item: ItemColumn = None,
+    score: ScoreColumn = None,
     column: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=COLUMN", help="Your column for agent, score or cost."),
+        typer.Option(metavar="NAME=COLUMN", help="Your column for agent or cost."),
     ] = None,
     skip_incomplete: SkipIncomplete = False,
     confidence: Confidence = 0.95,
@@ -41,12 +42,15 @@ def command(
     from adaptive.kinds.horizon.fit import limits
     from adaptive.kinds.horizon.fit.horizons import check_bootstrap
     from adaptive.kinds.horizon.fit.view.limits import SCORE, limit_view
-    from adaptive.readers import parse_renames, read_scores
+    from adaptive.readers import load_runs, parse_renames
 
     page = page_output(report, [runs], force)
     check_bootstrap(confidence, draws, seed)
-    table = read_scores(
-        reading.of(runs), columns=parse_renames(column, item), skip_incomplete=skip_incomplete
+    table = load_runs(
+        reading.of(runs),
+        columns=parse_renames(column, item, score),
+        skip_incomplete=skip_incomplete,
+        keep="scored",
     )
     limits.check_limit(table, run_limit)
     curves = {

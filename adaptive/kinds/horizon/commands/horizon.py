@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, page_output, present
-from adaptive.cli.findings import ItemColumn
+from adaptive.cli.findings import ItemColumn, ScoreColumn
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading, beside
 from adaptive.kinds.horizon.commands.options import (
@@ -37,11 +37,12 @@ def command(
         Path | None, typer.Option(help="Agents' release dates, for the trend: YAML or a table.")
     ] = None,
     item: ItemColumn = None,
+    score: ScoreColumn = None,
     column: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME=COLUMN",
-            help="Your column for agent, family, minutes, score, cost or release_date.",
+            help="Your column for agent, family, minutes, cost or release_date.",
         ),
     ] = None,
     skip_incomplete: SkipIncomplete = False,
@@ -100,7 +101,7 @@ def command(
             f"{runs} is a journal. Name a table of full runs first, and journals after it; "
             "`adaptive report` shows a study alone"
         )
-    columns, first_day = parse_renames(column, item), since.date() if since else None
+    columns, first_day = parse_renames(column, item, score), since.date() if since else None
     table = read_table(reading.of(runs), expect=[*NAMES, "p50", *columns.values()])
     if "p50" in columns or (table.find("p50") and not table.find(*ROLES["task"])):
         if (any_of, all_of) != (None, None):
