@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from adaptive.horizon import fit_horizons, fit_trend
 from adaptive.kinds.horizon.model.logistic import REGULARIZATION, run_weights
 from adaptive.readers import read_runs, read_table
-from adaptive.readers.runs import encode
+from adaptive.readers.run_table import encode
 from adaptive.stats.resampling import task_counts
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "simulated_runs.csv"

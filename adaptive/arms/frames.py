@@ -25,7 +25,8 @@ def joined(identities: Mapping[str, Identity]) -> Identity:
     judged = [name for name, identity in identities.items() if "judge" in identity.scorer]
     if judged and "arms" in parts["scorer"]:
         parts["scorer"]["judge"] = judged  # so that the study is flagged as a judged one
-    return Identity(**parts)
+    units = {identity.cost_unit for identity in identities.values()}
+    return Identity(**parts, cost_unit=units.pop() if len(units) == 1 else None)
 
 
 def separated(identity: Identity, names: Sequence[str]) -> tuple[Identity, ...]:

@@ -85,11 +85,8 @@ def listed(each: Mapping[str, tuple[dict[str, Any], str]]) -> tuple[dict[str, An
 
 def verdict(studies: Studies) -> Exit:
     """The exit code that says whether the target was met."""
-    codes = {
-        exit_code(study.result(), has_target=_has_target(study))
-        for study in ([studies] if isinstance(studies, Study) else studies.values())
-    }
-    return gravest(codes)
+    each = [studies] if isinstance(studies, Study) else studies.values()
+    return gravest({exit_code(study.result(), has_target=_has_target(study)) for study in each})
 
 
 def _has_target(study: Study) -> bool:

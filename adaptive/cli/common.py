@@ -28,7 +28,6 @@ Overrides = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Replace a spec's value: stop.width=0.5."),
 ]
 Sources = Annotated[list[Path], typer.Argument(help="Journals, or a spec for its journals.")]
-Source = Annotated[Path, typer.Argument(help="A journal, or a spec for its journal.")]
 SourceOrUrl = Annotated[Path, typer.Argument(help="A journal, a spec, or a served study's URL.")]
 SubjectName = Annotated[str | None, typer.Option(help="Which of a spec's subjects.")]
 Wait = Annotated[float, typer.Option(min=0, help="Seconds to wait for other calls, or a server.")]

@@ -1,6 +1,7 @@
-"""What the validity commands share: flags, and how they show their findings."""
+"""The flags of the commands that read tables, and how the validity tools show their findings."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,36 +14,30 @@ if TYPE_CHECKING:
     from adaptive.report.output import Output
 
 TABLES = "Reading tables"
-AxisColumn = Annotated[
-    str | None,
-    typer.Option(
-        metavar="COLUMN[:log]", help="The column of declared difficulty.", rich_help_panel=TABLES
-    ),
-]
-ItemColumn = Annotated[
-    str | None, typer.Option(help="The column of items.", rich_help_panel=TABLES)
-]
-ScoreColumn = Annotated[
-    str | None, typer.Option(help="The column of scores.", rich_help_panel=TABLES)
-]
-Where = Annotated[
+
+
+def _option(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=TABLES)
+
+
+AxisColumn = Annotated[str | None, _option("The column of difficulty.", metavar="COLUMN[:log]")]
+ItemColumn = Annotated[str | None, _option("The column of items.")]
+FamilyColumn = Annotated[str | None, _option("The column of families.")]
+ScoreColumn = Annotated[str | None, _option("The column of scores.")]
+OtherColumns = Annotated[
     list[str] | None,
-    typer.Option(
-        metavar="COLUMN=VALUE", help="Keep these rows. Repeatable.", rich_help_panel=TABLES
-    ),
+    _option("Your column for agent, family, minutes, cost or release_date.", metavar="NAME=COLUMN"),
 ]
+ReleaseDates = Annotated[Path | None, _option("Agents' release dates: YAML or a table.")]
+Where = Annotated[list[str] | None, _option("Keep these rows. Repeatable.", metavar="COLUMN=VALUE")]
 SkipIncomplete = Annotated[
-    bool,
-    typer.Option(
-        "--skip-incomplete", help="Leave out rows with a missing value.", rich_help_panel=TABLES
-    ),
+    bool, _option("Leave out rows with a missing value.", "--skip-incomplete")
 ]
 IgnoreErrors = Annotated[
     list[str] | None,
-    typer.Option(
+    _option(
+        "Errors with this text, or all with '*', cannot depend on the outcome. Repeatable.",
         metavar="TEXT",
-        help="Leave out errors whose message holds this, or all with '*'. Repeatable.",
-        rich_help_panel=TABLES,
     ),
 ]
 
@@ -62,13 +57,7 @@ def conditions(where: Sequence[str] | None) -> dict[str, str]:
     return found
 
 
-def show(
-    evidence: "Evidence",
-    *,
-    title: str,
-    report: "Output | None",
-    as_json: bool,
-) -> None:
+def show(evidence: "Evidence", *, title: str, report: "Output | None", as_json: bool) -> None:
     """Write the page if one is asked for, and print the findings."""
     from adaptive.report.evidence import evidence_view
 

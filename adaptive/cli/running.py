@@ -1,14 +1,13 @@
 """Runs studies from the command line."""
 
-import asyncio
-import signal
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any
 
 from adaptive.cli.common import note
 from adaptive.cli.progress import watching
+from adaptive.cli.signals import run_until_terminated
 from adaptive.controller.run import run_many
 from adaptive.core.errors import InputError
 from adaptive.core.result import Result
@@ -27,21 +26,9 @@ def run_with_progress(study: Study, subject: Any, **options: Any) -> Result:
 
 
 def _run(studies: Mapping[str, Study], subjects: Sequence[Any], options: Any) -> list[Result]:
-    async def work() -> list[Result]:
-        # Dying at once would leave the subjects' commands running, and spending.
-        loop, task = asyncio.get_running_loop(), asyncio.current_task()
-        assert task is not None
-        with suppress(AttributeError, NotImplementedError, RuntimeError):  # Windows; a thread
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                if signal.getsignal(number) == signal.SIG_DFL:  # nohup keeps its meaning
-                    loop.add_signal_handler(number, task.cancel)
-        return await run_many(zip(studies.values(), subjects, strict=True), **options)
-
     with watching(studies):
-        try:
-            return asyncio.run(work())
-        except asyncio.CancelledError:
-            raise KeyboardInterrupt from None
+        pairs = zip(studies.values(), subjects, strict=True)
+        return run_until_terminated(run_many(pairs, **options))
 
 
 def run_setups(setups: Sequence[Setup], **changes: Any) -> dict[str, Study]:

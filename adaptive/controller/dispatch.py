@@ -104,9 +104,7 @@ class Dispatcher:
     def _round(self) -> bool:
         """Returns whether a trial started, so that another may."""
         finished, self._finished = self._finished, []
-        if (
-            self._on_trial and finished
-        ):  # a callback may halt the study, so it comes before the asks
+        if self._on_trial and finished:  # before the asks, since it may halt the study
             self._commit(finished, ask=False)
             for runner, outcome in finished:
                 self._report(runner.trial, outcome)

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import Executor, wait
 from contextlib import suppress
 from functools import partial
@@ -17,10 +17,10 @@ from adaptive.controller.interrupts import INTERRUPTS, announce
 from adaptive.controller.limiter import Limiter
 from adaptive.controller.runner import RunContext
 from adaptive.controller.settings import Options, RunSettings, identity_of
-from adaptive.core.errors import InputError, suggest
+from adaptive.core.errors import InputError, check_type, suggest
 from adaptive.core.result import Result
 from adaptive.core.trial import Outcome, Trial
-from adaptive.study.study import Study
+from adaptive.study.study import Study, require_study
 from adaptive.subjects.base import Subject
 from adaptive.subjects.calling import in_thread
 
@@ -81,6 +81,9 @@ async def run_many(
     study that met them.
     """
     settings, pairs = _settings({"concurrency": concurrency, **options}), list(pairs)
+    for pair in pairs:
+        check_type("each pair", pair, Sequence, "a study and its subject")
+        require_study(pair[0])
     if len({id(study) for study, _ in pairs}) < len(pairs):
         raise InputError("each subject needs a study of its own")
     loop = asyncio.get_running_loop()

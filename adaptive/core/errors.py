@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 
 class AdaptiveError(Exception):
@@ -24,6 +25,12 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(word, choices, n=1):
         return f"did you mean {nearest[0]!r}?"
     return f"choose from {', '.join(choices)}"
+
+
+def check_type(name: str, value: object, kind: Any, wanted: str) -> None:
+    """Refuse an argument that is no instance of `kind`, and say what is `wanted` of it."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be {wanted}, not of the type {type(value).__name__}")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

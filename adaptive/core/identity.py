@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, JsonValue
 
+from adaptive.core.errors import check_type
 from adaptive.core.frozen import Frozen
 from adaptive.core.redaction import redact, same_but_for_keys
 
@@ -33,6 +34,11 @@ class Identity(Frozen):
         """A short hash that is equal for equal identities."""
         text = json.dumps(measured(self), sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def check_identity(identity: object) -> None:
+    wanted = "an adaptive.Identity, such as Identity(subject={'model': 'NAME'})"
+    check_type("identity", identity, Identity, wanted)
 
 
 def measured(identity: Identity) -> dict[str, Any]:

@@ -27,19 +27,19 @@ _OUTAGE = re.compile(
 _OUTAGE_CHARACTERS = 300  # the cause comes first, and what follows may quote the subject
 
 
-def _storable(value: Any) -> Any:
+def storable(value: Any) -> Any:
     """Escape lone surrogates, which a reply cut mid-character can hold and UTF-8 cannot."""
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode()
     if isinstance(value, list):
-        return [_storable(entry) for entry in value]
+        return [storable(entry) for entry in value]
     if isinstance(value, dict):
-        return {_storable(key): _storable(entry) for key, entry in value.items()}
+        return {storable(key): storable(entry) for key, entry in value.items()}
     return value
 
 
-Text = Annotated[str, AfterValidator(_storable)]
-Document = Annotated[JsonValue, AfterValidator(_storable)]
+Text = Annotated[str, AfterValidator(storable)]
+Document = Annotated[JsonValue, AfterValidator(storable)]
 
 
 class Trial(Frozen):

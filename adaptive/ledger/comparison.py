@@ -30,9 +30,8 @@ FUTILE = 0.5
 # The far tails of an interval from fewer trials are its prior's, or a poor normal approximation.
 # Chosen by hand. A smaller suite is decided once all of it has run.
 FIRST_LOOK = 20
-_HOPE = (
-    0.99  # a verdict is within reach if a value in the interval at this confidence would give it
-)
+# A verdict is within reach if a value in the interval at this confidence would give it.
+_HOPE = 0.99
 _TIE = 1e-9  # a change this near to the bar has reached it
 _SIDES: tuple[Decision, ...] = ("above", "below")
 MORE_RUNS = (2, 4)  # the multiples of the runs for which the smallest margin is also given

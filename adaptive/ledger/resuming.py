@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from adaptive.core.errors import InputError, JournalError
+from adaptive.core.errors import JournalError
 from adaptive.core.frozen import as_stored
 from adaptive.core.identity import Identity, differences, measured
 from adaptive.core.stop import Stop
@@ -40,8 +40,6 @@ def from_design(
     store = None if journal is None else Journal(journal)
     recorder = Recorder(Ledger(design, measure), store)
     check_stop(recorder.ledger, stop)
-    if identity is not None:
-        merged_identity(recorder, identity)  # a wrong type is refused before a journal is made
     with closed_on_error(recorder):
         if store:
             store.lock()
@@ -95,11 +93,6 @@ def identify(recorder: Recorder, identity: Identity) -> None:
 
 def merged_identity(recorder: Recorder, identity: Identity) -> Identity:
     """Both identities in one. A part that is blank in either is taken from the other."""
-    if not isinstance(identity, Identity):
-        raise InputError(
-            "identity must be an adaptive.Identity, such as Identity(subject={'model': 'NAME'}), "
-            f"not a {type(identity).__name__}"
-        )
     old, new = as_stored(recorder.ledger.identity), as_stored(identity)
     merged = {part: new[part] or old[part] for part in old}
     if recorder.ledger.scored:

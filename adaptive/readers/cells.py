@@ -18,6 +18,7 @@ from unicodedata import normalize
 from dateutil import parser
 
 from adaptive.core.reading import Reading
+from adaptive.core.trial import storable
 
 T = TypeVar("T")
 
@@ -83,17 +84,12 @@ def _texts(cells: Collection[Any]) -> set[str]:
 _INVISIBLE = str.maketrans("\xa0\u202f", "  ", "\u200b\ufeff")
 
 
-def _storable(text: str) -> str:
-    """Escape lone surrogates, which JSON can hold and UTF-8 cannot."""
-    return text.encode(errors="backslashreplace").decode()
-
-
 def _text(cell: Any) -> str:
     if isinstance(cell, str):
         # ="007" is how exports keep a spreadsheet from taking an id for a number.
         text = normalize("NFC", cell).translate(_INVISIBLE).strip()
         guarded = re.fullmatch(r'="([^"]*)"', text)
-        return _storable(guarded[1] if guarded else text)
+        return storable(guarded[1] if guarded else text)
     if isinstance(cell, list | dict):
         raise ValueError("is not a single value")
     if isinstance(cell, float) and cell.is_integer():
@@ -102,7 +98,7 @@ def _text(cell: Any) -> str:
 
 
 def _verbatim(cell: Any) -> str:
-    return _storable(cell) if isinstance(cell, str) else _text(cell)
+    return storable(cell) if isinstance(cell, str) else _text(cell)
 
 
 def texts(cells: Sequence[Any], *, verbatim: bool = False) -> list[str]:

@@ -6,6 +6,7 @@ from sys import intern
 from typing import IO, Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from adaptive.core import limits
 from adaptive.core.errors import InputError
@@ -144,7 +145,7 @@ def from_python(source: Any) -> SourceTable:
             source = source.reset_index()
         index = source.index.tolist()
         source = source.astype(object).where(source.notna(), None).to_dict("records")
-    if not isinstance(source, Iterable) or isinstance(source, bytes):
+    if not isinstance(source, Iterable) or isinstance(source, bytes | BaseModel):
         raise InputError(f"a table is a path, a list of dicts or a data frame, not {source!r:.60}")
     table = from_document(name, source)
     plain = {

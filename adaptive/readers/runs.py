@@ -20,7 +20,7 @@ from adaptive.readers.sources import Source, read_table, renamed_score
 from adaptive.readers.table import OWN_FLAGS, EmptyTable, SourceTable, key
 from adaptive.readers.trials import as_trials
 
-__all__ = ["Indices", "Labels", "Runs", "encode"]
+__all__ = ["Indices", "encode"]
 
 _SKIP = ". Fill it in, or leave such runs out with --skip-incomplete"
 _FAIL = ", or count them as failures with --missing-as-failure"
@@ -82,16 +82,12 @@ def column(table: SourceTable, role: str) -> str:
 
 
 def open_table(
-    source: Source,
-    columns: Mapping[str, str] | None,
-    *,
-    keep: Keep = "scored",
-    benchmark: str | None = None,
+    source: Source, columns: Mapping[str, str] | None, *, keep: Keep = "scored"
 ) -> SourceTable:
     """Read a table, and give it those of the renames that it has a column for."""
     columns = columns or {}
     expect, score = [*NAMES, *columns.values()], renamed_score(columns)
-    table = read_table(source, expect=expect, score=score, keep=keep, benchmark=benchmark)
+    table = read_table(source, expect=expect, score=score, keep=keep)
     return table.renamed({ours: theirs for ours, theirs in columns.items() if table.find(theirs)})
 
 
@@ -117,11 +113,6 @@ def open_tables(
         past = None
     check_renames([table for table in (past, suite) if isinstance(table, SourceTable)], columns)
     return suite, past
-
-
-def _open(sources: Sequence[Source], columns: Mapping[str, str] | None) -> list[SourceTable]:
-    check_renames(tables := [open_table(source, columns) for source in sources], columns)
-    return tables
 
 
 def check_agreement(
@@ -250,7 +241,6 @@ def load_runs(
     *,
     columns: Mapping[str, str] | None = None,
     score: str | None = None,
-    benchmark: str | None = None,
     skip_incomplete: bool = False,
     keep: Keep = "errors",
 ) -> Runs:
@@ -259,7 +249,7 @@ def load_runs(
     `keep` says which runs stay: the "scored", those with "errors" too, or "all". One that stays
     with no score has NaN. Any other is left out if it is a log's or a study's, or with
     `skip_incomplete`, and is else refused. `score` names the score, if it is not the harness's
-    headline or of a usual name. `benchmark` picks the logs of one task from a folder.
+    headline or of a usual name.
     """
     if isinstance(source, Runs):
         return source
@@ -267,7 +257,7 @@ def load_runs(
     if study := Snapshot.find(source):
         source = study_table(study, errors=keep != "scored")
     assert not isinstance(source, Snapshot)
-    table = open_table(source, columns, keep=keep, benchmark=benchmark)
+    table = open_table(source, columns, keep=keep)
     check_renames([table], columns)
     table = as_trials(table)
     if keep != "all":
@@ -292,7 +282,8 @@ def read_runs(
     """
     if isinstance(source, Runs):
         return source
-    table, *joined = _open([source] if tasks is None else [source, tasks], columns)
+    table, *joined = (open_table(each, columns) for each in (source, tasks) if each is not None)
+    check_renames([table, *joined], columns)
     table = complete(as_trials(table), "score", skip_incomplete)
     if joined:
         table, lengths = _join(table, joined[0], skip_incomplete)
@@ -311,15 +302,14 @@ def read_runs(
     return replace(runs, family=families, cluster=cluster)
 
 
-def runs_of(table: SourceTable, ids: Sequence[str], score: str, agent: str | None = None) -> Runs:
+def runs_of(table: SourceTable, ids: Sequence[str], score: str) -> Runs:
     """The runs of a table whose columns the caller has chosen. Costs and lengths are not read."""
     unknown, tasks = np.full(len(table), np.nan), np.array(ids, object)
     known = about(table, ids)
     if not len(known["cluster"]) and (family := table.role("family")):
         names = table.text(family, optional=True)
         known["cluster"] = np.where(np.array(names) == "", tasks, np.array(names, object))
-    agents = np.array(table.text(agent) if agent else [""] * len(table), object)
-    scores = table.scores(score, optional=True)
+    agents, scores = np.full(len(table), "", object), table.scores(score, optional=True)
     return Runs(agents, tasks, tasks, unknown, scores, unknown, table=table, **known)
 
 
@@ -342,14 +332,12 @@ def _as_runs(table: SourceTable, *, costs: bool = True) -> Runs:
     )
 
 
-def read_tasks(
-    source: Source, *, columns: Mapping[str, str] | None = None, lengths: bool = True
-) -> Tasks:
+def read_tasks(source: Source, *, lengths: bool = True) -> Tasks:
     """Read a task table. Rows that repeat a task are merged, so a run table will do.
 
     With `lengths` false the minutes are NaN, and a table with no families needs no note.
     """
-    (table,) = _open([source], columns)
+    table = open_table(source, None)
     notes = table.notes
     ids = table.text(column(table, "task"))
     _, first = encode(ids)

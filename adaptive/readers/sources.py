@@ -52,14 +52,13 @@ def read_table(
     expect: Collection[str] = (),
     score: str | None = None,
     keep: logs.Keep = "scored",
-    benchmark: str | None = None,
 ) -> SourceTable:
     """Read a file, a folder of logs, records or a data frame.
 
     `columns` maps the names that we use to the table's own. `expect` holds names that the table
     is likely to have, which help to find its header and its worksheet. `score` names
     the score that logs are read for, if `columns` does not. `keep` says which of their runs are
-    rows, and `benchmark` names the one task whose logs are wanted.
+    rows.
     """
     source, reading = unmarked(source)
     if isinstance(source, SourceTable):
@@ -67,7 +66,7 @@ def read_table(
     elif isinstance(source, str | os.PathLike):
         path = Path(source)
         expect = {*expect, *(columns or {}).values(), *filter(None, [score])}
-        table = _read_path(path, expect, reading, score or renamed_score(columns), keep, benchmark)
+        table = _read_path(path, expect, reading, score or renamed_score(columns), keep)
     else:
         table = from_python(source)
     if not len(table) or not table.columns:
@@ -97,12 +96,7 @@ def renamed_score(columns: Mapping[str, str] | None) -> str | None:
 
 
 def _read_path(
-    path: Path,
-    expect: Collection[str],
-    reading: Reading,
-    score: str | None,
-    keep: logs.Keep,
-    benchmark: str | None,
+    path: Path, expect: Collection[str], reading: Reading, score: str | None, keep: logs.Keep
 ) -> SourceTable:
     if path.is_dir():
         found, others = logs.in_folder(path, _logs_in)
@@ -115,8 +109,6 @@ def _read_path(
             f"{path}: no Inspect logs, lm-evaluation-harness sample files, HELM runs, Harbor jobs, "
             "SWE-bench reports or promptfoo results in this folder"
         )
-    if benchmark:
-        found = logs.of_benchmark(path, found, benchmark)
     table = logs.from_logs(path, found, score, keep="all" if reading.missing_as_failure else keep)
     if others:
         table.notes.append(f"{path}: passed over {len(others)} other files, such as {others[0]}")

@@ -19,6 +19,7 @@ from adaptive.kinds.design import Design
 from adaptive.ledger.gate import MARGIN_CHECK
 from adaptive.ledger.snapshot import Recorded, Snapshot
 from adaptive.readers import Runs, Source, SourceTable, as_trials, load_runs, read_table, recorded
+from adaptive.readers.about import agent_column
 from adaptive.readers.roles import NAMES
 from adaptive.readers.run_table import Labels
 
@@ -95,7 +96,7 @@ def read_baseline(
         assert not isinstance(source, Snapshot)
         names = [axis.name for axis in design.axes]
         table = as_trials(read_table(source, expect=[*NAMES, *names]), used=names)
-        table = _one_agent(table, agent)
+        table = one_agent(table, agent)
         study = _from_table(table, design)
         found = Earlier(agent or Path(table.name).name, study, tuple(table.notes))
     if not any(record.outcome.score is not None for record in found.study.records):
@@ -145,8 +146,8 @@ def check_agent(agent: str | None, known: Sequence[str], source: str) -> None:
         )
 
 
-def _one_agent(table: SourceTable, agent: str | None) -> SourceTable:
-    name = table.role("agent") or (table.find("subject") if table.find("identity") else None)
+def one_agent(table: SourceTable, agent: str | None) -> SourceTable:
+    name = agent_column(table)
     agents = table.text(name, optional=True) if name else []
     check_agent(agent, list(dict.fromkeys(agents)), table.name)
     return table if agent is None else table.take(np.flatnonzero(np.array(agents) == agent))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,6 +18,7 @@ from adaptive.core.gate import Baseline, BaselineSource, Better, Gate
 from adaptive.core.identity import Identity
 from adaptive.core.interval import Interval
 from adaptive.core.pool import Pool
+from adaptive.core.result import Result
 from adaptive.core.stop import Stop
 from adaptive.kinds.abilities import groups_of, luck_of, weights_of
 from adaptive.kinds.design import Design
@@ -88,6 +90,11 @@ def _located(baseline: Any) -> BaselineSource:
     """The source, with a name in the history replaced by that table."""
     given = baseline if isinstance(baseline, BaselineSource) else BaselineSource(baseline)
     source = given.source
+    if isinstance(source, Real | Result):
+        raise InputError(
+            "a baseline is a study, a journal, logs, a table, or a dict with a published value, "
+            f"low and high, not a {type(source).__name__}"
+        )
     if isinstance(source, str) and given.agent is None:
         known: list[str] = []
         for table in given.history:
@@ -127,21 +134,17 @@ def _runs(given: BaselineSource, pool: Pool, identity: Identity) -> Runs:
 
 def study_items(ids: list[str], content: list[str], version: object, name: str = "") -> Runs:
     """A study's own items as a table of runs, which a baseline's can be aligned with."""
-
-    def labels(values: list[str]) -> Any:
-        return np.array(values, object)
-
-    size, unknown = len(ids), np.full(len(ids), np.nan)
+    size, tasks, unknown = len(ids), np.array(ids, object), np.full(len(ids), np.nan)
     return Runs(
-        agent=labels([""] * size),
-        task=labels(ids),
-        family=labels(ids),
+        agent=np.full(size, "", object),
+        task=tasks,
+        family=tasks,
         minutes=unknown,
         score=unknown,
         cost=unknown,
-        content=labels(content),
-        version=labels(["" if version is None else str(version)] * size),
-        benchmark=labels([name] * size),
+        content=np.array(content, object),
+        version=np.full(size, "" if version is None else str(version), object),
+        benchmark=np.full(size, name, object),
     )
 
 

@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import replace
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from adaptive.core.axis import Axis
-from adaptive.core.errors import InputError
+from adaptive.core.errors import InputError, check_type
 from adaptive.core.frozen import Context
 from adaptive.core.gate import Better, check_apart
-from adaptive.core.identity import Identity
+from adaptive.core.identity import Identity, check_identity
 from adaptive.core.pool import Pool
 from adaptive.core.prior import Prior
 from adaptive.core.redaction import redacted
@@ -83,6 +83,8 @@ class Study(Snapshot):
     ) -> None:
         if isinstance(axes, Axis):
             raise InputError("axes must be a list, even of one: write Study([axis])")
+        check_type("journal", journal, str | os.PathLike | None, "a path")
+        check_identity(identity or Identity())
         design = Design(
             axes=axes,
             level=level,
@@ -128,6 +130,7 @@ class Study(Snapshot):
         wait up to `wait` seconds for another writer, and optionally set a new `stop`. With `level`,
         the answer is for that level, from the same trials, and a writer goes on at it.
         """
+        check_type("journal", journal, str | os.PathLike, "a path")
         if stop and not write:
             raise InputError("a new stop needs write=True")
         study = cls._of(
@@ -173,6 +176,8 @@ class Study(Snapshot):
         seconds, across resumes, and is then offered again. One without is offered again on the
         next resume.
         """
+        check_type("ceiling", ceiling, Callable | None, "a function of the trial")
+        check_type("lease", lease, Real | None, "a number of seconds")
         with self._lock:
             trial = leases.hand_out(self._recorder, ceiling, lease)
             self._is_driving |= trial is not None
@@ -244,14 +249,12 @@ class Study(Snapshot):
             number = len(self._ledger.trials)
             self._recorder.write(ev.Added, trial=number, context=point, item=item, outcome=told)
 
-    @contextmanager
-    def batch(self) -> Iterator[None]:
+    def batch(self) -> AbstractContextManager[None]:
         """Make the asks and tells inside durable together, on leaving, with one wait for the disk.
 
         Start none of the trials before then.
         """
-        with self._recorder.batch():
-            yield
+        return self._recorder.batch()
 
     def charge(self, trial: Trial | int, cost: float | None) -> bool:
         """Count a pending trial's failed attempt. Returns whether the budget allows another.
@@ -299,6 +302,7 @@ class Study(Snapshot):
 
     def identify(self, identity: Identity) -> None:
         """Record what is measured. Once a trial is scored, a change is refused by name."""
+        check_identity(identity)
         with self._lock:
             resuming.identify(self._recorder, identity)
 
@@ -342,10 +346,7 @@ class Study(Snapshot):
 
 def require_study(study: object) -> None:
     """Refuse a journal's path, or anything else, in place of a study."""
-    if not isinstance(study, Study):
-        raise InputError(
-            f"study must be an adaptive.Study, such as Study.open(JOURNAL), not {study!r:.60}"
-        )
+    check_type("study", study, Study, "an adaptive.Study, such as Study.open(JOURNAL)")
 
 
 def with_journal(study: Study, journal: str | os.PathLike[str] | None) -> Study:
@@ -373,8 +374,7 @@ def _prior(
                 return designed.design.prior
     if earlier is None or isinstance(earlier, Prior):
         return earlier
-    if not isinstance(earlier, str | os.PathLike):
-        raise InputError(f"prior is the path of an earlier study's journal, not {earlier!r:.80}")
+    check_type("prior", earlier, str | os.PathLike, "the path of an earlier study's journal")
     if journal is not None and Path(earlier).resolve() == Path(journal).resolve():
         raise InputError(f"the prior {earlier} is this study's own journal: give an earlier one")
     with Study.open(earlier) as study:

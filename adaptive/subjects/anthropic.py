@@ -28,9 +28,7 @@ class AnthropicChat(Chat):
     thinking_tokens: int | None = Field(None, ge=1024)
 
     _KEY_ENV: ClassVar[str] = "ANTHROPIC_API_KEY"
-    _server: RuntimeState = PrivateAttr(
-        default_factory=RuntimeState
-    )  # what it has been seen to refuse
+    _server: RuntimeState = PrivateAttr(default_factory=RuntimeState)  # what it has refused
 
     @model_validator(mode="after")
     def _room_to_answer(self) -> Self:

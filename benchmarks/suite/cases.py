@@ -9,7 +9,7 @@ import numpy as np
 
 from adaptive import Stop
 from adaptive.readers import Runs, read_release_dates, read_runs
-from adaptive.readers.runs import encode
+from adaptive.readers.run_table import encode
 from adaptive.simulate.recording import Attempt, Recording
 from adaptive.simulate.replays import earlier_runs
 from benchmarks.suite.synthetic import draw_suite

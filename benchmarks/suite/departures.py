@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from adaptive.readers import Runs
-from adaptive.readers.runs import encode
+from adaptive.readers.run_table import encode
 
 Group = Callable[[Runs, np.random.Generator], np.ndarray]  # marks some of the runs
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from adaptive.readers import Runs
-from adaptive.readers.runs import encode
+from adaptive.readers.run_table import encode
 
 
 def shuffled(history: Runs, rng: np.random.Generator) -> Runs:

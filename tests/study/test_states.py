@@ -131,6 +131,6 @@ def test_one_axis_in_place_of_a_list_is_named():
 
 
 def test_a_dict_for_an_identity_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"identity must be an adaptive.Identity.*not a dict"):
+    with pytest.raises(InputError, match=r"identity must be an adaptive.Identity.*type dict"):
         Study(X, journal=tmp_path / "a.db", identity={"subject": {"model": "m"}})
     assert not list(tmp_path.iterdir())

@@ -8,6 +8,7 @@ from datetime import date
 import numpy as np
 import pytest
 
+import adaptive
 from adaptive import Axis, Identity, InputError, Item, Outcome, Pool, Stop, Study
 from adaptive.journal.store import Journal
 
@@ -211,3 +212,20 @@ def test_ctrl_c_during_a_write_leaves_study_and_journal_alike(tmp_path, monkeypa
 def test_a_level_at_the_edge_is_refused(level):
     with pytest.raises(ValueError, match=r"must lie from 0\.0001 to 0\.9999"):
         Study(X, level=level)
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda axes: Study(axes, journal=3), "journal must be a path"),
+        (lambda axes: Study.open(Study(axes)), "journal must be a path"),
+        (lambda axes: Study(axes, baseline=0.7, margin=1), "published value, low and high"),
+        (lambda axes: Study(axes, baseline="a.db", identity={"a": 1}), "identity must be"),
+        (lambda axes: Study(axes).ask(ceiling=3), "ceiling must be a function"),
+        (lambda axes: adaptive.run_blocking(bool, Study(axes)), "study must be"),
+        (lambda _: adaptive.score_study([{"task_id": 1}], Stop()), "a table is a path"),
+    ],
+)
+def test_a_wrong_type_is_named(call, named):
+    with pytest.raises(InputError, match=named):
+        call([Axis(name="x", low=1, high=9)])

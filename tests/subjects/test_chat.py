@@ -266,6 +266,12 @@ def test_the_ceiling_covers_a_token_for_every_byte(server):
     assert 1 < subject.ceiling(TRIAL) / ((3000 * 2.5 + 50 * 10) / 1e6) < 1.1
 
 
+@pytest.mark.parametrize(("declared", "unit"), [(None, "dollars"), ("euros", "euros")])
+def test_prices_are_in_dollars_unless_a_unit_is_declared(server, declared, unit):
+    study = Study(DIGITS, Stop(max_trials=1), identity=adaptive.Identity(cost_unit=declared))
+    assert adaptive.run_blocking(study, server.subject(completion("1"))).identity.cost_unit == unit
+
+
 def test_a_bad_key_ends_the_run_and_is_stored_nowhere(server, tmp_path, monkeypatch):
     monkeypatch.setenv("MINE", KEY)
     reply = {"error": {"message": f"Incorrect key: {KEY}"}}, 401

@@ -16,9 +16,7 @@ def command(
         list[int] | None, typer.Option("--k", "-k", help="A number of attempts. Repeatable.")
     ] = None,
     item: findings.ItemColumn = None,
-    family: Annotated[
-        str | None, typer.Option(help="The column of families.", rich_help_panel=findings.TABLES)
-    ] = None,
+    family: findings.FamilyColumn = None,
     agent: Annotated[
         str | None, typer.Option(help="The column of agents.", rich_help_panel=findings.TABLES)
     ] = None,

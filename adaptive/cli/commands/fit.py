@@ -14,6 +14,16 @@ from adaptive.cli.common import (
     note,
     page_output,
 )
+from adaptive.cli.findings import (
+    FamilyColumn,
+    IgnoreErrors,
+    ItemColumn,
+    ScoreColumn,
+    SkipIncomplete,
+    Where,
+    conditions,
+)
+from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading
 
 _FEW_FAMILIES = 5  # with fewer, the spread between them sets most of the interval
@@ -31,13 +41,11 @@ def command(
             "--axis", "COLUMN[:TRAIT]", "The difficulty. Traits: log, linear, rising, incentive."
         ),
     ] = None,
-    score: Annotated[str | None, typer.Option(help="The column of scores.")] = None,
-    item: Annotated[str | None, typer.Option(help="The column of items.")] = None,
-    family: Annotated[str | None, typer.Option(help="The column of families.")] = None,
+    score: ScoreColumn = None,
+    item: ItemColumn = None,
+    family: FamilyColumn = None,
     cost: Annotated[str | None, typer.Option(help="The column of costs.")] = None,
-    where: Annotated[
-        list[str] | None, _repeated("--where", "COLUMN=VALUE", "Keep these rows.")
-    ] = None,
+    where: Where = None,
     by: Annotated[list[str] | None, _repeated("--by", "COLUMN", "Fit each value apart.")] = None,
     merge: Annotated[
         list[str] | None, _repeated("--merge", "COLUMN", "Pool this column's models or prompts.")
@@ -45,14 +53,8 @@ def command(
     independent: Annotated[
         bool, typer.Option("--independent", help="Take each row as a fresh item.")
     ] = False,
-    skip_incomplete: Annotated[
-        bool,
-        typer.Option("--skip-incomplete", help="Leave out rows with an empty cell, and say so."),
-    ] = False,
-    ignore_errors: Annotated[
-        list[str] | None,
-        _repeated("--ignore-errors", "TEXT", "Leave out errors whose message holds this, or '*'."),
-    ] = None,
+    skip_incomplete: SkipIncomplete = False,
+    ignore_errors: IgnoreErrors = None,
     level: Level = 0.5,
     guess: Annotated[float, typer.Option(help="Success rate that guessing alone gives.")] = 0.0,
     confidence: Confidence = 0.95,
@@ -64,8 +66,6 @@ def command(
 ) -> None:
     """Estimate a threshold from trials that already ran. Models and prompts are fitted apart."""
     from adaptive.cli.answers import finish
-    from adaptive.cli.findings import conditions
-    from adaptive.core.errors import InputError
     from adaptive.core.stop import Stop
     from adaptive.journal.store import is_journal
     from adaptive.readers import recorded

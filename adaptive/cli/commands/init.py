@@ -1,31 +1,18 @@
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from adaptive.cli.common import AsJson, emit
 from adaptive.core.errors import InputError
 
-
-class SubjectKind(StrEnum):
-    SIMULATED = "simulated"
-    OPENAI = "openai"
-    ANTHROPIC = "anthropic"
-    PYTHON = "python"
-    COMMAND = "command"
-    NONE = "none"
-
-
-class Builtin(StrEnum):
-    ARITHMETIC = "arithmetic"
-    CONTEXT_LENGTH = "context-length"
-    RULE_KEEPING = "rule-keeping"
+SubjectKind = Literal["simulated", "openai", "anthropic", "python", "command", "none"]
+Builtin = Literal["arithmetic", "context-length", "rule-keeping"]
 
 
 def command(
     spec: Annotated[Path, typer.Argument(help="The spec file to write.")] = Path("study.toml"),
-    kind: Annotated[SubjectKind, typer.Option(help="The kind of subject.")] = SubjectKind.SIMULATED,
+    kind: Annotated[SubjectKind, typer.Option(help="The kind of subject.")] = "simulated",
     study: Annotated[
         Builtin | None, typer.Option(help="Write this built-in study instead.")
     ] = None,
@@ -37,16 +24,12 @@ def command(
 
     if spec.suffix.lower() != ".toml":
         raise InputError(f"a spec's name ends in .toml: call it {spec}.toml")
-    parts = [
-        "study",
-        kind.value,
-        *(["chat"] if kind in (SubjectKind.OPENAI, SubjectKind.ANTHROPIC) else []),
-    ]
+    parts = ["study", kind, *["chat"] * (kind in ("openai", "anthropic"))]
     templates = files("adaptive") / "spec" / "templates"
     if study:
-        if kind is not SubjectKind.SIMULATED:
+        if kind != "simulated":
             raise InputError("a built-in study comes with its subject: give --study or --kind")
-        parts, templates = [study.value], files("adaptive") / "spec" / "studies"
+        parts, templates = [study], files("adaptive") / "spec" / "studies"
     text = "\n".join((templates / f"{part}.toml").read_text(encoding="utf-8") for part in parts)
     spec.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -54,5 +37,5 @@ def command(
             file.write(text)
     except FileExistsError:
         raise InputError(f"{spec} exists, and was left as it is. Choose another name.") from None
-    step = f"adaptive {'ask' if kind is SubjectKind.NONE else 'run'} {shlex.quote(str(spec))}"
+    step = f"adaptive {'ask' if kind == 'none' else 'run'} {shlex.quote(str(spec))}"
     emit({"spec": spec}, f"Wrote {spec}. Edit it, then: {step}", as_json=as_json)

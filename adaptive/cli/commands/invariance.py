@@ -6,6 +6,7 @@ import typer
 from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, page_output
 from adaptive.cli.findings import (
     AxisColumn,
+    FamilyColumn,
     IgnoreErrors,
     ItemColumn,
     ScoreColumn,
@@ -25,7 +26,7 @@ def command(
     ] = None,
     subject: Annotated[str | None, typer.Option(help="The column of subjects.")] = None,
     item: ItemColumn = None,
-    family: Annotated[str | None, typer.Option(help="The column of families.")] = None,
+    family: FamilyColumn = None,
     score: ScoreColumn = None,
     axis: AxisColumn = None,
     where: Where = None,

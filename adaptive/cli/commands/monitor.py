@@ -11,10 +11,12 @@ from adaptive.cli.common import (
     Force,
     Overrides,
     ReportPath,
+    SubjectName,
     emit,
     note,
     page_output,
 )
+from adaptive.cli.findings import IgnoreErrors
 from adaptive.cli.gating import Agent, BetterFlag
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading
@@ -52,11 +54,8 @@ def command(
         typer.Option(parser=_seconds, metavar="TIME", help="Repeat until an alarm: 15m, 6h, 1d."),
     ] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Start the evidence again.")] = False,
-    ignore_errors: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TEXT", help="Errors with this text cannot depend on the outcome."),
-    ] = None,
-    subject: Annotated[str | None, typer.Option(help="Which of a spec's subjects.")] = None,
+    ignore_errors: IgnoreErrors = None,
+    subject: SubjectName = None,
     journal: Annotated[Path | None, typer.Option(help="Keep the evidence in this journal.")] = None,
     overrides: Overrides = None,
     report: ReportPath = None,

@@ -14,7 +14,13 @@ from adaptive.cli.common import (
     page_output,
     present,
 )
-from adaptive.cli.findings import ItemColumn, ScoreColumn
+from adaptive.cli.findings import (
+    ItemColumn,
+    OtherColumns,
+    ReleaseDates,
+    ScoreColumn,
+    SkipIncomplete,
+)
 from adaptive.core.reading import PLAIN, Reading, beside
 
 if TYPE_CHECKING:
@@ -26,21 +32,11 @@ def command(
     tasks: Annotated[
         Path | None, typer.Option(help="A table of tasks' lengths or families, to join on the id.")
     ] = None,
-    release_dates: Annotated[
-        Path | None, typer.Option(help="Agents' release dates, for history: YAML or a table.")
-    ] = None,
+    release_dates: ReleaseDates = None,
     item: ItemColumn = None,
     score: ScoreColumn = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=COLUMN",
-            help="Your column for agent, family, minutes, cost or release_date.",
-        ),
-    ] = None,
-    skip_incomplete: Annotated[
-        bool, typer.Option("--skip-incomplete", help="Leave out runs with no score or length.")
-    ] = False,
+    column: OtherColumns = None,
+    skip_incomplete: SkipIncomplete = False,
     agent: Annotated[list[str] | None, typer.Option(help="Replay only this agent.")] = None,
     interval: Annotated[
         list[str] | None, typer.Option(help="For a score, the interval: design or model.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Force, Overrides, ReportPath, page_output
+from adaptive.cli.findings import IgnoreErrors
 from adaptive.cli.gating import (
     Agent,
     BaselineFlag,
@@ -33,13 +34,7 @@ def command(
     deterministic: Deterministic = False,
     agent: Agent = None,
     summary: SummaryPath = None,
-    ignore_errors: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="TEXT",
-            help="Errors whose message holds this cannot depend on the outcome. Repeatable.",
-        ),
-    ] = None,
+    ignore_errors: IgnoreErrors = None,
     reading: Reading = PLAIN,
 ) -> None:
     """Run a spec's study, or resume it, and write its report.

@@ -1,6 +1,4 @@
 import os
-import signal
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -39,10 +37,10 @@ def command(
 
     The command reads a trial as JSON and prints a score or an outcome. The token is ADAPTIVE_TOKEN.
     """
-    import asyncio
     import socket
 
     from adaptive.cli.remote import checked_link
+    from adaptive.cli.signals import run_until_terminated
     from adaptive.core.units import number
     from adaptive.report.wording import count
     from adaptive.server.client import RemoteStudy
@@ -58,33 +56,16 @@ def command(
         for variable in ("ADAPTIVE_TOKEN", "ADAPTIVE_READ_TOKEN"):
             os.environ.pop(variable, None)  # an agent that is being tested must not score itself
         worker = Worker(study, subject, request, note, checked_link(transcript))
-        try:
-            asyncio.run(_work(worker, trials))
-        except asyncio.CancelledError:
-            raise KeyboardInterrupt from None
+        run_until_terminated(worker.run(trials), lambda: _interrupt(worker))
     document = {key: getattr(worker, key) for key in ("trials", "errors", "cost", "stop_reason")}
     done = f"The study is done ({worker.stop_reason}). " if worker.stop_reason else ""
     ran = f"{count(worker.trials, 'trial')} and {count(worker.errors, 'error')}"
     emit(document, f"{done}This worker told {ran}, costing {number(worker.cost)}.", as_json=as_json)
 
 
-async def _work(worker: "Worker", trials: int | None) -> None:
-    """As in a run, a first Ctrl-C lets the trial finish. A second, or SIGTERM, gives it back."""
-    import asyncio
-
-    loop, task = asyncio.get_running_loop(), asyncio.current_task()
-    assert task is not None
-
-    def interrupt() -> None:
-        if worker.stopping.is_set():
-            task.cancel()
-        else:
-            note("Leaving after this trial. Press Ctrl-C again to give it back instead.")
-            worker.stopping.set()
-
-    with suppress(AttributeError, NotImplementedError, RuntimeError):  # Windows; a thread
-        loop.add_signal_handler(signal.SIGINT, interrupt)
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) == signal.SIG_DFL:  # nohup keeps its meaning
-                loop.add_signal_handler(number, task.cancel)
-    await worker.run(trials)
+def _interrupt(worker: "Worker") -> bool:
+    """As in a run, a first Ctrl-C lets the trial finish, and a second gives it back."""
+    if not (again := worker.stopping.is_set()):
+        note("Leaving after this trial. Press Ctrl-C again to give it back instead.")
+        worker.stopping.set()
+    return again

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from adaptive.core.interval import Interval
-from adaptive.readers.runs import Indices
+from adaptive.readers.run_table import Indices
 from adaptive.stats.arrays import Floats
 
 # The prior of the beta-binomial model is uniform on this grid of the tasks' mean rate and of the

@@ -9,7 +9,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.limits import MAX_ATTEMPTS
 from adaptive.evidence.attempts import estimate
 from adaptive.evidence.variance.layout import crossed
-from adaptive.readers.runs import Runs, encode
+from adaptive.readers.run_table import Runs, encode
 
 PASS_MARK = "is neither a pass (1) nor a fail (0): say which grades pass with --pass-mark"
 

@@ -26,7 +26,8 @@ from adaptive.evidence.tables import (
     yes_or_no,
 )
 from adaptive.readers import Source, SourceTable
-from adaptive.readers.runs import encode, item_column
+from adaptive.readers.run_table import encode
+from adaptive.readers.runs import item_column
 from adaptive.stats.arrays import Floats
 from adaptive.stats.hull import hull
 

@@ -19,7 +19,7 @@ from adaptive.evidence.variance.consistency import consistency_note, consistency
 from adaptive.evidence.variance.decision import Decision, checked_target, decide
 from adaptive.evidence.variance.layout import RESIDUAL, SAMPLE, Codes, FacetLayout, crossed, lay_out
 from adaptive.readers import Source, SourceTable
-from adaptive.readers.runs import encode
+from adaptive.readers.run_table import encode
 from adaptive.stats.arrays import Floats
 from adaptive.stats.hull import hull
 from adaptive.study.study import Study

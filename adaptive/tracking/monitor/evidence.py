@@ -19,10 +19,8 @@ from adaptive.study.study import Study
 from adaptive.tracking.monitor.measure import Monitor, MonitorSummary, expectation
 
 SUFFIXES = {"probes": ".monitor.db", "logs": ".monitor-logs.db"}  # of a monitor's journal
-_PERIODS, _LEAST_PERIOD = (
-    30,
-    20,
-)  # the history is shown in so many parts, of at least so many trials
+# The history is shown in so many parts, of at least so many trials.
+_PERIODS, _LEAST_PERIOD = 30, 20
 # Errors of the first share of the latest trials get a warning. At the second, so much of the
 # subject goes unseen that "no alarm" is not said, however little evidence there is yet.
 _MANY_ERRORS, _BLINDING_ERRORS, _LATEST = 0.1, 1 / 3, 100

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from scipy.special import expit, logit
 
-from adaptive.core.errors import InputError, suggest
+from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context
 from adaptive.core.interval import Interval
 from adaptive.core.trial import Outcome
@@ -28,6 +28,7 @@ from adaptive.readers.roles import NAMES, ROLES
 from adaptive.readers.runs import runs_of
 from adaptive.stats.detector import expected_from
 from adaptive.stats.hull import hull
+from adaptive.study.baseline import one_agent
 from adaptive.study.study import Study
 from adaptive.tracking.monitor.rows import LogRow, already_counted
 
@@ -57,11 +58,7 @@ def has_axes(table: SourceTable, design: Design) -> bool:
 
 def as_runs(table: SourceTable, agent: str | None = None) -> Runs:
     """The runs, or those of one `agent`. A production log need not name its items."""
-    if agent is not None:
-        name = table.find("subject") if table.find("identity") else table.role("agent")
-        if agent not in (agents := table.text(name, optional=True) if name else []):
-            raise InputError(f"{table.name} has no agent {agent!r}: {suggest(agent, set(agents))}")
-        table = table.take(np.flatnonzero(np.array(agents) == agent))
+    table = table if agent is None else one_agent(table, agent)
     item = table.find(*ROLES["task"])
     ids = table.text(item, optional=True) if item else [""] * len(table)
     return runs_of(table, ids, table.score_column())

@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, page_output, present
-from adaptive.cli.findings import ItemColumn, ScoreColumn
+from adaptive.cli.findings import ItemColumn, OtherColumns, ScoreColumn, SkipIncomplete
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.kinds.horizon.commands.options import (
     Draws,
     RunLimit,
-    SkipIncomplete,
     Suite,
     Title,
     titled,
@@ -23,10 +22,7 @@ def command(
     run_limit: RunLimit = None,
     item: ItemColumn = None,
     score: ScoreColumn = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=COLUMN", help="Your column for agent or cost."),
-    ] = None,
+    column: OtherColumns = None,
     skip_incomplete: SkipIncomplete = False,
     confidence: Confidence = 0.95,
     draws: Draws = 1000,

@@ -8,13 +8,18 @@ from typing import Annotated, Literal
 import typer
 
 from adaptive.cli.common import AsJson, Confidence, Force, ReportPath, Seed, page_output, present
-from adaptive.cli.findings import ItemColumn, ScoreColumn
+from adaptive.cli.findings import (
+    ItemColumn,
+    OtherColumns,
+    ReleaseDates,
+    ScoreColumn,
+    SkipIncomplete,
+)
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading, beside
 from adaptive.kinds.horizon.commands.options import (
     Draws,
     RunLimit,
-    SkipIncomplete,
     Suite,
     Title,
     titled,
@@ -33,18 +38,10 @@ def command(
     tasks: Annotated[
         Path | None, typer.Option(help="A table of tasks' lengths, to join on the task id.")
     ] = None,
-    release_dates: Annotated[
-        Path | None, typer.Option(help="Agents' release dates, for the trend: YAML or a table.")
-    ] = None,
+    release_dates: ReleaseDates = None,
     item: ItemColumn = None,
     score: ScoreColumn = None,
-    column: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=COLUMN",
-            help="Your column for agent, family, minutes, cost or release_date.",
-        ),
-    ] = None,
+    column: OtherColumns = None,
     skip_incomplete: SkipIncomplete = False,
     level: Annotated[
         list[float] | None, typer.Option(help="A success rate to report beside 0.5 and 0.8.")

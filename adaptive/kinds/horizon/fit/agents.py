@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adaptive.kinds.horizon.model.logistic import Floats, run_weights
-from adaptive.readers.runs import Indices, Labels, Runs, encode
+from adaptive.readers.run_table import Indices, Labels, Runs, encode
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from adaptive.core.units import compact
 from adaptive.kinds.horizon.fit.results import LimitCurve, LimitPoint
 from adaptive.kinds.horizon.model.bounds import interval
 from adaptive.kinds.horizon.model.logistic import Floats
-from adaptive.readers.runs import Runs
+from adaptive.readers.run_table import Runs
 from adaptive.stats.resampling import percentiles, task_counts
 
 ASSUMPTION = (
