@@ -116,8 +116,7 @@ class Guard:
             return None
         if isinstance(admitted, Response):
             return await admitted(scope, receive, send_guarded)
-        body = request.state.body = admitted or b"{}"
-        unread: list[Message] = [{"type": "http.request", "body": body}]
+        unread: list[Message] = [{"type": "http.request", "body": admitted or b"{}"}]
 
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()

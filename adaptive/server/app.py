@@ -21,7 +21,6 @@ from adaptive.server.access import Guard, Tokens, is_api
 from adaptive.server.drawing import Drawings
 from adaptive.server.folder import Folder, NotFound
 from adaptive.server.rendering import failure_page
-from adaptive.server.shortcut import Shortcut
 
 Lifespan = Callable[[FastAPI], AbstractAsyncContextManager[None]]
 
@@ -72,8 +71,7 @@ def build(folder: Path, tokens: Tokens, lifespan: Lifespan | None = None) -> Fas
     app.include_router(pages.router, include_in_schema=False)
     for kind in (AdaptiveError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(Shortcut, explain=_explain)
-    app.add_middleware(Guard, tokens=tokens, refuse=_refuse)  # the last one added is the first met
+    app.add_middleware(Guard, tokens=tokens, refuse=_refuse)
     describe = app.openapi
 
     def with_security() -> dict[str, Any]:

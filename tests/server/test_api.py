@@ -294,3 +294,12 @@ def test_the_openapi_document_has_every_route_of_the_api(site):
         "properties"
     ].keys()
     assert document["security"] == [{"token": []}]
+
+
+def test_a_tell_s_key_tells_a_repeat_from_a_second_run_with_the_same_outcome(site):
+    for _ in range(3):
+        assert site.ids() == [0]
+        site.call("release", trial=0, lost=True)
+    for key in ("first", "first", "second", "second"):
+        site.call("tell", trial=0, score=1, cost=2, key=key)
+    assert site.read()["cost"] == 4
