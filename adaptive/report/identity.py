@@ -39,8 +39,9 @@ def about(study: Study, result: Result) -> str:
         "Metric": metric or ("a model judge" if "judge" in scorer else scorer.get("kind")),
     }
     known = [f"{part}: {clipped(str(name), _NAME)}" for part, name in names.items() if name]
-    items = [count(len(pool.items), "item")] if pool else []
-    return " · ".join([heading(result.estimand), *known, *items])
+    if pool and (items := count(len(pool.items), "item")) not in result.estimand:
+        known.append(items)
+    return " · ".join([heading(result.estimand), *known])
 
 
 def _flattened(value: object, path: str) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ import numpy as np
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Context, Value
 from adaptive.core.result import Estimate
+from adaptive.core.units import share
 from adaptive.stats.arrays import Array, Mask
 from adaptive.stats.surface.basis import Basis
 from adaptive.stats.surface.curves import CredibleBand, runs
@@ -153,7 +154,7 @@ class Objective(ABC):
             f"{k} = {v if isinstance(v, str) else f'{v:g}'}" for k, v in fixed.items()
         )
         first = "" if self.basis.dimensions[self.axis].sign else "first "
-        words = f"the {self.scale.axis.name} at which the probability {first}crosses {level:.4g}"
+        words = f"the {self.scale.axis.name} at which the probability {first}crosses {share(level)}"
         return f"{words}, with {where}" if where else words
 
 
@@ -247,7 +248,7 @@ class ContourObjective(Objective):
         return estimate.model_copy(update={"width": width})
 
     def estimand(self, level: float) -> str:
-        words = f"the contour on which the probability is {level:.4g}"
+        words = f"the contour on which the probability is {share(level)}"
         if not self.scale.axis.numeric:
             return words
         return f"{words}; the threshold is {self._threshold_words(level)}"

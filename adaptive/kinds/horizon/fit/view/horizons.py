@@ -90,7 +90,7 @@ def horizons_view(fit: HorizonFit, fitted: Callable[[], Runs]) -> View:
         figure=trend.figure or _ranking(fit),
         tables=[_table(fit)],
         details=details,
-        notes=[*merged(_reasons(fit)), *(note for note in fit.notes if note not in grave)],
+        notes=[*trend.notes, *merged(_reasons(fit)), *(n for n in fit.notes if n not in grave)],
     )
 
 

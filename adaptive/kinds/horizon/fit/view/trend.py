@@ -1,5 +1,7 @@
 """The trend of horizons against release dates."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from adaptive.core.units import MINUTES, Unit, share
@@ -46,29 +48,33 @@ def trend_view(trend: Trend, fit: HorizonFit | None = None) -> View:
         warnings=[Note("\n".join(trend.notes))] if trend.notes else [],
         figure=Figure(lambda: _chart(trend, fit, numbered), alt, caption, "trend"),
         tables=[table] if numbered or not fit else [],
+        notes=list(_notes(trend)),
     )
 
 
 def _sentence(trend: Trend) -> str:
-    leaders = count(sum(point.frontier for point in trend.points), "agent")
+    since = f"From {trend.since} on, the" if trend.since else "The"
     text = (
-        f"The leading p50 doubles every {trend.doubling_days:,.1f} days "
-        f"({share(trend.confidence)} interval: {_DAYS.span(trend.low, trend.high)}), "
-        f"through the {leaders} that led at their release"
-        f"{f' from {trend.since} on' if trend.since else ''}."
+        f"{since} leading p50 doubles every {_DAYS(trend.doubling_days)} "
+        f"({share(trend.confidence)} interval: {_DAYS.span(trend.low, trend.high)})."
     )
-    if trend.bootstrap_low is not None and trend.bootstrap_high is not None:
-        alone = _DAYS.span(trend.bootstrap_low, trend.bootstrap_high)
-        text += f" The bootstrap alone gives: {alone}."
     if change := trend.change:
         finding = "differs from" if change.differs else "is not shown to differ from"
         text += (
-            f" The doubling time from {change.since} on, {change.recent_days:,.0f} days, {finding} "
-            f"the {change.earlier_days:,.0f} days before (p = {change.p_value:.2g})."
+            f" The doubling time from {change.since} on, {_DAYS(change.recent_days)}, {finding} "
+            f"the {_DAYS(change.earlier_days)} before (p = {change.p_value:.2g})."
         )
-    elif trend.since:
-        text += " Too few agents led on each side of that day to compare the slopes."
     return text
+
+
+def _notes(trend: Trend) -> Iterator[str]:
+    leaders = count(sum(point.frontier for point in trend.points), "agent")
+    yield f"The trend goes through the {leaders} that led at their release."
+    if trend.bootstrap_low is not None and trend.bootstrap_high is not None:
+        alone = _DAYS.span(trend.bootstrap_low, trend.bootstrap_high)
+        yield f"The bootstrap alone gives a doubling time of {alone}."
+    if trend.since and not trend.change:
+        yield f"Too few agents led on each side of {trend.since} to compare the slopes."
 
 
 def _chart(trend: Trend, fit: HorizonFit | None, numbered: bool) -> Chart:
