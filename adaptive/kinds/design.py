@@ -36,6 +36,7 @@ class Target(Tagged, ABC):
     every level, so that a study may be read or resumed at another one. With `any_order`, its
     measure knows a trial's item by id alone, so that a resume may reorder the pool or drop an item.
     With `has_threshold`, its result is a place on an axis, with `threshold` and `level`.
+    Without `takes_width`, it stops by a rule of its own, and no page offers a width.
     A `subject_axis` names the subject that a trial goes to, so a pool's items have no value on it.
     """
 
@@ -44,6 +45,7 @@ class Target(Tagged, ABC):
     any_level: ClassVar[bool] = False
     any_order: ClassVar[bool] = False
     has_threshold: ClassVar[bool] = False
+    takes_width: ClassVar[bool] = True
     subject_axis: ClassVar[str | None] = None
     _part = "targets"
     _noun = "target"

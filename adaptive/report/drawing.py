@@ -37,8 +37,10 @@ _CROWDED = 32  # characters of levels' names that fit side by side
 Limits = tuple[float, float]
 
 
-def draw(chart: Chart, width: float = PAGE) -> Plot:
-    """The chart as a figure that is `width` inches wide."""
+def draw(chart: Chart | Plot, width: float = PAGE) -> Plot:
+    """The chart as a figure that is `width` inches wide. A figure stays as it is."""
+    if isinstance(chart, Plot):
+        return chart
     panels = chart.panels
     columns = max(1, min(chart.columns, len(panels), int(width / _PANEL)))
     heights = [panel.height for panel in panels[::columns]]

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.core.result import Prediction, Result
-from adaptive.core.trial import Record
 from adaptive.core.units import PLAIN, Quantity, share
 from adaptive.ledger.summary import Progress
 from adaptive.report.answer import cost_unit, measured_axis
@@ -23,6 +22,7 @@ from adaptive.report.charts import (
     Scale,
     places,
 )
+from adaptive.report.trials import verdict
 from adaptive.report.view import Figure
 from adaptive.study.study import Study
 
@@ -31,7 +31,7 @@ _BINS = 24  # more distinct values than this are grouped
 _MARKS = {
     "success": ("o", BLUE),
     "failure": ("x", RED),
-    "partial credit": ("d", ORANGE),
+    "partial": ("d", ORANGE),
     "error": ("+", GREY),
 }
 
@@ -70,17 +70,13 @@ def crossing(value: float | None, low: object, high: object, level: float, label
     )
 
 
-def _mark(record: Record) -> str:
-    named = {None: "error", 0.0: "failure", 1.0: "success"}
-    return named.get(record.outcome.score, "partial credit")
-
-
 def track_figure(study: Study) -> Figure:
     """Each trial's place on each axis, in the order told."""
 
     def chart() -> Chart:
         records, panels = study.records, []
-        kinds, order = np.array(list(map(_mark, records))), np.arange(1, len(records) + 1)
+        kinds = np.array([verdict(record.outcome) for record in records])
+        order = np.arange(1, len(records) + 1)
         size = 16 if len(records) < 500 else 6
         for axis in study.design.axes:
             heights = np.array(places(axis, [r.trial.context[axis.name] for r in records]))

@@ -7,7 +7,6 @@ from pathlib import Path
 import jinja2
 
 from adaptive.core.version import __version__
-from adaptive.report.charts import Chart
 from adaptive.report.output import PAGE, StrPath, write_output
 from adaptive.report.text import cell, numeric_columns, table_markdown
 from adaptive.report.view import Figure, Table, View
@@ -22,13 +21,11 @@ def _images(figure: Figure, main: bool) -> dict[str, str]:
     """The address of the figure in each format. The `main` one is also drawn for a phone."""
     from adaptive.report import drawing, plotting  # matplotlib is slow to load
 
-    found, plot = {}, figure.made()
-    if isinstance(plot, Chart):
-        if main:
-            narrow = drawing.draw(plot, drawing.PHONE)
-            found["phone"] = _address("image/svg+xml", plotting.svg(narrow))
-        plot = drawing.draw(plot)
-    found["SVG"] = _address("image/svg+xml", plotting.svg(plot))
+    made = figure.made()
+    plot = drawing.draw(made)
+    found = {"SVG": _address("image/svg+xml", plotting.svg(plot))}
+    if main and made is not plot:
+        found["phone"] = _address("image/svg+xml", plotting.svg(drawing.draw(made, drawing.PHONE)))
     if figure.name:
         found["PDF"] = _address("application/pdf", plotting.pdf(plot))
     return found

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 from adaptive.core.redaction import redact
 from adaptive.core.trial import Outcome, Record
@@ -11,10 +12,17 @@ from adaptive.core.units import PERCENT, money
 from adaptive.report.view import Block, Link, Section, Table
 from adaptive.study.study import Study
 
+Verdict = Literal["success", "failure", "partial", "error"]
+
 CELL = 300  # characters of a reply or an error
 _LATEST = 10  # trials and kinds of error shown; an export has them all
 _FAILED = 25  # the same for trials that ended in an error, and for those that scored 0
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\\x00-\x1f][^\s\x00-\x1f]{0,4000}", re.IGNORECASE)
+
+
+def verdict(outcome: Outcome) -> Verdict:
+    named: dict[float | None, Verdict] = {None: "error", 0.0: "failure", 1.0: "success"}
+    return named.get(outcome.score, "partial")
 
 
 def clipped(text: str, limit: int) -> str:

@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from typing import Any, Self
+from urllib.parse import quote
 
 import httpx
 
@@ -21,7 +22,6 @@ _URL = re.compile(r"(https?):[/\\]+(.*)", re.IGNORECASE)
 _STUDY = re.compile(r"(.*?)(?:/api)?/studies/([^/]+)(?:/(?:trials|report).*|/)?")
 _PASSING = (408, 429, 502, 503, 504)  # what a proxy answers while the server is away
 _FIRST_DELAY, _LONGEST_DELAY = 0.25, 10.0
-_PAGE = MAX_TRIALS_PER_REQUEST
 _TIMEOUT = httpx.Timeout(120, connect=10)
 
 
@@ -86,14 +86,13 @@ class RemoteStudy:
 
     def stop(self, name: str | None = None) -> Stop:
         """The stop of this study, or of another on the same server."""
-        url = httpx.URL(self._studies) if name else None
-        base = str(url.copy_with(path=f"{url.path}/{name}")) if url else self.url
+        base = f"{self._studies}/{quote(name, safe='')}" if name else self.url
         return Stop.model_validate(self._request(f"{base}/stop"))
 
     @property
     def pending(self) -> list[Trial]:
         """The trials in flight."""
-        return [Trial.model_validate(each["trial"]) for each in self._request(f"{self.url}/leases")]
+        return [trial for trial, _ in self.unfinished]
 
     @property
     def unfinished(self) -> list[tuple[Trial, float]]:
@@ -105,7 +104,9 @@ class RemoteStudy:
         """The finished trials, as in an export."""
         offset = 0
         while offset is not None:
-            page = self._request(f"{self.url}/trials?offset={offset}&limit={_PAGE}")
+            page = self._request(
+                f"{self.url}/trials?offset={offset}&limit={MAX_TRIALS_PER_REQUEST}"
+            )
             yield from page["trials"]
             offset = page["next"]
 

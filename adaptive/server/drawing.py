@@ -3,20 +3,19 @@
 import hashlib
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from markupsafe import Markup
 
-from adaptive.report import plotting
+from adaptive.report import drawing, plotting
 from adaptive.report.charts import Chart
-from adaptive.report.drawing import CARD, PAGE
-from adaptive.report.drawing import draw as draw_chart
 from adaptive.report.page import templates
-from adaptive.report.view import Figure, Section
+from adaptive.report.view import Block, Figure, Section
 from adaptive.server.source import cause
 
 # matplotlib's settings are global, so one thread at a time may make or draw a plot.
@@ -27,6 +26,7 @@ _LONGEST_REST_SECONDS = 20.0
 _KEPT = 64  # pages whose figures are remembered
 
 Draw = Callable[[], Sequence[Section]]
+Image = Callable[[], bytes]
 
 
 class Card(NamedTuple):
@@ -44,22 +44,23 @@ class Drawing:
     failure: str | None = None
     version: Hashable = None
     busy: bool = False
-    images: dict[str, bytes] = field(default_factory=dict)
-    earlier: dict[str, bytes] = field(default_factory=dict)  # a page may still ask for these
+    images: Sequence[Image] = ()
+    earlier: Sequence[Image] = ()  # a page may still ask for these
 
 
 class Drawings:
-    """The figures of the pages that were opened last."""
+    """The figures of the pages that were opened last. `images` has those that one still shows."""
 
     def __init__(self) -> None:
-        self._drawings: OrderedDict[Hashable, Drawing] = OrderedDict()
+        self.images: WeakValueDictionary[str, Image] = WeakValueDictionary()
+        self._of_page = lru_cache(_KEPT)(lambda page: Drawing())
         self._lock = threading.Lock()
         self._first = ThreadPoolExecutor(1, "adaptive-draw")
         self._again = ThreadPoolExecutor(1, "adaptive-redraw")
         self._rested, self._closed = 0.0, threading.Event()
-        self._images: dict[str, bytes] = {}  # of the drawing under way
+        self._under_way: list[Image] = []
         environment = templates()
-        environment.filters["images"] = self._address
+        environment.filters["images"] = self._addresses
         self._show = environment.from_string(
             '{% from "blocks.html" import show %}{{ show(section, 2) }}'
         )
@@ -67,59 +68,63 @@ class Drawings:
     def get(self, page: Hashable, version: Hashable, draw: Draw) -> Drawing:
         """What there is to show now. If that is not of this `version`, a new one is begun."""
         with self._lock:
-            drawing = self._drawings.setdefault(page, Drawing())
-            self._drawings.move_to_end(page)
-            if len(self._drawings) > _KEPT:
-                self._drawings.popitem(last=False)
-            if drawing.version != version and not drawing.busy:
-                drawing.busy, drawing.version = True, version
-                if drawing.cards:
-                    self._again.submit(self._redraw, drawing, draw)
+            shown = self._of_page(page)
+            if shown.version != version and not shown.busy:
+                shown.busy, shown.version = True, version
+                if shown.cards:
+                    self._again.submit(self._redraw, shown, draw)
                 else:
-                    self._first.submit(self._draw, drawing, draw)
-            return drawing
-
-    def image(self, name: str) -> bytes | None:
-        with self._lock:
-            found = (d.images.get(name) or d.earlier.get(name) for d in self._drawings.values())
-            return next(filter(None, found), None)
+                    self._first.submit(self._draw, shown, draw)
+            return shown
 
     def close(self) -> None:
         """Drop the redraws that are waiting, so that the process can end."""
         self._closed.set()
 
-    def _redraw(self, drawing: Drawing, draw: Draw) -> None:
+    def _redraw(self, shown: Drawing, draw: Draw) -> None:
         if self._closed.wait(self._rested - time.monotonic()):
             return
         began = time.monotonic()
-        self._draw(drawing, draw)
+        self._draw(shown, draw)
         ended = time.monotonic()
         self._rested = ended + min(ended - began, _LONGEST_REST_SECONDS)
 
-    def _draw(self, drawing: Drawing, draw: Draw) -> None:
+    def _draw(self, shown: Drawing, draw: Draw) -> None:
         try:
             with MATPLOTLIB:
-                images = self._images = {}
-                cards = [self._card(section) for section in draw()]
-            drawing.earlier, drawing.images = drawing.images, images
-            drawing.cards, drawing.failure = cards, None
+                images = self._under_way = []
+                cards = [
+                    Card(Markup(self._show.render(section=each)), _is_wide(each.shown[0]))
+                    for each in draw()
+                ]
+            shown.earlier, shown.images = shown.images, images
+            shown.cards, shown.failure = cards, None
         except Exception as error:
-            drawing.failure = cause(error)
+            shown.failure = cause(error)
         finally:
-            drawing.busy = False
+            shown.busy = False
 
-    def _card(self, section: Section) -> Card:
-        first, *rest = section.shown
-        narrow = False
-        if isinstance(first, Figure) and isinstance(chart := first.made(), Chart):
-            narrow = len(chart.panels) == 1
-            plot = draw_chart(chart, CARD if narrow else PAGE)
-            section = replace(section, blocks=[replace(first, plot=plot), *rest])
-        return Card(Markup(self._show.render(section=section)), not narrow)
-
-    def _address(self, figure: Figure, main: bool) -> dict[str, str]:
+    def _addresses(self, figure: Figure, main: bool) -> dict[str, str]:
+        """The figure is drawn for a card at once, and for a phone only if one asks for it."""
         made = figure.made()
-        image = plotting.svg(draw_chart(made) if isinstance(made, Chart) else made)
-        name = hashlib.sha256(image).hexdigest()[:24]
-        self._images[name] = image
-        return {"SVG": f"/figures/{name}.svg"}
+        svg = plotting.svg(drawing.draw(made, drawing.PAGE if _is_wide(figure) else drawing.CARD))
+
+        @cache
+        def for_phone() -> bytes:
+            with MATPLOTLIB:
+                return plotting.svg(drawing.draw(made, drawing.PHONE))
+
+        name = hashlib.sha256(svg).hexdigest()[:24]
+        return {
+            "SVG": self._publish(name, lambda: svg),
+            "phone": self._publish(f"{name}-phone", for_phone),
+        }
+
+    def _publish(self, name: str, image: Image) -> str:
+        self._under_way.append(self.images.setdefault(name, image))
+        return f"/figures/{name}.svg"
+
+
+def _is_wide(block: Block) -> bool:
+    chart = block.plot if isinstance(block, Figure) else None
+    return not (isinstance(chart, Chart) and len(chart.panels) == 1)

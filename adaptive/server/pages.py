@@ -31,16 +31,7 @@ from adaptive.server.drawing import MATPLOTLIB
 from adaptive.server.folder import NotFound, Served
 from adaptive.server.rendering import render, report_page, study_url, with_query
 from adaptive.server.selection import PageFilter, ranged
-from adaptive.server.state import (
-    decided,
-    meters,
-    placed,
-    reason,
-    spend,
-    state_of,
-    stop_origin,
-    warnings,
-)
+from adaptive.server.state import decided, reason, state_of
 from adaptive.server.watcher import Snapshot
 from adaptive.study.shared import SharedStudy
 from adaptive.study.study import Study
@@ -112,11 +103,8 @@ def _rows(studies: Sequence[Served]) -> list[Row]:
     return [_row(served) for served in studies]
 
 
-def _listing(request: Request, template: str, rows: list[Row], **values: Any) -> Response:
-    loading = values.pop("loading", False) or any(row.state.name == "Loading" for row in rows)
-    return render(
-        request, template, rows=rows, loading=loading, spend=spend, placed=placed, **values
-    )
+def _loading(rows: Sequence[Row]) -> bool:
+    return any(row.state.name == "Loading" for row in rows)
 
 
 @router.get("/")
@@ -131,7 +119,7 @@ def overview(
     rows = [row for row in sorted(every, key=_ORDERS[sort], reverse=desc) if row.matches(q)]
     ticked = [row.name for row in every if row.name in (study or ())]
     values = {"every": every, "q": q, "sort": sort, "desc": desc, "ticked": ticked}
-    return _listing(request, "studies.html", rows, **values)
+    return render(request, "studies.html", rows=rows, loading=_loading(rows), **values)
 
 
 @router.get("/link")
@@ -187,7 +175,8 @@ def compare(
     version = tuple(row.now and (row.now.version, row.now.fault) for row in rows)
     drawing = request.app.state.drawings.get(page, version, draw) if shown else None
     values = {"names": names, "view": view, "by": by, "steps": steps, "drawing": drawing}
-    return _listing(request, "compare.html", rows, loading=bool(drawing and drawing.busy), **values)
+    loading = _loading(rows) or bool(drawing and drawing.busy)
+    return render(request, "compare.html", rows=rows, loading=loading, **values)
 
 
 def _study_page(
@@ -227,9 +216,6 @@ def one_study(request: Request, name: str) -> Response:
             "drawing": drawing,
             "loading": bool(drawing and drawing.busy),
             "leading": 2 + any(table.name == GROUPS for table in now.view.tables),  # cards
-            "meters": meters(now),
-            "warnings": warnings(now),
-            "stop_origin": stop_origin(now),
             "leases": now.leases[:_IN_FLIGHT],
             **_table(now, now.study.finished[-_LATEST:]),
         }
@@ -336,7 +322,7 @@ def report(request: Request, name: str) -> Response:
 
 @router.get("/figures/{name}.svg")
 def figure(request: Request, name: str) -> Response:
-    if not (image := request.app.state.drawings.image(name)):
+    if not (image := request.app.state.drawings.images.get(name)):
         raise NotFound("this figure has been replaced by a newer one")
     headers = {"Cache-Control": "private, max-age=600, immutable"}
-    return Response(image, headers=headers, media_type="image/svg+xml")
+    return Response(image(), headers=headers, media_type="image/svg+xml")

@@ -12,9 +12,10 @@ from markupsafe import Markup
 from adaptive.core.units import PERCENT, money
 from adaptive.report import wording
 from adaptive.report.page import templates
+from adaptive.report.trials import verdict
 from adaptive.report.view import View
-from adaptive.server.selection import turns, verdict
-from adaptive.server.state import decided, moment, reason
+from adaptive.server import state
+from adaptive.server.selection import turns
 
 _TITLES = {401: "Sign in", 404: "Not found", 409: "This study cannot be opened"}
 
@@ -30,13 +31,16 @@ def with_query(path: str, **query: object) -> str:
 
 
 _TEMPLATES = templates("adaptive.server")
-_TEMPLATES.globals.update(study_url=study_url, with_query=with_query, verdict=verdict)
-_TEMPLATES.globals.update(decided=decided, reason=reason, money=money, count=wording.count)
+_TEMPLATES.globals.update(
+    study_url=study_url,
+    with_query=with_query,
+    verdict=verdict,
+    money=money,
+    count=wording.count,
+    state=state,
+)
 _TEMPLATES.filters.update(
-    duration=wording.duration,
-    moment=moment,
-    percent=PERCENT,
-    turns=turns,
+    duration=wording.duration, moment=state.moment, percent=PERCENT, turns=turns
 )
 _STYLE, _SCRIPT, _SHARING = (
     Markup(_TEMPLATES.get_template(name).render()) for name in ("live.css", "live.js", "sharing.js")

@@ -72,4 +72,5 @@ def series(
     except InputError as error:
         return [Section("", [Note(str(error), "neutral", "These make no series")])]
     view = series_view(found, notes)
-    return [Section(view.sentence, [view.figure, *view.warnings]), Section("Changes", view.tables)]
+    plotted = Section(view.sentence, [view.figure, *view.warnings])
+    return [_settled(plotted), Section("Changes", view.tables)]

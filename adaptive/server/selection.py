@@ -3,30 +3,23 @@
 import json
 import re
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, Literal
+from functools import lru_cache, partial
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Finite
-from adaptive.core.trial import Flag, Outcome, Record
+from adaptive.core.trial import Flag, Record
 from adaptive.core.units import PERCENT, Unit, money
 from adaptive.report.text import cell
+from adaptive.report.trials import Verdict, verdict
 from adaptive.study.shared import SharedStudy
-
-Verdict = Literal["success", "failure", "partial", "error"]
 
 _KEPT = 8  # filters of one study
 _MEASURES = ("score", "cost", "seconds")
-
-
-def verdict(outcome: Outcome) -> Verdict:
-    named: dict[float | None, Verdict] = {None: "error", 0.0: "failure", 1.0: "success"}
-    return named.get(outcome.score, "partial")
 
 
 def turns(value: Any) -> list[tuple[str, str]]:
@@ -128,7 +121,7 @@ class Selections:
     """The trials that the latest filters of one study have picked."""
 
     def __init__(self) -> None:
-        self._picked: OrderedDict[object, _Selection] = OrderedDict()
+        self._of_filter = lru_cache(_KEPT)(lambda key: _Selection())
         self._families: list[str] | None = None
         self._lock = threading.Lock()
 
@@ -142,18 +135,15 @@ class Selections:
         key = isinstance(wanted, PageFilter), *conditions.items()
         finished, cost = study.finished, money(study.identity.cost_unit)
         with self._lock:
-            kept = self._picked.pop(key, _Selection())
+            kept = self._of_filter(key)
             if any(finished[place] is not error for place, error in kept.errors.items()):
-                kept = _Selection()
+                kept.seen, kept.picked, kept.errors = 0, [], {}
             for record in finished[kept.seen :]:
                 if wanted.picks(record, by, cost):
                     kept.picked.append(record)
                 if record.outcome.score is None:
                     kept.errors[kept.seen] = record
                 kept.seen += 1
-            self._picked[key] = kept
-            if len(self._picked) > _KEPT:
-                self._picked.popitem(last=False)
             return kept.picked
 
     def families(self, study: SharedStudy) -> list[str]:

@@ -159,7 +159,8 @@ def _remaining(now: Snapshot) -> Meter:
         why = "the target is met" if result.stop_reason == "precision" else "it is decided"
         return Meter("To go", "Nothing", why)
     if not (found := now.forecaster.latest(now.study, result)):
-        return Meter("To go", "–", "no forecast yet" if stop.width else "no target width")
+        has_goal = now.study.measure.has_goal(stop)
+        return Meter("To go", "–", "no forecast yet" if has_goal else "no target width")
     if not found.trials.high:
         return Meter("To go", "Nearly there", "the trials in flight still count")
     note = f"trials, costing {likely(found.cost, 2, cost_unit(result))}" if found.cost else "trials"

@@ -85,6 +85,11 @@ def site(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def no_images(monkeypatch):
+    monkeypatch.setattr("adaptive.report.plotting.svg", lambda plot: b"<svg/>")
+
+
+@pytest.fixture
 def proxy(site, tmp_path):
     """nginx with TLS on loopback, set up as the guide says, and the file of both of its logs."""
     if not (nginx := shutil.which("nginx")):

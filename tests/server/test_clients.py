@@ -48,7 +48,7 @@ def test_ask_tell_and_status_take_a_url(site, run, monkeypatch):
 
 
 def test_a_log_is_told_to_a_url_and_each_of_its_rows_counts_once(site, run, monkeypatch):
-    monkeypatch.setattr("adaptive.server.client._PAGE", 1)
+    monkeypatch.setattr("adaptive.server.client.MAX_TRIALS_PER_REQUEST", 1)
     pool = Pool(items=[Item(name, {"size": 5}) for name in "ab"])
     Study([Axis(name="size", low=0, high=10)], pool=pool, journal=site.folder / "p.db").close()
     url, log = f"{site.url}/studies/p", site.folder / "out.csv"

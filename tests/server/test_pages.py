@@ -21,11 +21,7 @@ from adaptive.tracking.monitor.study import open_monitor
 from tests.kinds.test_conformance import CASES, chance
 
 SIZE = Axis(name="size", low=0, high=10)
-
-
-@pytest.fixture(autouse=True)
-def no_images(monkeypatch):
-    monkeypatch.setattr("adaptive.report.plotting.svg", lambda plot: b"<svg/>")
+pytestmark = pytest.mark.usefixtures("no_images")
 
 
 def settled(site, path):
