@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from adaptive import Axis, Study
+from adaptive import Axis, Outcome, Stop, Study, score_study, selection_study
 from tests.report.test_browser import MARKUP
 
 SIZE = Axis(name="size", low=0, high=10)
@@ -146,8 +146,7 @@ def test_steering_touches_only_what_was_meant_and_says_what_it_did(site, page):
 
 
 @pytest.mark.slow
-def test_ticks_outlast_a_search_and_a_sort_and_the_page_orders_a_series(site, page, monkeypatch):
-    monkeypatch.setattr("adaptive.report.plotting.svg", lambda plot: b"<svg/>")
+def test_ticks_outlast_a_search_and_a_sort_and_the_page_orders_a_series(site, page, no_images):
     for name, threshold in (("ckpt-final", 9), ("ckpt-200", 6), ("ckpt-100", 2)):
         with Study([SIZE], journal=site.folder / f"{name}.db") as study, study.batch():
             for n in range(66):
@@ -169,6 +168,114 @@ def test_ticks_outlast_a_search_and_a_sort_and_the_page_orders_a_series(site, pa
     page.goto(f"{page.url}&study=ckpt-400")
     expect(page.locator("#figures")).to_contain_text("ckpt-400 cannot be opened")
     expect(page.locator("#figures")).to_contain_text("2 real rises")
+
+
+@pytest.mark.slow
+def test_a_pause_outlasts_a_broken_ceiling_and_the_clock_stops_a_study(site, page):
+    (trial,) = site.ids(ceiling=1)
+    page.goto(f"{site.url}/studies/s/trials#token={site.tokens.write}")
+    page.get_by_role("button", name="Pause").click()
+    expect(page.locator("#heading .pill")).to_have_text("Paused")
+    site.call("tell", trial=trial, score=1, cost=2)
+    expect(page.locator("#trial-0")).to_be_visible()
+    assert page.locator("#heading .pill").inner_text() == "Paused" and site.ids(ceiling=5) == []
+
+    (site.folder / "timed.toml").write_text(
+        (site.folder / "s.toml").read_text().replace("max_trials = 50", "max_seconds = 1")
+    )
+    site.call("tell", "timed", trial=site.call("ask", "timed")["trials"][0]["id"], score=1)
+    page.goto(site.url)
+    page.get_by_role("searchbox").fill("time limit")
+    expect(page.locator("a.name")).to_have_text(["timed"])
+    expect(page.locator("#study-timed .state")).to_contain_text("Stopped at the time limit")
+
+
+@pytest.mark.slow
+def test_a_spec_that_does_not_describe_its_journal_is_flagged_everywhere(site, page, no_images):
+    site.edit("[[axes]]", 'title = "Old"\n[identity.subject]\nmodel = "first"\n[[axes]]')
+    site.edit("= 50", "= 1")
+    site.call("tell", trial=site.ids()[0], score=1)
+    page.goto(f"{site.url}/#token={site.tokens.read}")
+    expect(page.locator("#study-s")).to_contain_text("Old")
+    site.edit('"first"', '"second"')
+    site.edit("Old", "Renamed")
+    expect(page.locator("#study-s .pill")).to_have_text("Spec changed")
+    expect(page.locator("main")).not_to_contain_text("Renamed")
+    page.locator("a.name").click()
+    site.edit("high", "hihg")
+    expect(page.locator("#heading .pill")).to_have_text("Spec broken")
+    page.get_by_role("link", name="Full report").click()
+    expect(page.locator(".note.warning").first).to_contain_text("hihg")
+    expect(page.locator("h1")).to_have_text("first, by size")
+    page.get_by_role("link", name="The live page").click()
+    expect(page.locator("h1")).to_have_text("first, by size")
+
+
+@pytest.mark.slow
+def test_text_and_numbers_are_found_as_they_are_shown(site, page):
+    chat = [{"role": "user", "content": 'Say "hi"\nto me'}]
+    with Study([SIZE], journal=site.folder / "f.db") as study:
+        study.add({"size": 5}, Outcome(score=0.47629, cost=3189123.4, prompt=chat))
+        study.add({"size": 6}, Outcome(score=1, cost=1))
+    page.goto(f"{site.url}/studies/f/trials?utm_source=chat#token={site.tokens.read}")
+    rows = page.locator("#found tbody tr")
+    expect(rows).to_have_text([re.compile("Success"), re.compile(r"(?s)47\.6%.*3,189,123\s")])
+    for text, found in (("role", 0), ('say "hi" to', 1), ("", 2)):
+        page.get_by_label("Text contains").fill(text)
+        expect(rows).to_have_count(found)
+    page.get_by_label("Range of").select_option("score")
+    page.locator("[name=low]").fill("47.6")
+    page.locator("[name=high]").fill("47.6")
+    expect(rows).to_have_text([re.compile("47.6%")])
+
+
+@pytest.mark.slow
+def test_each_kind_has_its_own_words_and_fields_and_long_names_stay_apart(site, page, no_images):
+    long, items = "checkpoint-" * 8, [{"task_id": f"q{n}"} for n in range(30)]
+    gate = {"baseline": {"value": 8, "low": 7.9, "high": 8.1}, "margin": 1}
+    with Study([SIZE], journal=site.folder / f"{long}a.db", **gate) as study, study.batch():
+        for n in range(66):
+            study.add({"size": n % 11}, n % 11 < 3)
+    axes = [Axis(name="digits", low=1, high=64, scale="log"), SIZE]
+    Study(axes, Stop(width=0.1), target="surface", journal=site.folder / f"{long}b.db").close()
+    selection_study(items, candidates=["a", "b"], journal=site.folder / "pick.db").close()
+
+    page.goto(f"{site.url}/?q=checkpoint#token={site.tokens.write}")
+    expect(page.locator("a.name")).to_have_text([f"{long}a", f"{long}b"])
+    for name in page.locator("a.name").all():
+        expect(name).to_be_in_viewport(ratio=1)
+    expect(page.locator("#list")).to_contain_text("Regression")
+    page.locator("a.name").first.click()
+    expect(page.locator("#answer strong")).to_have_text("Regression")
+    page.goto(f"{site.url}/studies/{long}b")
+    expect(page.get_by_label("Width, points")).to_have_value("10")
+    expect(page.locator("#answer")).to_contain_text("target 10 points")
+    page.goto(f"{site.url}/studies/pick")
+    expect(page.locator("#controls label")).to_have_text(["Budget", "Most trials"])
+
+
+@pytest.mark.slow
+def test_a_phone_gets_the_answer_first_and_figures_of_its_own_width(site, page):
+    items = [{"task_id": f"q{n}"} for n in range(300)]
+    for name, score in (("step-1", 1), ("step-2", 0)):
+        with score_study(items, journal=site.folder / f"{name}.db") as study, study.batch():
+            for _ in range(20):
+                study.tell(study.ask(), score, 1.0)
+
+    def shown_figure():
+        image = page.locator("figure img").first
+        expect(image).not_to_have_js_property("naturalWidth", 0)
+        assert image.evaluate("image => image.width / image.naturalWidth") > 0.75
+        return image
+
+    page.goto(f"{site.url}/compare?study=step-1&study=step-2&view=series#token={site.tokens.read}")
+    expect(page.locator("#figures h2").first).to_contain_text("Regression at step-2")
+    shown_figure()
+    page.goto(f"{site.url}/studies/step-1/report")
+    expect(shown_figure()).to_be_in_viewport()
+    seen = page.locator("body").inner_text()
+    assert page.locator("header").inner_text().count("300 items") == 1
+    assert "Saved" in seen and seen.count("not checked") == 1
 
 
 @pytest.mark.slow
