@@ -117,8 +117,3 @@ class Output:
         except OSError as error:
             raise self._refusal(error.strerror) from error
         return self.path
-
-
-def write_output(path: StrPath, content: bytes, format: Format) -> Path:
-    """Write to a plain path, or to an `Output`, which may have been forced."""
-    return (path if isinstance(path, Output) else Output(path, format)).write(content)

@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from adaptive.core.version import __version__
-from adaptive.report.output import PAGE, StrPath, write_output
+from adaptive.report.output import PAGE, Output, StrPath
 from adaptive.report.text import cell, numeric_columns, table_markdown
 from adaptive.report.view import Figure, Table, View
 from adaptive.report.wording import heading
@@ -72,4 +72,6 @@ def as_page(view: View) -> str:
 
 
 def write_page(path: StrPath, view: View) -> Path:
-    return write_output(path, as_page(view).encode(errors="backslashreplace"), PAGE)
+    """Write to a plain path, or to an `Output`, which may have been forced."""
+    output = path if isinstance(path, Output) else Output(path, PAGE)
+    return output.write(as_page(view).encode(errors="backslashreplace"))

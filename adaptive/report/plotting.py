@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -16,7 +15,6 @@ from matplotlib.text import Text
 
 from adaptive.core.units import compact
 from adaptive.report.charts import COLOURS, GREY, INK
-from adaptive.report.output import PNG, StrPath, write_output
 from adaptive.report.wording import NOT_IN_XML
 
 Plot = figure.Figure
@@ -125,8 +123,3 @@ def svg(plot: Plot) -> bytes:
 def pdf(plot: Plot) -> bytes:
     """The figure as a PDF page, with its fonts embedded."""
     return _saved(plot, "pdf", {"Creator": "adaptive", "CreationDate": None})
-
-
-def save_png(plot: Plot, path: StrPath) -> Path:
-    """Write the figure to a PNG file."""
-    return write_output(path, png(plot), PNG)

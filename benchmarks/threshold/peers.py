@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtri
 
-from adaptive.report.plotting import legend, new_plot, save_png
+from adaptive.report.output import PNG, Output
+from adaptive.report.plotting import legend, new_plot, png
 from benchmarks.threshold.harness import header, parser, repeat, row
 from benchmarks.threshold.truths import HIGH, LOW, Cell, curve, measure, position
 
@@ -88,7 +89,7 @@ def main():
         panel.set(title=name, xlabel="trials")
     panels[0].set_ylabel("error in doublings (RMSE)")
     legend(figure)
-    save_png(figure, options.out / "peers.png")
+    Output(options.out / "peers.png", PNG).write(png(figure))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from adaptive import Axis, InputError, Study
 from adaptive.report.export import trial_rows, write_export
 from adaptive.report.output import PAGE, PNG, Output
 from adaptive.report.page import write_page
-from adaptive.report.plotting import new_plot, save_png
+from adaptive.report.plotting import new_plot, png
 from adaptive.report.view import View
 
 
@@ -21,7 +21,7 @@ def rows(*axes):
 
 WRITERS = {
     "html": lambda path: write_page(path, View(title="t")),
-    "png": lambda path: save_png(new_plot(size=(1, 1))[0], path),
+    "png": lambda path: Output(path, PNG).write(png(new_plot(size=(1, 1))[0])),
     **dict.fromkeys(
         ["csv", "jsonl", "xlsx", "parquet"], lambda path: write_export(path, rows("x", "y"))
     ),

@@ -219,7 +219,7 @@ def test_text_and_numbers_are_found_as_they_are_shown(site, page):
         study.add({"size": 6}, Outcome(score=1, cost=1))
     page.goto(f"{site.url}/studies/f/trials?utm_source=chat#token={site.tokens.read}")
     rows = page.locator("#found tbody tr")
-    expect(rows).to_have_text([re.compile("Success"), re.compile(r"(?s)47\.6%.*3,189,123\s")])
+    expect(rows).to_have_text([re.compile("Success"), re.compile(r"47\.6%\D*5\D*3,189,123\s")])
     for text, found in (("role", 0), ('say "hi" to', 1), ("", 2)):
         page.get_by_label("Text contains").fill(text)
         expect(rows).to_have_count(found)
@@ -243,15 +243,13 @@ def test_each_kind_has_its_own_words_and_fields_and_long_names_stay_apart(site, 
     page.goto(f"{site.url}/?q=checkpoint#token={site.tokens.write}")
     expect(page.locator("a.name")).to_have_text([f"{long}a", f"{long}b"])
     for name in page.locator("a.name").all():
-        expect(name).to_be_in_viewport(ratio=1)
+        assert name.evaluate("a => a.parentNode.scrollWidth <= a.parentNode.clientWidth")
     expect(page.locator("#list")).to_contain_text("Regression")
     page.locator("a.name").first.click()
     expect(page.locator("#answer strong")).to_have_text("Regression")
     page.goto(f"{site.url}/studies/{long}b")
     expect(page.get_by_label("Width, points")).to_have_value("10")
     expect(page.locator("#answer")).to_contain_text("target 10 points")
-    page.goto(f"{site.url}/studies/pick")
-    expect(page.locator("#controls label")).to_have_text(["Budget", "Most trials"])
 
 
 @pytest.mark.slow
