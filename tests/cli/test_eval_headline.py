@@ -59,6 +59,29 @@ def f1():
         return 2 * hits / max(2 * hits + wrong, 1)
     return compute
 
+@metric
+def clipped():
+    def compute(scores: list[SampleScore]):
+        return max(0, sum(s.score.value["score"] for s in scores) / len(scores))
+    return compute
+
+@metric
+def followed():
+    def compute(scores: list[SampleScore]):
+        total = lambda key: sum(s.score.value[key] for s in scores)
+        return {"prompts": total("all") / len(scores), "rules": total("kept") / total("rules")}
+    return compute
+
+@metric
+def by_kind():
+    def compute(scores: list[SampleScore]):
+        found = {}
+        for s in scores:
+            for name in s.sample_metadata["kind"], "total":
+                found.setdefault(name, []).append(s.score.as_float())
+        return {name: sum(values) / len(values) for name, values in found.items()}
+    return compute
+
 NAN = float("nan")
 
 def sometimes(x, value):
@@ -99,6 +122,9 @@ SHAPES = {  # a score's value, the metrics, and the task's other arguments
     "unscored_epochs": (lambda x: sometimes(x, parts(x)), {"score": [mean()]}, {"epochs": 2}),
     "unscored_max": (lambda x: sometimes(x, x), [mean()], {"epochs": Epochs(2, "max")}),
     "groups": (lambda x: sometimes(x, x), [macro], {}),
+    "clipped": (lambda x: {"score": 2 * x - 0.6 if x < 0.8 else 1}, [clipped()], {}),
+    "counts": (lambda x: {"all": x > 0.5, "kept": round(3 * x), "rules": 3}, [followed()], {}),
+    "by_kind": (float, [by_kind()], {}),
     "f1": (grade, [f1()], {}),
 }
 
@@ -120,7 +146,7 @@ QUIET = ("--display", "none", "--ctl-server", "false", "--no-log-realtime")
 SHAPES = [
     *("plain", "key", "missing_key", "plain_first", "declared", "at_least", "pass_at", "max"),
     *("own_floats", "rounded_mean", "percent", "unscored", "unscored_epochs", "unscored_max"),
-    "groups",
+    *("groups", "counts"),
 ]
 
 
@@ -218,6 +244,36 @@ def test_other_kinds_run_an_unscored_sample_once(run, kind):
 
 def test_f1_is_refused_by_name_before_anything_is_spent(run):
     assert "the metric 'f1'" in run("f1").json["error"] and not Path("calls").exists()
+
+
+def test_a_ratio_of_two_keys_is_refused(run):
+    assert "the metric 'followed'" in run("counts", "--metric", "rules").json["error"]
+
+
+@pytest.mark.slow
+def test_a_refusal_names_the_entry_that_is_about_all_the_samples(run):
+    assert "give --metric total" in run("by_kind").json["error"]
+    own = in_full("by_kind").results.scores[0].metrics["total"].value
+    assert run("by_kind", "--metric", "total").json["value"] == pytest.approx(own)
+
+
+@pytest.mark.slow
+def test_a_negative_score_counts_in_full_where_only_the_mean_is_clipped(run):
+    own = in_full("clipped")
+    assert min(each.scores["judge"].value["score"] for each in own.samples) < 0 < headline(own)
+    assert headline(run("clipped", "--score-range=-1:1").json["log"]) == pytest.approx(
+        headline(own)
+    )
+
+
+@pytest.mark.slow
+def test_a_shuffle_with_the_seed_0_picks_inspects_samples(run):
+    quiet = {"display": "none", "ctl_server": False, "log_realtime": False}
+    arguments = {"task_args": {"shape": "plain", "size": 12}, "limit": 3, "sample_shuffle": 0}
+    (own,) = inspect_ai.eval("tasks.py", "mockllm/model", log_dir="full", **arguments, **quiet)
+    ours = read_eval_log(run("plain", "-Tsize=12", "--limit", 3, "--sample-shuffle", 0).json["log"])
+    picked = {sample.input for sample in own.samples}
+    assert {sample.input for sample in ours.samples} == picked != {"q0", "q1", "q2"}
 
 
 def test_a_sample_id_may_name_its_task(run):

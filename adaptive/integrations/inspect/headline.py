@@ -11,6 +11,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
+from functools import partial
+from itertools import repeat
 from statistics import fmean
 from typing import Any
 
@@ -82,7 +84,8 @@ class Headline:
     """A scorer, and the reducer and metric that make a number of its scores.
 
     `part` is the key of a dict score that Inspect hands the metric, and `keys` are those that the
-    metric reads itself. `entry` counts if the metric gives a dict; by default its first does.
+    metric reads itself, of which it divides by the `counts`. `entry` counts if the metric gives a
+    dict; by default its first does.
 
     `checked` finds the rest. `group` is the key of the metadata whose groups weigh equally.
     `epochs` is how many make one trial. `formula` names a grade that is not simply the score.
@@ -94,6 +97,7 @@ class Headline:
     entry: str | None = None
     reducer: ScoreReducer | None = None
     keys: tuple[str, ...] = ()
+    counts: tuple[str, ...] = ()
     group: str | None = None
     epochs: int = 1
     is_percentage: bool = False
@@ -163,7 +167,20 @@ class Headline:
     def _made_up(self, sample: Sample, draw: Callable[[], float]) -> SampleScore:
         if self.key is None:
             return _scored(sample, draw())
-        return _scored(sample, {key: draw() for key in self.keys or [self.key]})
+        keys = self.keys or [self.key]
+        return _scored(sample, {key: draw() + (key in self.counts) for key in keys})
+
+    def _value_at(self, sample: Sample, *values: float) -> float:
+        """The metric of a made-up run with these scores, or NaN if it cannot take them."""
+        try:
+            return self._value([self._made_up(sample, repeat(x).__next__) for x in values])
+        except Exception:
+            return math.nan
+
+    def _clips_its_mean(self, sample: Sample) -> bool:
+        """Whether a score off the scale counts in full beside others, but is clipped alone."""
+        at = partial(self._value_at, sample)
+        return (at(-0.5), at(-0.5, 1)) == (0, 0.25) or (at(1.5), at(1.5, 0)) == (1, 0.75)
 
     def _made_up_runs(self, samples: Sequence[Sample]) -> Iterator[list[SampleScore]]:
         rng, size = random.Random(0), min(len(samples), _MOST_TRIED)
@@ -172,23 +189,34 @@ class Headline:
                 passes = iter(lambda rate=rate: float(rng.random() < rate), None)  # type: ignore[misc]
                 yield [self._made_up(each, passes.__next__) for each in rng.sample(samples, count)]
 
-    def checked(self, samples: Sequence[Sample], epochs: int) -> "Headline":
-        """The headline with all its fields, or a refusal if made-up runs show it to be no mean."""
+    def _groups(self, samples: Sequence[Sample]) -> list[str | None]:
+        """The keys of the metadata, or None, by which made-up runs show the metric to be a mean."""
         groups: list[str | None] = [None, *(samples[0].metadata or ())]
         for run in self._made_up_runs(samples):
-            if not (groups := self._fitting(run, groups)):
-                raise InputError(self.refusal)
-        try:
-            low, partial, high = (
-                self._value([self._made_up(samples[0], lambda value=value: value)])  # type: ignore[misc]
-                for value in (0.0, _PARTIAL, 1.0)
+            groups = groups and self._fitting(run, groups)
+        return groups
+
+    def _overall_entry(self, samples: Sequence[Sample]) -> str | None:
+        """An entry that is a mean over all the samples, where the first is about one group."""
+        entries = self._tried(samples[:1])[1]
+        return next((name for name in entries if replace(self, entry=name)._groups(samples)), None)
+
+    def checked(self, samples: Sequence[Sample], epochs: int) -> "Headline":
+        """The headline with all its fields, or a refusal if made-up runs show it to be no mean."""
+        if not (groups := self._groups(samples)):
+            entry = self._overall_entry(samples)
+            raise InputError(
+                self.refusal + (f". For its {entry!r}, give --metric {entry}" if entry else "")
             )
-        except Exception:
-            raise InputError(self.refusal) from None
+        if groups[0] is None and self._clips_its_mean(samples[0]):
+            return Headline(self.scorer, self.key, mean(), reducer=self.reducer).checked(
+                samples, epochs
+            )
+        low, between, high = (self._value_at(samples[0], x) for x in (0.0, _PARTIAL, 1.0))
         if math.isnan(low + high) or (low == high and len(self.keys) < 2):
             raise InputError(self.refusal)  # it reads something else than the scores' values
         reducer = private.reducer_log_name(self.reducer) if self.reducer else "mean"
-        is_linear = math.isclose(partial, low + _PARTIAL * (high - low)) and len(self.keys) < 2
+        is_linear = math.isclose(between, low + _PARTIAL * (high - low)) and len(self.keys) < 2
         is_score = is_linear and (low, high, reducer) == (0, 1, "mean")
         together = self.reducer and not (is_linear and reducer in _MEANS)
         return replace(
@@ -218,7 +246,18 @@ class Headline:
                 found = None
             if len(asked):
                 break
-        return replace(self, keys=tuple(asked)), list(found) if isinstance(found, Mapping) else []
+        counts = tuple(
+            key for key in asked if self._divides_by_zero(samples[0], {**asked, key: 0.0})
+        )
+        entries = list(found) if isinstance(found, Mapping) else []
+        return replace(self, keys=tuple(asked), counts=counts), entries
+
+    def _divides_by_zero(self, sample: Sample, value: Mapping[str, float]) -> bool:
+        try:
+            self._output([_scored(sample, value)])
+        except Exception as error:
+            return isinstance(error, ZeroDivisionError)
+        return False
 
 
 def _declared(metrics: Any, key: str | None = None) -> list[tuple[str | None, Metric]]:

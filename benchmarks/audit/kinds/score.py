@@ -25,6 +25,22 @@ def agents(interval, changes, condition, seed, suite=SWE):
     return judged([claim(result, case.recording.score)], result.trials)
 
 
+def partly_unscored(interval, condition, seed):
+    """The scorer leaves 40% of the failures and 10% of the passes unscored, and out of the mean."""
+    rng, known = np.random.default_rng(seed), cases(SWE)
+    case = known[seed % len(known)]
+    scores = {task: runs[0][0] for task, runs in case.recording.runs.items()}
+    scored = {task: y for task, y in scores.items() if rng.random() > (0.1 if y else 0.4)}
+
+    def answer(trial):
+        if trial.item.id in scored:
+            return Outcome(score=scored[trial.item.id])
+        return Outcome(error="unscored", flag="unscored", ignorable=True)
+
+    result = condition.run(case.study(condition.stop(0.2, 50), seed, interval), answer).result()
+    return judged([claim(result, np.mean(list(scored.values())))], result.trials)
+
+
 def rows(interval):
     def row(subject, condition, *changes, suite=SWE, quick=0):
         study = partial(agents, interval, changes or ["as it is"], suite=suite)
@@ -58,6 +74,7 @@ def rows(interval):
         ),
         row("a useless history, or none", BUDGET, "scores shuffled", "no history"),
         row("a score near 2% or 98%", BUDGET, "a score near 2%", "a score near 98%", quick=20),
+        Row(f"{interval}-based: unscored samples", WIDTH, partial(partly_unscored, interval)),
     ]
 
 
