@@ -5,20 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from adaptive.controller.streak import Streak
-from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
 from adaptive.core.result import Result
-from adaptive.core.trial import Outcome, Trial
-from adaptive.integrations.inspect.changes import Checksums, adopt
-from adaptive.integrations.inspect.outcomes import is_off_scale
-from adaptive.integrations.inspect.rescaling import PaidSamples
+from adaptive.core.trial import Trial
+from adaptive.integrations.harness.changes import Checksums
+from adaptive.integrations.harness.driver import MAX_ERRORS, WAYS_ON, Driver
 from adaptive.study.study import Study
 
 if TYPE_CHECKING:
     from adaptive.integrations.inspect.feed import Feed
-
-MAX_ERRORS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,45 +26,40 @@ class FeedOptions:
 
     unedited: bool
     accept_changes: bool
-    ways_on: str
+    ways_on: str = WAYS_ON
     max_errors: int = MAX_ERRORS
     route: Callable[[Trial], str] = lambda trial: ""
     shown: Callable[[dict[str, Any], str], dict[str, Any]] = lambda result, name: result
 
 
 class Dispatcher:
-    """Keeps as many samples in flight as Inspect allows, and tells the study each outcome.
+    """Keeps as many samples in flight as Inspect allows.
 
     The evals run at once, and none gets a trial until all have begun. A draw cannot be put aside,
     so when one of several evals ends, the others finish their samples and end too.
     """
 
+    driver: Driver  # from when all the evals have begun
+
     def __init__(self, study: Study, options: FeedOptions) -> None:
         self.study, self.options = study, options
         self.feeds: dict[str, Feed] = {}
         self._begun: dict[str, Identity] = {}
-        self._turns: dict[int, int] = {}  # each trial's turn in starting
-        self._started, self._streak = 0, Streak()
         self._is_open = self._is_over = False
-        self._paid: PaidSamples | None = None
 
     def begin(self, name: str, identity: Identity, checksums: Checksums) -> None:
         self._begun[name] = identity
         if len(self._begun) == len(self.feeds) and not self._is_over:
-            self._check_scale()
-            accept, ways_on = self.options.accept_changes, self.options.ways_on
-            adopt(self.study, self._begun, checksums, accept=accept, ways_on=ways_on)
-            self._paid = PaidSamples(self.study)
-            self.study.resume()
+            self.driver = Driver(
+                self.study,
+                self._begun,
+                checksums,
+                lambda trial: self.feeds[self.options.route(trial)].rule,
+                accept=self.options.accept_changes,
+                ways_on=self.options.ways_on,
+                max_errors=self.options.max_errors,
+            )
             self._is_open = True
-
-    def _check_scale(self) -> None:
-        """Nothing more is spent while a score that is in the journal does not fit the scale."""
-        for trial, told, _ in self.study.records:
-            if is_off_scale(told):
-                again = self.feeds[self.options.route(trial)].rule.regraded(told)
-                if is_off_scale(again):
-                    raise InputError(f"{again.error}, or mend the scorer and start a new journal")
 
     def end(self, name: str) -> None:
         """An eval has ended, or could not begin. The last one lets go of the journal."""
@@ -84,7 +74,6 @@ class Dispatcher:
                 feed.wake()
             if not self._begun:
                 self.study.close()
-                self._streak = Streak()
 
     @property
     def in_flight(self) -> int:
@@ -102,15 +91,9 @@ class Dispatcher:
             if limit := next(filter(None, (f.limit_reached for f in self.feeds.values())), None):
                 self.study.halt("interrupted", f"Inspect's --limit of {limit} was reached")
                 break
-            if (trial := self.study.ask()) is None:
+            if (trial := self.driver.ask()) is None:
                 break
-            feed = self.feeds[self.options.route(trial)]
-            self._turns[trial.id] = self._started
-            self._started += 1
-            if paid := self._paid and self._paid.take(trial):
-                self.tell(trial, feed.rule.regraded(paid))
-            else:
-                feed.start(trial)
+            self.feeds[self.options.route(trial)].start(trial)
         result = self.study.result()
         document = json.loads(result.model_dump_json())
         for name, feed in self.feeds.items():
@@ -118,18 +101,3 @@ class Dispatcher:
             if not self.may_send_more:
                 feed.wake()
         return result
-
-    def tell(self, trial: Trial, outcome: Outcome) -> None:
-        self.study.tell(trial, outcome)
-        turn = self._turns.pop(trial.id)
-        failed = 0 if outcome.error is None else self._streak.fail(turn, 1)
-        if is_off_scale(outcome):
-            self.study.halt("errors", outcome.error)
-        elif failed >= self.options.max_errors:
-            self.study.halt("errors", f"{failed} errors in a row, the last: {outcome.error}")
-        elif outcome.cost is None and self.study.stop.max_cost is not None:
-            self.study.halt(
-                "errors",
-                "Inspect reports no price for a model, so the budget cannot be kept. "
-                "Give Inspect the model's prices, or count cost in tokens.",
-            )

@@ -180,7 +180,7 @@ class Feed(SampleSource):
             return  # the solver's own sample, or one that an operator ran again
         if whole := self._finish(trial, key[1], outcome, sample):
             self._sets.pop(trial.id, None)
-            self._dispatcher.tell(trial, whole)
+            self._dispatcher.driver.tell(trial, whole)
         self._dispatcher.fill()
 
     async def next_samples(self) -> None:

@@ -12,10 +12,10 @@ from pydantic_core import to_jsonable_python
 
 from adaptive.core.identity import Identity
 from adaptive.core.keys import without_keys
+from adaptive.integrations.harness.source import is_file, read_source
 from adaptive.integrations.inspect.launch import task_file
 from adaptive.integrations.inspect.outcomes import ScoreRule
-from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples, content, is_file
-from adaptive.integrations.inspect.source import read_source
+from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples, content
 from adaptive.readers.logs.inspect import CONDITIONS, LIMITS, model_settings, role_settings
 from adaptive.readers.logs.settings import TRANSPORT, comparable
 from adaptive.tasks.code import digest, stamp

@@ -17,11 +17,8 @@ from inspect_ai.model import Model
 from rich.text import Text
 
 from adaptive.core.errors import InputError
+from adaptive.integrations.harness.request import UsageError
 from adaptive.integrations.inspect import private
-
-
-class UsageError(InputError):
-    """Inspect does not accept the arguments."""
 
 
 def with_arguments(arguments: Sequence[str], run: Callable[..., object]) -> None:

@@ -11,17 +11,14 @@ from inspect_ai.scorer import SampleScore, Score
 from pydantic import Field
 
 from adaptive.core.errors import suggest
-from adaptive.core.frozen import Frozen
-from adaptive.core.reading import Reading
 from adaptive.core.trial import Flag, Outcome
+from adaptive.integrations.harness.scale import Scale, unscored
 from adaptive.integrations.inspect.samples import content_of, prompt_of
 from adaptive.readers.logs.inspect import as_number
 
-SCALE = ("score_range", "pass_mark", "formula")  # the fields that say what a stored score means
 
-
-class ScoreRule(Frozen):
-    """How a sample becomes an outcome. The first fields are `adapt`'s arguments of the same names.
+class ScoreRule(Scale):
+    """How a sample becomes an outcome. The fields are `adapt`'s arguments of the same names.
 
     With a `headline`, a sample's grade is what it adds to that, and `formula` is the headline's.
     """
@@ -30,9 +27,6 @@ class ScoreRule(Frozen):
     score_key: str | None
     cost: Literal["tokens", "dollars", "seconds"]
     on_limit: Literal["score", "error"]
-    score_range: tuple[float, float] | None = None
-    pass_mark: float | None = None
-    formula: str | None = None
     headline: Any = Field(None, exclude=True)
 
     @property
@@ -102,9 +96,9 @@ class ScoreRule(Frozen):
         try:
             grade = self._grade(sample, scores)
         except Exception as error:  # the task's own reducer and metric may raise anything
-            return _unscored(f"the score {scores[0].value!r:.80} cannot be read: {error}")
+            return unscored(f"the score {scores[0].value!r:.80} cannot be read: {error}")
         if math.isnan(grade):
-            return _unscored("the scorer left the sample unscored") | {"ignorable": True}
+            return unscored("the scorer left the sample unscored") | {"ignorable": True}
         return self.scaled(grade) | {"grade": grade if math.isfinite(grade) else None}
 
     def _grade(self, sample: EvalSample, scores: Sequence[Score]) -> float:
@@ -120,39 +114,6 @@ class ScoreRule(Frozen):
         if math.isnan(grade := as_number(value)) and not isinstance(value, float | None):
             raise ValueError("it is not C, P, I, N, a bool or a number")
         return grade
-
-    def scaled(self, grade: float) -> dict[str, Any]:
-        """The fields of the outcome that a grade makes."""
-        low, high = self.score_range or (0, 1)
-        if low <= grade <= high or (self.pass_mark is not None and not self.score_range):
-            reading = Reading(score_range=self.score_range, pass_mark=self.pass_mark)
-            return {"score": reading.score(grade)}
-        return _unscored(
-            f"a sample scored {grade:g}, which is not from {low:g} to {high:g}. Give the lowest "
-            "and highest possible score as --score-range LOW:HIGH (score_range in Python)"
-        )
-
-    def regraded(self, outcome: Outcome) -> Outcome:
-        """An outcome that another rule made, on this one's scale."""
-        if (grade := grade_in(outcome)) is None:
-            return outcome
-        flag = None if outcome.flag == "unscored" else outcome.flag
-        blank = {"score": None, "error": None, "ignorable": None, "flag": flag}
-        return outcome.model_copy(update=blank | self.scaled(grade))
-
-
-def _unscored(why: str) -> dict[str, Any]:
-    """The scorer has run, so the sample is not run again."""
-    return {"error": why, "flag": "unscored", "ignorable": False}
-
-
-def grade_in(outcome: Outcome) -> float | None:
-    grade = outcome.data.get("grade") if isinstance(outcome.data, dict) else None
-    return grade if isinstance(grade, int | float) else None
-
-
-def is_off_scale(outcome: Outcome) -> bool:
-    return outcome.score is None and grade_in(outcome) is not None
 
 
 def _is_outage(error: EvalError) -> bool:

@@ -20,12 +20,13 @@ from adaptive.core.errors import InputError, JournalError, suggest
 from adaptive.core.frozen import Value
 from adaptive.core.pool import Item, Pool
 from adaptive.core.trial import Trial
+from adaptive.integrations.harness.source import is_file
 from adaptive.readers.logs.inspect import MEDIA, answers, sample_content
 from adaptive.study.study import Study
 from adaptive.tasks.code import digest, stamp
 
 
-def _by_id(samples: Iterable[Sample]) -> dict[str, Sample]:
+def by_id(samples: Iterable[Sample]) -> dict[str, Sample]:
     """Samples without an id are numbered from 1, as Inspect numbers them."""
     found: dict[str, Sample] = {}
     for number, sample in enumerate(samples, 1):
@@ -55,10 +56,6 @@ def content_of(sample: Sample | EvalSample) -> str:
 
 def _media(turn: ChatMessage) -> list[str]:
     return [getattr(part, part.type) for part in turn.content_list if part.type in MEDIA]
-
-
-def is_file(reference: str | Path) -> bool:
-    return os.path.isfile(reference)  # noqa: PTH113  (Path raises for a text too long for a name)
 
 
 def content(reference: str) -> str:
@@ -101,7 +98,7 @@ def _hash(value: Any) -> str:
 def checksums(samples: Iterable[Sample]) -> dict[str, dict[str, str]]:
     """For each sample's id, a hash of each part that it has."""
     read, found = cache(content), {}
-    for name, sample in _by_id(samples).items():
+    for name, sample in by_id(samples).items():
         box = sample.sandbox
         config = box and (read(box.config) if isinstance(box.config, str) else box.config)
         parts = {
@@ -135,7 +132,7 @@ def sample_pool(
     """
     if not axes:
         raise InputError("name the metadata key that holds each sample's difficulty")
-    known = _by_id(samples)
+    known = by_id(samples)
     sums = checksums(known.values())
     items = [
         Item(
@@ -163,7 +160,7 @@ class PoolSamples:
                 "the study has no pool: give it pool=sample_pool(task.dataset, ...), "
                 "or give adapt a `generate` function that makes a sample for each trial"
             )
-        known = _by_id(dataset)
+        known = by_id(dataset)
         if missing := [item.id for item in study.design.pool.items if item.id not in known]:
             raise InputError(
                 f"the task has no sample with the id {missing[0]!r} "

@@ -13,7 +13,8 @@ from inspect_ai.util import registry_info
 from adaptive.core.errors import InputError
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Trial
-from adaptive.integrations.inspect.dispatch import MAX_ERRORS, Dispatcher, FeedOptions
+from adaptive.integrations.harness.driver import MAX_ERRORS
+from adaptive.integrations.inspect.dispatch import Dispatcher, FeedOptions
 from adaptive.integrations.inspect.feed import Feed
 from adaptive.integrations.inspect.headline import named_scorers, scorer_name
 from adaptive.integrations.inspect.lifecycle import result_metric

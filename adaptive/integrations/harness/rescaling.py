@@ -11,8 +11,8 @@ from typing import Any
 from adaptive.core.errors import AdaptiveError
 from adaptive.core.frozen import as_stored
 from adaptive.core.identity import Identity
-from adaptive.core.trial import Outcome, Trial
-from adaptive.integrations.inspect.outcomes import SCALE, ScoreRule, grade_in, is_off_scale
+from adaptive.core.trial import Outcome, Record, Trial
+from adaptive.integrations.harness.scale import Scale, detail, is_off_scale
 from adaptive.study.study import Study
 
 
@@ -24,12 +24,22 @@ def _aside(journal: Path) -> list[Path]:
     return paths
 
 
-def set_aside(journal: Path, rule: ScoreRule) -> None:
-    """Move the journal away if it has scores off its scale, and they all fit the rule's."""
+def _records(journal: Path) -> tuple[Record, ...]:
     try:
-        stopped = [told for _, told, _ in Study.open(journal).records if is_off_scale(told)]
+        return Study.open(journal).records
     except AdaptiveError:  # there is none yet, or opening it to write will name the fault
-        return
+        return ()
+
+
+def run_uuids(journal: Path) -> set[object]:
+    """Those of the runs in a journal, and in any that were set aside for it."""
+    paths = [journal, *_aside(journal)[:-1]]
+    return {detail(told, "uuid") for path in paths for _, told, _ in _records(path)}
+
+
+def set_aside(journal: Path, rule: Scale) -> None:
+    """Move the journal away if it has scores off its scale, and they all fit the rule's."""
+    stopped = [told for _, told, _ in _records(journal) if is_off_scale(told)]
     if stopped and not any(is_off_scale(rule.regraded(told)) for told in stopped):
         Study.open(journal, write=True).close()  # this fails if another eval is writing
         target = _aside(journal)[-1]
@@ -39,16 +49,14 @@ def set_aside(journal: Path, rule: ScoreRule) -> None:
 
 
 def _measured(identity: Identity) -> Any:
+    scale = Scale.model_fields
+
     def without_scale(value: Any) -> Any:
         if not isinstance(value, dict):
             return value
-        return {key: without_scale(each) for key, each in value.items() if key not in SCALE}
+        return {key: without_scale(each) for key, each in value.items() if key not in scale}
 
     return without_scale(as_stored(identity))
-
-
-def _uuid(outcome: Outcome) -> object:
-    return outcome.data.get("uuid") if isinstance(outcome.data, dict) else None
 
 
 def _run(trial: Trial) -> object:
@@ -56,20 +64,20 @@ def _run(trial: Trial) -> object:
     return trial.item and (trial.item.id, str(trial.item.checksums), *trial.context.values())
 
 
-class PaidSamples:
+class PaidRuns:
     """The outcomes that were set aside, if they measure the same, and that the study lacks."""
 
     def __init__(self, study: Study) -> None:
         self._left: dict[object, list[Outcome]] = defaultdict(list)
-        seen = {_uuid(told) for _, told, _ in study.records}
+        seen = {detail(told, "uuid") for _, told, _ in study.records}
         for path in _aside(study.journal)[:-1] if study.journal else ():
             earlier = Study.open(path)
             if _measured(earlier.identity) != _measured(study.identity):
                 continue
             for trial, told, _ in earlier.records:
-                paid = grade_in(told) is not None or told.flag == "unscored"
-                if trial.item and paid and _uuid(told) not in seen:
-                    seen.add(_uuid(told))
+                paid = detail(told, "grade") is not None or told.flag == "unscored"
+                if trial.item and paid and detail(told, "uuid") not in seen:
+                    seen.add(detail(told, "uuid"))
                     self._left[_run(trial)].append(told)
 
     def take(self, trial: Trial) -> Outcome | None:

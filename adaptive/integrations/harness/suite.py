@@ -1,7 +1,7 @@
 """Several tasks as one pool. An item's id is its task's name, a slash and its sample's id."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from adaptive.core.errors import InputError
-from adaptive.core.trial import Trial
-from adaptive.integrations.inspect.parts import Part
+from adaptive.integrations.harness.part import Part
 from adaptive.readers import Runs, load_runs
 from adaptive.readers.sources import read_logs
 from adaptive.study.gating import study_items
@@ -18,7 +17,10 @@ from adaptive.study.gating import study_items
 BY = "benchmark"  # the items' column that names the task
 
 
-def check_names(parts: Sequence[Part]) -> None:
+def name_parts(parts: Sequence[Part]) -> None:
+    for part in parts:
+        part.name = part.title.rpartition("/")[2]
+        part.prefix = f"{part.name}/"
     name, count = Counter(part.name for part in parts).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} of the tasks are called {name!r}: give each its own name")
@@ -28,12 +30,12 @@ def items_of(parts: Sequence[Part]) -> dict[str, list[Any]]:
     """A task without families is one family, if another task has any."""
     items: dict[str, list[Any]] = {"task_id": [], "runs": [], BY: [], "task_family": []}
     for part in parts:
-        if part.headline.group:
+        if part.group:
             raise InputError(
                 f"the headline of {part.name} is a mean of groups' means, so it cannot be part of "
                 "a suite: run it alone"
             )
-        size, families = len(part.samples), part.items.get("task_family")
+        size, families = len(part.contents), part.items.get("task_family")
         items["task_id"] += part.ids
         items["runs"] += part.items["runs"]
         items[BY] += [part.name] * size
@@ -43,26 +45,18 @@ def items_of(parts: Sequence[Part]) -> dict[str, list[Any]]:
     return items
 
 
-def route(trial: Trial) -> str:
-    assert trial.item and trial.item.group
-    return trial.item.group
-
-
 def contents(parts: Sequence[Part]) -> Runs:
     """The items as a table of runs, which a baseline's can be aligned with."""
-    return _joined(
-        [
-            study_items(list(p.ids), [c for _, c in p.history.samples], p.task.version, p.task.name)
-            for p in parts
-        ]
-    )
+    return _joined([study_items(p.ids, [*p.contents.values()], p.version, p.title) for p in parts])
 
 
-def earlier_runs(parts: Sequence[Part], path: Path, notes: list[str]) -> Runs | None:
+def earlier_runs(
+    parts: Sequence[Part], own: Collection[object], path: Path, notes: list[str]
+) -> Runs | None:
     """The tasks' runs in logs, a table or a journal, under the suite's ids."""
     if read_logs(path) is None:
-        return _of_table(parts, parts[0].history.reading.of(path))
-    tables = ((part, part.history.read(path, notes)) for part in parts)
+        return _of_table(parts, parts[0].request.reading.of(path))
+    tables = ((part, part.history(own).read(path, notes)) for part in parts)
     found = [
         _within(load_runs(table, skip_incomplete=True), part.name)
         for part, table in tables
@@ -96,17 +90,3 @@ def _joined(tables: Sequence[Runs]) -> Runs:
     }
     notes = list(dict.fromkeys(note for runs in tables for note in runs.notes))
     return replace(tables[0], **columns, notes=notes, table=None)
-
-
-def own_part(result: dict[str, Any], name: str) -> dict[str, Any]:
-    """The result as one task's log holds it, so that its headline is the task's own score."""
-    (group,) = (each for each in result["summary"]["groups"] if each["name"] == name)
-    score = {key: group[key] for key in ("value", "low", "high")}
-    return {
-        **{key: result[key] for key in ("target", "confidence", "stop_reason")},
-        **score,
-        "value": score["value"] if group["trials"] else None,
-        "trials": group["trials"],
-        "summary": {"score": score, "full_trials": group["full_trials"]},
-        "suite": result,
-    }

@@ -9,8 +9,8 @@ from typing import Any
 from adaptive.core.errors import JournalError
 from adaptive.core.frozen import as_stored
 from adaptive.core.identity import Identity, differences, measured
-from adaptive.integrations.inspect.outcomes import SCALE
-from adaptive.integrations.inspect.source import edits
+from adaptive.integrations.harness.scale import Scale
+from adaptive.integrations.harness.source import edits
 from adaptive.study.study import Study
 
 Checksums = Mapping[str, dict[str, str]]
@@ -39,7 +39,9 @@ def adopt(
         old, new = _comparable(stored, as_stored(own))
         if others := "; ".join(islice(differences(old["subject"], new["subject"], "subject"), 5)):
             raise JournalError(f"{refusal}: {others}. Undo the change, or start a new journal.")
-        scales = ({key: each["scorer"].get(key) for key in SCALE} for each in (old, new))
+        scales = (
+            {key: each["scorer"].get(key) for key in Scale.model_fields} for each in (old, new)
+        )
         if others := "; ".join(differences(next(scales), next(scales), "scorer")):
             raise JournalError(f"{refusal}: {others}. Undo the change, or start a new journal.")
         for change in islice(_task_changes(study, old, new, checksums), 8):

@@ -6,6 +6,7 @@ layout do not count.
 
 import ast
 import inspect
+import os
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,7 +14,6 @@ from pathlib import Path
 from sysconfig import get_paths
 from typing import Any, NamedTuple
 
-from adaptive.integrations.inspect.samples import is_file
 from adaptive.tasks.code import digest
 
 _OURS = {"adaptive", "strategies", "inspect_ai"}
@@ -61,6 +61,10 @@ def edits(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[str]:
         before, after = (set(filter(None, part.get(file, "").split(", "))) for part in (old, new))
         if names := sorted({mark.partition("@")[0] for mark in before ^ after}):
             yield f"{file} has changed ({', '.join(names[:8])})"
+
+
+def is_file(reference: str | Path) -> bool:
+    return os.path.isfile(reference)  # noqa: PTH113  (Path raises for a text too long for a name)
 
 
 def _installed(path: Path) -> bool:

@@ -1,0 +1,72 @@
+"""Asks a study for the trials that a harness runs, and halts it if their outcomes are amiss."""
+
+from collections.abc import Callable, Mapping
+
+from adaptive.controller.streak import Streak
+from adaptive.core.errors import InputError
+from adaptive.core.identity import Identity
+from adaptive.core.trial import Outcome, Trial
+from adaptive.integrations.harness.changes import Checksums, adopt
+from adaptive.integrations.harness.rescaling import PaidRuns
+from adaptive.integrations.harness.scale import Scale, is_off_scale
+from adaptive.study.study import Study
+
+MAX_ERRORS = 10
+WAYS_ON = (
+    "To start afresh, give --journal with a new name. If the change cannot affect the scores, "
+    "give --accept-changes, and the trials so far still count."
+)
+
+
+class Driver:
+    """One run of a harness, from when it is known what that measures.
+
+    `identities` are the parts', by name, and `rule` gives a trial's scale. A change since the
+    journal's last run is refused, with the advice `ways_on`, unless it is one to `accept`.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        identities: Mapping[str, Identity],
+        checksums: Checksums,
+        rule: Callable[[Trial], Scale],
+        *,
+        accept: bool,
+        ways_on: str = WAYS_ON,
+        max_errors: int = MAX_ERRORS,
+    ) -> None:
+        self._study, self._rule, self._max_errors = study, rule, max_errors
+        self._turns: dict[int, int] = {}  # each trial's turn in starting
+        self._started, self._streak = 0, Streak()
+        for trial, told, _ in study.records:
+            if is_off_scale(told) and is_off_scale(again := rule(trial).regraded(told)):
+                raise InputError(f"{again.error}, or mend the scorer and start a new journal")
+        adopt(study, identities, checksums, accept=accept, ways_on=ways_on)
+        self.paid = PaidRuns(study)
+        study.resume()
+
+    def ask(self) -> Trial | None:
+        """The next trial to run. One that was already paid for is told at once."""
+        while trial := self._study.ask():
+            self._turns[trial.id] = self._started
+            self._started += 1
+            if not (paid := self.paid.take(trial)):
+                return trial
+            self.tell(trial, self._rule(trial).regraded(paid))
+        return None
+
+    def tell(self, trial: Trial, outcome: Outcome) -> None:
+        self._study.tell(trial, outcome)
+        turn = self._turns.pop(trial.id)
+        failed = 0 if outcome.error is None else self._streak.fail(turn, 1)
+        if is_off_scale(outcome):
+            self._study.halt("errors", outcome.error)
+        elif failed >= self._max_errors:
+            self._study.halt("errors", f"{failed} errors in a row, the last: {outcome.error}")
+        elif outcome.cost is None and self._study.stop.max_cost is not None:
+            self._study.halt(
+                "errors",
+                "the harness reports no price for a model, so the budget cannot be kept. "
+                "Give it the model's prices, or count cost in tokens or seconds.",
+            )
