@@ -267,13 +267,14 @@ def test_a_negative_score_counts_in_full_where_only_the_mean_is_clipped(run):
 
 
 @pytest.mark.slow
-def test_a_shuffle_with_the_seed_0_picks_inspects_samples(run):
-    quiet = {"display": "none", "ctl_server": False, "log_realtime": False}
-    arguments = {"task_args": {"shape": "plain", "size": 12}, "limit": 3, "sample_shuffle": 0}
-    (own,) = inspect_ai.eval("tasks.py", "mockllm/model", log_dir="full", **arguments, **quiet)
-    ours = read_eval_log(run("plain", "-Tsize=12", "--limit", 3, "--sample-shuffle", 0).json["log"])
-    picked = {sample.input for sample in own.samples}
-    assert {sample.input for sample in ours.samples} == picked != {"q0", "q1", "q2"}
+@pytest.mark.parametrize("seed", ["0", "3"])
+def test_a_shuffle_picks_the_samples_that_inspects_command_does(run, seed):
+    options = "-Tsize=12", "--limit", "3", "--sample-shuffle", seed
+    task = "tasks.py", "-Tshape=plain", "--model", "mockllm/model", "--log-dir", "full"
+    private.eval_cli().eval_command.main([*task, *QUIET, *options], standalone_mode=False)
+    logs = *Path("full").glob("*.eval"), run("plain", *options).json["log"]
+    own, ours = ({sample.input for sample in read_eval_log(log).samples} for log in logs)
+    assert own == ours and len(own) == 3
 
 
 def test_a_sample_id_may_name_its_task(run):
