@@ -11,6 +11,7 @@ from adaptive.core.trial import Record, Trial
 from adaptive.kinds.abilities import prediction
 from adaptive.kinds.design import Design
 from adaptive.kinds.simulated import Cost, SimulatedSubject, graded
+from adaptive.stats.arrays import Array
 from adaptive.stats.cost import CostModel
 from adaptive.study.study import Study
 
@@ -75,22 +76,37 @@ def equal_of(gate: Gate, pool: Pool, rng: np.random.Generator) -> SimulatedSubje
 
 
 def known_costs(design: Design, records: Sequence[Record], rng: np.random.Generator) -> Cost:
-    """The declared costs, else a regression on the axes of a bootstrap sample of the told ones."""
-    axes = [axis for axis in design.axes if axis.numeric]
-    low, high = np.reshape([[a.position(end) for end in a.bounds] for a in axes], (-1, 2)).T
-    span, learned = np.where(high > low, high - low, 1), CostModel(len(axes))
+    """The declared costs, else a regression on the axes of a bootstrap sample of the told ones.
 
-    def coordinates(trial: Trial) -> np.ndarray:
-        return (np.array([axis.position(trial.context[axis.name]) for axis in axes]) - low) / span
+    Each cost strays from the regression by as much as one of those did.
+    """
+    ends = {a.name: [a.position(end) for end in a.bounds] for a in design.axes if a.numeric}
 
-    bills = [(t, o.cost) for t, o, _ in records if o.cost is not None and o.score is not None]
-    for row in rng.choice(len(bills), len(bills)):
-        learned.update(coordinates(bills[row][0]), bills[row][1])
+    def coordinates(trial: Trial) -> Array:
+        """From 0 to 1 along a numeric axis, and an indicator for each level of the others."""
+        row: list[float] = []
+        for axis in design.axes:
+            value = trial.context[axis.name]
+            if axis.numeric:
+                low, high = ends[axis.name]
+                row.append((axis.position(value) - low) / (high - low or 1))
+            else:
+                row += [value == level for level in axis.levels or ()]
+        return np.array(row, float)
+
+    told = [(t, o.cost) for t, o, _ in records if o.cost is not None and o.score is not None]
+    sample = [told[row] for row in rng.choice(len(told), len(told))]
+    places, bills = np.array([coordinates(t) for t, _ in sample]), [bill for _, bill in sample]
+    learned = CostModel(places.shape[-1])
+    for place, bill in zip(places, bills, strict=True):
+        learned.update(place, bill)
+    usual = learned.expected(places)
+    strays = bills / usual if usual is not None and usual.all() else np.ones(1)
 
     def cost(trial: Trial) -> float | None:
         if (declared := design.declared_cost(trial.context, trial.item)) is not None:
             return declared
         expected = learned.expected(coordinates(trial)[None])
-        return None if expected is None else float(expected[0])
+        return None if expected is None else float(expected[0] * rng.choice(strays))
 
     return cost

@@ -40,6 +40,7 @@ _OPENING = 5
 # No trial narrows the allowance for a wrong law. Once that alone fills this share of the target
 # width, the rest would take too many trials, and the law's own interval is held to the width.
 _OUT_OF_REACH = 0.9
+_CLEARLY = 1.02  # more than the error of the search for a bound
 
 
 class ForecastMeasure(Measure):
@@ -111,6 +112,9 @@ class ForecastMeasure(Measure):
         if stop.above is not None:
             raise InputError("a forecast has no decision stop: give a width")
         if stop.width is None or len(self._sample) < _LEAST_TRIALS * self._terms.count:
+            return None
+        least = self._fit.regression.least_width(self._terms.row, critical_value(stop.confidence))
+        if least > _CLEARLY * stop.width:
             return None
         _, low, high = self._fit.forecast(stop.confidence)
         if high - low > stop.width:

@@ -21,6 +21,7 @@ from adaptive.stats.regression import Link, fit_binomial, information
 # Each column spans 1 over the safe range, so this allows a fall from 99% to 1% within a third of it
 # at two standard deviations.
 _PRIOR_SD = 15.0
+_TRIED = np.linspace(0.05, 1.5, 30)  # shares of the Wald interval's reach
 _NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
@@ -70,12 +71,12 @@ class Regression:
         )
         return held + free @ moved
 
-    def _value(self, weights: Array) -> float:
-        """The penalised log likelihood."""
+    def _value(self, weights: Array) -> Array:
+        """The penalised log likelihood of (..., terms) weights."""
         columns, trials, successes = self.counts
-        p, q, _ = self.law.parts(columns @ weights)
-        value = successes @ np.log(p) + (trials - successes) @ np.log(q)
-        return float(value - weights @ weights / 2 / _PRIOR_SD**2)
+        p, q, _ = self.law.parts(weights @ columns.T)
+        value = np.log(p) @ successes + np.log(q) @ (trials - successes)
+        return np.asarray(value - np.vecdot(weights, weights) / 2 / _PRIOR_SD**2)
 
     @cached_property
     def weights(self) -> Array:
@@ -84,7 +85,7 @@ class Regression:
 
     @cached_property
     def log_likelihood(self) -> float:
-        return self._value(self.weights)
+        return float(self._value(self.weights))
 
     @cached_property
     def covariance(self) -> Array:
@@ -116,6 +117,14 @@ class Regression:
             return eta + side * error * found
 
         return Interval(eta, bound(-1), bound(1))
+
+    def least_width(self, row: Array, z: float) -> float:
+        """A quick lower bound on the width of `predict`, from weights that its test allows."""
+        reach = self.covariance @ row
+        errors = np.outer([-z, z], _TRIED)
+        tried = self.weights + errors[..., None] * reach / math.sqrt(row @ reach)
+        allowed = np.logical_and.accumulate(self._value(tried) > self.log_likelihood - z * z / 2, 1)
+        return float(np.ptp(self.law(np.append(tried[allowed] @ row, self.weights @ row))))
 
     def predict(self, row: Array, z: float) -> Interval[float]:
         """The probability at one row of columns, with its profile-likelihood interval."""
