@@ -16,7 +16,7 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.contrast.paired import Paired
 from adaptive.kinds.contrast.rates import Pairs, largest
 from adaptive.kinds.contrast.settings import ContrastSettings
-from adaptive.kinds.contrast.summary import Arm, Band
+from adaptive.kinds.contrast.summary import Arm, Band, Found
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Request
 from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
@@ -74,9 +74,6 @@ class ByRate(Paired):
     def _band(self, context: Context) -> int:
         return 0 if self._whole else self._strata.index(context)
 
-    def started(self, trial: Trial) -> None:
-        pass
-
     def read(self, trial: Trial, outcome: Outcome) -> None:
         key, arm = self.key(trial), self.arms.of(trial)
         other, score = self._halves.pop(key, (arm, None))
@@ -117,17 +114,15 @@ class ByRate(Paired):
         gaps = self._gaps(confidence)
         return gaps[0] if self._whole else largest(gaps)
 
-    def parts(self, confidence: float) -> tuple[int, Sequence[Arm], Sequence[Band]]:
+    def found(self, confidence: float) -> Found:
         count, names = sum(band.count for band in self._pairs.values()), self.arms.names
         if self._whole:
             sides = zip(names, self._pairs[0].totals, strict=True)
-            return count, [rate_arm(name, total, count, confidence) for name, total in sides], ()
+            arms = [rate_arm(name, total, count, confidence) for name, total in sides]
+            return Found(self.span(confidence), count, arms)
         arms = [Arm.unmeasured(name, n) for name, n in zip(names, self.scored, strict=True)]
-        return (
-            count,
-            arms,
-            describe(self._strata, self.arms.others, self._pairs, self._gaps(confidence)),
-        )
+        bands = describe(self._strata, self.arms.others, self._pairs, self._gaps(confidence))
+        return Found(self.span(confidence), count, arms, bands)
 
     def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject | None:
         """Draws whole pairs from a Pólya urn for each band, since matched trials are alike."""

@@ -1,6 +1,6 @@
 """Compares two thresholds, with each pair placed where an arm's threshold is least known."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from adaptive.curves.threshold.measure import ThresholdMeasure
 from adaptive.curves.thresholds import UNKNOWN, difference, matching, posterior
 from adaptive.kinds.contrast.paired import Paired
 from adaptive.kinds.contrast.settings import ContrastSettings
-from adaptive.kinds.contrast.summary import Arm, Band
+from adaptive.kinds.contrast.summary import Arm, Found
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
@@ -94,10 +94,11 @@ class ByThreshold(Paired):
         reasons = [measure.finished(own, 0) for measure in self._measures]
         return all(reasons) and "out_of_range" in reasons
 
-    def parts(self, confidence: float) -> tuple[int, Sequence[Arm], Sequence[Band]]:
+    def found(self, confidence: float) -> Found:
         sides = zip(self.arms.names, self.scored, self._measures, strict=True)
         pairs = len(self._units[0].keys() & self._units[1].keys())
-        return pairs, [threshold_arm(*side, self._axis, confidence) for side in sides], ()
+        arms = [threshold_arm(*side, self._axis, confidence) for side in sides]
+        return Found(self.span(confidence), pairs, arms)
 
     def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject | None:
         first, second = (measure.subject(guess, rng) for measure in self._measures)

@@ -2,11 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
-
-import numpy as np
 
 from adaptive.arms.frames import frame, same_frames, separated
 from adaptive.arms.live import live_arms, prepare, run_checks
@@ -14,43 +11,26 @@ from adaptive.controller.executors import AnySubject
 from adaptive.controller.run import run_blocking
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.identity import Identity
 from adaptive.core.interval import tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop, StopReason
+from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.evidence.base import Evidence
-from adaptive.evidence.sources import read_source, unchecked_judge
-from adaptive.evidence.tables import (
-    Scale,
-    Where,
-    axis_of,
-    both_ways,
-    item_ids,
-    labels,
-    pooled,
-    scored,
-)
-from adaptive.kinds.contrast import by_surface, recorded
+from adaptive.evidence.sources import unchecked_judge
+from adaptive.evidence.tables import Scale, Where
 from adaptive.kinds.contrast.paired import Paired
-from adaptive.kinds.contrast.summary import Contrasted, Quantity, Question, claims, conclude
+from adaptive.kinds.contrast.sources import Extremes, Tables, of_studies, of_surfaces
+from adaptive.kinds.contrast.summary import Asked, Contrasted, Found, Quantity, Question, conclude
 from adaptive.kinds.contrast.surface_summary import SurfaceGaps
-from adaptive.kinds.contrast.tables import aligned_runs
 from adaptive.kinds.contrast.target import Contrast, check_margin
 from adaptive.ledger.sensitivity import why_undecided
-from adaptive.readers import Runs, Source
-from adaptive.readers.roles import ROLES
-from adaptive.readers.rows import rows_where
-from adaptive.readers.runs import item_column
-from adaptive.readers.table import key
+from adaptive.readers import Source
 from adaptive.stats.hull import hull
 from adaptive.study.study import Study
 
-_METHODS = {
-    "threshold": recorded.by_threshold,
-    "curve": recorded.by_curve,
-    "rate": recorded.by_rate,
-}
+# The trials as they are, and then with one arm's errors passing and the other's failing.
+_CASES: list[Extremes] = [(None, None), (False, True), (True, False)]
 
 
 class Comparison(Contrasted, Evidence):
@@ -160,154 +140,89 @@ def compare(
         if value and value not in get_args(choices):
             raise InputError(f"unknown choice {value!r}: {suggest(value, get_args(choices))}")
     tail_probability(0.95 if confidence is None else confidence)
-    studies = [Study.find(source) for source in (first, second) if source is not None]
+    given = [first] if second is None else [first, second]
+    sources = [Study.find(source) or source for source in given]
+    studies = [source for source in sources if isinstance(source, Study)]
     axes = [axis] if isinstance(axis, str) else list(axis or ())
-    axis = axes[0] if axes else None
-    as_table = bool(by or axis or item or score or where or level != 0.5 or ignore_errors)
-    as_table |= any(study and study.design.aim.kind == "score" for study in studies)
-    if second is None and studies[0] and isinstance(studies[0].measure, Paired) and not as_table:
+    as_table = bool(by or any(axes) or item or score or where or level != 0.5 or ignore_errors)
+    as_table |= any(study.design.aim.kind == "score" for study in studies)
+    if second is None and studies and isinstance(studies[0].measure, Paired) and not as_table:
         return _live(studies[0], studies[0].measure, quantity, question, margin, confidence)
     if second is None and by is None:
         raise InputError("give a second thing to compare with, or the column that names the arm")
-    sources = [first] if second is None else [first, second]
-    names = list(arms or _names(sources))
     if arms and (isinstance(arms, str) or len(set(arms)) != 2):
         raise InputError(f"name two different arms, not {arms!r}")
-    question, confidence, checks = question or "difference", confidence or 0.95, []
-    known = [study for study in studies if study]
-    results = [study.result() for study in known]
-    identities = tuple(result.identity for result in results)
-    surfaces = known if len(known) == 2 and all(map(by_surface.is_surface, known)) else []
-    if len(known) == 2:
-        frames = [
-            by_surface.frame_of(i, study) if surfaces else frame(i, study.design)
-            for i, study in zip(identities, known, strict=True)
-        ]
-        checks = same_frames(frames, question=question, allow=allow_different_frames)
-        checks += _unknown_frames(identities)
-    asked_sequential = sequential
-    sequential = sequential or any(result.stop_reason in (None, "decided") for result in results)
+    names = arms or (None if second is None else _names(given))
+    question, results = question or "difference", [study.result() for study in studies]
+    checks = _frames(studies, question, allow_different_frames) if len(studies) == 2 else []
     checks += unchecked_judge(*results)
     notes: list[str] = []
 
-    def of_surfaces(pair: Sequence[Study]) -> Comparison:
-        found, gaps = by_surface.compare_surfaces(
-            pair,
-            [str(name) for name in names],
-            quantity=quantity,
-            question=question,
-            margin=margin,
-            confidence=confidence,
-            sequential=sequential,
-        )
-        own = (c for n, s in zip(names, pair, strict=True) for c in _warnings(n, s.result()))
-        fields = dict(found) | {"checks": (*found.checks, *checks, *own)}
-        return Comparison(**fields, identities=identities, notes=notes, surface=gaps)
-
-    if surfaces and not as_table:
-        return of_surfaces(surfaces)
-    if len(known) == 2 and not as_table:
-        errors, total = sum(len(s.hidden) for s in known), sum(len(s.records) for s in known)
-
-        def side(arm: int, high: bool | None = None) -> recorded.Side:
-            study = known[arm]
-            case = study.extreme_cases[high] if high is not None and study.hidden else None
-            return recorded.study_side(names[arm], study, case)
-
-        sides = [side(0), side(1)]
-        if len({(own.axis.scale, own.axis.direction) for own in sides if own.axis}) > 1:
-            raise InputError(
-                "the two axes differ in scale or direction, so they have no difference"
-            )
-        checks += [check for pair in zip(names, results, strict=True) for check in _warnings(*pair)]
+    if len(studies) == 2 and not as_table:
+        names = [str(name) for name in names or ()]
+        record = (of_surfaces if all(map(_is_surface, studies)) else of_studies)(studies, names)
+        checks += _warnings(names, studies)
     else:
-        columns = [by, item, *(flag.partition(":")[0] if axes[1:] else flag for flag in axes)]
-        tables = [
-            read_source(s or source, expect=columns, score=score, where=where, keep_errors=True)[0]
-            for s, source in zip(studies, sources, strict=True)
-        ]
-        tables = [scored(t, score or t.score_column(), columns, skip_incomplete) for t in tables]
-        if by is not None and second is None:
-            names = list(arms or dict.fromkeys(labels(tables[0], by)))
-            if len(names) != 2:
-                raise InputError(f"{by} has {len(names)} values: name two arms among {names[:20]}")
-            tables = [rows_where(tables[0], {by: name}) for name in names]
-        checks += [c for t in tables for c in pooled(t, [item or item_column(t), *columns])][:1]
-        notes = list(dict.fromkeys(note for table in tables for note in table.notes))
-        if axes[1:]:
-            reading: dict[str, Any] = {
-                "score": score,
-                "item": item,
-                "log": scale == "log",
-                "level": level,
-                "ignore_errors": ignore_errors,
-            }
-            return of_surfaces([by_surface.table_study(t, axes, **reading) for t in tables])
-        line = axis_of(axis, scale, *tables) if axis else None
-        # Arms that a column other than the agent's names, such as prompts, differ by design.
-        by_design = bool(by) and key(by) not in map(key, (*ROLES["agent"], "base_model"))
-        runs, unlike = aligned_runs(
-            tables,
+        reader = Tables(
+            by,
+            axes,
+            scale,
             item,
             score,
-            intended=question != "difference" or by_design,
-            allow=allow_different_frames,
-            fresh=line is not None,
+            level,
+            where,
+            skip_incomplete,
+            ignore_errors,
+            checks,
+            notes,
         )
-        checks, notes = checks + unlike, notes + runs[1].notes + _notes_on(runs, names, line)
-        doubts = [own.counts_both_ways(ignore_errors) for own in runs]
-        errors, total = sum(int(own.sum()) for own in doubts), sum(map(len, runs))
-        checks += [both_ways(errors, total)] * bool(errors)
-        if line is None and any(own.is_selective for own in runs):
-            sequential = asked_sequential  # a study's own interval is for the stop that it had
-
-        def side(arm: int, high: bool | None = None) -> recorded.Side:
-            own = runs[arm]
-            if high is not None:
-                own = replace(own, score=np.where(doubts[arm], float(high), own.score))
-            named = item_ids(tables[arm], item) is not None
-            return recorded.table_side(str(names[arm]), own, line, level, named=named)
-
-        sides = [side(0), side(1)]
-    quantity = quantity or ("threshold" if sides[0].axis else "rate")
-    check_margin(margin, quantity)
-    span, pairs, alone, bands = _METHODS[quantity](sides[0], sides[1], confidence, sequential)
-    withheld = None
-    if errors:
-        shown = had = claims(span, margin, bands)
-        for high in (False, True):  # one side's errors pass and the other's fail
-            one, two = side(0, high), side(1, not high)
-            extreme, _, own, own_bands = _METHODS[quantity](one, two, confidence, sequential)
-            shown &= claims(extreme, margin, own_bands)
-            span, alone, bands = hull((span, alone, bands), (extreme, own, own_bands))
-        withheld = why_undecided(errors, total) if had and not shown else None
-    found = conclude(
-        span,
-        alone,
-        question=question,
-        quantity=quantity,
-        margin=margin,
-        confidence=confidence,
-        sequential=sequential,
-        pairs=pairs,
-        axis=sides[0].axis,
-        bands=bands,
-        withheld=withheld,
-    )
+        names, tables = zip(*reader.read(sources, names), strict=True)
+        if axes[1:]:
+            record = of_surfaces(fitted := [reader.surface(table) for table in tables], names)
+            checks += _warnings(names, fitted)
+        else:
+            intended = question != "difference"
+            record = reader.recorded(tables, names, intended=intended, allow=allow_different_frames)
+    if not record.chosen:  # a study's own interval is for the stop that it had
+        sequential |= any(result.stop_reason in (None, "decided") for result in results)
+    asked = Asked(question, quantity or record.usual, margin, confidence or 0.95, sequential)
+    check_margin(margin, asked.quantity)
+    cases = [record.analyse(asked, case) for case in _CASES[: 3 if record.errors else 1]]
+    found, withheld = hull(*cases), _withheld(cases, margin, record.errors, record.runs)
+    answer, gaps = conclude(asked, found, record.axis, withheld), found.surface
     return Comparison(
-        **dict(found) | {"checks": (*found.checks, *checks)}, identities=identities, notes=notes
+        **dict(answer) | {"checks": (*answer.checks, *checks)},
+        identities=[result.identity for result in results],
+        notes=notes,
+        surface=gaps.model_copy(update={"leads": ()}) if gaps and withheld else gaps,
     )
 
 
-def _notes_on(runs: Sequence[Runs], names: Sequence[str], axis: Axis | None) -> list[str]:
-    """Say where an arm's rate is not the plain mean of its rows."""
-    notes = []
-    for name, own in zip(names, runs, strict=True) if axis is None else ():
-        if own.is_selective:
-            notes.append(f"a study chose the runs of {name}, so its rate is that study's estimate")
-        elif any(own.stratum):
-            notes.append(f"the rate of {name} is a mean of its parts' rates, as in its harness")
-    return notes
+def _withheld(cases: Sequence[Found], margin: float | None, errors: int, runs: int) -> str | None:
+    """Why there is no verdict, if the first case has one that the extreme cases do not share."""
+    own, *others = (case.claims(margin) for case in cases)
+    return why_undecided(errors, runs) if own and not own.intersection(*others) else None
+
+
+def _is_surface(study: Study) -> bool:
+    """Whether a study is about more than the threshold of one axis."""
+    several = len(study.design.axes) > 1 or study.design.aim.kind != "threshold"
+    return several and isinstance(study.measure, SurfaceMeasure)
+
+
+def _frames(studies: Sequence[Study], question: Question, allow: bool) -> list[Check]:
+    """Refuse studies of unlike tasks or metrics, and say if that could not be checked."""
+    identities = [study.result().identity for study in studies]
+    frames = [frame(own, study.design) for own, study in zip(identities, studies, strict=True)]
+    # A surface's target only steers its trials, and its axes may come in any order.
+    for own in frames if all(map(_is_surface, studies)) else ():
+        own["task"]["axes"].sort(key=lambda axis: axis["name"])
+        del own["metric"]["target"]
+    checks = same_frames(frames, question=question, allow=allow)
+    if not any(identity.task or identity.subject for identity in identities):
+        message = "Neither study records its task, so it was not checked that they share one."
+        checks.append(Check(name="unknown_frames", ok=False, message=message))
+    return checks
 
 
 def _names(sources: Sequence[Source | Study]) -> list[str]:
@@ -319,20 +234,14 @@ def _names(sources: Sequence[Source | Study]) -> list[str]:
     return ["first", "second"]
 
 
-def _warnings(name: str, result: Result) -> list[Check]:
+def _warnings(names: Sequence[str], studies: Sequence[Study]) -> list[Check]:
     """A study's own warnings hold for its difference from another."""
     return [
         check.model_copy(update={"message": f"{name}: {check.message}"})
+        for name, result in zip(names, (study.result() for study in studies), strict=True)
         for check in dict.fromkeys((*result.health, *run_checks(result)))
         if not check.ok and check.name != "unchecked_judge"
     ]
-
-
-def _unknown_frames(identities: Sequence[Identity]) -> list[Check]:
-    if any(identity.task or identity.subject for identity in identities):
-        return []
-    message = "Neither study records its task, so it was not checked that they share one."
-    return [Check(name="unknown_frames", ok=False, message=message)]
 
 
 def _live(
@@ -348,15 +257,12 @@ def _live(
     if quantity not in (None, target.quantity):
         raise InputError(f"this study chose its trials to compare the {target.quantity}")
     check_margin(margin, target.quantity)
-    changes = {"question": question or target.question, "margin": margin or target.margin}
-    target, confidence = target.model_copy(update=changes), confidence or result.confidence
-    withheld, cases = None, [case.measure for case in study.extreme_cases]
-    if cases and (shown := measure.claims_at(confidence, target.margin)):
-        for case in cases:
-            assert isinstance(case, Paired)
-            shown &= case.claims_at(confidence, target.margin)
-        withheld = None if shown else why_undecided(len(study.hidden), len(study.records))
-    found = measure.contrasted(confidence, target, cases, withheld)
+    margin, confidence = margin or target.margin, confidence or result.confidence
+    asked = Asked(question or target.question, target.quantity, margin, confidence, True)
+    measures = (measure, *(case.measure for case in study.extreme_cases))
+    cases = [each.found(confidence) for each in measures if isinstance(each, Paired)]
+    withheld = _withheld(cases, margin, len(study.hidden), len(study.records))
+    found = conclude(asked, hull(*cases), measure.arms.line, withheld, measure.decision_basis)
     identities = separated(result.identity, measure.arms.names)
     checks = same_frames([frame(i) for i in identities], question=found.question, allow=True)
     return Comparison(

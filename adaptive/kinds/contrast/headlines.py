@@ -7,16 +7,13 @@ from adaptive.core.errors import InputError
 from adaptive.core.interval import Interval
 from adaptive.kinds.contrast import rates
 from adaptive.kinds.contrast.by_rate import rate_arm
-from adaptive.kinds.contrast.summary import Arm, Band
+from adaptive.kinds.contrast.summary import Arm, Found
 from adaptive.readers import Runs, pair
 from adaptive.readers.run_table import ItemScores
 from adaptive.stats.arrays import Array
 from adaptive.stats.clusters import families_differ
 from adaptive.stats.paired import effective_size
 from adaptive.stats.rates import weighted_sum
-
-# The difference, the number of pairs, the arms and the bands.
-Found = tuple[Interval[float | None], int, Sequence[Arm], Sequence[Band]]
 
 
 def by_headline(
@@ -29,13 +26,8 @@ def by_headline(
         shared = [runs.items() for runs in both]
         if 2 * (count := len(shared[0].id)) > min(len(own.id) for own in alone):
             arms = [_arm(name, own, confidence) for name, own in zip(names, shared, strict=True)]
-            strata = dict(zip(both[0].task, both[0].stratum, strict=True))
-            return (
-                _paired(shared[0], shared[1], list(strata.values()), alpha, sequential),
-                count,
-                arms,
-                (),
-            )
+            strata = list(dict(zip(both[0].task, both[0].stratum, strict=True)).values())
+            return Found(_paired(shared[0], shared[1], strata, alpha, sequential), count, arms)
     if sequential:
         raise InputError(
             f"{names[0]} and {names[1]} did not meet the same items, so a gap in rate has no "
@@ -47,9 +39,10 @@ def by_headline(
     ]
     if any(runs.is_selective or any(runs.stratum) for runs in (first, second)):
         parts = (Interval(arm.value or 0.0, arm.low, arm.high) for arm in arms)
-        return Interval(*weighted_sum(zip((1, -1), parts, strict=True))), 0, arms, ()
+        return Found(weighted_sum(zip((1, -1), parts, strict=True)), 0, arms)
     one, two = (own.score.tolist() for own in alone)
-    return rates.unmatched(one, two, alpha, [_dependence(o, o.score) for o in alone]), 0, arms, ()
+    clustering = [_dependence(own, own.score) for own in alone]
+    return Found(rates.unmatched(one, two, alpha, clustering), 0, arms)
 
 
 def _dependence(items: ItemScores, values: Array) -> rates.Dependence:

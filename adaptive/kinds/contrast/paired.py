@@ -15,15 +15,7 @@ from adaptive.core.result import Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.contrast.settings import ContrastSettings
-from adaptive.kinds.contrast.summary import (
-    Arm,
-    Band,
-    Contrasted,
-    ContrastSummary,
-    claims,
-    conclude,
-    verdict,
-)
+from adaptive.kinds.contrast.summary import Asked, ContrastSummary, Found, conclude, verdict
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.stats.hull import hull
@@ -120,11 +112,9 @@ class Paired(Measure):
         return bool(self.items or self.target.margin or stop.width)
 
     def claims(self, stop: Stop) -> frozenset[str]:
-        return self.claims_at(stop.confidence, self.target.margin)
-
-    def claims_at(self, confidence: float, margin: float | None) -> frozenset[str]:
-        bands = self.parts(confidence)[2] if self.target.quantity == "curve" else ()
-        return claims(self.span(confidence), margin, bands)
+        if self.target.quantity == "threshold":  # its arms' curves are slow, and claim nothing
+            return Found(self.span(stop.confidence), 0, ()).claims(self.target.margin)
+        return self.found(stop.confidence).claims(self.target.margin)
 
     def extreme_score(self, trial: Trial, high: bool) -> float:
         """The difference moves furthest when one arm's errors pass and the other's fail."""
@@ -139,51 +129,25 @@ class Paired(Measure):
             value = None if value is None else axis.value(value)
         return Estimate(value=value, low=low, high=high, width=width if width >= 0 else math.inf)
 
-    def contrasted(
-        self,
-        confidence: float,
-        target: ContrastSettings,
-        cases: Sequence[Measure] = (),
-        withheld: str | None = None,
-    ) -> Contrasted:
-        """The comparison, with intervals that hold those of the extreme `cases`."""
-        each = [self, *(case for case in cases if isinstance(case, Paired))]
-        span, (pairs, arms, bands) = hull(
-            *((m.span(confidence), m.parts(confidence)) for m in each)
-        )
-        return conclude(
-            span,
-            arms,
-            question=target.question,
-            quantity=target.quantity,
-            margin=target.margin,
-            confidence=confidence,
-            sequential=True,
-            pairs=pairs,
-            axis=self.arms.line,
-            bands=bands,
-            basis=self.decision_basis,
-            withheld=withheld,
-        )
-
     def findings(self, stop: Stop) -> Findings:
         return self.bounded_findings(stop, (), None)
 
     def bounded_findings(
         self, stop: Stop, cases: Sequence[Measure], withheld: str | None
     ) -> Findings:
+        target = self.target
+        asked = Asked(target.question, target.quantity, target.margin, stop.confidence, True)
+        found = hull(*(m.found(stop.confidence) for m in (self, *cases) if isinstance(m, Paired)))
+        summary = conclude(asked, found, self.arms.line, withheld, self.decision_basis)
         return Findings(
-            estimand=_ESTIMANDS[self.target.quantity].format(*self.arms.names),
-            summary=ContrastSummary(
-                **dict(self.contrasted(stop.confidence, self.target, cases, withheld))
-            ),
+            estimand=_ESTIMANDS[target.quantity].format(*self.arms.names),
+            summary=ContrastSummary(**dict(summary)),
         )
 
     def out_of_range(self, stop: Stop) -> bool:
         """Whether more trials cannot settle the question."""
         return False
 
-    @abstractmethod
     def started(self, trial: Trial) -> None:
         """A trial was handed out or added."""
 
@@ -200,5 +164,5 @@ class Paired(Measure):
         """The difference, with bounds that hold at every look."""
 
     @abstractmethod
-    def parts(self, confidence: float) -> tuple[int, Sequence[Arm], Sequence[Band]]:
-        """The number of whole pairs, each arm alone, and the bands."""
+    def found(self, confidence: float) -> Found:
+        """The `span`, and all that is reported with it."""

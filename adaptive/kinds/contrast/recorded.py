@@ -22,8 +22,7 @@ from adaptive.kinds.abilities import prediction
 from adaptive.kinds.contrast import headlines, rates
 from adaptive.kinds.contrast.by_rate import describe, rate_arm
 from adaptive.kinds.contrast.by_threshold import threshold_arm
-from adaptive.kinds.contrast.headlines import Found
-from adaptive.kinds.contrast.summary import Arm, Band
+from adaptive.kinds.contrast.summary import Arm, Band, Found
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
 from adaptive.ledger.sensitivity import ExtremeCase
@@ -68,7 +67,12 @@ class Side:
         return self.measure, self.axis
 
 
-def study_side(name: str, study: Study, case: ExtremeCase | None = None) -> Side:
+def case_of(study: Study, high: bool | None) -> ExtremeCase | None:
+    """The study with its errors at one extreme, if one is asked for and it has any."""
+    return study.extreme_cases[high] if high is not None and study.hidden else None
+
+
+def study_side(name: str, study: Study, case: ExtremeCase | None) -> Side:
     """A study's scored trials, or those of one of its extreme cases."""
     result = study.result()
     if not result.trials:
@@ -88,9 +92,7 @@ def study_side(name: str, study: Study, case: ExtremeCase | None = None) -> Side
     return Side(name, axis, rows, (case or study).measure, families)
 
 
-def table_side(
-    name: str, runs: Runs, axis: Axis | None, level: float, *, named: bool = True
-) -> Side:
+def table_side(name: str, runs: Runs, axis: Axis | None, level: float, *, named: bool) -> Side:
     """The runs that have a score. They are `named` if their table has a column of items."""
     runs = runs.take(~np.isnan(runs.score))
     assert runs.table is not None
@@ -129,7 +131,7 @@ def by_threshold(first: Side, second: Side, confidence: float, sequential: bool)
         sequential=sequential,
     )
     arms = [threshold_arm(s.name, len(s.rows), *s.fitted(), confidence) for s in sides]
-    return span, len(_shared(first, second)), arms, ()
+    return Found(span, len(_shared(first, second)), arms)
 
 
 def _matched(first: Side, second: Side) -> list[Key]:
@@ -160,7 +162,7 @@ def by_rate(first: Side, second: Side, confidence: float, sequential: bool) -> F
         scores = [side.items[key][1] for key in shared]
         inflation = side.dependence(shared, scores).inflation
         arms.append(rate_arm(side.name, sum(scores), len(scores), confidence, inflation))
-    return _paired(first, second, shared, 1 - confidence, sequential)[1], len(shared), arms, ()
+    return Found(_paired(first, second, shared, 1 - confidence, sequential)[1], len(shared), arms)
 
 
 def by_curve(first: Side, second: Side, confidence: float, sequential: bool) -> Found:
@@ -169,7 +171,7 @@ def by_curve(first: Side, second: Side, confidence: float, sequential: bool) -> 
     arms = [Arm.unmeasured(side.name, len(side.rows)) for side in (first, second)]
     if not (shared := _matched(first, second)):
         fitted, bands = _fitted_gaps(first, second, alpha, sequential)
-        return rates.largest(fitted), 0, arms, bands
+        return Found(rates.largest(fitted), 0, arms, bands)
     strata, bands_of = Strata([axis], BANDS), defaultdict[int, list[Key]](list)
     for key in shared:
         bands_of[strata.index({axis.name: key[1]})].append(key)
@@ -178,7 +180,10 @@ def by_curve(first: Side, second: Side, confidence: float, sequential: bool) -> 
         for band, keys in sorted(bands_of.items())
     }
     pairs, gaps = {band: own for band, (own, _) in found.items()}, [g for _, g in found.values()]
-    return rates.largest(gaps), len(shared), arms, describe(strata, [axis], pairs, gaps)
+    return Found(rates.largest(gaps), len(shared), arms, describe(strata, [axis], pairs, gaps))
+
+
+METHODS = {"threshold": by_threshold, "curve": by_curve, "rate": by_rate}
 
 
 def _fitted_gaps(

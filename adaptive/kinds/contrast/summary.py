@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field
 
@@ -11,6 +11,7 @@ from adaptive.core.frozen import Frozen
 from adaptive.core.interval import Interval, Lower, Upper, finite
 from adaptive.core.result import Basis, Check, Summary
 from adaptive.core.units import PERCENT, RATIO, Unit, along, share
+from adaptive.kinds.contrast.surface_summary import SurfaceGaps
 
 Quantity = Literal["threshold", "curve", "rate"]
 Question = Literal["difference", "ablation", "contamination", "reactivity"]
@@ -73,6 +74,43 @@ class Band(Frozen):
     high: float
 
 
+class Asked(NamedTuple):
+    """What a comparison was asked. `Contrasted` describes the fields."""
+
+    question: Question
+    quantity: Quantity
+    margin: float | None
+    confidence: float
+    sequential: bool
+
+
+class Found(NamedTuple):
+    """One analysis of both arms: the difference, the number of whole pairs, and each arm alone.
+
+    A curve has `bands`. A surface has its gaps, and `leads` names each arm and place that is ahead.
+    """
+
+    span: Interval[float | None]
+    pairs: int
+    arms: Sequence[Arm]
+    bands: Sequence[Band] = ()
+    surface: SurfaceGaps | None = None
+    leads: frozenset[str] = frozenset()
+
+    def claims(self, margin: float | None) -> frozenset[str]:
+        """The verdict, with the direction of each difference that it rests on."""
+        if (found := verdict(self.span, margin)) != "different":
+            return frozenset([found] if found == "equivalent" else [])
+        gaps = [(b.label, b.low, b.high) for b in self.bands] or [
+            ("", self.span.low, self.span.high)
+        ]
+        return self.leads or frozenset(
+            f"{'first' if low > 0 else 'second'} is higher {where}"
+            for where, low, high in gaps
+            if low > 0 or high < 0
+        )
+
+
 class Contrasted(Frozen):
     """The first arm minus the second.
 
@@ -118,20 +156,6 @@ def verdict(span: Interval[float | None], margin: float | None) -> Verdict:
     return "different" if span.low > 0 or span.high < 0 else "undecided"
 
 
-def claims(
-    span: Interval[float | None], margin: float | None, bands: Sequence[Band] = ()
-) -> frozenset[str]:
-    """The verdict, with the direction of each difference that it rests on."""
-    if (found := verdict(span, margin)) != "different":
-        return frozenset([found] if found == "equivalent" else [])
-    gaps = [(band.label, band.low, band.high) for band in bands] or [("", span.low, span.high)]
-    return frozenset(
-        f"{'first' if low > 0 else 'second'} is higher {where}"
-        for where, low, high in gaps
-        if low > 0 or high < 0
-    )
-
-
 def gap_unit(quantity: Quantity, axis: Axis | None) -> Unit:
     """The unit of a difference. That of curves is a size, with no sign."""
     if quantity == "threshold":
@@ -139,14 +163,9 @@ def gap_unit(quantity: Quantity, axis: Axis | None) -> Unit:
     return PERCENT.width if quantity == "curve" else PERCENT.change
 
 
-def _sentence(
-    span: Interval[float | None],
-    quantity: Quantity,
-    names: Sequence[str],
-    axis: Axis | None,
-    confidence: float,
-) -> str:
-    first, second = names
+def _sentence(asked: Asked, found: Found, axis: Axis | None) -> str:
+    span, quantity = found.span, asked.quantity
+    first, second = (arm.name for arm in found.arms)
     what, unit = f"Success rate, {first} minus {second}", gap_unit(quantity, axis)
     if quantity == "curve":
         what = f"Largest gap in success rate between {first} and {second}"
@@ -157,60 +176,49 @@ def _sentence(
     elif quantity == "threshold":
         what = f"Threshold, {first} minus {second}"
     middle = "not located" if span.value is None else unit(span.value)
-    return f"{what}: {middle} ({share(confidence)} interval {unit.span(span.low, span.high)})."
+    return (
+        f"{what}: {middle} ({share(asked.confidence)} interval {unit.span(span.low, span.high)})."
+    )
 
 
 def conclude(
-    span: Interval[float | None],
-    arms: Sequence[Arm],
-    *,
-    question: Question,
-    quantity: Quantity,
-    margin: float | None,
-    confidence: float,
-    sequential: bool,
-    pairs: int,
-    axis: Axis | None,
-    bands: Sequence[Band] = (),
-    basis: Basis = "model",
-    withheld: str | None = None,
-    more: str | None = None,
+    asked: Asked, found: Found, axis: Axis | None, withheld: str | None, basis: Basis = "model"
 ) -> Contrasted:
     """Put an interval, its verdict and their meaning together.
 
-    `withheld` is the reason to give no verdict, whatever the interval shows. `more` is added to
-    the words.
+    `withheld` is the reason to give no verdict, whatever the interval shows.
     """
-    found: Verdict = "undecided" if withheld else verdict(span, margin)
-    bound = finite(max(span.high, -span.low))
-    words = [_sentence(span, quantity, [arm.name for arm in arms], axis, confidence)]
-    size = gap_unit(quantity, axis).width
+    question, quantity, margin, span = asked.question, asked.quantity, asked.margin, found.span
+    answer: Verdict = "undecided" if withheld else verdict(span, margin)
+    bound, size = finite(max(span.high, -span.low)), gap_unit(quantity, axis).width
+    words = [_sentence(asked, found, axis)]
     if withheld:
         words.append(f"Undecided: {withheld}")
-    elif found == "equivalent":
+    elif answer == "equivalent":
         words.append(f"They are within the margin of {size.asked(margin or 0)}.")
-    elif found == "different":
+    elif answer == "different":
         words.append("They differ.")
     else:
         words.append("Undecided: a difference is not shown, nor is a margin met.")
     if question != "difference":
-        outcome: str = found
-        if found == "different" and quantity != "curve":
+        outcome: str = answer
+        if answer == "different" and quantity != "curve":
             rising = quantity == "threshold" and axis is not None and axis.direction == "rising"
             outcome = "first" if (span.low > 0) != rising else "second"
         words.append(_READINGS[question][outcome])
     if question == "reactivity" and bound is not None and not withheld:
         words.append(f"Their effect is at most {size(bound)}.")
+    if found.surface and not withheld:
+        words.append(found.surface.sentence)
     ratios: list[float | None] = [None] * 3
     if quantity == "threshold" and axis and axis.scale == "log":
         ratios = [None if number is None else finite(axis.value(number)) for number in span]
-    summary = " ".join(filter(None, [*words, more]))
-    ok = found == "equivalent" or (question == "difference" and found == "different")
+    summary = " ".join(words)
+    ok = answer == "equivalent" or (question == "difference" and answer == "different")
     return Contrasted(
+        **asked._asdict(),
         summary=summary,
-        question=question,
-        quantity=quantity,
-        verdict=found,
+        verdict=answer,
         difference=span.value,
         low=span.low,
         high=span.high,
@@ -218,13 +226,10 @@ def conclude(
         ratio_low=ratios[1],
         ratio_high=ratios[2],
         bound=bound,
-        margin=margin,
-        confidence=confidence,
-        sequential=sequential,
-        pairs=pairs,
-        arms=(arms[0], arms[1]),
-        bands=tuple(bands),
+        pairs=found.pairs,
+        arms=found.arms,
+        bands=found.bands,
         axis=axis,
         checks=(Check(name=question, ok=ok, message=summary),),
-        decision_basis=None if found == "undecided" else basis,
+        decision_basis=None if answer == "undecided" else basis,
     )

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -15,6 +14,7 @@ from adaptive.core.interval import Interval, ThresholdInterval, reported
 from adaptive.core.result import Estimate
 from adaptive.curves import thresholds
 from adaptive.curves.surface.measure import SurfaceMeasure
+from adaptive.kinds.contrast.summary import Arm, Found
 from adaptive.kinds.contrast.surface_summary import GapMap, Lead, SurfaceGaps, ThresholdPair
 from adaptive.kinds.design import Design
 from adaptive.stats.arrays import Array, Mask
@@ -26,14 +26,6 @@ from adaptive.stats.surface.space import Space, distinct
 _EVEN, _OUTLINE = 1000, 500  # contexts spread evenly, and more near the faces and corners
 _MAP_POINTS, _MAPPED_AXES = 25, 3
 _PLACES = (0.5, 0.15, 0.85)  # shares of the other axes' ranges at which thresholds are read
-
-
-class Found(NamedTuple):
-    """The size of the largest gap, the leads that are shown, and the details."""
-
-    largest: Interval[float | None]
-    shown: frozenset[str]
-    gaps: SurfaceGaps
 
 
 def _common_axis(first: Axis, second: Axis) -> Axis:
@@ -90,7 +82,8 @@ class SurfacePair:
             for measure, surface in zip(self._measures, surfaces, strict=True)
         ]
 
-    def compare(self, names: Sequence[str], confidence: float, sequential: bool) -> Found:
+    def by_curve(self, arms: Sequence[Arm], confidence: float, sequential: bool) -> Found:
+        """The size of the largest gap, and where each arm leads."""
         pair = self._placed(self._values, confidence)
         critical = band.critical_value(pair, confidence)
         if sequential:  # the error rate of one context is spread over all looks
@@ -100,7 +93,7 @@ class SurfacePair:
         gap, low, high = band.gap_band(pair, critical)
         least = np.maximum(low, -high)
         surest = int(least.argmax() if least.max() > 0 else (np.abs(gap) / (high - low)).argmax())
-        sides = [(names[0], gap, low, high), (names[1], -gap, -high, -low)]
+        sides = [(arms[0].name, gap, low, high), (arms[1].name, -gap, -high, -low)]
         gaps = SurfaceGaps(
             critical=critical,
             leads=tuple(self._lead(*side) for side in sides if side[2].max() > 0),
@@ -110,7 +103,22 @@ class SurfacePair:
         most = float(np.maximum(high, -low).max())
         largest = Interval(abs(float(gap[surest])), max(float(least.max()), 0.0), most)
         shown = (f"{name} {row}" for name, _, own, _ in sides for row in np.flatnonzero(own > 0))
-        return Found(largest, frozenset(shown), gaps)
+        return Found(largest, 0, arms, surface=gaps, leads=frozenset(shown))
+
+    def by_threshold(
+        self, name: str, arms: Sequence[Arm], confidence: float, sequential: bool
+    ) -> Found:
+        """The difference along the first study's own line, which comes first among the others."""
+        own = self._threshold(name, self._measures[0].fixed(name, None), confidence, sequential)
+        gaps = self.by_curve(arms, confidence, sequential).surface
+        assert gaps is not None
+        lines = (own, *(line for line in gaps.thresholds if line != own))
+        arms = [
+            Arm(*side, name=arm.name, trials=arm.trials)
+            for arm, side in zip(arms, (own.first, own.second), strict=True)
+        ]
+        span = Interval(own.difference, own.low, own.high)
+        return Found(span, 0, arms, surface=gaps.model_copy(update={"thresholds": lines}))
 
     def _lead(self, name: str, gap: Array, low: Array, high: Array) -> Lead:
         ahead, best = low > 0, int(low.argmax())
@@ -168,12 +176,12 @@ class SurfacePair:
         for index, axis in enumerate(self.space.axes):
             if axis.numeric and axis.role == "demand" and axis.bounds[0] < axis.bounds[1]:
                 for at in self._settings(index):
-                    yield self.threshold(axis.name, at, confidence, sequential)[0]
+                    yield self._threshold(axis.name, at, confidence, sequential)
 
-    def threshold(
+    def _threshold(
         self, name: str, at: Context, confidence: float, sequential: bool
-    ) -> tuple[ThresholdPair, Interval[float | None]]:
-        """Both thresholds along one line, and their difference with infinite open bounds."""
+    ) -> ThresholdPair:
+        """Both thresholds along one line, and their difference."""
         axes, posteriors, bounds = [], [], []
         for measure in self._measures:
 
@@ -183,16 +191,10 @@ class SurfacePair:
             axes.append(axis := measure.space.axes[measure.space.index(name)])
             posteriors.append(thresholds.from_intervals(estimate, axis))
             bounds.append(ThresholdInterval.along(axis, estimate(confidence)))
-        value, low, high = span = thresholds.difference(
+        value, low, high = thresholds.difference(
             posteriors[0], posteriors[1], axes[0], confidence, other=axes[1], sequential=sequential
         )
-        found = ThresholdPair(
-            axis=name,
-            at=at,
-            first=bounds[0],
-            second=bounds[1],
-            difference=value,
-            low=low,
-            high=high,
+        first, second = bounds
+        return ThresholdPair(
+            axis=name, at=at, first=first, second=second, difference=value, low=low, high=high
         )
-        return found, span
