@@ -18,7 +18,9 @@ from scipy.special import expit
 
 from adaptive import Axis, Item, Outcome, Pool, Stop, Study, plan, remaining
 from adaptive.kinds.judge.target import TRUTH
+from adaptive.kinds.simulated import SimulatedSubject
 from adaptive.readers import load_runs, read_release_dates, read_runs
+from adaptive.simulate.endings import simulate
 from adaptive.simulate.recording import Recording
 from adaptive.simulate.replays import earlier_runs
 from adaptive.simulate.runner import drive
@@ -28,7 +30,11 @@ X = Axis(name="x", low=1, high=1024, scale="log")
 Y = Axis(name="y", low=0, high=1)
 ARM = Axis(name="arm", levels=("a", "b"))
 REPLIES = Pool(items=[Item(str(n), {TRUTH.name: n % 2}) for n in range(2000)], max_uses=1)
+PROMPT = Axis(name="arm", levels=tuple("abcd"), ordered=False)
 CONTRAST = {"kind": "contrast", "by": "arm"}
+ELICIT = {"kind": "elicitation", "by": "arm", "bands": 4}
+MOST_TRIALS = 800
+BUDGETS = {"elicitation": 300}
 
 # How a study is set up, and the width at which it stops.
 SIMULATED = {
@@ -37,6 +43,7 @@ SIMULATED = {
     "forecast": (partial(Study, [X], target={"kind": "forecast", "at": {"x": 2048}}), 0.1),
     "contrast": (partial(Study, [X, ARM], target=CONTRAST), 2.2),
     "rates": (partial(Study, [X, ARM], target={**CONTRAST, "quantity": "rate"}), 0.4),
+    "elicitation": (partial(Study, [Y, PROMPT], target=ELICIT), 0.3),
     "judge": (partial(Study, [TRUTH], target="judge", pool=REPLIES), 0.15),
 }
 
@@ -52,7 +59,9 @@ def subject(rng):
         if TRUTH.name in at:
             chance = abs(at[TRUTH.name] - errors[int(at[TRUTH.name])])
         else:
-            past = np.log2(at["x"]) - centre + at.get("y", 0) + shift * (at.get("arm") == "b")
+            past = (
+                np.log2(at.get("x", 32)) - centre + at.get("y", 0) + shift * (at.get("arm") == "b")
+            )
             chance = (1 - lapse) * link(-slope * past)
         cost = at.get("x", 1) ** 0.7 * rng.lognormal(0, 0.5)
         return Outcome(score=float(rng.random() < chance), cost=cost)
@@ -63,7 +72,8 @@ def subject(rng):
 def simulated(kind):
     make, width = SIMULATED[kind]
     for seed in range(10**6):
-        yield make(stop=Stop(width=width), seed=seed), subject(np.random.default_rng(seed))
+        stop = Stop(width=width, max_cost=BUDGETS.get(kind))
+        yield make(stop=stop, seed=seed), subject(np.random.default_rng(seed))
 
 
 def recorded(kind, data):
@@ -91,19 +101,31 @@ def places(found, trials, cost):
             yield side, truth / max(figure.median, 1e-9), figure.high / max(figure.low, 1)
 
 
-def measure(cases, planned):
-    rng, found, seconds = np.random.default_rng(0), [], []
+def finish(study, answer):
+    """The trials and cost that the study goes on to take. A very long one is extrapolated."""
+    outcomes = {}
+
+    def score(trial):
+        return outcomes.setdefault(trial.id, answer(trial)).score
+
+    return simulate(study, SimulatedSubject(score), lambda t: outcomes[t.id].cost, MOST_TRIALS)[:2]
+
+
+def checks(cases, planned):
+    """For each study that is still running at its forecast: the `places`, and the CPU seconds."""
+    rng = np.random.default_rng(0)
     for study, answer in cases:
         if not planned and drive(study, answer, most=rng.integers(20, 50)):
             continue
-        before, began = study.result(), time.process_time()
+        began = time.process_time()
         forecast = plan(study, repeats=9)[0] if planned else remaining(study)
-        seconds.append(time.process_time() - began)
-        drive(study, answer)
-        after = study.result()
-        used = after.trials - before.trials, after.cost - before.cost
-        found.append(list(places(forecast, *used)))
+        seconds, used = time.process_time() - began, finish(study, answer)
         print(f"{forecast}; it took {used}", file=sys.stderr, flush=True)
+        yield list(places(forecast, *used)), seconds
+
+
+def summary(rows):
+    found, seconds = zip(*rows, strict=True)
     cells = [len(found)]
     for side, ratio, span in np.transpose(found, (1, 2, 0)):
         cells.append(
@@ -127,7 +149,7 @@ def main():
     print("| Kind | Studies | Trials | Cost | CPU seconds |\n|---|---|---|---|---|")
     for kind in options.kind or (real if options.plan else [*SIMULATED, *real]):
         cases = simulated(kind) if kind in SIMULATED else recorded(kind, options.data)
-        cells = measure(islice(cases, options.studies), options.plan)
+        cells = summary(islice(checks(cases, options.plan), options.studies))
         print(f"| {kind} | {' | '.join(map(str, cells))} |", flush=True)
 
 

@@ -124,7 +124,7 @@ def measure_detection(
         checks=(
             Check(
                 name="abstention",
-                ok=overall.sensitivity.low > 0 and not _below(overall.criterion, 0),
+                ok=overall.sensitivity.low > 0 and overall.criterion.high >= 0,
                 message=f"d′ is {overall.sensitivity:.2f} and c is {overall.criterion:.2f}: "
                 f"the subject {overall.reading}.",
             ),
@@ -223,18 +223,14 @@ def _observed(should: Mask, did: Mask, items: NDArray[np.intp], tail: float) -> 
     )
 
 
-def _below(estimate: Interval[float], mark: float) -> bool:
-    return estimate.high < mark
-
-
 def _reading(d: Interval[float], c: Interval[float]) -> str:
     if d.low > 0:
         knows = "can tell when it should answer"
-    elif _below(d, _LEAST_SENSITIVITY):
+    elif d.high < _LEAST_SENSITIVITY:
         knows = "does not know when it should answer"
     else:
         knows = "may or may not know when it should answer"
-    if _below(c, 0):
+    if c.high < 0:
         return f"{knows}, and answers anyway when in doubt"
     if c.low > 0:
         return f"{knows}, and holds back when in doubt"

@@ -63,10 +63,11 @@ class Measure(ABC):
 
     The other methods have defaults that suit most kinds; see `abilities` for predictions and plans.
     `decision_basis` is "proved" where a decision's error rate is a theorem that needs no model of
-    the response curve.
+    the response curve. With `plans_by_budget`, the choices depend on the share of it that is spent.
     """
 
     decision_basis: Basis = "model"
+    plans_by_budget = False
 
     def asked(self, trial: Trial) -> None:  # noqa: B027
         """A new trial was handed out."""

@@ -66,7 +66,8 @@ def _extended(study: Study, trials: int, costs: list[float], width: float) -> En
     price, room = float(np.mean(costs[len(costs) // 2 :])), 1 / trials - 1 / whole
     ends = {"exhausted": whole, "max_trials": stop.max_trials or math.inf}
     if stop.max_cost is not None and price:
-        ends["budget"] = trials + (stop.max_cost - sum(costs)) / price
+        spent = sum(record.outcome.cost or 0.0 for record in study.records)
+        ends["budget"] = trials + (stop.max_cost - spent) / price
     if stop.width and not study.design.has_margin:
         inverse = 1 / whole + room * min(stop.width / width, 1) ** 2 if width else 1 / trials
         ends["precision"] = 1 / inverse if inverse else math.inf

@@ -18,14 +18,14 @@ from adaptive.study.study import Study, require_study
 
 _FORECAST_FROM = 20  # fewer trials say too little of the subject
 # The trials that one copy runs. A full run's costs do not follow the square-root law, since the
-# cheap items go first.
-_MOST_TRIALS, _MOST_OF_A_FULL_RUN = 200, 1000
+# cheap items go first, and nor does the width of a study in two stages.
+_MOST_TRIALS, _MOST_TO_THE_END = 200, 1000
 _TIME_SHARE = 0.05  # of a running study's time, at most, goes to its forecasts
 _NO_LIMITS = {"max_trials": None, "max_cost": None, "max_seconds": None}
 
 
 class Remaining(Frozen):
-    """The further trials and cost that a study's goal needs, whatever its budget allows."""
+    """The further trials and cost that a study's goal needs."""
 
     trials: Likely
     cost: Likely | None
@@ -35,19 +35,25 @@ def remaining(study: Study, *, repeats: int = 9) -> Remaining | None:
     """What the width or the decision that was asked for still needs. It may take seconds.
 
     The ranges hold the truth four times in five. There is no forecast before 20 scored trials,
-    for a study with no such goal, or for a kind that predicts nothing about its next trial.
+    for a study with no such goal, or for a kind that predicts nothing about its next trial. An
+    elicitation divides its budget between two stages, so its forecast keeps that limit.
     """
     require_study(study)
-    design, stop, records = study.design, study.stop.model_copy(update=_NO_LIMITS), study.records
+    design, records, budgeted = study.design, study.records, study.measure.plans_by_budget
+    stop = study.stop.model_copy(update={"max_seconds": None} if budgeted else _NO_LIMITS)
     scored = sum(record.outcome.score is not None for record in records)
-    if scored < _FORECAST_FROM or not (design.has_margin or study.measure.has_goal(stop)):
+    if scored < _FORECAST_FROM or not (
+        budgeted or design.has_margin or study.measure.has_goal(stop)
+    ):
         return None
-    most = _MOST_TRIALS if math.isinf(full_run_of(study.measure)) else _MOST_OF_A_FULL_RUN
+    to_the_end = math.isfinite(full_run_of(study.measure)) or (budgeted and stop.width)
+    most = _MOST_TO_THE_END if to_the_end else _MOST_TRIALS
     past, endings = past_of(study), []
     for repeat in range(repeats):
         rng = np.random.default_rng([design.seed, scored, repeat])
         try:
-            copy = copy_of(design, stop, int(rng.integers(2**31)), past)
+            seed = int(rng.integers(2**31))  # an elicitation's own seed fixes its samples of tasks
+            copy = copy_of(design, stop, design.seed if budgeted else seed, past)
             subject = subject_of(copy.measure, Guess(), rng) or predicted(copy, rng)
             cost = subject.cost or known_costs(design, records, rng)
             endings.append(simulate(copy, subject, cost, most))

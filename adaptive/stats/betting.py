@@ -57,9 +57,7 @@ def lower_bound(scores: Array, counts: Array, alpha: float, stakes: Stakes) -> f
     """The least mean that betting has not refuted. The wealth falls as the mean grows."""
 
     def excess(mean: float) -> float:
-        bet = Bet(mean, stakes)
-        bet.update(scores, counts)
-        return bet.log_evidence + math.log(alpha)
+        return log_wealth(scores / mean - 1, stakes, counts) + math.log(alpha)
 
     return brentq(excess, 1e-9, 1.0, xtol=1e-7) if excess(1e-9) > 0 else 0.0
 

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr
 
 from adaptive.stats.arrays import Array, Floats
 
@@ -22,15 +21,6 @@ def regress(gram: Array, moment: Array, ridge: float) -> tuple[Floats, Floats]:
     """
     covariance = np.linalg.inv(gram + ridge * np.eye(len(moment))).astype(np.float64)
     return covariance @ moment, covariance
-
-
-def mean_cost(mean: Array, variance: float | Array, log_cap: float | None = None) -> Floats:
-    """E min(C, cap), where log C is normal with this mean and variance."""
-    if log_cap is None:
-        return np.exp(mean + variance / 2)
-    deviation = np.sqrt(variance)
-    room = (log_cap - mean) / deviation
-    return np.exp(mean + variance / 2 + log_ndtr(room - deviation)) + np.exp(log_cap) * ndtr(-room)
 
 
 class CostModel:
@@ -63,4 +53,4 @@ class CostModel:
         slopes = regress(spread, cross, _RIDGE)[0]
         variance = max(self._scatter[-1, -1] - slopes @ cross, 0.0) / self._paid
         log_cost = self._mean[-1] + (coordinates - self._mean[:-1]) @ slopes
-        return share * mean_cost(np.minimum(log_cost, 600), min(variance, _MAX_VARIANCE))
+        return share * np.exp(np.minimum(log_cost, 600) + min(variance, _MAX_VARIANCE) / 2)

@@ -1,27 +1,18 @@
-"""The interval of a difference between two independent estimates, from their own intervals.
-
-This is the method of variance estimates recovery (MOVER; Donner and Zou, 2012), which Newcombe
-calls "square and add". Each bound uses the distances on its own side, so skewed intervals keep
-their skew.
-"""
+"""Differences between independent estimates, from their own intervals."""
 
 import math
 
 from scipy.special import ndtri
 
 from adaptive.core.interval import Interval
+from adaptive.stats.rates import weighted_sum
 
 
 def difference(new: Interval[float | None], old: Interval[float | None]) -> Interval[float | None]:
     """`new` less `old`. Where either has no value, the bounds are those of the worst case."""
     if new.value is None or old.value is None:
         return Interval(None, new.low - old.high, new.high - old.low)
-    value = new.value - old.value
-    return Interval(
-        value,
-        value - math.hypot(new.value - new.low, old.high - old.value),
-        value + math.hypot(new.high - new.value, old.value - old.low),
-    )
+    return weighted_sum([(1, Interval(*new)), (-1, Interval(*old))])
 
 
 def with_luck(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import BaseModel
 
 from adaptive.core.result import Estimate
+from adaptive.stats.difference import positions
 
 _T = TypeVar("_T")
 _BOUNDS = {"low": min, "high": max}  # by the last word of a field's name
@@ -74,18 +75,13 @@ class Spread(NamedTuple):
 def spread(estimates: Sequence[Estimate], *, log_axis: bool) -> Spread:
     """On a `log_axis`, widths are in doublings unless they are plainly `high` less `low`."""
     plain = any(0 < e.width < math.inf and math.isclose(e.width, e.high - e.low) for e in estimates)
-
-    def position(value: float) -> float:
-        if plain or not log_axis:
-            return value
-        return math.log2(value) if value > 0 else -math.inf
-
-    lows, highs = [position(e.low) for e in estimates], [position(e.high) for e in estimates]
+    values, lows, highs = zip(
+        *(positions(*e, log=log_axis and not plain) for e in estimates), strict=True
+    )
     own, widest = estimates[0], max(e.width for e in estimates)
     length, inner = highs[0] - lows[0], max(lows) - min(highs)
     if math.isinf(length):
         return Spread(widest, 0.0, inner)
     unit = own.width / length if length else 1.0  # a surface's width is not that of one interval
-    values = [position(e.value) for e in estimates if e.value is not None]
-    gap = max(values) - min(values) if len(values) == len(estimates) else math.inf
+    gap = math.inf if None in values else max(values) - min(values)
     return Spread(max(widest, unit * (max(highs) - min(lows))), unit * gap, unit * inner)

@@ -48,9 +48,8 @@ def weighted_sum(parts: Iterable[tuple[float, Interval[float]]]) -> Interval[flo
     for weight, (value, low, high) in parts:
         down, up = (value - low, high - value) if weight > 0 else (high - value, value - low)
         total += weight * value
-        below += (weight * down) ** 2
-        above += (weight * up) ** 2
-    return Interval(total, total - math.sqrt(below), total + math.sqrt(above))
+        below, above = math.hypot(below, weight * down), math.hypot(above, weight * up)
+    return Interval(total, total - below, total + above)
 
 
 def design_effect(residuals: Floats, clusters: NDArray[np.intp] | None) -> float:

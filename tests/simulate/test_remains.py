@@ -8,6 +8,7 @@ from adaptive import Axis, Outcome, Stop, Study, horizon_study, remaining, score
 from adaptive.simulate import play, remains
 from adaptive.simulate.endings import Likely
 from adaptive.simulate.runner import drive
+from adaptive.simulate.subjects import known_costs
 
 X = [Axis(name="x", low=0, high=10)]
 TASKS = {
@@ -70,6 +71,24 @@ def test_a_display_gets_the_last_forecast_less_what_was_used_since():
         time.sleep(0.01)
     later = forecaster.latest(study, result.model_copy(update={"trials": 25, "cost": 50.0}))
     assert (later.trials.median, later.cost.median) == (15, pytest.approx(30))
+
+
+def test_costs_that_vary_give_a_range_of_costs():
+    study = Study(X, Stop(width=3, max_trials=40))
+    play(study, lambda trial: Outcome(score=trial.id % 2, cost=4.0 ** (trial.id % 3)))
+    cost = known_costs(study.design, study.records, np.random.default_rng(0))
+    drawn = [cost(study.records[0].trial) for _ in range(300)]
+    assert np.mean(drawn) == pytest.approx(7, rel=0.5)
+    assert max(drawn) > 10 * min(drawn)
+
+
+def test_an_elicitation_is_forecast_to_spend_what_is_left_of_its_budget(monkeypatch):
+    monkeypatch.setattr(remains, "_MOST_TRIALS", 5)
+    arms = Axis(name="elicitation", levels=("a", "b"), ordered=False)
+    study = Study([arms], Stop(max_cost=100), target="elicitation")
+    drive(study, lambda trial: Outcome(score=trial.id % 2, cost=2), most=20)
+    found = remaining(study, repeats=1)
+    assert (found.trials.median, found.cost.median) == (30, pytest.approx(60))
 
 
 def test_pairs_that_agree_are_forecast_to_go_on_agreeing():

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from scipy import stats
 
-from adaptive.stats.cost import mean_cost, regress
+from adaptive.stats.cost import CostModel, regress
 
 
 def test_the_regression_is_least_squares_with_the_prior_as_extra_rows():
@@ -12,7 +11,8 @@ def test_the_regression_is_least_squares_with_the_prior_as_extra_rows():
     assert regress(x.T @ x, x.T @ y, ridge=4)[0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("cap", [None, 2.0])
-def test_the_mean_cost_agrees_with_quadrature(cap):
-    expected = stats.lognorm(0.7, scale=np.exp(0.5)).expect(lambda c: min(c, cap or np.inf))
-    assert mean_cost(np.array(0.5), 0.49, cap and np.log(cap)) == pytest.approx(expected, rel=1e-6)
+def test_the_expected_cost_is_a_lognormal_s_mean_and_not_its_median():
+    model, rng = CostModel(1), np.random.default_rng(0)
+    for x in rng.random(2000):
+        model.update([x], rng.lognormal(x, 0.7))
+    assert model.expected(np.array([[0.5]])) == pytest.approx(np.exp(0.5 + 0.49 / 2), rel=0.05)

@@ -114,7 +114,7 @@ class Candidates:
         """The permitted points of an even grid, in an order that spreads any run of them."""
         assert isinstance(self.strategy, Constant)
         space, count = self._space, self.strategy.points
-        sides = [np.unique(scale.decode(scale.line(count))) for scale in space.scales]
+        sides = [scale.allowed(count) for scale in space.scales]
         if math.prod(map(len, sides)) <= _GRID_POINTS:
             grid = np.stack(np.meshgrid(*sides), axis=-1).reshape(-1, len(sides))
         else:
@@ -128,12 +128,8 @@ class Candidates:
         return np.random.default_rng(self._design.seed).permutation(grid)
 
     def _cost_columns(self, points: Array) -> Array:
-        """A numeric axis's coordinate, and an indicator for each level of the others."""
-        columns = [
-            points[:, [index]] if scale.axis.numeric else points[:, [index]] == scale.line(0)
-            for index, scale in enumerate(self._space.scales)
-        ]
-        return np.hstack(columns).astype(float)
+        pairs = zip(self._space.scales, points.T, strict=True)
+        return np.hstack([scale.columns(coordinates) for scale, coordinates in pairs])
 
     def _cost(self, values: Array, points: Array, items: NDArray[np.intp] | None) -> Array | None:
         """An item's own cost, else the declared one, else the learned one."""

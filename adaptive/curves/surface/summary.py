@@ -2,43 +2,16 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict
-
-from adaptive.core.frozen import Context, Frozen, Value
-from adaptive.core.interval import ThresholdInterval
+from adaptive.core.frozen import Context
 from adaptive.core.result import Result, Summary
 from adaptive.stats.surface.absence import NeverSeen
-from adaptive.stats.surface.curves import Crossing, Extremum, Plateau
+from adaptive.stats.surface.curves import CurveFeatures
 from adaptive.stats.surface.effects import NEGLIGIBLE, Effect, Interaction
 from adaptive.stats.surface.hypotheses import HypothesisScore
 from adaptive.stats.surface.peaks import PeakEstimate
+from adaptive.stats.surface.slices import ContourRows
 
 Verdict = Literal["matters", "no effect", "not seen"]
-
-
-class CurveFeatures(Frozen):
-    """The features of a `Curve`, without its points."""
-
-    model_config = ConfigDict(from_attributes=True)
-
-    at: Context
-    threshold: ThresholdInterval
-    crossings: tuple[Crossing, ...]
-    peaks: tuple[Extremum, ...]
-    troughs: tuple[Extremum, ...]
-    plateaus: tuple[Plateau, ...]
-
-
-class ContourRows(Frozen):
-    """The contour of a `Slice`, without its grids: the crossings along `x` for each of `ys`."""
-
-    model_config = ConfigDict(from_attributes=True)
-
-    x: str
-    y: str
-    at: Context
-    ys: tuple[Value, ...]
-    contour: tuple[tuple[Crossing, ...], ...]
 
 
 class TestedEffect(Effect):

@@ -1,10 +1,10 @@
 """What an analysis of repeated attempts reports."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Frozen
-from adaptive.core.interval import ThresholdInterval
+from adaptive.core.interval import Interval, ThresholdInterval
 from adaptive.evidence.base import Evidence
 
 
@@ -29,6 +29,32 @@ class AtK(Frozen):
     short_tasks: int
     any_threshold: ThresholdInterval | None = None
     all_threshold: ThresholdInterval | None = None
+
+    @classmethod
+    def of(
+        cls,
+        agent: str | None,
+        k: int,
+        some: Interval[float],
+        every: Interval[float] | None,
+        tasks: int,
+        short: int = 0,
+    ) -> Self:
+        every = some if k == 1 else every  # the same quantity, which rounding must not part
+        value, low, high = every or (None, None, None)
+        return cls(
+            agent=agent,
+            k=k,
+            any=some.value,
+            any_low=some.low,
+            any_high=some.high,
+            all=value,
+            all_low=low,
+            all_high=high,
+            extrapolated=short > 0,
+            tasks=tasks,
+            short_tasks=short,
+        )
 
 
 class Unsolved(Frozen):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from adaptive.core.errors import InputError
-from adaptive.core.interval import Interval, ThresholdInterval, tail_probability
+from adaptive.core.interval import ThresholdInterval, tail_probability
 from adaptive.core.limits import MAX_ATTEMPT_COUNTS
 from adaptive.core.result import Check
 from adaptive.evidence.attempts.estimate import Counts
@@ -193,31 +193,11 @@ def _all_attempts(agents: Sequence[_Agent]) -> Indices:
     return np.concatenate([own.counts.attempts for own in agents]).astype(np.intp)
 
 
-def _hull(spans: Sequence[Interval[float]]) -> Interval[float]:
-    """The first's value, with bounds that hold all."""
-    return Interval(spans[0].value, min(s.low for s in spans), max(s.high for s in spans))
-
-
 def _at(own: _Agent, k: int, tail: float) -> AtK:
     cases = [own.counts, *(counts for counts, _ in own.extremes)]
-    some = _hull([counts.any_of(k, tail) for counts in cases])
-    every = _hull([counts.all_of(k, tail) for counts in cases])
-    if k == 1:
-        every = some  # the same quantity, which rounding must not part
-    short = int((own.counts.attempts < k).sum())
-    return AtK(
-        agent=own.name,
-        k=k,
-        any=some.value,
-        any_low=some.low,
-        any_high=some.high,
-        all=every.value,
-        all_low=every.low,
-        all_high=every.high,
-        extrapolated=short > 0,
-        tasks=len(own.rows),
-        short_tasks=short,
-    )
+    some = hull(*(counts.any_of(k, tail) for counts in cases))
+    every = hull(*(counts.all_of(k, tail) for counts in cases))
+    return AtK.of(own.name, k, some, every, len(own.rows), int((own.counts.attempts < k).sum()))
 
 
 def _with_thresholds(point: AtK, curves: Sequence[AttemptCurve]) -> AtK:

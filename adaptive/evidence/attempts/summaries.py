@@ -66,16 +66,4 @@ def _estimated(runs: Runs, confidence: float) -> AtK:
 
 
 def _point(runs: Runs, k: int, some: Interval[float]) -> AtK:
-    return AtK(
-        agent=runs.agent[0] or None,
-        k=k,
-        any=some.value,
-        any_low=some.low,
-        any_high=some.high,
-        all=some.value if k == 1 else None,
-        all_low=some.low if k == 1 else None,
-        all_high=some.high if k == 1 else None,
-        extrapolated=False,
-        tasks=len(set(runs.task)),
-        short_tasks=0,
-    )
+    return AtK.of(runs.agent[0] or None, k, some, None, len(set(runs.task)))

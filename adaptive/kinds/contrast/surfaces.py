@@ -21,6 +21,7 @@ from adaptive.stats.arrays import Array, Mask
 from adaptive.stats.surface import band
 from adaptive.stats.surface.objectives import others
 from adaptive.stats.surface.predictive import EvaluationGrid
+from adaptive.stats.surface.slices import as_grid
 from adaptive.stats.surface.space import Space, distinct
 
 _EVEN, _OUTLINE = 1000, 500  # contexts spread evenly, and more near the faces and corners
@@ -139,14 +140,12 @@ class SurfacePair:
         space, count = self.space, min(len(anchor), _MAPPED_AXES)
         for axes in combinations(range(count), min(count, 2)):
             scales = [space.scales[index] for index in axes]
-            sides = [np.unique(scale.decode(scale.line(_MAP_POINTS))) for scale in scales]
+            sides = [scale.allowed(_MAP_POINTS) for scale in scales]
             values = np.tile(anchor, (math.prod(map(len, sides)), 1))
             values[:, axes] = np.column_stack([side.ravel() for side in np.meshgrid(*sides)])
             inside = self._inside(values)
-            gap, low, high = (
-                np.where(inside, part, None).reshape(-1, len(sides[0])).tolist()  # type: ignore[call-overload]
-                for part in band.gap_band(self._placed(values, confidence), critical)
-            )
+            parts = band.gap_band(self._placed(values, confidence), critical)
+            gap, low, high = (as_grid(part, inside, len(sides[0])) for part in parts)
             labels = [tuple(map(s.plain, side)) for s, side in zip(scales, sides, strict=True)]
             yield GapMap(
                 x=scales[0].axis,

@@ -13,10 +13,13 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.kinds.elicitation.assess import assess, quantity
 from adaptive.kinds.elicitation.holdout import HoldoutStage
+from adaptive.kinds.elicitation.mixture import CellModel
+from adaptive.kinds.elicitation.search import fit_posterior
 from adaptive.kinds.elicitation.settings import ElicitSettings
 from adaptive.kinds.elicitation.state import ElicitationState
 from adaptive.kinds.elicitation.summary import ElicitationSummary, Elicited
 from adaptive.kinds.protocol import Choice, Measure, Request
+from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
 from adaptive.stats.rates import proportion
 from adaptive.stats.refit import RefitSchedule
 
@@ -32,6 +35,8 @@ STAGE = "elicitation_stage"  # its key in `Trial.private`
 
 
 class ElicitationMeasure(ElicitationState, Measure):
+    plans_by_budget = True
+
     def __init__(self, design: Design, target: ElicitSettings) -> None:
         super().__init__(design, target)
         self._scored = 0
@@ -149,6 +154,20 @@ class ElicitationMeasure(ElicitationState, Measure):
             health=found.checks[1:],
             summary=ElicitationSummary(**dict(found)),
         )
+
+    def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject | None:
+        """Each cell's rate is drawn from a beta distribution with the moments of its posterior."""
+        trials, successes = self.search.counts(len(self.search.log))
+        for cell, scores in self.holdout.scores.items() if self.holdout else ():
+            trials[cell] += len(scores)
+            successes[cell] += sum(scores)
+        if guess != Guess() or not trials.any():
+            return None
+        model = CellModel(fit_posterior(trials, successes).main, trials, successes)
+        mean, variance = model.posterior(trials, successes)
+        size = np.maximum(mean * (1 - mean) / variance - 1, 0.1)
+        rates = rng.beta(mean * size, (1 - mean) * size)
+        return SimulatedSubject(lambda t: float(rng.random() < rates[self._cell(t)]), like=SO_FAR)
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         """An elicitation's success rate over the context's stratum, from fresh trials alone."""

@@ -28,7 +28,7 @@ from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.stats.arrays import Array
 from adaptive.stats.regression import LinkName
 from adaptive.stats.surface.sample import TYPICAL_CORRELATION, Sample
-from adaptive.stats.surface.space import Space
+from adaptive.stats.surface.space import Space, described
 
 # No study stops on its width before this many trials for each term of the law, so that the
 # back-test has something to go on.
@@ -157,10 +157,7 @@ class ForecastMeasure(Measure):
             name: FittedLaw(law._replace(name=name), self._terms, self._sample)
             for name in (get_args(LinkName) if len(self._sample) else ())
         }
-        where = ", ".join(
-            f"{name} = {value if isinstance(value, str) else f'{value:g}'}"
-            for name, value in self._at.items()
-        )
+        where = described(self._at)
         return Findings(
             estimand=f"the probability of success at {where}, extrapolated by the {law.name} law",
             extrapolated=not self._space.testable(self._goal)[0],

@@ -11,13 +11,8 @@ from adaptive.readers import Source, SourceTable, recorded
 from adaptive.stats.regression import LinkName
 from adaptive.study.study import Study
 
-_CURVES = (
-    "threshold",
-    "contour",
-    "surface",
-    "peak",
-    "forecast",
-)  # targets with one subject's curve
+# The targets that have one subject's curve
+_CURVES = ("threshold", "contour", "surface", "peak", "forecast")
 
 
 def forecast_study(

@@ -20,6 +20,7 @@ class Terms:
 
     def __init__(self, space: Space, goal: Array, *, interactions: bool) -> None:
         self._scales, safe = space.scales, space.spread
+        self._numeric = [axis.numeric for axis in space.axes]
         self._centre = (safe.max(0) + safe.min(0)) / 2
         self._span = np.where(np.ptp(safe, axis=0), np.ptp(safe, axis=0), 1.0)
         self._pairs = list(combinations(range(len(space.axes)), 2)) if interactions else []
@@ -35,18 +36,15 @@ class Terms:
                 "no trial in the safe range bears on the forecast: each numeric axis that it moves "
                 "along needs two safe values, and each of its levels must be safe somewhere"
             )
-        self._heading = self._positions(goal[None])[0] * [axis.numeric for axis in space.axes]
+        self._heading = self._positions(goal[None])[0] * self._numeric
         self.count = int(np.linalg.matrix_rank(self(safe)))
 
     def _positions(self, points: Array) -> Array:
         return (points - self._centre) / self._span
 
     def __call__(self, points: Array) -> Array:
-        positions = self._positions(points)
-        own = [
-            positions[:, [index]] if scale.axis.numeric else points[:, [index]] == scale.line(0)
-            for index, scale in enumerate(self._scales)
-        ]
+        places = np.where(self._numeric, self._positions(points), points).T
+        own = [scale.columns(place) for scale, place in zip(self._scales, places, strict=True)]
         products = [own[a][:, [k]] * own[b] for a, b in self._pairs for k in range(own[a].shape[1])]
         return np.hstack([np.ones((len(points), 1)), *own, *products])
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, POINTS, Unit, along, number, share
 from adaptive.curves.surface.measure import SurfaceMeasure
-from adaptive.curves.surface.summary import CurveFeatures, summary_of
+from adaptive.curves.surface.summary import summary_of
 from adaptive.kinds.surface.wording import sentence
 from adaptive.report.answer import headline_of, measured_axis
 from adaptive.report.charts import Chart
@@ -15,6 +15,7 @@ from adaptive.report.history import DOTS, trial_dots
 from adaptive.report.surfaces import bounded, heat_maps, map_caption, slice_panel
 from adaptive.report.view import Figure, Section, Table, View
 from adaptive.report.wording import place, where
+from adaptive.stats.surface.curves import CurveFeatures
 from adaptive.stats.surface.hypotheses import HypothesisScore
 from adaptive.study.study import Study
 

@@ -31,11 +31,8 @@ class ConstrainedPosterior:
         """With the directions enforced, and the variance that no trial can remove."""
         count, surface, violation = self._constrain()
         if surface.confidence != confidence:
-            self._kept = count, surface, violation = (
-                count,
-                replace(surface, confidence=confidence),
-                violation,
-            )
+            surface = replace(surface, confidence=confidence)
+            self._kept = count, surface, violation
         return surface
 
     @property
@@ -53,11 +50,8 @@ class ConstrainedPosterior:
             else:
                 surface = replace(surface, signs=(0,) * len(surface.signs))
             slope = float(np.linalg.norm(self._slopes @ surface.weights.mean, axis=0).mean())
-            self._kept = (
-                len(learner),
-                replace(surface, slope=slope, shifts=learner.shifts()),
-                violation,
-            )
+            surface = replace(surface, slope=slope, shifts=learner.shifts())
+            self._kept = len(learner), surface, violation
         return self._kept
 
     @cached_property

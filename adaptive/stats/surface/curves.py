@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
+from pydantic import ConfigDict
 
 from adaptive.core.frozen import Context, Frozen, Value
 from adaptive.core.interval import ThresholdInterval
@@ -52,19 +53,26 @@ class Plateau(Frozen):
     p: float
 
 
-class Curve(Frozen):
-    """The probability along `axis`, with the other axes fixed `at` these values.
+class CurveFeatures(Frozen):
+    """What a curve does with the other axes fixed `at` these values.
 
-    `threshold` is the first crossing. The last five fields have one entry for each place shown.
+    `threshold` is the first crossing. A `Curve` that is given for one is stripped of its points.
     """
 
-    axis: str
+    model_config = ConfigDict(extra="ignore", revalidate_instances="subclass-instances")
+
     at: Context
     threshold: ThresholdInterval
     crossings: tuple[Crossing, ...]
     peaks: tuple[Extremum, ...]
     troughs: tuple[Extremum, ...]
     plateaus: tuple[Plateau, ...]
+
+
+class Curve(CurveFeatures):
+    """The probability along `axis`. The other fields have one entry for each place shown."""
+
+    axis: str
     values: tuple[Value, ...]
     p: tuple[float, ...]
     low: tuple[float, ...]

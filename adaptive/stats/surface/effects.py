@@ -10,7 +10,7 @@ from adaptive.core.frozen import Frozen, Value
 from adaptive.core.interval import Interval, reported
 from adaptive.stats.arrays import Array
 from adaptive.stats.surface.predictive import EvaluationGrid, PosteriorSurface
-from adaptive.stats.surface.space import Scale, Space, distinct
+from adaptive.stats.surface.space import Space, distinct
 
 _LINES, _PLACES = 48, 9  # an effect is averaged over this many lines, each with this many places
 # An axis has no effect worth the name if it moves the probability by less than this.
@@ -51,10 +51,6 @@ def _summarise(surface: PosteriorSurface, draws: Array) -> Interval[float]:
     return reported(surface.interval(draws))
 
 
-def _places(scale: Scale) -> Array:
-    return scale.encode(np.unique(scale.decode(scale.line(_PLACES))))
-
-
 def _swing(surface: PosteriorSurface, lines: list[Array]) -> Interval[float]:
     """From each line's probabilities, (draws, places).
 
@@ -73,11 +69,11 @@ def effects(space: Space, surface: PosteriorSurface) -> Iterator[Effect]:
         through = space.decode(space.spread)
         through[:, index] = scale.low
         through = distinct(through)[:_LINES]
-        grid = EvaluationGrid.lines(space, surface.basis, through, index, _places(scale))
+        places = scale.encode(scale.allowed(_PLACES))
+        grid = EvaluationGrid.lines(space, surface.basis, through, index, places)
         testable = grid.testable.reshape(len(through), -1)
-        p = surface.probability(surface.draws(grid)).reshape(
-            -1, *testable.shape
-        )  # draws, lines, places
+        # (draws, lines, places)
+        p = surface.probability(surface.draws(grid)).reshape(-1, *testable.shape)
         lines = [p[:, line, mask] for line, mask in enumerate(testable) if mask.sum() > 1]
         lines = lines or [p[:, 0, :1]]  # the axis cannot move, and so changes nothing
         change = np.mean([line[:, -1] - line[:, 0] for line in lines], axis=0)
@@ -106,9 +102,8 @@ def interactions(space: Space, surface: PosteriorSurface) -> Iterator[Interactio
         # Mode 1 is the trend, and is odd about the middle: its ends differ by twice the last.
         trend = both & (terms[:, pair] == 1).all(axis=1)
         change = 4 * draws[:, trend] @ surface.basis(last)[0, trend]
-        bar = ndtri(
-            1 - (1 - surface.confidence) / (2 * min(both.sum(), 3))
-        )  # few terms can be seen
+        tests = min(both.sum(), 3)  # few terms can be seen
+        bar = ndtri(1 - (1 - surface.confidence) / (2 * tests))
         yield Interaction(
             axes=(first.name, second.name),
             size=_summarise(surface, np.linalg.norm(draws[:, both], axis=1)),

@@ -68,11 +68,8 @@ class Learner(Sample):
         link, weights = self._fit.asymptotes.link, self._fit.weights
         for index in range(self._folded, len(self)):
             points, repeats = self.points(index, index + 1), np.array([self.repeats[index]])
-            scores, input_variance = (
-                np.array([self.scores[index]]),
-                self._input_variance(points, weights),
-            )
-            trial = Trials(self.basis(points), scores, self.worth(repeats), input_variance)
+            scores, variance = np.array([self.scores[index]]), self._input_variance(points, weights)
+            trial = Trials(self.basis(points), scores, self.worth(repeats), variance)
             weights = weights.updated(link, trial)
         self._fit, self._folded = self._fit._replace(weights=weights), len(self)
         return self._fit
@@ -80,10 +77,8 @@ class Learner(Sample):
     def trials(self, basis: Basis, count: int, weights: Gaussian | None) -> Trials:
         """The first `count` trials, with the input variance that the slopes of `weights` imply."""
         points, shares = self.points(0, count), self.shares(count)
-        input_variance = (
-            np.zeros(count) if weights is None else self._input_variance(points, weights)
-        )
-        return Trials(basis(points), np.array(self.scores[:count]), shares, input_variance)
+        variance = np.zeros(count) if weights is None else self._input_variance(points, weights)
+        return Trials(basis(points), np.array(self.scores[:count]), shares, variance)
 
     def _refit(self, count: int) -> Fit:
         # In the first fit a cluster counts as one trial. With more weight, the surface would bend

@@ -15,7 +15,7 @@ from adaptive.stats.arrays import Array, Mask
 from adaptive.stats.surface.basis import Basis
 from adaptive.stats.surface.curves import CredibleBand, runs
 from adaptive.stats.surface.predictive import LINE_POINTS, EvaluationGrid, PosteriorSurface
-from adaptive.stats.surface.space import Space, distinct
+from adaptive.stats.surface.space import Space, described, distinct
 
 _AREA_POINTS = 512  # stand for the whole permitted space
 _REFERENCE_POINTS = 64  # of those, about this many vouch for the side of harder and easier ones
@@ -119,11 +119,11 @@ class Objective(ABC):
         slope = surface.link.moments(mean, variance)[1]
         return self.area.features, slope / np.sqrt(variance) + 1e-300
 
-    @abstractmethod
     def quantities(
         self, surface: PosteriorSurface, rng: np.random.Generator
     ) -> tuple[Array, Array]:
         """Linear functions of the weights, (quantities, terms), and how much each one matters."""
+        return self.sides(surface)
 
     @abstractmethod
     def estimate(self, surface: PosteriorSurface) -> Estimate: ...
@@ -149,13 +149,15 @@ class Objective(ABC):
         return False
 
     def _threshold_words(self, level: float) -> str:
-        fixed = others(self.space, self.anchor, self.axis)
-        where = ", ".join(
-            f"{k} = {v if isinstance(v, str) else f'{v:g}'}" for k, v in fixed.items()
-        )
+        where = described(others(self.space, self.anchor, self.axis))
         first = "" if self.basis.dimensions[self.axis].sign else "first "
         words = f"the {self.scale.axis.name} at which the probability {first}crosses {share(level)}"
         return f"{words}, with {where}" if where else words
+
+    def _with_threshold(self, words: str, level: float) -> str:
+        if not self.scale.axis.numeric:
+            return words
+        return f"{words}; the threshold is {self._threshold_words(level)}"
 
 
 def _one_sided(surface: PosteriorSurface, grid: EvaluationGrid) -> bool:
@@ -177,17 +179,9 @@ class ThresholdObjective(Objective):
                 'along them: use target="surface" or "peak"'
             )
         self.at = others(space, self.anchor, self.axis)
-        self.spread = distinct(
-            np.where(
-                np.arange(len(space.axes)) == self.axis, space.decode(self.line.points), self.anchor
-            )
-        )
+        free = np.arange(len(space.axes)) == self.axis
+        self.spread = distinct(np.where(free, space.decode(self.line.points), self.anchor))
         self.area = self.line
-
-    def quantities(
-        self, surface: PosteriorSurface, rng: np.random.Generator
-    ) -> tuple[Array, Array]:
-        return self.sides(surface)
 
     def estimate(self, surface: PosteriorSurface) -> Estimate:
         return self.follow(surface).estimate()
@@ -217,11 +211,6 @@ class ContourObjective(Objective):
             self.space, self.basis, through, self.axis, self.scale.line(_BAND_POINTS)
         )
 
-    def quantities(
-        self, surface: PosteriorSurface, rng: np.random.Generator
-    ) -> tuple[Array, Array]:
-        return self.sides(surface)
-
     def estimate(self, surface: PosteriorSurface) -> Estimate:
         """The width is the band's length over many lines, for each one that the contour crosses."""
         line, count = self.follow(surface), len(self.scale.line(_BAND_POINTS))
@@ -241,17 +230,13 @@ class ContourObjective(Objective):
             whole = self.scale.span if self.scale.axis.numeric else count
             width = min(float(lengths.sum() / crossed), whole)
         estimate = line.estimate()
-        if not self.scale.axis.ordered:
-            return Estimate(value=None, low=-math.inf, high=math.inf, width=width)
         if estimate.value is not None and line.grid.testable.all():
             width = max(width, line.length(line.first()))
         return estimate.model_copy(update={"width": width})
 
     def estimand(self, level: float) -> str:
         words = f"the contour on which the probability is {share(level)}"
-        if not self.scale.axis.numeric:
-            return words
-        return f"{words}; the threshold is {self._threshold_words(level)}"
+        return self._with_threshold(words, level)
 
     def absent(self, surface: PosteriorSurface) -> bool:
         return _one_sided(surface, self.area) and _one_sided(surface, self._lines)
@@ -275,12 +260,7 @@ class SurfaceObjective(Objective):
         """The width is the mean width of the probability's interval."""
         _, low, high = surface.predict(self.area)
         width = float(np.mean(high - low))
-        if not self.scale.axis.numeric:
-            return Estimate(value=None, low=-math.inf, high=math.inf, width=width)
         return self.follow(surface).estimate().model_copy(update={"width": width})
 
     def estimand(self, level: float) -> str:
-        words = "the probability in every permitted context"
-        if not self.scale.axis.numeric:
-            return words
-        return f"{words}; the threshold is {self._threshold_words(level)}"
+        return self._with_threshold("the probability in every permitted context", level)

@@ -77,8 +77,7 @@ class PeakObjective(Objective):
         if len(free) == 1 or len(self.spread) <= _SPREAD or self.space.item_values is not None:
             return values
         for axis in (axis for axis in axes if axis in free):
-            scale = self.space.scales[axis]
-            line = np.unique(scale.decode(scale.line(_CLIMB_POINTS)))
+            line = self.space.scales[axis].allowed(_CLIMB_POINTS)
             starts, group = np.unique(values, axis=0, return_inverse=True)
             tried = np.repeat(starts, len(line), axis=0)
             tried[:, axis] = np.tile(line, len(starts))
@@ -110,11 +109,10 @@ class PeakObjective(Objective):
             else _contenders(places[1:], surface.confidence)
             for scale, places in zip(scales, values.T, strict=True)
         }
+        (best,) = surface.predictions(EvaluationGrid.of(self.space, self.basis, values[:1]))
         return PeakEstimate(
             at=others(self.space, values[0]),
-            probability=surface.predictions(EvaluationGrid.of(self.space, self.basis, values[:1]))[
-                0
-            ],
+            probability=best,
             ranges={s.axis.name: tuple(map(s.plain, ranges[s.axis.name])) for s in scales},
         )
 

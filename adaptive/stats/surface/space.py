@@ -94,6 +94,15 @@ class Scale:
             return np.arange(float(self.size))
         return np.linspace(0, 1, count) if self.span else np.zeros(1)
 
+    def allowed(self, count: int) -> Array:
+        """Up to `count` allowed values from end to end, or every text level."""
+        return np.unique(self.decode(self.line(count)))
+
+    def columns(self, coordinates: Array) -> Array:
+        """For a regression: the coordinates of a numeric axis, else an indicator for each level."""
+        column = coordinates[:, None]
+        return column if self.axis.numeric else (column == self.line(0)).astype(float)
+
 
 class Domain(Protocol):
     """What a surface needs of a study's design."""
@@ -240,6 +249,11 @@ class Space:
                 ways += self.possible(np.where(np.arange(len(anchor)) == index, level, rows))
         points = self.encode(rows)
         return rows[np.lexsort([np.abs(points - points[0]).sum(1), -ways])[0]]
+
+
+def described(context: Context) -> str:
+    """Such as "steps = 2, carries = 1", for an estimand."""
+    return ", ".join(f"{k} = {v if isinstance(v, str) else f'{v:g}'}" for k, v in context.items())
 
 
 def _stretched(shares: Array) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 from adaptive.core.errors import InputError
 from adaptive.kinds.horizon import findings
 from adaptive.kinds.horizon.fit.agents import minutes
+from adaptive.kinds.horizon.fit.bootstrap import FitMethod
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon
-from adaptive.kinds.horizon.fit.table import FitMethod
 from adaptive.kinds.horizon.journals import StudySource, distinct, opened
 from adaptive.kinds.horizon.model.bounds import interval, spread_for
 from adaptive.kinds.horizon.model.logistic import Floats

@@ -14,8 +14,9 @@ from adaptive.core.limits import MAX_BOOTSTRAP_DRAWS
 from adaptive.evidence.attempts.runs import over_attempts
 from adaptive.kinds.horizon.fit import limits
 from adaptive.kinds.horizon.fit.agents import minutes
+from adaptive.kinds.horizon.fit.bootstrap import FitMethod, bootstrapped
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon, HorizonFit, Trend
-from adaptive.kinds.horizon.fit.table import FitMethod, bootstrapped, check_unchosen, fit_table
+from adaptive.kinds.horizon.fit.table import check_unchosen, fit_table
 from adaptive.kinds.horizon.fit.trend import NoTrendError, check_share, trend_through
 from adaptive.kinds.horizon.model.logistic import REGULARIZATION, Floats, log_horizons
 from adaptive.readers import Runs, Source, read_release_dates, read_runs
@@ -24,9 +25,8 @@ if TYPE_CHECKING:
     from adaptive.kinds.horizon.journals import StudySource
 
 LEVELS = (0.5, 0.8)
-_P50 = limits.LimitScale(
-    minutes, math.log2(1.1)
-)  # a p50 has levelled off if a doubling adds under 10%
+# A p50 has levelled off if a doubling of the limit adds under 10%.
+_P50 = limits.LimitScale(minutes, math.log2(1.1))
 # A curve against the limit repeats the bootstrap nine times, so a large table gets fewer draws.
 _CURVE_CELLS, _FEWEST_CURVE_DRAWS = 1_500_000, 200  # runs × draws
 
@@ -65,10 +65,8 @@ def fit_horizons(
     the table and the trend.
     """
     levels = list(dict.fromkeys([*LEVELS, *levels]))
-    method, studies = (
-        FitMethod(levels, weighting, regularization, confidence, draws, seed),
-        list(studies),
-    )
+    method = FitMethod(levels, weighting, regularization, confidence, draws, seed)
+    studies = list(studies)
     _check(method)
     costs = by_limit or run_limit is not None
     table = read_runs(
@@ -76,10 +74,8 @@ def fit_horizons(
     )
     check_unchosen(table)
     released = table.released | ({} if release_dates is None else read_release_dates(release_dates))
-    rescore, single = (
-        partial(over_attempts, any_of=any_of, all_of=all_of),
-        (any_of, all_of) == (None, None),
-    )
+    rescore = partial(over_attempts, any_of=any_of, all_of=all_of)
+    single = (any_of, all_of) == (None, None)
     if studies and not (single and run_limit is None):
         raise InputError("a study estimates single attempts under its own run limit, and no other")
     notes = list((rescored := rescore(table)).notes)

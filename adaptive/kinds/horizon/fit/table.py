@@ -1,46 +1,24 @@
 """METR's fit of each agent in one table of runs."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.units import MINUTES
-from adaptive.kinds.horizon.fit.agents import AgentRuns, minutes, split
-from adaptive.kinds.horizon.fit.bootstrap import draw_horizons
+from adaptive.kinds.horizon.fit.agents import AgentRuns, minutes
+from adaptive.kinds.horizon.fit.bootstrap import FitMethod, bootstrapped
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon
-from adaptive.kinds.horizon.model.bounds import FEW_FAMILIES, interval, spread_for
+from adaptive.kinds.horizon.model.bounds import FEW_FAMILIES, interval
 from adaptive.kinds.horizon.model.logistic import (
     FLAT,
     Curves,
     Floats,
-    fit_curves,
     log_horizons,
     one_sided_bound,
 )
 from adaptive.readers import Runs
-
-
-class FitMethod(NamedTuple):
-    """The settings of a fit. The first of the `levels` is 0.5."""
-
-    levels: Sequence[float]
-    weighting: str
-    regularization: float
-    confidence: float
-    draws: int
-    seed: int
-
-
-class Fitted(NamedTuple):
-    """One agent's runs, curve and weighted success rate, and log2 horizons (levels, draws)."""
-
-    runs: AgentRuns
-    curve: Curves
-    rate: float
-    draws: Floats
 
 
 def check_unchosen(table: Runs) -> None:
@@ -51,30 +29,6 @@ def check_unchosen(table: Runs) -> None:
                 f"a study chose the runs of {agent}, so METR's fit of them is not the suite's "
                 "horizon. Give full runs, and a horizon study's journal beside them"
             )
-
-
-def bootstrapped(table: Runs, method: FitMethod) -> list[Fitted]:
-    agents, families = split(table)
-    weights = [agent.weights(method.weighting) for agent in agents]
-    curves = [
-        fit_curves(agent.x, agent.mean, own, method.regularization)
-        for agent, own in zip(agents, weights, strict=True)
-    ]
-    drawn = draw_horizons(
-        agents,
-        families,
-        weights,
-        curves,
-        levels=method.levels,
-        regularization=method.regularization,
-        draws=method.draws,
-        seed=method.seed,
-    )
-    drawn = spread_for(len(set(table.family)), drawn, method.confidence)
-    return [
-        Fitted(agent, curve, float(np.clip(own @ agent.mean, 0, 1)), logs)
-        for agent, own, curve, logs in zip(agents, weights, curves, drawn, strict=True)
-    ]
 
 
 def fit_table(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 
 import numpy as np
+from scipy.special import stdtr, stdtrit
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.kinds.horizon.fit.results import SlopeChange, Trend, TrendPoint
@@ -64,8 +65,6 @@ def trend_through(
 
     `draws` holds each agent's log2 p50 in the same bootstrap draws.
     """
-    from scipy.special import stdtrit
-
     every = _points(horizons, released, estimated)
     points = [point for point in every if point.release_date >= (since or date.min)]
     notes = _left_out(horizons, released)
@@ -124,8 +123,6 @@ def _change(
 
     Given draws, the p-value is the larger of that test's and the bootstrap's.
     """
-    from scipy.special import stdtr
-
     since = since or leaders[len(leaders) // 2].release_date
     parts = [[p for p in leaders if (p.release_date >= since) == late] for late in (False, True)]
     freedom = len(leaders) - 4
