@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib import dates, ticker
 from matplotlib.patches import Rectangle
 
-from adaptive.core.units import PERCENT
+from adaptive.core.units import PERCENT, compact, number
 from adaptive.report.charts import (
     GREY,
     INK,
@@ -115,11 +116,14 @@ def _dress(side: Any, scale: Scale, limits: Limits, most: int) -> None:
     else:
         side.set_major_locator(_locator(scale, *limits, most))
         side.set_minor_locator(ticker.NullLocator())
-        side.set_major_formatter(_formatter(scale))
+        side.set_major_formatter(_formatter(scale, max(limits)))
 
 
-def _formatter(scale: Scale) -> ticker.Formatter:
-    return ticker.FuncFormatter(lambda value, _: scale.unit.tick(round(value, 12) + 0.0))
+def _formatter(scale: Scale, top: float) -> ticker.Formatter:
+    tick = scale.unit.tick
+    if tick is compact and top < 1e6:  # or "80,000" would stand beside "100k"
+        tick = partial(number, digits=6)
+    return ticker.FuncFormatter(lambda value, _: tick(round(value, 12) + 0.0))
 
 
 def _locator(scale: Scale, low: float, high: float, most: int) -> ticker.Locator:
@@ -167,7 +171,7 @@ def _draw_line(ax: Any, line: Line) -> None:
         label = line.label if beyond.all() else ""
         ax.plot(x, y, color=line.colour, linestyle=(0, (2, 2)), lw=1.3, label=label)
     if not beyond.all():
-        style = {"marker": line.marker, "markersize": 4, "label": line.label}
+        style = {"marker": line.marker, "markersize": 5, "label": line.label}
         ax.plot(x, np.ma.masked_where(beyond, y), color=line.colour, lw=1.8, **style)
 
 
@@ -237,7 +241,7 @@ def _colour_bar(plot: Plot, panels: Sequence[Panel], axes: Sequence[Any]) -> Non
         if panel.marks and isinstance(cells := panel.marks[0], Cells):
             bar = plot.colorbar(ax.collections[0], ax=axes, label=cells.scale.label).ax
             bar.set(ylim=cells.scale.limits)
-            bar.yaxis.set_major_formatter(_formatter(cells.scale))
+            bar.yaxis.set_major_formatter(_formatter(cells.scale, 1))
             return
 
 

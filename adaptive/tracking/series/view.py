@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from itertools import cycle
+from itertools import cycle, product
 
 from adaptive.core.units import PERCENT, RATIO, Unit, share
 from adaptive.report.charts import (
@@ -92,11 +92,12 @@ def _chart(series: Series, scale: Scale) -> Chart:
     for point in series.points:
         lines[point.line].append(point)
     marks: list[Mark] = []
-    colours = cycle(colour for colour in COLOURS if colour not in (RED, ORANGE, GREEN))
-    for (name, points), colour in zip(lines.items(), colours, strict=False):
+    colours = [colour for colour in COLOURS if colour not in (RED, ORANGE, GREEN)]
+    styles = cycle(product(("", "s", "x", "D"), colours))
+    for (name, points), (marker, colour) in zip(lines.items(), styles, strict=False):
         label = clipped_name(name, NAME) if 1 < len(lines) <= _MOST_NAMED else ""
         dots = intervals(list(map(_place, points)), points, colour=colour, size=14)
-        marks += [Line(dots.x, dots.y, colour=colour, label=label), dots]
+        marks += [Line(dots.x, dots.y, colour=colour, label=label, marker=marker), dots]
     for point in series.points:
         if point.direction:
             # A result with no value has one closed bound, which is where the change shows.

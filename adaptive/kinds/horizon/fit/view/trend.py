@@ -21,7 +21,7 @@ from adaptive.report.charts import (
     day,
 )
 from adaptive.report.view import Figure, Note, Table, View
-from adaptive.report.wording import clipped_name, count
+from adaptive.report.wording import clipped_name, count, sentences
 
 _MOST_NAMES = 30  # a trend with more points numbers them, in the order of their release
 _DEPTH = 16  # the axis stops this factor below the lowest leader
@@ -58,13 +58,22 @@ def _sentence(trend: Trend) -> str:
         f"{since} leading p50 doubles every {_DAYS(trend.doubling_days)} "
         f"({share(trend.confidence)} interval: {_DAYS.span(trend.low, trend.high)})."
     )
-    if change := trend.change:
-        finding = "differs from" if change.differs else "is not shown to differ from"
-        text += (
-            f" The doubling time from {change.since} on, {_DAYS(change.recent_days)}, {finding} "
-            f"the {_DAYS(change.earlier_days)} before (p = {change.p_value:.2g})."
-        )
-    return text
+    return sentences(text, _change(trend) if _change_leads(trend) else "")
+
+
+def _change_leads(trend: Trend) -> bool:
+    """A test of the slope is part of the answer if it was asked for, or finds a change."""
+    return bool(trend.since or (trend.change and trend.change.differs))
+
+
+def _change(trend: Trend) -> str:
+    if not (change := trend.change):
+        return "Too few agents led on each side of that day to compare the slopes."
+    finding = "differs from" if change.differs else "is not shown to differ from"
+    return (
+        f"The doubling time from {change.since} on, {_DAYS(change.recent_days)}, {finding} "
+        f"the {_DAYS(change.earlier_days)} before (p = {change.p_value:.2g})."
+    )
 
 
 def _notes(trend: Trend) -> Iterator[str]:
@@ -73,8 +82,8 @@ def _notes(trend: Trend) -> Iterator[str]:
     if trend.bootstrap_low is not None and trend.bootstrap_high is not None:
         alone = _DAYS.span(trend.bootstrap_low, trend.bootstrap_high)
         yield f"The bootstrap alone gives a doubling time of {alone}."
-    if trend.since and not trend.change:
-        yield f"Too few agents led on each side of {trend.since} to compare the slopes."
+    if trend.change and not _change_leads(trend):
+        yield _change(trend)
 
 
 def _chart(trend: Trend, fit: HorizonFit | None, numbered: bool) -> Chart:
