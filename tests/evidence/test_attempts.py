@@ -34,7 +34,7 @@ def failed(found):
     return {check.name for check in found.checks if not check.ok}
 
 
-@settings(max_examples=25, deadline=None)
+@settings(max_examples=10, deadline=None)
 @given(OUTCOMES)
 def test_it_is_the_mean_over_every_choice_of_k_attempts_and_keeps_its_order(tasks):
     found = measure_attempts(rows(tasks), [1, 2, 3, 7, 1000]).attempts

@@ -5,26 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from adaptive.core.errors import InputError
-from adaptive.journal.store import is_journal
 from adaptive.kinds.horizon.measure import SuiteMeasure
-from adaptive.readers import Runs, load_runs
 from adaptive.study.study import Study
 
 StudySource = str | os.PathLike[str] | Study
 
 
-def is_study(source: object) -> bool:
-    """Whether a source is a study or a journal, and not a table."""
-    if isinstance(source, str | os.PathLike):
-        return Path(source).is_file() and is_journal(Path(source))
-    return isinstance(source, Study)
-
-
 def opened(source: StudySource) -> tuple[str, Study, SuiteMeasure]:
     """The name of the study's agent, the study and its measure."""
-    study = source if isinstance(source, Study) else Study.open(Path(os.fspath(source)))
-    if study is not source:
-        study.close()
+    if (study := Study.find(source)) is None:
+        raise InputError(f"{source} is not the journal of a horizon study")
     place = study.journal or "the study"
     if not isinstance(study.measure, SuiteMeasure):
         raise InputError(f"{place} is a {study.design.aim.kind} study, not a horizon study")
@@ -33,11 +23,6 @@ def opened(source: StudySource) -> tuple[str, Study, SuiteMeasure]:
     identity = study.result().identity
     name = identity.name or identity.subject.get("model") or (study.journal or Path("study")).stem
     return str(name), study, study.measure
-
-
-def study_runs(source: StudySource) -> Runs:
-    """The scored runs that a study has made itself."""
-    return load_runs(opened(source)[1], keep="scored")
 
 
 def distinct(name: str, taken: Sequence[str]) -> str:

@@ -16,11 +16,19 @@ from adaptive.core.gate import Better, in_history
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
-from adaptive.kinds.horizon.journals import distinct, is_study, study_runs
+from adaptive.kinds.horizon.journals import distinct, opened
 from adaptive.kinds.horizon.model.logistic import REGULARIZATION, Weighting
 from adaptive.kinds.horizon.settings import EarlierAgent
 from adaptive.kinds.horizon.target import Suite
-from adaptive.readers import EmptyTable, Runs, Source, SourceTable, as_trials, load_runs, read_tasks
+from adaptive.readers import (
+    EmptyTable,
+    Runs,
+    Source,
+    SourceTable,
+    as_trials,
+    load_runs,
+    read_tasks,
+)
 from adaptive.readers.runs import check_renames, column, open_table
 from adaptive.study.study import Study
 
@@ -97,13 +105,12 @@ def _opened(
     suite = tasks if isinstance(tasks, Pool) else open_table(tasks, columns)
     past: list[SourceTable | Runs] = []
     for source in history if several else [] if history is None else [history]:
-        if is_study(source):
-            path = source.journal if isinstance(source, Study) else source
-            if journal and path and Path(path).resolve() == Path(journal).resolve():
+        if earlier := Study.find(source):
+            if journal and earlier.journal and earlier.journal.resolve() == Path(journal).resolve():
                 raise InputError(
                     f"{journal} is this study's own journal, so it cannot be its history"
                 )
-            past.append(study_runs(source))
+            past.append(load_runs(opened(earlier)[1], keep="scored"))
         else:
             with suppress(EmptyTable):
                 past.append(source if isinstance(source, Runs) else open_table(source, columns))

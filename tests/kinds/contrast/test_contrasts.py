@@ -83,6 +83,7 @@ def test_a_running_study_makes_the_interval_sequential():
     assert compare(finished(32, 1, trials=20), running).sequential
 
 
+@pytest.mark.slow
 def test_the_recorded_wordings_agree_with_a_logistic_fit_clustered_by_item():
     api = pytest.importorskip("statsmodels.api")
     rows = [

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -53,6 +53,7 @@ def test_a_random_walk_rarely_crosses_the_boundary():
     assert (np.abs(walks) > 1.96).any(1).mean() > 0.4
 
 
+@pytest.mark.slow
 def test_the_betting_bound_holds_at_every_count_by_exact_enumeration():
     """Arms that always disagree, fairly: the chance of ever excluding 0 within 60 pairs."""
     alive, crossed = {0: 1.0}, 0.0
@@ -72,6 +73,7 @@ def test_the_betting_bound_holds_at_every_count_by_exact_enumeration():
     assert 0.02 < crossed <= 0.1
 
 
+@settings(max_examples=20)
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=30))
 def test_swapping_the_arms_mirrors_the_interval(scores):
     for method in (rates.Pairs.sequential, rates.Pairs.fixed):

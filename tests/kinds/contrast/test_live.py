@@ -52,6 +52,7 @@ def test_equal_arms_meet_the_margin_and_narrow_faster_when_items_matter():
     assert clustering.high - clustering.low < 0.9 * (apart.high - apart.low)
 
 
+@pytest.mark.slow
 def test_crossing_curves_differ_as_curves_and_not_as_thresholds():
     crossing = subject(32, 32, slopes=(4, 0.6))
     assert compare(drive(make(margin=1.2), crossing)).verdict == "equivalent"

@@ -27,6 +27,17 @@ def exact(p, values=range(1, 8), trials=200):
 
 
 @pytest.mark.parametrize("name", ["logistic", "probit", "weibull"])
+@pytest.mark.parametrize("trials", [3, 300])
+def test_the_quick_bound_on_the_width_is_under_the_profile_s(name, trials):
+    x, counts = np.linspace(-0.5, 0.5, 5), np.full(5, float(trials))
+    hits = np.round(counts * [1, 0.9, 0.7, 0.7, 0.4])
+    fit = Regression(Law(name), ContextCounts(np.column_stack([x**0, x]), counts, hits))
+    _, low, high = fit.predict(row := np.array([1.0, 1.0]), 2.0)
+    assert 0.7 * (high - low) < fit.least_width(row, 2.0) <= high - low + 1e-3
+
+
+@pytest.mark.parametrize("name", ["logistic", "probit", "weibull"])
+@pytest.mark.slow
 def test_the_fit_and_its_profile_match_statsmodels(name):
     sm = pytest.importorskip("statsmodels.api")
     links = sm.families.links

@@ -43,6 +43,7 @@ def test_an_exact_curve_gives_its_horizons():
 @pytest.mark.parametrize(
     ("name", "length"), [("human", "best_available"), ("estimated", "model_estimate")]
 )
+@pytest.mark.slow
 def test_the_published_horizons_reproduce(shared_data, name, length):
     folder, rows = shared_data / "cyber-horizons", published(shared_data, name)
     fit = fit_horizons(folder / f"runs_{name}.csv")

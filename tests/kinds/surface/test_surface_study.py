@@ -137,6 +137,7 @@ def test_the_peak_target_stops_around_the_peak(play):
     ("target", "width"),
     [(Contour(axis="b"), 0.4), ("surface", 0.3), ({"kind": "threshold", "at": {"b": 0.2}}, 0.2)],
 )
+@pytest.mark.slow
 def test_each_target_stops_at_its_width(play, target, width):
     result = play(Study([A, B], Stop(width=width, max_trials=600), target=target), plane).result()
     assert result.stop_reason == "precision" and result.width <= width
@@ -313,6 +314,7 @@ def test_a_curve_starts_at_the_first_possible_whole_number():
     assert measure.curve("digits", {"carries": 6}).values == (6,)
 
 
+@pytest.mark.slow
 def test_a_peak_among_many_axes_is_placed_more_finely_than_the_points_searched():
     study, rng = (
         Study([PRESSURE.model_copy(update={"name": n}) for n in "wxyz"]),
