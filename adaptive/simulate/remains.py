@@ -17,9 +17,11 @@ from adaptive.study.copies import copy_of, past_of
 from adaptive.study.study import Study, require_study
 
 _FORECAST_FROM = 20  # fewer trials say too little of the subject
-# The trials that one copy runs. A full run's costs do not follow the square-root law, since the
-# cheap items go first, and nor does the width of a study in two stages.
-_MOST_TRIALS, _MOST_TO_THE_END = 200, 1000
+# The trials that one copy runs, before the square-root law takes over. Until flat curves are ruled
+# out, a width falls much faster than by that law, so a study of two arms runs this many for each.
+_MOST_TRIALS = 200
+# The law holds neither for a study in two stages, nor for a full run, whose cheap items go first.
+_MOST_TO_THE_END = 1000
 _TIME_SHARE = 0.05  # of a running study's time, at most, goes to its forecasts
 _NO_LIMITS = {"max_trials": None, "max_cost": None, "max_seconds": None}
 
@@ -47,7 +49,7 @@ def remaining(study: Study, *, repeats: int = 9) -> Remaining | None:
     ):
         return None
     to_the_end = math.isfinite(full_run_of(study.measure)) or (budgeted and stop.width)
-    most = _MOST_TO_THE_END if to_the_end else _MOST_TRIALS
+    most = _MOST_TO_THE_END if to_the_end else _MOST_TRIALS * (1 + hasattr(design.aim, "by"))
     past, endings = past_of(study), []
     for repeat in range(repeats):
         rng = np.random.default_rng([design.seed, scored, repeat])
