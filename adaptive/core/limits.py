@@ -22,6 +22,7 @@ MAX_TABLE_CELLS = 50_000_000
 MAX_DATES_BYTES = 1 << 18  # release dates in YAML, which parses slowly; room for 5,000 agents
 MAX_BOOTSTRAP_DRAWS = 100_000
 MAX_HISTORY_CELLS = 10_000_000  # agents × items in the history of a score study
+MAX_PREDICTORS = 200  # of a score study
 MAX_CANDIDATES = 500  # of a selection, which sets each against every other
 MAX_SUITE_RUNS = 1_000_000  # in a full run of a horizon study's suite
 MAX_REPLY_BYTES = 8 * 2**20  # of an HTTP response or a command's output

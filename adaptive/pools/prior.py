@@ -1,16 +1,19 @@
 """A pool's weights, and what the history says of it. The measures of one study share them."""
 
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from adaptive.core.errors import InputError
 from adaptive.core.pool import Pool
-from adaptive.pools.settings import History
+from adaptive.pools.predictors import features_of
+from adaptive.pools.settings import History, Predictor
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.costs import Costs
 from adaptive.stats.pool.model_based import Calibration, calibrate
-from adaptive.stats.pool.prior import Prior, learn, members
+from adaptive.stats.pool.prior import Prior, learn, learn_rare, members
 
 _GROUP_COST_SD = 1.0  # of a group's log cost about what was expected, in a trial's own deviations
 Parts = tuple[tuple[str, float], ...]  # groups' names and weights
@@ -42,7 +45,15 @@ class ScorePrior:
     weight in its own group's score.
     """
 
-    def __init__(self, history: History, items: tuple[Facts, ...], parts: Parts = ()) -> None:
+    def __init__(
+        self,
+        history: History,
+        items: tuple[Facts, ...],
+        parts: Parts = (),
+        predictors: tuple[Predictor, ...] = (),
+    ) -> None:
+        if any(len(each.values) != len(items) for each in predictors):
+            raise InputError("the stored predictors do not fit this pool")
         families, groups, weights, costs = zip(*items, strict=True)
         self.families, self.groups = Labels.of(families), Labels.of(groups)
         shares = np.array(weights) / max(weights)
@@ -52,7 +63,9 @@ class ScorePrior:
         self.weights: Array = self.within * part[self.groups.codes] / part.sum()
         self._history, self._declared = history, np.array(costs, float)
         self._earlier = history.unpack(len(items))
-        self.model = self._learn(*self._earlier, np.arange(len(items)))
+        # A judge's verdicts are of this subject, so the replays of earlier agents go without.
+        learned = self._learn(*self._earlier, np.arange(len(items)))
+        self.model = replace(learned, features=features_of(predictors))
 
     def costs(self) -> Costs:
         """A cost model that has seen no trial. It learns a level for each group."""
@@ -67,7 +80,9 @@ class ScorePrior:
         costs = self.costs().relative
         covariates = [] if costs is None else [np.log(costs[items])]
         families, groups = self.families.codes[items], self.groups.codes[items]
-        return learn(scores, runs, families, covariates, benchmarks=groups)
+        facts = scores, runs, families, covariates
+        prior = learn_rare(*facts, groups) or learn(*facts, benchmarks=groups)
+        return replace(prior, families=families)
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -77,6 +92,8 @@ class ScorePrior:
 _shared = lru_cache(maxsize=2)(ScorePrior)
 
 
-def prior_of(history: History, pool: Pool, parts: Parts = ()) -> ScorePrior:
+def prior_of(
+    history: History, pool: Pool, parts: Parts = (), predictors: tuple[Predictor, ...] = ()
+) -> ScorePrior:
     facts = (Facts(i.family or "", i.group or "", i.weight, i.cost) for i in pool.items)
-    return _shared(history, tuple(facts), parts)
+    return _shared(history, tuple(facts), parts, predictors)

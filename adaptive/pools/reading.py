@@ -1,12 +1,19 @@
 """From a user's items and history to what a study of a benchmark stores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.pool import Pool
 from adaptive.pools.settings import History, IntervalKind, ScoreSettings
-from adaptive.pools.tables import as_history, read_pool, renumbered, tabulate, with_content
+from adaptive.pools.tables import (
+    as_history,
+    read_pool,
+    read_predictors,
+    renumbered,
+    tabulate,
+    with_content,
+)
 from adaptive.readers import Runs, Source, load_runs
 from adaptive.readers.journals import study_table
 from adaptive.readers.runs import open_tables
@@ -31,6 +38,7 @@ def read_benchmark(
     *,
     weight: str | None = None,
     by: str | None = None,
+    predictors: Sequence[str] = (),
 ) -> ReadBenchmark:
     """The arguments are those of `adaptive.score_study`."""
     if interval not in (kinds := get_args(IntervalKind)):
@@ -40,11 +48,12 @@ def read_benchmark(
     table, earlier = open_tables(items, history, columns)
     notes: list[str] = []
     pool = read_pool(table, runs, weight, by, notes)
+    known = read_predictors(table, predictors, notes)
     past, scored, listed = History(), None, with_content(table)
     if earlier is not None and len(earlier):
         scored = load_runs(earlier, skip_incomplete=True, keep="scored")
         notes += scored.notes
         matched = scored if listed is None else renumbered(scored, listed, notes)
         past = as_history(tabulate(matched, [i.id for i in pool.items], "the history", notes))
-    settings = ScoreSettings(interval=interval, history=past, notes=tuple(notes))
+    settings = ScoreSettings(interval=interval, history=past, predictors=known, notes=tuple(notes))
     return ReadBenchmark(pool, settings, scored, listed)

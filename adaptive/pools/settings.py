@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from adaptive.core.errors import InputError
-from adaptive.core.frozen import Frozen, Positive
+from adaptive.core.frozen import Finite, Frozen, Positive
 from adaptive.stats.arrays import Array
 
 IntervalKind = Literal["design", "model"]
@@ -46,9 +46,17 @@ class History(Frozen):
         return np.where(runs > 0, np.minimum(scores / _STEPS, 1), np.nan), runs
 
 
+class Predictor(Frozen):
+    """A number or a label for each of the pool's items, with None for a gap."""
+
+    name: str
+    values: tuple[Finite | str | None, ...] = Field(repr=False)
+
+
 class ScoreSettings(Frozen):
     """`notes` say what was left out or assumed in the tables that these were read from."""
 
     interval: IntervalKind = "design"
     history: History = History()
+    predictors: tuple[Predictor, ...] = ()
     notes: tuple[str, ...] = ()

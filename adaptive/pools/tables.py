@@ -1,6 +1,7 @@
 """Reads a score study's items and history."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -9,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError
-from adaptive.core.limits import MAX_HISTORY_CELLS, MAX_POOL_ITEMS
+from adaptive.core.limits import MAX_HISTORY_CELLS, MAX_POOL_ITEMS, MAX_PREDICTORS
 from adaptive.core.pool import Item, Pool
-from adaptive.pools.settings import History
+from adaptive.pools.settings import History, Predictor
 from adaptive.readers import Runs, SourceTable, read_tasks
 from adaptive.readers.about import about
+from adaptive.readers.cells import all_numbers
 from adaptive.readers.files import check_limit
 from adaptive.readers.pairing import match_items
 from adaptive.readers.records import from_records
@@ -22,6 +24,7 @@ from adaptive.readers.runs import check_agreement, column, encode
 from adaptive.stats.arrays import Array
 
 _MOST_GROUPS = 1000
+_MOST_NUMBERED = 20  # a predictor with more different numbers than this is no column of labels
 
 
 class Matrix(NamedTuple):
@@ -52,7 +55,7 @@ def read_pool(
             for item in items.items
         ]
         rows = found if weight or by else found[:1]
-        table = from_records("the pool", ((f"item {item.id}", _facts(item)) for item in rows))
+        table = _as_table(rows)
     else:
         found, table = _items(items, runs, notes), items
     if weight is not None:
@@ -122,6 +125,43 @@ def renumbered(history: Runs, items: Runs, notes: list[str]) -> Runs:
     taken = {name for name, _ in same.values()}
     history = replace(history, task=np.array([same.get(key, key)[0] for key in keys], object))
     return history.take(np.array([key in same or key[0] not in taken for key in keys]))
+
+
+def read_predictors(
+    items: SourceTable | Pool, names: Iterable[str], notes: list[str]
+) -> tuple[Predictor, ...]:
+    """The items' columns of these names. Those of a pool are the keys of its items' `data`."""
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if not all(isinstance(name, str) for name in listed):
+        raise InputError(f'predictors is a list of columns such as ["judge"], not {names!r:.80}')
+    if not listed:
+        return ()
+    table = _as_table(items.items) if isinstance(items, Pool) else items
+    check_limit(table.name, len(listed), MAX_PREDICTORS, "predictors")
+    found = []
+    for name in dict.fromkeys(table.require(str(each)) for each in listed):
+        values = _by_item(table, name, lambda it: _predictor(table, it))
+        if len(set(values)) < 2:
+            notes.append(f"{table.name}: {name!r} is the same for every item, and predicts nothing")
+        found.append(Predictor(name=name, values=values))
+    return tuple(found)
+
+
+def _predictor(table: SourceTable, name: str) -> NDArray[Any]:
+    """Numbers, or else verdicts in the words of a score, or else labels. A gap is None."""
+    gaps = table.missing(name)
+    if table.is_numeric(name):
+        return np.where(gaps, None, table.numbers(name, optional=True))
+    with suppress(InputError):
+        return np.where(gaps, None, table.scores(name, optional=True))
+    labels = table.text(name, optional=True)
+    if sum(all_numbers([label]) for label in set(labels)) > _MOST_NUMBERED:
+        table.numbers(name, optional=True)  # names the cell that is no number
+    return np.where(gaps, None, np.array(labels, object))
+
+
+def _as_table(items: Iterable[Item]) -> SourceTable:
+    return from_records("the pool", ((f"item {item.id}", _facts(item)) for item in items))
 
 
 def _facts(item: Item) -> dict[str, Any]:

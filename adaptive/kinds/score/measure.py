@@ -57,7 +57,7 @@ class ScoreMeasure(PoolMeasure):
         self._settings, self._pool, self._cost_aware = settings, pool, cost_aware
         self._index = {item.id: number for number, item in enumerate(pool.items)}
         self._runs = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
-        self._prior = prior_of(settings.history, pool, tuple(parts.items()))
+        self._prior = prior_of(settings.history, pool, tuple(parts.items()), settings.predictors)
         self.weights, self._costs = self._prior.weights, self._prior.costs()
         names, codes = self._prior.groups
         self.holds_each_group, self._served, self._groups = focus == "each", self.weights, None

@@ -17,6 +17,7 @@ class ScoreTable(SpecTable):
     items: str
     history: str | None = None
     interval: IntervalKind | None = None
+    predictors: tuple[str, ...] | None = None
     weight: str | None = None
     by: str | None = None
     group_weights: dict[str, Positive] | None = None

@@ -1,7 +1,7 @@
 """Sets up the study that estimates a benchmark's score."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from adaptive.core.gate import Better, in_history
@@ -28,6 +28,7 @@ def score_study(
     margin: float | None = None,
     better: Better | None = None,
     deterministic: bool = False,
+    predictors: Sequence[str] = (),
     weight: str | None = None,
     by: str | None = None,
     group_weights: Mapping[str, float] | None = None,
@@ -48,6 +49,9 @@ def score_study(
     also name an agent of the history. The result's value is then the change from it, and the
     subject's own score is `summary.score`.
 
+    `predictors` name columns of the items that are known before one runs: numbers, labels or a
+    judge's verdicts, with gaps allowed. Like the history, they only guide and predict.
+
     `weight` names a column of the items, for a weighted mean. With `by`, the score is the mean of
     the scores of the groups in that column. Items from a log keep the weights of its headline.
     `group_weights` replaces a group's weight of 1 in that mean, the index. Trials serve the index
@@ -57,7 +61,9 @@ def score_study(
     `runs` is how often a full run tries each item: by default the `runs` column, else once.
     With `cost_aware`, cheap items are favoured. `columns` gives the tables' own column names.
     """
-    read = read_benchmark(items, history, interval, runs, columns, weight=weight, by=by)
+    read = read_benchmark(
+        items, history, interval, runs, columns, weight=weight, by=by, predictors=predictors
+    )
     return Study(
         [],
         stop,

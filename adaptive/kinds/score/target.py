@@ -49,6 +49,6 @@ class Score(ScoreSettings, Target):
         return self.history.costs is not None
 
     def definition(self) -> dict[str, Any]:
-        """A resume may bring more history, which only guides, or a goal for each group."""
-        fields = self.model_dump(mode="json", exclude={"history", "notes"})
+        """A resume may bring other history and predictors, which only guide, or a goal for each group."""
+        fields = self.model_dump(mode="json", exclude={"history", "predictors", "notes"})
         return fields | {"focus": "index" if self.focus == "index" else "all"}

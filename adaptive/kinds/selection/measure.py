@@ -35,7 +35,7 @@ class SelectionMeasure(Measure):
     def __init__(self, settings: SelectionSettings, pool: Pool, design: Design) -> None:
         names = [str(level) for level in design.axes[0].levels or ()]
         uses = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
-        prior = prior_of(settings.history, pool)
+        prior = prior_of(settings.history, pool, predictors=settings.predictors)
         self._settings, self._seed, self._cost_aware = settings, design.seed, design.cost_aware
         self._index = {item.id: number for number, item in enumerate(pool.items)}
         self._shared = Shared.of(prior, uses / len(names), by_model=settings.interval == "model")

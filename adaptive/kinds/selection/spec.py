@@ -19,6 +19,7 @@ class SelectionTable(SpecTable):
     candidates: tuple[str, ...] | None = None
     prefer: Preference | None = None
     interval: IntervalKind | None = None
+    predictors: tuple[str, ...] | None = None
     weight: str | None = None
     by: str | None = None
     runs: PositiveInt | None = None

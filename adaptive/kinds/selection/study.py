@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import get_args
@@ -32,6 +32,7 @@ def selection_study(
     journal: str | os.PathLike[str] | None = None,
     *,
     prefer: Preference = "best",
+    predictors: Sequence[str] = (),
     weight: str | None = None,
     by: str | None = None,
     runs: int | None = None,
@@ -51,7 +52,9 @@ def selection_study(
         raise InputError(f"margin is in score, such as 0.02 for 2 points; it is {margin!r:.80}")
     if prefer not in (known := get_args(Preference)):
         raise InputError(f"there is no preference {prefer!r}: {suggest(str(prefer), known)}")
-    read = read_benchmark(items, history, interval, runs, columns, weight=weight, by=by)
+    read = read_benchmark(
+        items, history, interval, runs, columns, weight=weight, by=by, predictors=predictors
+    )
     shared = [replace(i, max_uses=(i.max_uses or 1) * len(names)) for i in read.pool.items]
     return Study(
         [Axis(name=CANDIDATE, levels=names, ordered=False)],

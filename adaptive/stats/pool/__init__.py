@@ -5,6 +5,7 @@ near its estimate, a horizon are such sums. The weights are an argument of every
 needs them, so one sample serves any number of sums.
 
     prior.learn        earlier agents' scores and facts about the items -> Prior
+    features, rare     what predictors add to a Prior, and where a rare outcome is likely
     sample.fit         Prior and the scores so far -> SampleFit
     sample.Outlook     the runs drawn and a fit -> what is known and expected of each item
     sampler            Outlook and weights -> the next item, at random or the most informative

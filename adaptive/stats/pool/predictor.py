@@ -4,7 +4,8 @@ Several hypotheses are fitted by Laplace's approximation and averaged by their e
 history applies; it applies, but some answers were seen or some runs fail whatever the item; it
 applies weakly; it applies only within each group of items; it does not apply. The result is then
 mixed with the prior's patterns: the scores of an earlier agent that the new one follows, and a
-group of items that turns to passes or failures, which may be one that has had no run.
+group of items that turns to passes or failures, which may be one that has had no run. Each use of
+the items' features is a further hypothesis, and a rare outcome is followed into its families.
 """
 
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from scipy.special import expit
 
 from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.pool.prior import Patterns, Prior
+from adaptive.stats.pool.rare import followed
 from adaptive.stats.regression import Link, fit_binomial, information
 
 
@@ -29,20 +31,50 @@ class _Hypothesis(NamedTuple):
 
 def _hypotheses(prior: Prior) -> list[_Hypothesis]:
     """Their priors were chosen on the benchmarks of `factors.py`, clean and made hard."""
+    slip = prior.slip
     doubts = [
-        _Hypothesis(prior.seen, 1.0, 0.2, 0.002),
-        _Hypothesis(0.03, 1.0, 0.002, 0.2),
-        _Hypothesis(0.03, 0.5, 0.002, 0.002),
+        _Hypothesis(prior.seen, 1.0, 0.2, slip),
+        _Hypothesis(0.03, 1.0, slip, 0.2),
+        _Hypothesis(0.03, 0.5, slip, slip),
         _Hypothesis(0.05, 1.0, 0.0, 0.0, loose=True),
         _Hypothesis(0.06, 0.0, 0.0, 0.0),
     ]
     if not len(prior.agents.prior):
         loose, blank = doubts[-2:]
         return [loose, blank._replace(prior=1 - loose.prior)]
-    return [_Hypothesis(1 - sum(each.prior for each in doubts), 1.0, 0.002, 0.002), *doubts]
+    return [_Hypothesis(1 - sum(each.prior for each in doubts), 1.0, slip, slip), *doubts]
+
+
+class _Models(NamedTuple):
+    """The hypotheses, and then the likeliest of them again with each use of the features."""
+
+    kinds: Indices  # (models,): the hypothesis of each
+    belief: Array  # (models,)
+    centre: Array  # (models, items)
+    loadings: list[Array]
+
+
+def _models(prior: Prior, hypotheses: list[_Hypothesis], items: Indices, scores: Array) -> _Models:
+    kinds, belief = list(range(len(hypotheses))), [each.prior for each in hypotheses]
+    centre = [prior.trend + each.trust * prior.offset for each in hypotheses]
+    loadings = [
+        prior.loose if each.loose else prior.loadings if each.trust else prior.blank
+        for each in hypotheses
+    ]
+    main = int(np.argmax(belief))
+    whole = belief[main]
+    for use in prior.features.uses(items, scores, centre[main]) if prior.features else ():
+        overlap = _OVERLAP_SD * (prior.offset - prior.offset.mean())
+        belief[main] -= whole * use.prior
+        kinds.append(main)
+        belief.append(whole * use.prior)
+        centre.append(centre[main] + use.offset)
+        loadings.append(np.column_stack([loadings[main], overlap, use.terms]))
+    return _Models(np.array(kinds), np.array(belief), np.array(centre), loadings)
 
 
 _SHARES = np.array([0.3, 0.6, 0.85, 0.96])  # of its scores, that an agent may take from a pattern
+_OVERLAP_SD = 0.3  # of the share of the history's log odds that features may make redundant
 _LIKELY = 24  # the patterns that are kept; the rest change little, and take time
 _NEWTON_STEPS = 12
 _EDGE = 1e-4  # keeps predictions off 0 and 1
@@ -73,6 +105,7 @@ class ItemForecast:
 
     mean: Array  # the expected score; for an item in the fit, predicted without its own scores
     dispersion: float  # a score's variance, as a share of mean × (1 − mean)
+    _beliefs: Array  # the posterior probability of each of `_hypotheses`, with features or without
     _curves: _Curves
     _rivals: Array  # (hypotheses, items): each hypothesis's expected scores
     _mixtures: tuple[_Mixture, _Mixture]  # of earlier agents, and of groups
@@ -80,17 +113,17 @@ class ItemForecast:
     @property
     def misfit(self) -> float:
         """The posterior probability that the history does not apply as it stands."""
-        return float(1 - self._curves.weights[0] * (1 - self._mixtures[1].weights.sum()))
+        return float(1 - self._beliefs[0] * (1 - self._mixtures[1].weights.sum()))
 
     @property
     def refuted(self) -> bool:
         """Whether the history probably applies only weakly, only within groups, or not at all."""
-        return bool(self._curves.weights[-3:].sum() > 0.5)
+        return bool(self._beliefs[-3:].sum() > 0.5)
 
     @property
     def history_weight(self) -> float:
         """The posterior probability of the hypotheses that use the history."""
-        return float(self._curves.weights[:-1].sum()) if len(self._mixtures[0].scores) else 0.0
+        return float(self._beliefs[:-1].sum()) if len(self._mixtures[0].scores) else 0.0
 
     @cached_property
     def slopes(self) -> Array:
@@ -140,36 +173,41 @@ def predict(
 ) -> ItemForecast:
     """Fit the mean `scores` of distinct `items`, each worth `counts` independent runs."""
     hypotheses = _hypotheses(prior)
-    belief, trust, guess, lapse, _ = np.array(hypotheses).T[..., None]
+    kinds, belief, centre, loadings = _models(prior, hypotheses, items, scores)
+    _, _, guess, lapse, _ = np.array(hypotheses)[kinds].T[..., None]
     span, counts = 1 - guess - lapse, counts / dispersion
-    loadings = [
-        prior.loose if each.loose else prior.loadings if each.trust else prior.blank
-        for each in hypotheses
-    ]
-    design = np.zeros((len(loadings), len(items), prior.loose.shape[1]))
+    sizes = [each.shape[1] for each in loadings]
+    design = np.zeros((len(loadings), len(items), max(sizes)))
     for own, each in zip(design, loadings, strict=True):
         own[:, : each.shape[1]] = each[items]
-    centre = prior.trend + trust * prior.offset
     terms, covariance, evidence, left_out = _laplace(
         design, centre[:, items], guess, span, scores, counts
     )
-    evidence += np.log(belief[:, 0])
-    sizes = [each.shape[1] for each in loadings]
+    evidence += np.log(belief)
     roots = [root[:k, :k] for root, k in zip(np.linalg.cholesky(covariance), sizes, strict=True)]
     shifts = [each @ own[: each.shape[1]] for each, own in zip(loadings, terms, strict=True)]
     weights, odds = _softmax(evidence), centre + np.array(shifts)
-    best = int(weights.argmax())
-    moderation = _moderation(loadings[best] @ roots[best])
+    # The plain hypotheses are about as uncertain as the best of them, which saves time.
+    plain, best = len(hypotheses), int(weights[: len(hypotheses)].argmax())
+    factors = [_moderation(loadings[h] @ roots[h]) for h in (best, *range(plain, len(kinds)))]
+    moderation = np.array(factors[:1] * plain + factors[1:])
     rivals = guess + span * expit(odds * moderation)
 
     mean = weights @ rivals
-    held_out = np.clip(guess + span * expit(left_out * moderation[items]), _EDGE, 1 - _EDGE)
+    held_out = np.clip(guess + span * expit(left_out * moderation[:, items]), _EDGE, 1 - _EDGE)
     without = _softmax(evidence[:, None] - _log_likelihood(held_out, scores, counts))
     mean[items] = (without * held_out).sum(axis=0)
     mean, agents = _mix(prior.agents, mean, items, scores, counts)
     mean, groups = _mix(prior.groups, mean, items, scores, counts)
-    curves = _Curves(weights, guess, span, odds, loadings, roots)
-    return ItemForecast(mean.clip(_EDGE, 1 - _EDGE), dispersion, curves, rivals, (agents, groups))
+    if prior.families is not None:
+        mean = followed(mean, prior.families, items, scores, counts)
+    curves, beliefs = (
+        _Curves(weights, guess, span, odds, loadings, roots),
+        np.bincount(kinds, weights),
+    )
+    return ItemForecast(
+        mean.clip(_EDGE, 1 - _EDGE), dispersion, beliefs, curves, rivals, (agents, groups)
+    )
 
 
 def _moderation(spread: Array) -> Array:

@@ -6,9 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.pool.factors import item_factors
+from adaptive.stats.pool.features import Features
+from adaptive.stats.pool.rare import earlier_risks, rare_outcome
 
 # Prior standard deviations in log odds: of a shift on all items, on a benchmark and on a family.
 _SHIFT_SD, _BENCHMARK_SD, _FAMILY_SD = 0.15, 0.6, 0.25
@@ -17,6 +20,7 @@ _SHIFT_SD, _BENCHMARK_SD, _FAMILY_SD = 0.15, 0.6, 0.25
 _BLANK_SD, _BLANK_FAMILY_SD = 1.6, 0.4
 _LOOSE_SD = 3.0  # of a shift on one group, for an agent whose groups depart
 _TREND_SD = 0.35  # of a factor on a trend, without a history
+_RISK_SD = 0.3  # of a factor on the log odds by which a rare outcome is likelier on some items
 _MAX_FAMILIES = 16  # the largest get a term each, which bounds the time of a fit
 _TAILS = (0.05, 0.1, 0.2)  # the shares of the items, at each end of a covariate, that form groups
 # The prior probabilities that a new agent follows one earlier agent, and that a group departs.
@@ -36,6 +40,7 @@ class Prior:
 
     If the history does not apply, they are `trend + blank @ u`. Beyond that, the agent may follow
     one of the earlier `agents`, and one of the `groups` of items may turn to passes or failures.
+    The `features` may add terms, and a rare outcome may gather in some of the `families`.
     """
 
     trend: Array  # (items,)
@@ -45,6 +50,9 @@ class Prior:
     agents: Patterns
     groups: Patterns
     seen: float = 0.05  # the probability that the agent has seen some of the answers
+    slip: float = 0.002  # the share of the runs that go against the surest prediction
+    features: Features | None = None
+    families: Indices | None = None
 
     @cached_property
     def loose(self) -> Array:
@@ -67,7 +75,10 @@ class Prior:
         agents, groups = (Patterns(p.scores[:, items], p.prior) for p in (self.agents, self.groups))
         rows = (each[items] for each in (self.trend, self.offset, self.loadings, self.blank))
         trend, offset, loadings, blank = rows
-        return Prior(trend, offset, loadings, blank, agents, groups, self.seen)
+        features = self.features and self.features.take(items)
+        families = None if self.families is None else self.families[items]
+        odds = trend, offset, loadings, blank
+        return Prior(*odds, agents, groups, self.seen, self.slip, features, families)
 
 
 def learn(
@@ -108,6 +119,36 @@ def learn(
     groups = departures([*groupings, tails(trend + offset)], items)
     prior = Prior(trend, offset, loadings, blank, agents, groups)
     return prior.with_terms(shared, np.zeros_like(shared))
+
+
+def learn_rare(
+    scores: Array,
+    runs: Array,
+    families: Indices,
+    covariates: Sequence[Array] = (),
+    benchmarks: Indices | None = None,
+) -> Prior | None:
+    """As `learn`, if passes or failures are rare in the history. Else None.
+
+    Then an item has too few cases for factors of its own, and its family says more of it.
+    """
+    scores_run = np.nan_to_num(scores) * runs
+    if not runs.any() or (outcome := rare_outcome(scores_run.sum() / runs.sum())) is None:
+        return None
+    risks = earlier_risks(scores_run if outcome else runs - scores_run, runs, families)
+    sign, prior = (
+        2 * outcome - 1,
+        learn(scores[:0], runs[:0], families, covariates, None, benchmarks),
+    )
+    level, odds = sign * logit(risks.mean()), sign * logit(risks)
+    return replace(
+        prior,
+        trend=np.full(len(odds), level),
+        offset=odds - level,
+        loadings=np.column_stack([prior.blank, _RISK_SD * (odds - level)]),
+        agents=Patterns(scores, np.full(len(scores), _FOLLOWS / len(scores))),
+        slip=0.0,
+    )
 
 
 def tails(values: Array, shares: Sequence[float] = _TAILS) -> Mask:

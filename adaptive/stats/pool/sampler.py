@@ -9,12 +9,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from adaptive.stats.arrays import Array, Indices
+from adaptive.stats.pool.rare import rare_outcome
 from adaptive.stats.pool.sample import Outlook
 
 # However sure its prediction and however high its cost, a run keeps these shares of an even chance,
 # before the chances are scaled to sum to 1. Lower floors save more if the predictions are right,
 # and widen the allowance for their being wrong.
 _SURE_FLOOR, _COSTLY_FLOOR = 0.85, 0.6
+_FOLLOWED = 0.4  # the share of the draws that go by the risk of a rare outcome; the rest are even
 _JITTER = 0.1  # items whose information is within this share of the best may be chosen
 
 
@@ -32,7 +34,11 @@ class Draw(NamedTuple):
 
 
 def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator) -> Draw:
-    """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor."""
+    """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor.
+
+    A rare outcome's cases are wanted too, so the chances are then a defensive mixture (Hesterberg,
+    1995) of even ones and ones in proportion to the risk.
+    """
     share = np.abs(weights) / outlook.runs
     mass, deviation = share * outlook.left, np.sqrt(outlook.mean * (1 - outlook.mean))
 
@@ -40,6 +46,8 @@ def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.G
         return np.maximum(values * mass.sum() / (mass @ values), floor)
 
     rate = risk = relative(deviation, _SURE_FLOOR)
+    if rare_outcome(np.average(outlook.expected, weights=np.abs(weights))) is not None:
+        rate = risk = 1 - _FOLLOWED + _FOLLOWED * relative(deviation**2, 0)
     if costs is not None:
         rate = risk * relative(costs**-0.5, _COSTLY_FLOOR)
     rate, risk = rate / (mass @ rate), risk / risk.mean()

@@ -1,0 +1,54 @@
+"""Columns of the items that predict their scores: their terms, and how much they help."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from adaptive.pools.settings import Predictor
+from adaptive.stats.arrays import Array
+from adaptive.stats.pool.features import Features, normal_scores
+from adaptive.stats.pool.prior import Prior, members
+from adaptive.stats.pool.sample import ItemSample, fit
+
+
+def features_of(predictors: Iterable[Predictor]) -> Features | None:
+    """None if no predictor tells any two items apart."""
+    found = [each for predictor in predictors for each in _columns(predictor) if np.ptp(each[0])]
+    if not found:
+        return None
+    columns, verdicts = zip(*found, strict=True)
+    return Features.of(np.column_stack(columns), np.array(verdicts))
+
+
+def _columns(predictor: Predictor) -> Iterator[tuple[Array, bool]]:
+    """Each column, and whether it is a verdict: a number from 0 to 1, as a score is."""
+    gaps = np.array([value is None for value in predictor.values])
+    yield normal_scores(1.0 * gaps), False
+    if gaps.all():
+        return
+    if not any(isinstance(value, str) for value in predictor.values):
+        numbers = np.array(predictor.values, float)
+        yield normal_scores(numbers), bool(np.nanmin(numbers) >= 0 and np.nanmax(numbers) <= 1)
+        return
+    codes = np.unique([str(v) for v in predictor.values if v is not None], return_inverse=True)[1]
+    labels = members(codes)
+    for label in labels[: 1 if len(labels) == 2 else None]:
+        numbers = np.full(len(gaps), np.nan)
+        numbers[~gaps] = label
+        yield normal_scores(numbers), False
+
+
+def gain(prior: Prior, features: Features | None, sample: ItemSample, weights: Array) -> float:
+    """The squared error of the predictions without the features, over that with them.
+
+    Each item of the scored `sample` is predicted from the others, and stands for those not drawn.
+    """
+    items, codes = np.unique(sample.item, return_inverse=True)
+    plain = replace(prior, features=None).take(items)
+    errors = [
+        (weights[sample.item] / sample.chance)
+        @ (sample.score - fit(each, codes, sample.score).forecast.mean[codes]) ** 2
+        for each in (plain, replace(plain, features=features and features.take(items)))
+    ]
+    return float(errors[0] / errors[1])
