@@ -52,8 +52,10 @@ def exit_code(result: "Result", *, has_target: bool) -> Exit:
         return Exit.ERROR
     if result.verdict:
         return {"pass": Exit.OK, "regression": Exit.BELOW, "undecided": Exit.SHORT}[result.verdict]
+    if result.decision == "undecided":
+        return Exit.SHORT
     if result.decision:
-        return {"above": Exit.OK, "below": Exit.BELOW, "undecided": Exit.SHORT}[result.decision]
+        return Exit.OK if result.decision == result.summary.hoped else Exit.BELOW
     if result.stop_reason in ("precision", "decided"):
         return Exit.OK
     if (

@@ -73,6 +73,11 @@ class Summary(Reported):
     _part = "summaries"
     _noun = "summary"
 
+    @property
+    def hoped(self) -> Decision:
+        """The answer to `Stop.above` that is good news."""
+        return "above"
+
     def compared(
         self,
         baseline: Baseline,

@@ -1,6 +1,6 @@
 """Columns of the items that predict their scores: their terms, and how much they help."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,16 +39,20 @@ def _columns(predictor: Predictor) -> Iterator[tuple[Array, bool]]:
         yield normal_scores(numbers), False
 
 
-def gain(prior: Prior, features: Features | None, sample: ItemSample, weights: Array) -> float:
-    """The squared error of the predictions without the features, over that with them.
+def gains(
+    prior: Prior, choices: Sequence[Features | None], sample: ItemSample, weights: Array
+) -> list[float]:
+    """The squared error of the predictions with no features, over that with each of the `choices`.
 
     Each item of the scored `sample` is predicted from the others, and stands for those not drawn.
     """
     items, codes = np.unique(sample.item, return_inverse=True)
-    plain = replace(prior, features=None).take(items)
-    errors = [
-        (weights[sample.item] / sample.chance)
-        @ (sample.score - fit(each, codes, sample.score).forecast.mean[codes]) ** 2
-        for each in (plain, replace(plain, features=features and features.take(items)))
-    ]
-    return float(errors[0] / errors[1])
+    plain = prior.take(items)
+
+    def error(features: Features | None) -> float:
+        own = replace(plain, features=features and features.take(items))
+        residuals = sample.score - fit(own, codes, sample.score).forecast.mean[codes]
+        return float(weights[sample.item] / sample.chance @ residuals**2) + 1e-12
+
+    without = error(None)
+    return [without / error(each) for each in choices]

@@ -8,14 +8,17 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.pool import Pool
-from adaptive.pools.predictors import features_of
+from adaptive.pools.predictors import features_of, gains
 from adaptive.pools.settings import History, Predictor
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.costs import Costs
+from adaptive.stats.pool.features import Features
 from adaptive.stats.pool.model_based import Calibration, calibrate
 from adaptive.stats.pool.prior import Prior, learn, learn_rare, members
+from adaptive.stats.pool.sample import ItemSample
 
 _GROUP_COST_SD = 1.0  # of a group's log cost about what was expected, in a trial's own deviations
+_LEAST_RUNS = 10  # to say anything of how much a predictor helps
 Parts = tuple[tuple[str, float], ...]  # groups' names and weights
 
 
@@ -62,7 +65,7 @@ class ScorePrior:
         part = np.array([dict(parts).get(name, 1.0) for name in self.groups.names])
         self.weights: Array = self.within * part[self.groups.codes] / part.sum()
         self._history, self._declared = history, np.array(costs, float)
-        self._earlier = history.unpack(len(items))
+        self._earlier, self._predictors = history.unpack(len(items)), predictors
         # A judge's verdicts are of this subject, so the replays of earlier agents go without.
         learned = self._learn(*self._earlier, np.arange(len(items)))
         self.model = replace(learned, features=features_of(predictors))
@@ -83,6 +86,16 @@ class ScorePrior:
         facts = scores, runs, families, covariates
         prior = learn_rare(*facts, groups) or learn(*facts, benchmarks=groups)
         return replace(prior, families=families)
+
+    @cached_property
+    def _alone(self) -> list[Features | None]:
+        return [features_of([each]) for each in self._predictors]
+
+    def gains(self, sample: ItemSample) -> list[float]:
+        """How much the predictors help on these scored runs: all together, and then each alone."""
+        if not self._predictors or len(sample.item) < _LEAST_RUNS:
+            return []
+        return gains(self.model, [self.model.features, *self._alone], sample, self.weights)
 
     @cached_property
     def calibration(self) -> Calibration | None:

@@ -9,9 +9,10 @@ import numpy as np
 
 from adaptive.core.errors import InputError
 from adaptive.core.frozen import Frozen
-from adaptive.kinds.abilities import subject_of, weights_of
+from adaptive.kinds.abilities import full_run_of, subject_of, weights_of
 from adaptive.kinds.simulated import Cost, Guess, SimulatedSubject
 from adaptive.simulate.endings import Ending, Likely, simulate
+from adaptive.simulate.judging import Judge, JudgeWorth, with_judge, worth
 from adaptive.simulate.subjects import equal_of, known_costs, logistic
 from adaptive.study.copies import copy_of
 from adaptive.study.study import Study, require_study
@@ -32,6 +33,7 @@ class Scenario(Frozen):
 
     That is a logistic curve, unless `like` describes it. `threshold` is its true value: a
     threshold, a horizon or a score. Where the subjects differ, it and `slope` are their medians.
+    `judge` is set where the studies had a judge's verdicts, whose price is not in `cost`.
     """
 
     threshold: float | None
@@ -42,6 +44,7 @@ class Scenario(Frozen):
     width: Likely
     stop_reasons: dict[str, int]
     like: str | None = None
+    judge: JudgeWorth | None = None
 
 
 def plan(
@@ -51,6 +54,7 @@ def plan(
     slope: float | None = None,
     cost: float | Cost | None = None,
     repeats: int = 20,
+    judge: tuple[float, float] | None = None,
 ) -> list[Scenario]:
     """The trials, cost and width that a whole study is likely to end with. Nothing is spent.
 
@@ -59,6 +63,9 @@ def plan(
     study's trials; a new study of one axis tries the middle of its range and three slopes. `cost`
     is one trial's, or a function of the trial. Without it, costs come from the study's told,
     declared or earlier ones.
+
+    `judge` is the agreement and the price of a judge that would grade every item of a score first.
+    A second scenario then has its verdicts as a predictor, and says whether they are worth it.
     """
     require_study(study)
     stop, gated = study.stop, study.design.has_margin
@@ -70,7 +77,13 @@ def plan(
             raise InputError(f"{name} must be above 0, not {value}")
     price = cost if cost is None or callable(cost) else lambda _: cost
     draws = _subjects(study, Guess(threshold, slope))
-    return [_scenario(study, draw, price, repeats) for draw in draws]
+    if judge is None:
+        return [_scenario(*_simulated(study, draw, price, repeats)) for draw in draws]
+    subjects, judged = _simulated(study, draws[0], price, repeats, Judge(*judge))
+    plain = _simulated(study, draws[0], price, len(judged))
+    items = len(study.design.pool.items if study.design.pool else ())
+    found = worth(Judge(*judge), plain[1], judged, items, full_run_of(study.measure))
+    return [_scenario(*plain), _scenario(subjects, judged).model_copy(update={"judge": found})]
 
 
 def _subjects(study: Study, guess: Guess) -> list[Draw]:
@@ -107,7 +120,9 @@ def _logistics(study: Study, guess: Guess, piloted: bool) -> list[Draw]:
     return [partial(logistic, design, axis.value(centre), each) for each in slopes]
 
 
-def _scenario(study: Study, draw: Draw, cost: Cost | None, repeats: int) -> Scenario:
+def _simulated(
+    study: Study, draw: Draw, cost: Cost | None, repeats: int, judge: Judge | None = None
+) -> tuple[list[SimulatedSubject], list[Ending]]:
     subjects: list[SimulatedSubject] = []
     endings: list[Ending] = []
     for seed in range(repeats):
@@ -115,8 +130,14 @@ def _scenario(study: Study, draw: Draw, cost: Cost | None, repeats: int) -> Scen
             break
         subjects.append(subject := draw(rng := np.random.default_rng(seed)))
         price = cost or subject.cost or known_costs(study.design, study.records, rng)
-        copy = copy_of(study.design, study.stop, seed)
-        endings.append(simulate(copy, subject, price, _MOST_TRIALS))
+        design = study.design
+        if judge:
+            design, subject = with_judge(design, subject, judge, rng)
+        endings.append(simulate(copy_of(design, study.stop, seed), subject, price, _MOST_TRIALS))
+    return subjects, endings
+
+
+def _scenario(subjects: list[SimulatedSubject], endings: list[Ending]) -> Scenario:
     trials, costs, widths, reasons = zip(*endings, strict=True)
     values = [subject.value for subject in subjects if subject.value is not None]
     return Scenario(

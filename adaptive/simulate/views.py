@@ -9,8 +9,9 @@ from adaptive.core.units import PERCENT, PLAIN, Unit, number, share
 from adaptive.report.answer import cost_unit
 from adaptive.report.charts import BLUE, GREEN, GREY, ORANGE, Chart, Guide, Line, Panel, Scale
 from adaptive.report.view import Figure, Table, View
-from adaptive.report.wording import count
+from adaptive.report.wording import count, sentences
 from adaptive.simulate.endings import Likely
+from adaptive.simulate.judging import JudgeWorth
 from adaptive.simulate.planning import Scenario
 from adaptive.simulate.recording import WORST_DOUBLINGS
 from adaptive.simulate.remains import Remaining
@@ -43,9 +44,25 @@ def to_go(found: Remaining | None, result: Result) -> str:
 
 def _subject(scenario: Scenario) -> str:
     value = number(scenario.threshold)
+    if scenario.judge:
+        return "the same, with the judge"
     if not scenario.like:
         return f"threshold {value}, slope {number(scenario.slope)}"
     return scenario.like if scenario.threshold is None else f"{scenario.like}, at {value}"
+
+
+def _judge(found: JudgeWorth) -> str:
+    text = (
+        f"A judge that agrees on {share(found.agreement)} of the items is worth about "
+        f"{count(round(found.trials), 'trial')}"
+    )
+    if found.saving is None:
+        return f"{text}. Give --cost to set that against its price."
+    return (
+        f"{text}, which cost {number(found.saving, 2)}, and its verdicts cost "
+        f"{number(found.cost)}. It is {'' if found.worth_it else 'not '}worth it: it pays for "
+        f"itself up to {number(found.fair_price, 2)} a verdict."
+    )
 
 
 def plan_view(name: str, scenarios: Sequence[Scenario], cost_basis: str) -> View:
@@ -62,7 +79,10 @@ def plan_view(name: str, scenarios: Sequence[Scenario], cost_basis: str) -> View
     priced = any(each.cost for each in scenarios)
     costs = f"Costs: {cost_basis}." if priced else "No cost is known: give --cost."
     return View(
-        sentence=f"{name}: the whole study, simulated. Medians, with 80% ranges.",
+        sentence=sentences(
+            f"{name}: the whole study, simulated. Medians, with 80% ranges.",
+            *(_judge(each.judge) for each in scenarios if each.judge),
+        ),
         tables=[Table(["subject", "trials", "cost", "width", "stops"], rows, costs).trimmed()],
     )
 

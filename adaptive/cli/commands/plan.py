@@ -18,6 +18,11 @@ def command(
         float | None, typer.Option(help="A guess: log odds for each unit or doubling.")
     ] = None,
     cost: Annotated[float | None, typer.Option(min=0, help="The cost of one trial.")] = None,
+    judge_agreement: Annotated[
+        float | None,
+        typer.Option(help="Is a judge that is right this often worth it, for a score?"),
+    ] = None,
+    judge_cost: Annotated[float, typer.Option(min=0, help="The cost of one verdict.")] = 0.0,
     repeats: Annotated[int, typer.Option(min=1, help="Simulated studies for each subject.")] = 20,
     overrides: Overrides = None,
     as_json: AsJson = False,
@@ -30,6 +35,9 @@ def command(
     from adaptive.spec import load_spec, setups
     from adaptive.study.study import Study
 
+    if judge_cost and judge_agreement is None:
+        raise typer.BadParameter("--judge-cost goes with --judge-agreement")
+    judge = None if judge_agreement is None else (judge_agreement, judge_cost)
     plans, texts = [], []
     for setup in setups(load_spec(spec, overrides=overrides or [])):
         study, basis = setup.study(journal=None), "as declared"
@@ -44,7 +52,9 @@ def command(
             basis = "as in the history"
         elif basis == "as declared" and setup.subject and not _declares_cost(study):
             price, basis = setup.subject.ceiling, "each trial at its ceiling"
-        scenarios = plan(study, threshold=threshold, slope=slope, cost=price, repeats=repeats)
+        scenarios = plan(
+            study, threshold=threshold, slope=slope, cost=price, repeats=repeats, judge=judge
+        )
         plans.append({"name": setup.name, "cost_basis": basis, "scenarios": scenarios})
         texts.append(as_text(plan_view(setup.name, scenarios, basis)))
     emit({"plans": plans}, "\n\n".join(texts), as_json=as_json)

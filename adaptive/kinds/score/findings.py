@@ -1,19 +1,21 @@
 """A score study's summary and health checks."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
 import numpy as np
 
+from adaptive.core.gate import Better
 from adaptive.core.interval import Interval, reported
 from adaptive.core.pool import Pool
 from adaptive.core.result import FINE, Check, Decision, Findings
-from adaptive.kinds.score.summary import FamilyScore, GroupScore, ScoreSummary
+from adaptive.kinds.score.summary import FamilyScore, GroupScore, PredictorGain, ScoreSummary
 from adaptive.pools.prior import ScorePrior
 from adaptive.pools.settings import ScoreSettings
 from adaptive.stats.arrays import Array, Mask
 from adaptive.stats.pool.model_based import LEAST_AGENTS
-from adaptive.stats.pool.sample import Outlook
+from adaptive.stats.pool.sample import ItemSample, Outlook
 
 Estimator = Callable[[Array], Interval[float]]  # of the sum with these weights
 
@@ -36,6 +38,9 @@ def report_findings(
     decision: Decision | None,
     surplus: int,
     full_cost: float | None,
+    gains: Sequence[float],
+    better: Better,
+    scored: ItemSample,
 ) -> Findings:
     summary = ScoreSummary(
         interval="model" if by_model else "design",
@@ -48,8 +53,17 @@ def report_findings(
         earlier_agents=len(settings.history.agents),
         families=_families(prior, outlook, estimate),
         groups=groups,
+        predictors=[
+            PredictorGain(name=it.name, known=len(it.values) - it.values.count(None), gain=gain)
+            for it, gain in zip_longest(settings.predictors, gains[1:])
+        ],
+        predictor_gain=next(iter(gains), None),
+        better=better,
         notes=settings.notes,
     )
+    runs = zip(scored.item.tolist(), scored.score.tolist(), strict=True)
+    cases = dict.fromkeys(pool.items[item].id for item, own in runs if summary.is_case(own))
+    summary = summary.model_copy(update={"cases": tuple(cases)})
     estimand = f"the score of a full run of {len(pool.items):,} items"
     if any(item.weight != 1 for item in pool.items):
         estimand += ", each by its weight"

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from adaptive.core.errors import InputError
+from adaptive.core.gate import Better
 from adaptive.core.interval import Interval, reported, tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Decision, Estimate, Findings
@@ -53,6 +54,7 @@ class ScoreMeasure(PoolMeasure):
         cost_aware: bool,
         focus: Focus,
         parts: Mapping[str, float],
+        better: Better,
     ) -> None:
         self._settings, self._pool, self._cost_aware = settings, pool, cost_aware
         self._index = {item.id: number for number, item in enumerate(pool.items)}
@@ -73,6 +75,8 @@ class ScoreMeasure(PoolMeasure):
         self._schedules = RefitSchedule(_GROWTH), RefitSchedule(_FINE_GROWTH)
         self._fit = [lru_cache(1)(self._fit_first) for _ in self._schedules]
         self._width_at = lru_cache(1)(self._first_width)
+        self._gains = lru_cache(1)(lambda count: self._prior.gains(self._state.first_scored(count)))
+        self._better = better
         self._outlooks: dict[bool, tuple[int, Outlook]] = {}
 
     def asked(self, trial: Trial) -> None:
@@ -309,6 +313,9 @@ class ScoreMeasure(PoolMeasure):
             decision=self._decide(stop),
             surplus=self._state.surplus,
             full_cost=self._costs.full_run(self._runs),
+            gains=self._gains(self._schedules[0].last),
+            better=self._better,
+            scored=self._state.first_scored(len(self._state.scored)),
         )
 
 

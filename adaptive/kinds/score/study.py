@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
+from adaptive.core.errors import InputError
 from adaptive.core.gate import Better, in_history
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
@@ -47,7 +48,8 @@ def score_study(
 
     `baseline`, `margin`, `better` and `deterministic` make a gate, as for `Study`. The baseline may
     also name an agent of the history. The result's value is then the change from it, and the
-    subject's own score is `summary.score`.
+    subject's own score is `summary.score`. With no baseline, `better="lower"` marks a rate of harm:
+    the good answer to `Stop.above` is "below", and the runs that score are listed as cases.
 
     `predictors` name columns of the items that are known before one runs: numbers, labels or a
     judge's verdicts, with gaps allowed. Like the history, they only guide and predict.
@@ -61,6 +63,8 @@ def score_study(
     `runs` is how often a full run tries each item: by default the `runs` column, else once.
     With `cost_aware`, cheap items are favoured. `columns` gives the tables' own column names.
     """
+    if better not in (None, *get_args(Better)):
+        raise InputError(f'better is "higher" or "lower", not {better!r:.80}')
     read = read_benchmark(
         items, history, interval, runs, columns, weight=weight, by=by, predictors=predictors
     )
@@ -70,7 +74,12 @@ def score_study(
         seed=seed,
         journal=journal,
         pool=read.pool,
-        target=Score(**dict(read.settings), focus=focus, group_weights=group_weights or {}),
+        target=Score(
+            **dict(read.settings),
+            focus=focus,
+            group_weights=group_weights or {},
+            better=better or "higher",
+        ),
         cost_aware=cost_aware,
         identity=identity,
         baseline=in_history(baseline, read.earlier, columns=columns, items=read.listed),

@@ -6,10 +6,11 @@ from statistics import fmean
 from typing import Literal, Self
 
 from adaptive.core.frozen import Frozen
-from adaptive.core.gate import Baseline
+from adaptive.core.gate import Baseline, Better
 from adaptive.core.interval import Interval
-from adaptive.core.result import ItemChange, Summary
+from adaptive.core.result import Decision, ItemChange, Summary
 from adaptive.pools.settings import IntervalKind
+from adaptive.stats.pool.rare import rare_outcome
 
 _LISTED_ITEMS = 20
 
@@ -43,12 +44,26 @@ class GroupScore(Interval[float]):
     change: Interval[float | None] | None = None
 
 
+class PredictorGain(Frozen):
+    """`gain` is the squared error of the predictions with no predictor, over that with this alone.
+
+    Each run is predicted from the others. So many items have a value that is `known`.
+    """
+
+    name: str
+    known: int
+    gain: float | None
+
+
 class ScoreSummary(Summary):
     """`interval` is the kind of interval given, and `score` the subject's own, less no baseline.
 
     `similar_items` is that score with the wider interval for other items like these, which
     also allows for the luck of a run. A full run has `full_trials` trials and is expected to cost
     `full_cost`. With a baseline, `families` and `changed_items` have the largest changes first.
+
+    `predictor_gain` is that of the `predictors` together. `cases` are the items with a run that
+    went the rare way or, if lower is `better`, that scored.
     """
 
     kind: Literal["score"] = "score"
@@ -66,7 +81,19 @@ class ScoreSummary(Summary):
     baseline_score: float | None = None
     change: Interval[float | None] | None = None
     changed_items: tuple[ItemChange, ...] = ()
+    predictors: tuple[PredictorGain, ...] = ()
+    predictor_gain: float | None = None
+    better: Better = "higher"
+    cases: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @property
+    def hoped(self) -> Decision:
+        return "below" if self.better == "lower" else "above"
+
+    def is_case(self, score: float | None) -> bool:
+        outcome = 1.0 if self.better == "lower" else rare_outcome(self.score.value)
+        return score is not None and outcome is not None and abs(score - outcome) <= 0.5
 
     def compared(
         self,

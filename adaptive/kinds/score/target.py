@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Positive
+from adaptive.core.gate import Better
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Measure
 from adaptive.kinds.score.measure import Focus, ScoreMeasure
@@ -20,6 +21,7 @@ class Score(ScoreSettings, Target):
     kind: Literal["score"] = "score"
     focus: Focus = "all"
     group_weights: dict[str, Positive] = {}
+    better: Better = "higher"
 
     any_order = True
 
@@ -42,13 +44,15 @@ class Score(ScoreSettings, Target):
         for name in self.group_weights.keys() - named:
             hint = suggest(name, sorted(map(str, named)))
             raise InputError(f"a weight is given for {name!r}, which is no group: {hint}")
-        return ScoreMeasure(self, pool, design.cost_aware, self.focus, self.group_weights)
+        return ScoreMeasure(
+            self, pool, design.cost_aware, self.focus, self.group_weights, self.better
+        )
 
     @property
     def has_costs(self) -> bool:
         return self.history.costs is not None
 
     def definition(self) -> dict[str, Any]:
-        """A resume may bring other history and predictors, which only guide, or a goal for each group."""
-        fields = self.model_dump(mode="json", exclude={"history", "predictors", "notes"})
+        """A resume may change the history and predictors, which only guide, or the goal."""
+        fields = self.model_dump(mode="json", exclude={"history", "predictors", "better", "notes"})
         return fields | {"focus": "index" if self.focus == "index" else "all"}

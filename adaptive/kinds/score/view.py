@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from adaptive.core.interval import Interval
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, share
+from adaptive.kinds.score.cases import cases_section, odds_sentence
 from adaptive.kinds.score.summary import GroupScore, ScoreSummary
 from adaptive.report.answer import GROUPS, cost_unit, decision, headline_of, saving
 from adaptive.report.charts import BLUE, GREY, INK, Chart, Row, Scale, forest
-from adaptive.report.view import Figure, Section, Table, View
+from adaptive.report.view import Fact, Figure, Section, Table, View
 from adaptive.report.wording import count, sentences
 from adaptive.study.study import Study
 
@@ -39,14 +40,34 @@ def study_view(study: Study, result: Result) -> View:
         *summary.notes,
     ]
     return View(
-        sentence=sentences(text, decision(study, result, PERCENT, "the score")),
+        sentence=sentences(
+            text, odds_sentence(summary), decision(study, result, PERCENT, "the score")
+        ),
         headline=found,
-        facts=saving(result, summary.full_trials, summary.full_cost),
+        facts=[*saving(result, summary.full_trials, summary.full_cost), *_facts(summary)],
         figure=_figure(study, summary),
         tables=[_groups(result, summary)] if summary.groups else [],
-        details=lambda: _sections(summary),
+        details=lambda: [cases_section(study, summary), _predictors(summary), *_sections(summary)],
         notes=notes,
     )
+
+
+def _facts(summary: ScoreSummary) -> Iterator[Fact]:
+    if summary.cases:
+        yield Fact("Cases", f"{len(summary.cases):,}", "items, listed in the report")
+    if summary.predictor_gain:
+        yield Fact("Predictors", f"{summary.predictor_gain:.1f}×", "less squared error")
+
+
+def _predictors(summary: ScoreSummary) -> Section:
+    best = sorted(summary.predictors, key=lambda each: -(each.gain or 0))
+    rows = [(each.name, each.known, each.gain and f"{each.gain:.1f}×") for each in best]
+    caption = (
+        "A gain is the squared error of the predictions with no predictor, over that with this one "
+        "alone. At 2×, a trial is worth about two, and at 1× the predictor does not help."
+    )
+    table = Table(["predictor", "items with a value", "gain"], rows, caption, "predictors")
+    return Section("Predictors", [table.trimmed()])
 
 
 def _figure(study: Study, summary: ScoreSummary) -> Figure:

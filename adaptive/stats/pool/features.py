@@ -17,11 +17,11 @@ from adaptive.stats.arrays import Array, Indices, Mask
 
 # Prior standard deviations in log odds: of one column's coefficient, where few matter, and of the
 # sum over all the columns, where all do.
-_FEW_SD, _ALL_SDS = 2.0, (0.8, 2.5)
+_FEW_SD, _ALL_SDS = 2.0, (1.1, 2.5)
 # The coefficient to expect for what the verdicts agree on, and its standard deviation.
 _VERDICT, _VERDICT_SD = 2.0, 1.0
 # The prior probabilities that few matter, that all do, and that the verdicts can be believed.
-_FEW, _ALL, _BELIEVED = 0.2, 0.25, 0.3
+_FEW, _ALL, _BELIEVED = 0.2, 0.35, 0.3
 _MOST_FEW, _MOST_COMPONENTS = 3, 16  # these bound the time of a fit
 
 
