@@ -22,6 +22,7 @@ from scipy.special import ndtr
 
 from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices, Mask
+from adaptive.stats.pool.rare import rare_outcome
 from adaptive.stats.pool.sample import Outlook
 from adaptive.stats.pool.sampler import Draw
 
@@ -94,6 +95,11 @@ def _interval(
     # Passes and failures put the estimate on a lattice, unless the predictions blur it. What is
     # left of half a step is a continuity correction.
     blur = np.std(reach * np.minimum(p, 1 - p)) / math.sqrt(len(errors))
+    if rare_outcome(np.average(outlook.expected, weights=np.abs(weights))) is not None:
+        # The cases among the items that were favoured make short steps, which blur it too.
+        item, chance = outlook.sample.item[random], outlook.sample.chance[random]
+        short = np.abs(weights[item]) / chance < np.abs(reach).max() / 2
+        blur = math.hypot(blur, np.linalg.norm(errors[short]) / len(errors))
     half = outlook.fit.forecast.dispersion * np.abs(reach).max() / len(errors) / 2
     correction = max(float(half - blur), 0.0)
     down = _excess(-errors, -extremes.min(), z, on_width)

@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from adaptive.stats.arrays import Array, Indices
 
 RARE = 0.08  # an outcome is rare below this rate
-_SHAPES = np.geomspace(0.05, 200, 7)[:, None]  # of the gamma distribution, each as likely
+_SHAPES = np.geomspace(0.03, 30, 7)[:, None]  # of the gamma distribution, each as likely
 _MOST = 0.9  # keeps a raised risk off 1
 
 

@@ -16,7 +16,9 @@ from adaptive.stats.pool.sample import Outlook
 # before the chances are scaled to sum to 1. Lower floors save more if the predictions are right,
 # and widen the allowance for their being wrong.
 _SURE_FLOOR, _COSTLY_FLOOR = 0.85, 0.6
-_FOLLOWED = 0.4  # the share of the draws that go by the risk of a rare outcome; the rest are even
+# The same for a rare outcome. An item is favoured once its risk is this many times the mean, so at
+# least half of the draws stay even, and they bound the rate where no case is expected.
+_RARE_FLOOR = 1.2
 _JITTER = 0.1  # items whose information is within this share of the best may be chosen
 
 
@@ -36,8 +38,8 @@ class Draw(NamedTuple):
 def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator) -> Draw:
     """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor.
 
-    A rare outcome's cases are wanted too, so the chances are then a defensive mixture (Hesterberg,
-    1995) of even ones and ones in proportion to the risk.
+    A rare outcome's cases are wanted too, so then the variance, which is the risk, replaces the
+    standard deviation.
     """
     share = np.abs(weights) / outlook.runs
     mass, deviation = share * outlook.left, np.sqrt(outlook.mean * (1 - outlook.mean))
@@ -47,7 +49,7 @@ def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.G
 
     rate = risk = relative(deviation, _SURE_FLOOR)
     if rare_outcome(np.average(outlook.expected, weights=np.abs(weights))) is not None:
-        rate = risk = 1 - _FOLLOWED + _FOLLOWED * relative(deviation**2, 0)
+        rate = risk = relative(deviation**2, _RARE_FLOOR)
     if costs is not None:
         rate = risk * relative(costs**-0.5, _COSTLY_FLOOR)
     rate, risk = rate / (mass @ rate), risk / risk.mean()
