@@ -19,6 +19,7 @@ class Selection(SelectionSettings, Target):
     kind: Literal["selection"] = "selection"
 
     any_order = True
+    takes_width = False
     subject_axis = CANDIDATE
 
     def build(self, design: Design) -> Measure:
