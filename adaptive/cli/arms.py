@@ -14,6 +14,7 @@ from adaptive.core.errors import InputError, suggest
 if TYPE_CHECKING:
     from adaptive.arms.live import LiveArm
     from adaptive.core.axis import Axis
+    from adaptive.core.pool import Pool
     from adaptive.report.output import Output
     from adaptive.spec import Spec
     from adaptive.study.study import Study
@@ -64,8 +65,12 @@ def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "LiveArm
     axes = [axis for axis in first.axes if axis.name != by]
     stems = [spec.path.stem for spec in specs]
     for spec in specs:
-        if spec.kind_table or spec.constraints or spec.forbidden:
-            raise InputError(_run_apart(spec))
+        if spec.constraints or spec.forbidden:
+            raise InputError(
+                f"{spec.path} has constraints or forbidden regions, so it cannot be an arm of a "
+                f"live run. Run each spec, as with `{_run(spec)}`, and give the two journals to "
+                "`adaptive compare`"
+            )
         for key in ("axes", "level", "guess"):
             if getattr(spec, key) != getattr(first, key):
                 raise InputError(
@@ -73,6 +78,8 @@ def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "LiveArm
                     "change one of them to agree with the other"
                 )
         pool = read_pool(spec.locate(spec.pool.table), spec.pool, axes) if spec.pool else None
+        if spec.kind_table:
+            pool = _items(spec)
         stem = spec.path.stem if len(set(stems)) == len(stems) else str(spec.path)
         for setup in setups(spec):
             if setup.subject is None:
@@ -105,19 +112,28 @@ def arms_of(specs: Sequence["Spec"], by: str | None) -> tuple[dict[str, "LiveArm
     }, axes
 
 
-def _run_apart(spec: "Spec") -> str:
-    """Why a spec cannot run as an arm, and the commands that compare it all the same."""
-    run = f"adaptive run {shlex.quote(str(spec.path))}"
-    if spec.kind_table:
-        return (
-            f"{spec.path} measures a whole benchmark, so it cannot be an arm of a live run. "
-            f"Measure the other subject first, and then `{run} --baseline OTHER.db` gives the "
-            "difference. Add `--margin M` there for a verdict"
+def _run(spec: "Spec") -> str:
+    return f"adaptive run {shlex.quote(str(spec.path))}"
+
+
+def _items(spec: "Spec") -> "Pool":
+    """The items of a spec that measures their mean score. Its runs of each are no limit here."""
+    from dataclasses import replace
+
+    from adaptive.core.pool import Pool
+    from adaptive.kinds.abilities import weights_of
+    from adaptive.spec import setups
+
+    study = setups(spec)[0].study(journal=None)
+    weights, pool = weights_of(study.measure), study.design.pool
+    if pool is None or weights is None or weights.min() < 0.999 * weights.max():
+        raise InputError(
+            f"{spec.path} measures something other than the plain mean of its items' scores, so "
+            "it cannot be an arm of a live run. Measure the other subject first, and then "
+            f"`{_run(spec)} --baseline OTHER.db` gives the difference. For a weighted score, a "
+            "[selection] of the two also gives it, live"
         )
-    return (
-        f"{spec.path} has constraints or forbidden regions, so it cannot be an arm of a live run. "
-        f"Run each spec, as with `{run}`, and give the two journals to `adaptive compare`"
-    )
+    return Pool(items=[replace(item, max_uses=None) for item in pool.items])
 
 
 def run_live(
