@@ -23,7 +23,7 @@ class Kind:
     show a summary, `evidence_views` show evidence, and `tools` read a summary's study as evidence.
     `commands` are added to the command line, and `spec_tables` to the keys of a spec. `benchmarks`
     set a study up for `adaptive eval` and `replay`, by the flag that asks for it; the one under ""
-    needs no flag.
+    needs no flag. `replays` are for the kinds whose replay is not that of one agent at a time.
     """
 
     targets: Mapping[str, str] = field(default_factory=dict)
@@ -35,6 +35,7 @@ class Kind:
     commands: Mapping[str, str] = field(default_factory=dict)
     spec_tables: Mapping[str, str] = field(default_factory=dict)
     benchmarks: Mapping[str, str] = field(default_factory=dict)
+    replays: Mapping[str, str] = field(default_factory=dict)
 
 
 @cache

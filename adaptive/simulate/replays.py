@@ -84,8 +84,8 @@ def replay(
     if not budgets or not all(0 < budget <= 1 for budget in budgets):
         raise InputError(f"a budget is a share above 0 and up to 1, such as 0.1; got {budgets}")
     budgets, notes = sorted(set(budgets)), list(runs.notes)
-    places = _places(runs, notes)
-    chosen = _chosen(runs, places, agents)
+    places = places_of(runs, notes)
+    chosen = chosen_agents(runs, places, agents)
     if not (priced := 2 * sum(_has_costs(runs.of(agent)) for agent in chosen) > len(chosen)):
         runs = replace(runs, cost=np.full(len(runs), np.nan))
     recordings = dict(_recordings(runs, chosen, kind, options, priced, bool(agents), notes))
@@ -129,7 +129,7 @@ def earlier_runs(runs: Runs, places: Mapping[str, Any], agent: str) -> Runs | No
     return runs.take(rows) if rows.any() else None
 
 
-def _places(runs: Runs, notes: list[str]) -> dict[str, Any]:
+def places_of(runs: Runs, notes: list[str]) -> dict[str, Any]:
     """The agents' dates if most have one, and otherwise their mean scores."""
     dates = {agent: runs.released[agent] for agent in runs.agents if agent in runs.released}
     if 2 * len(dates) > len(runs.agents):
@@ -139,7 +139,7 @@ def _places(runs: Runs, notes: list[str]) -> dict[str, Any]:
     return dict(zip(names, np.bincount(codes, runs.score) / np.bincount(codes), strict=True))
 
 
-def _chosen(runs: Runs, places: Mapping[str, Any], named: Sequence[str]) -> list[str]:
+def chosen_agents(runs: Runs, places: Mapping[str, Any], named: Sequence[str]) -> list[str]:
     """The agents that were named, else the later half of those with nearly full runs."""
     for name in named:
         if name not in runs.agents:

@@ -7,5 +7,6 @@ KIND = Kind(
     summaries={"selection": "adaptive.kinds.selection.summary:SelectionSummary"},
     views={"selection": "adaptive.kinds.selection.view:study_view"},
     benchmarks={"model": "adaptive.kinds.selection.benchmark:study"},
+    replays={"selection": "adaptive.kinds.selection.replay:replay"},
     spec_tables={"selection": "adaptive.kinds.selection.spec:SelectionTable"},
 )
