@@ -1,13 +1,16 @@
-"""The best of eight consecutive SWE-bench submissions, beside successive halving.
+"""The best of eight consecutive SWE-bench submissions, beside other methods.
 
     python -m benchmarks.selection [--studies N] [--interval design] [--field "no history"]
 
-Successive halving and equal shares run shared random items, and get the runs that the study took.
+`--banditeval PYTHON` names the interpreter of an environment that has that package.
 """
 
 import argparse
+import json
 import math
+import subprocess
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +20,7 @@ from adaptive.kinds.selection.target import Selection
 from adaptive.pools.settings import History
 from benchmarks.score.suites import cases
 
-COUNT, MARGIN = 8, 0.02
+COUNT, MARGIN, BUDGETS = 8, 0.02, (400, 800)
 NAMES = [f"c{k}" for k in range(COUNT)]
 
 
@@ -80,7 +83,7 @@ def _ahead(field, rng, order, lead):
 def _just_ahead(field, rng):
     """The hardest case: every other pick is wrong, and only just."""
     order = np.argsort(-_ease(field) - 0.3 * rng.random(field.scores.shape[1]))
-    return _ahead(_equal(field, rng), rng, order, 0.03)
+    return _ahead(_equal(field, rng), rng, order, MARGIN + 0.002)
 
 
 FIELDS = {
@@ -88,7 +91,7 @@ FIELDS = {
     "no history": lambda field, rng: field._replace(history=History()),
     "all equal": _equal,
     "the best passes the hardest items": lambda f, rng: _ahead(f, rng, np.argsort(_ease(f)), 0.04),
-    "one is 3 points above seven equals": _just_ahead,
+    "one is 2.2 points above seven equals": _just_ahead,
 }
 
 
@@ -103,29 +106,47 @@ def halving(scores, budget, rng, rounds=None):
     return alive[0]
 
 
-def measure(name, interval, studies):
-    rows = []
+def race(field, seed, interval):
+    """The study's result, and its picks at the `BUDGETS` and at its stop."""
+    study, picks = field.study(None, seed, interval), []
+    while trial := study.ask():
+        study.tell(trial, field.answer(trial))
+        if trial.id in BUDGETS:
+            picks.append(study.measure.findings(study.stop).summary.best)
+    result = study.result()
+    picks += [result.summary.best] * (len(BUDGETS) + 1 - len(picks))
+    return result, [NAMES.index(name) for name in picks]
+
+
+def banditeval(python, fields, budgets):
+    given = [
+        {"scores": f.scores.tolist(), "budgets": b} for f, b in zip(fields, budgets, strict=True)
+    ]
+    command = [python, "-P", Path(__file__).with_name("selection_peer.py")]
+    return json.loads(subprocess.check_output(command, input=json.dumps(given), text=True))
+
+
+def measure(name, interval, studies, peer):
+    """Each other method gets as many trials as the study took."""
+    fields, budgets, picks, held = [], [], {interval: []}, 0
     for seed in sorted(range(studies), key=lambda seed: seed % 8):  # a window's prior is reused
-        rng = np.random.default_rng(seed)
-        field = FIELDS[name](submissions(seed), rng)
-        study = field.study(None, seed, interval)
-        while trial := study.ask():
-            study.tell(trial, field.answer(trial))
-        result = study.result()
+        fields.append(field := FIELDS[name](submissions(seed), np.random.default_rng(seed)))
+        result, own = race(field, seed, interval)
         truth = dict(zip(NAMES, field.scores.mean(axis=1), strict=True))
-        held = all(
-            c.low - 1e-9 <= truth[c.name] <= c.high + 1e-9 for c in result.summary.candidates
-        )
-        picks = [
-            [NAMES.index(result.summary.best)],
-            *([halving(field.scores, result.trials, rng, r) for _ in range(20)] for r in (None, 1)),
-        ]
-        right = [np.mean([field.regret(k) <= MARGIN + 1e-9 for k in each]) for each in picks]
-        rows.append([result.trials, held, *right])
-    trials, *shares = np.array(rows).T
-    held, own, halved, equal = (f"{each.mean():.0%}" for each in shares)
-    cells = [name, interval, studies, f"{np.median(trials):,.0f}", own, halved, equal, held]
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+        each = result.summary.candidates
+        held += all(c.low - 1e-9 <= truth[c.name] <= c.high + 1e-9 for c in each)
+        picks[interval].append(own)
+        budgets.append([*BUDGETS, result.trials])
+    rng, cases = np.random.default_rng(0), list(zip(fields, budgets, strict=True))
+    for label, rounds in (("successive halving", None), ("equal shares", 1)):
+        picks[label] = [[halving(f.scores, n, rng, rounds) for n in b] for f, b in cases * 20]
+    picks |= banditeval(peer, fields, budgets) if peer else {}
+    median = np.median(budgets, axis=0)[-1]
+    print(f"{name}: median trials {median:,.0f}; all intervals hold in {held} of {studies}")
+    for label, rows in picks.items():
+        regret = np.array([[fields[n % studies].regret(k) for k in r] for n, r in enumerate(rows)])
+        means, right = 100 * regret.mean(axis=0), np.mean(regret[:, -1] <= MARGIN + 1e-9)
+        print(f"| {label} | {means[0]:.2f} | {means[1]:.2f} | {right:.0%} |", flush=True)
 
 
 def speed(interval, candidates=100, items=10_000, trials=1000):
@@ -158,6 +179,7 @@ def main():
     parser.add_argument("--studies", type=int, default=32)
     parser.add_argument("--interval", nargs="+", default=["design", "model"])
     parser.add_argument("--field", nargs="+", default=list(FIELDS), choices=FIELDS)
+    parser.add_argument("--banditeval")
     parser.add_argument("--speed", action="store_true")
     arguments = parser.parse_args()
     for interval in arguments.interval:
@@ -165,7 +187,7 @@ def main():
             speed(interval)
             continue
         for name in arguments.field:
-            measure(name, interval, arguments.studies)
+            measure(name, interval, arguments.studies, arguments.banditeval)
 
 
 if __name__ == "__main__":

@@ -7,13 +7,7 @@ import numpy as np
 from adaptive.core.trial import Outcome
 from adaptive.kinds.elicitation.mixture import CellModel
 from adaptive.kinds.elicitation.scoring import Cell, Weights
-from adaptive.kinds.elicitation.search import (
-    LogitPosterior,
-    cell_for_overall,
-    cell_for_task,
-    fit_posterior,
-    leaders,
-)
+from adaptive.kinds.elicitation.search import fit_posterior
 from adaptive.stats.arrays import Floats, Mask
 from adaptive.stats.refit import RefitSchedule
 
@@ -31,6 +25,8 @@ _LEAST_OVERALL, _MOST_OVERALL = 0.05, 0.5
 # With fewer search trials than this for each task, few tasks can get a winner of their own. So the
 # share also grows towards the most, which it reaches at one trial for each task.
 _THIN = 3
+# A cell with a tenth less gain than another is drawn about half as often.
+_GREED = 6
 
 
 def expected_rates(trials: Floats, successes: Floats) -> Floats:
@@ -42,9 +38,10 @@ def expected_rates(trials: Floats, successes: Floats) -> Floats:
 class _Acquisition:
     """The models as fitted at a refit, and each cell's gain given the counts since."""
 
-    def __init__(self, trials: Floats, successes: Floats) -> None:
-        self.overall: LogitPosterior = fit_posterior(trials, successes)
-        self._cells = CellModel(self.overall.main, trials, successes)
+    def __init__(self, weights: Floats, trials: Floats, successes: Floats) -> None:
+        overall = fit_posterior(trials, successes)
+        self.race, self.noise = overall.race(weights, trials), overall.rates * (1 - overall.rates)
+        self._cells = CellModel(overall.main, trials, successes)
         self._gain = np.zeros(trials.shape)
         self._counted = np.full(trials.shape[1], -1.0)  # each task's trials behind its gains
 
@@ -111,17 +108,24 @@ class Search:
 
     def choose(self, available: Mask | None, rng: np.random.Generator, planned: float) -> Cell:
         """`planned` is the number of trials that the whole search is expected to get."""
-        fit = self._acquisition or _Acquisition(*self.counts(self._schedule.last))
+        fit = self._acquisition or _Acquisition(self.weights, *self.counts(self._schedule.last))
         self._acquisition = fit
         usable = self._usable() if available is None else self._usable() & available
         solved = float(self.weights @ self.successes.any(0))
         thin = min((_THIN - planned / np.count_nonzero(self.weights)) / (_THIN - 1), 1)
         if rng.random() < max(_LEAST_OVERALL, _MOST_OVERALL * max(solved**2, thin)):
-            return cell_for_overall(fit.overall, 1.0 * self.started, self.weights, usable, rng)
-        # A trial in flight may settle its task, and a cell that gave an error may give another.
-        crowding = (1 + self._running) * (1 + self.started - self._trials)
-        gain = fit.gain(self._trials, self.successes) * self.weights / crowding
-        return cell_for_task(gain, usable, rng)
+            leader = int(np.where(usable.any(1), fit.race.value, -1).argmax())
+            chosen = fit.race.next(leader, usable.any(1), 1.0 * self.started.sum(1))
+            usable = usable & (np.arange(len(usable)) == chosen)[:, None]
+            # Neyman allocation: trials in proportion to a task's weight times its deviation.
+            odds = self.weights**2 * fit.noise / (self.started + 0.5) ** 2
+        else:
+            # A trial in flight may settle its task, and a cell that gave an error may give another.
+            crowding = (1 + self._running) * (1 + self.started - self._trials)
+            gain = usable * fit.gain(self._trials, self.successes) * self.weights / crowding
+            odds = (gain / (gain.max() + 1e-300)) ** _GREED
+        odds = ((odds + 1e-300) * usable).ravel()
+        return divmod(int(rng.choice(len(odds), p=odds / odds.sum())), len(self.weights))
 
     def marks(self) -> dict[str, int]:
         """The suffix of each checkpoint's policies, and its number of trials. The last has none."""
@@ -138,8 +142,8 @@ class Search:
             usable[cell] = False
         counts = self.counts(first)
         rates = fit_posterior(*counts).rates if self.by_mixed_model else expected_rates(*counts)
-        best, each = leaders(rates, self.weights, usable)
-        return best, each.tolist()
+        rates = np.where(usable, rates, -1e-9)
+        return int((rates @ self.weights).argmax()), rates.argmax(0).tolist()
 
     def policies(
         self, usage: Weights, absent: Collection[Cell]

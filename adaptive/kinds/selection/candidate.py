@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtr
 
 from adaptive.core.interval import Interval
 from adaptive.core.limits import MAX_ITEM_ERRORS
@@ -21,7 +22,9 @@ from adaptive.stats.pool.costs import Costs
 from adaptive.stats.pool.sample import ItemSample, Outlook, SampleFit, fit
 
 # A candidate runs in blocks, with one fit after each. A block is this share of its runs so far.
-_BLOCK_SHARE, _LEAST_BLOCK = 0.1, 5
+_BLOCK_SHARE, _LEAST_BLOCK = 0.15, 5
+# A posterior probability needs no allowance for looks, and the stop's is worth this much stretch.
+_SPARE_STRETCH = 1.5
 _FITS_KEPT = 12  # a fit takes about a kilobyte for each item
 
 
@@ -65,6 +68,21 @@ class Shared:
         if self.calibration:
             return model_based.estimate(outlook, self.prior.weights, z, self.calibration)
         return design_based.estimate(outlook, self.prior.weights, z)
+
+    def errors(self, outlook: Outlook, found: Interval[float], z: float) -> tuple[float, float]:
+        """The standard errors down and up that lie behind an `estimate`.
+
+        A model's are its posterior's, unless the replayed agents' errors ask for more than the
+        spare stretch. They leave room for a share of surprises of which none was met.
+        """
+        arms = np.array([found.value - found.low, found.high - found.value])
+        if not self.calibration or not (count := len(outlook.sample.item)):
+            return arms[0] / z, arms[1] / z
+        reach = min(self.calibration.multiplier(count, z), _SPARE_STRETCH * z)
+        least, most = outlook.bounds(self.prior.weights)
+        unseen = (most - least) * (1 - (2 * ndtr(-z)) ** (1 / count)) / z
+        down, up = np.maximum(arms / reach, unseen)
+        return down, up
 
 
 class Candidate:
@@ -153,16 +171,21 @@ class Candidate:
         outlook = Outlook(self._shared.runs, sample, self._fit(sample))
         known, predicted = ~np.isnan(sample.score), outlook.fit.forecast.mean[sample.item]
 
-        def had(score: Array) -> Interval[float]:
+        def had(score: Array) -> Outlook:
             filled = sample._replace(score=score)
             fitted = self._fit(filled) if self._shared.calibration else outlook.fit
-            return self._shared.estimate(Outlook(outlook.runs, filled, fitted), z)
+            return Outlook(outlook.runs, filled, fitted)
 
-        value, low, high = had(np.where(known, sample.score, predicted))
-        down = up = 0.0
+        likely, estimate = had(np.where(known, sample.score, predicted)), self._shared.estimate
+        _, low, high = found = estimate(likely, z)
         if (doubtful := hidden | ~known).any():
-            down = max(low - had(np.where(doubtful, 0.0, sample.score)).low, 0.0)
-            up = max(had(np.where(doubtful, 1.0, sample.score)).high - high, 0.0)
+            low = min(low, estimate(had(np.where(doubtful, 0.0, sample.score)), z).low)
+            high = max(high, estimate(had(np.where(doubtful, 1.0, sample.score)), z).high)
         slots: Indices = np.fromiter(self._slots.values(), np.intp, len(known))
-        residuals = sample.score - predicted
-        return Standing(value, low, high, down, up, slots[known], residuals[known])
+        return Standing(
+            Interval(found.value, low, high),
+            self._shared.errors(likely, found, z),
+            (found.low - low, high - found.high),
+            slots[known],
+            (sample.score - predicted)[known],
+        )

@@ -1,10 +1,11 @@
 """Gives the next run to the candidate that most needs it, until the pick is sure."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
 from adaptive.core.errors import InputError
+from adaptive.core.interval import Interval
 from adaptive.core.pool import Pool
 from adaptive.core.result import Decision, Estimate, Findings
 from adaptive.core.stop import Stop, StopReason
@@ -12,7 +13,7 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
 from adaptive.kinds.selection.candidate import Candidate, Shared, block_ends, block_start
-from adaptive.kinds.selection.model import Race, look_allowance, simultaneous_z
+from adaptive.kinds.selection.model import Standing, race_of, simultaneous_z
 from adaptive.kinds.selection.settings import CANDIDATE, SelectionSettings
 from adaptive.kinds.selection.summary import CandidateScore, SelectionSummary
 from adaptive.kinds.simulated import SO_FAR, Guess, SimulatedSubject
@@ -21,8 +22,11 @@ from adaptive.pools.state import RETRY, drawn
 from adaptive.pools.subject import draw_subject
 from adaptive.stats.arrays import Array
 from adaptive.stats.pool import design_based, model_based, sampler
+from adaptive.stats.race import Race
 
 _ERRORS_TO_GIVE_UP = 20  # a few stray errors are outweighed by more runs
+# Of a candidate's n model-based runs, this many times √n look for what the model would not expect.
+_PROBES = 1.5
 
 
 class SelectionMeasure(Measure):
@@ -44,7 +48,7 @@ class SelectionMeasure(Measure):
         self._named = {name: Candidate(name, self._shared) for name in names}
         self._candidates = list(self._named.values())
         self._latest = self._candidates[0]  # of the last run that was drawn
-        self._races: dict[bool, Race] = {}
+        self._races: dict[bool, tuple[list[Standing], Race]] = {}
 
     def asked(self, trial: Trial) -> None:
         if trial.item:
@@ -57,14 +61,17 @@ class SelectionMeasure(Measure):
             candidate = self._named[str(trial.context[CANDIDATE])]
             candidate.told(trial, self._index[trial.item.id], outcome)
 
-    def _race(self, stop: Stop, *, whole: bool) -> Race:
+    def _standings(self, stop: Stop, *, whole: bool) -> list[Standing]:
         z = simultaneous_z(stop.confidence, len(self._candidates))
-        standings = [each.standing(stop, z, whole=whole) for each in self._candidates]
-        kept = self._races.get(whole)
-        if not kept or any(a is not b for a, b in zip(kept.standings, standings, strict=True)):
-            extra = look_allowance(stop.confidence, self._looks, self._full_run)
-            self._races[whole] = Race(standings, self._full_run, z, self._settings.margin, extra)
-        return self._races[whole]
+        return [each.standing(stop, z, whole=whole) for each in self._candidates]
+
+    def _race(self, stop: Stop, *, whole: bool) -> Race:
+        standings, kept = self._standings(stop, whole=whole), self._races.get(whole)
+        if not kept or any(a is not b for a, b in zip(kept[0], standings, strict=True)):
+            margin, confidence = self._settings.margin, stop.confidence
+            race = race_of(standings, self._looks, self._full_run, margin, confidence)
+            self._races[whole] = standings, race
+        return self._races[whole][1]
 
     def _full_costs(self) -> Array | None:
         """What each candidate's full run would cost. None until that is known of all."""
@@ -73,7 +80,7 @@ class SelectionMeasure(Measure):
 
     def _pick(self, race: Race, stop: Stop) -> int:
         costs = self._full_costs() if self._settings.prefer == "cheapest" else None
-        return race.pick(stop.confidence, costs)
+        return race.pick(costs, stop.confidence)
 
     def choose(self, request: Request) -> Choice | None:
         for each in self._candidates:
@@ -85,7 +92,7 @@ class SelectionMeasure(Measure):
         stop = request.stop
         thrifty = self._cost_aware and (stop.max_trials is None or stop.max_cost is not None)
         candidate = self._next(stop, thrifty=thrifty)
-        return self._draw(candidate, thrifty=thrifty) if candidate else None
+        return self._draw(candidate, stop, thrifty=thrifty) if candidate else None
 
     def _next(self, stop: Stop, *, thrifty: bool) -> Candidate | None:
         latest = self._latest.state.started
@@ -94,20 +101,30 @@ class SelectionMeasure(Measure):
         started = np.array([each.state.started for each in self._candidates], float)
         if not started.all():
             return self._candidates[int(started.argmin())]
+        costs = self._full_costs() if thrifty else None
+        if costs is not None:
+            costs = costs + (costs.max() or 1) / 100  # a free run still takes time
         for whole in (False, True):
             race = self._race(stop, whole=whole)
-            gains = race.gains(self._pick(race, stop), started, stop.confidence)
-            if thrifty and (costs := self._full_costs()) is not None and costs.any():
-                gains /= np.maximum(costs, costs.max() / 100)  # a free run still takes time
-            if gains.max() > 0:
-                return self._candidates[int(gains.argmax())]
+            pick = self._pick(race, stop)
+            if (rivals := race.rivals(pick, stop.confidence)).any():
+                chosen = race.next(pick, rivals, started, costs)
+                if started[chosen] < self._full_run:
+                    return self._candidates[chosen]
         return None
 
-    def _draw(self, candidate: Candidate, *, thrifty: bool) -> Choice:
+    def _draw(self, candidate: Candidate, stop: Stop, *, thrifty: bool) -> Choice:
         outlook, weights = candidate.outlook(), self._shared.prior.weights
-        costs = candidate.costs.relative if thrifty else None
-        rng, record = np.random.default_rng([self._seed, candidate.state.started, 1]), None
-        if self._shared.calibration:
+        costs, started = candidate.costs.relative if thrifty else None, candidate.state.started
+        rng, record = np.random.default_rng([self._seed, started, 1]), None
+        probes = np.floor(_PROBES * np.sqrt([started, started + 1]))
+        if self._shared.calibration and probes[1] > probes[0]:
+            # What would overturn the pick: its failing a likely pass, or a rival's unlikely pass.
+            pick = self._candidates[self._pick(self._race(stop, whole=False), stop)]
+            room = outlook.mean if candidate is pick else 1 - outlook.mean
+            room = room * weights * outlook.left / outlook.runs
+            item = int(np.argmax(room / rng.exponential(size=len(room))))
+        elif self._shared.calibration:
             item = model_based.next_item(outlook, weights, costs, rng)
         else:
             draw = sampler.draw(outlook, weights, costs, rng)
@@ -129,13 +146,13 @@ class SelectionMeasure(Measure):
     def _ending(self, stop: Stop, *, whole: bool) -> StopReason | None:
         if not all(each.state.scored for each in self._candidates):
             return None
-        race, enough = self._race(stop, whole=whole), math.log(stop.confidence)
+        race = self._race(stop, whole=whole)
         pick = self._pick(race, stop)
-        if race.log_chances()[pick] >= enough:
+        if not race.rivals(pick, stop.confidence).any():
             return "decided"
         # More runs do not close the gap that errors leave.
-        stuck = np.delete(race.lead()[pick], pick).min() + race.margin < 0
-        if stuck and race.log_chances(hidden=False)[pick] >= enough:
+        stuck = race.safety[pick].min() < 0
+        if stuck and not replace(race, hidden=0.0).rivals(pick, stop.confidence).any():
             errors = sum(
                 len(each.state.failed.union(each.hidden(stop))) for each in self._candidates
             )
@@ -151,10 +168,11 @@ class SelectionMeasure(Measure):
 
     def estimate(self, stop: Stop) -> Estimate:
         race = self._race(stop, whole=True)
-        best = race.standings[self._pick(race, stop)]
-        low, high = best.low - best.hidden_down, best.high + best.hidden_up
-        value = best.value if len(best.slots) else None
-        return Estimate(value=value, low=low, high=high, width=high - low)
+        pick = self._pick(race, stop)
+        value, low, high = self._standings(stop, whole=True)[pick].score
+        return Estimate(
+            value=value if race.runs[pick] else None, low=low, high=high, width=high - low
+        )
 
     def subject(self, guess: Guess, rng: np.random.Generator) -> SimulatedSubject:
         if guess != Guess():
@@ -179,13 +197,16 @@ class SelectionMeasure(Measure):
 
     def findings(self, stop: Stop) -> Findings:
         race, settings = self._race(stop, whole=True), self._settings
-        chances, (first, last) = np.exp(race.log_chances()), race.ranks()
+        standings, best = self._standings(stop, whole=True), self._pick(race, stop)
+        z = simultaneous_z(stop.confidence, len(standings))
+        chances, (first, last) = race.chances(), race.ranks(z)
+        least = np.maximum(race.lead - z * race.error, -1)  # of each lead
+        np.fill_diagonal(least, 0)
         scores = [
             CandidateScore(
-                value=standing.value,
-                low=standing.low - standing.hidden_down,
-                high=standing.high + standing.hidden_up,
+                **dict(zip(("value", "low", "high"), standings[k].score, strict=True)),
                 name=each.name,
+                gap=Interval(race.value[k] - race.value[best], least[k, best], -least[best, k]),
                 trials=len(each.state.scored),
                 cost=each.spent,
                 full_cost=each.costs.full_run(self._shared.runs),
@@ -193,9 +214,9 @@ class SelectionMeasure(Measure):
                 rank_low=first[k],
                 rank_high=last[k],
             )
-            for k, (each, standing) in enumerate(zip(self._candidates, race.standings, strict=True))
+            for k, each in enumerate(self._candidates)
         ]
-        pick = scores[self._pick(race, stop)]
+        pick = scores[best]
         sure = [s for s in scores if s.probability >= stop.confidence and s.full_cost is not None]
         notes, costs = list(settings.notes), self._full_costs()
         if settings.interval == "model" and not self._shared.calibration:

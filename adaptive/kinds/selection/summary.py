@@ -11,12 +11,13 @@ from adaptive.pools.settings import IntervalKind
 class CandidateScore(Interval[float]):
     """The score of a candidate's full run. All the candidates' intervals hold at once.
 
-    `probability` is a lower bound on the chance that it is within the margin of the best. Its rank
-    is from `rank_low` to `rank_high`, where 1 is the best. It has spent `cost`, and its full run is
-    expected to cost `full_cost`.
+    `gap` is its score less the pick's, paired on the items that both ran. `probability` is the
+    confidence that it is within the margin of the best. Its rank is from `rank_low` to `rank_high`,
+    where 1 is the best. It has spent `cost`, and its full run is expected to cost `full_cost`.
     """
 
     name: str
+    gap: Interval[float]
     trials: int
     cost: float
     full_cost: float | None

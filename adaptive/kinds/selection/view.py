@@ -88,6 +88,7 @@ def _leaderboard(summary: SelectionSummary, result: Result) -> Table:
         (
             each.name,
             PERCENT.of(each) if each.trials else "not run",
+            PERCENT.change.of(each.gap) if each.trials and each.name != summary.best else None,
             _ranks(each),
             _at_least(each.probability),
             each.trials,
@@ -95,8 +96,19 @@ def _leaderboard(summary: SelectionSummary, result: Result) -> Table:
         )
         for each in summary.candidates
     ]
-    columns = ["candidate", "score (interval)", "rank", "within margin", "trials", "full run"]
-    caption = '"Within margin" is the least probability that it is within the margin of the best.'
+    columns = [
+        "candidate",
+        "score",
+        "against the pick",
+        "rank",
+        "within margin",
+        "trials",
+        "full run",
+    ]
+    caption = (
+        "A difference from the pick is in points, and paired on shared items. "
+        '"Within margin" is the least probability that it is within the margin of the best.'
+    )
     records = [each.model_dump() for each in summary.candidates]
     return Table(columns, rows, caption, GROUPS, records).trimmed()
 

@@ -7,7 +7,6 @@ from scipy.special import expit
 
 from adaptive.kinds.elicitation import scoring
 from adaptive.kinds.elicitation.holdout import HoldoutStage
-from adaptive.kinds.elicitation.search import leaders
 from adaptive.kinds.elicitation.stage import expected_rates
 
 
@@ -55,14 +54,14 @@ def test_every_draw_of_a_stream_follows_the_weights():
 
 
 def test_a_lucky_cell_overrules_the_leader_only_where_tasks_have_specialists():
-    trials, usable = np.full((6, 8), 40.0), np.ones((6, 8), bool)
+    trials = np.full((6, 8), 40.0)
     rates = expit(np.r_[1.0, np.zeros(5)])[:, None] * np.ones(8)
     odd = np.where(np.add.outer(np.arange(6), np.arange(8)) % 2, 0.1, 0.75)
     trials[1, 0] = 3
     for table, winner in ((rates, 0), (odd, 1)):
         successes = trials * table
         successes[1, 0] = 3
-        assert leaders(expected_rates(trials, successes), np.full(8, 1 / 8), usable)[1][0] == winner
+        assert expected_rates(trials, successes)[:, 0].argmax() == winner
 
 
 def test_a_task_that_was_barred_for_a_while_is_asked_again():

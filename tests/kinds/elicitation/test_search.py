@@ -7,7 +7,7 @@ import pytest
 from adaptive import Axis, InputError, Item, Outcome, Pool, Stop, Study, Trial
 from adaptive.kinds.elicitation.measure import STAGE
 from adaptive.kinds.elicitation.search import fit_posterior
-from adaptive.validity import elicit
+from adaptive.validity import elicit, run_elicitation
 
 DIGITS = Axis(name="digits", low=1, high=7, integer=True)
 
@@ -196,3 +196,13 @@ def test_a_journal_with_bare_stage_names_keeps_the_mixed_models_winners():
     picked = fit_posterior(*old.search.counts(130)).rates.argmax(0)
     kept = [task.winner for task in old.elicited(0.95).tasks]
     assert kept == [f"p{n}" for n in picked] != [task.winner for task in elicit(study).tasks]
+
+
+def test_the_best_prompt_is_found_on_a_pool_with_no_axis():
+    prompts = {
+        name: lambda trial, share=share: int(trial.item.id) % 10 < share
+        for name, share in {"poor": 2, "fair": 4, "good": 8}.items()
+    }
+    pool = Pool(items=[Item(str(n), {}) for n in range(200)])
+    found = run_elicitation(prompts, pool=pool, stop=Stop(max_trials=200), concurrency=1)
+    assert found.winner == "good" and found.uniform.low < 0.8 < found.uniform.high

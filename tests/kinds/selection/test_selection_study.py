@@ -4,11 +4,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.special import ndtri
 
 from adaptive import InputError, Item, Outcome, Pool, Stop, Study, plan, selection_study
-from adaptive.kinds.selection.candidate import block_ends
-from adaptive.kinds.selection.model import Race, Standing, correlations, look_allowance
+from adaptive.kinds.selection.model import Standing, correlations
 from adaptive.report.answer import study_view
 from adaptive.report.text import as_text
 
@@ -43,6 +41,7 @@ def test_it_picks_the_best_and_drops_the_hopeless():
     assert poor.trials < good.trials / 2 and result.trials < summary.full_trials * 0.6
     for rank, each in enumerate(summary.candidates, 1):
         assert each.low <= runs[each.name].mean() <= each.high
+        assert each.gap.low <= runs[each.name].mean() - 0.8 <= each.gap.high
         assert each.rank_low <= rank <= each.rank_high
     assert (result.value, result.low, result.high) == tuple(best)
     assert all(check.ok for check in result.health)  # several models are no drift
@@ -59,17 +58,6 @@ def test_a_budget_gives_a_pick_and_its_doubt():
     assert (result.trials, result.stop_reason) == (40, "max_trials")
     assert result.summary.best in runs and 0 < result.summary.probability < 0.95
     assert study_view(study, result).sentence.startswith("No pick is sure yet")
-
-
-@pytest.mark.parametrize("size", [50, 500, 10_000])
-@pytest.mark.parametrize("confidence", [0.9, 0.95, 0.99])
-def test_luck_passes_the_repeated_test_at_the_stated_rate(size, confidence):
-    looks = block_ends(size)
-    information = np.array(looks) / (size - np.array(looks))
-    steps = np.random.default_rng(0).normal(size=(20_000, len(looks)))
-    leads = np.cumsum(steps * np.sqrt(np.diff(information, prepend=0)), axis=1)
-    bound = (ndtri(confidence) + look_allowance(confidence, looks, size)) * np.sqrt(information)
-    assert 0.7 < (leads > bound).any(axis=1).mean() / (1 - confidence) < 1.15
 
 
 def test_a_lucky_start_decides_nothing():
@@ -92,6 +80,24 @@ def test_copies_are_paired_and_so_take_fewer_runs():
     alike = dict.fromkeys(unlike, unlike["a"])
     paired, apart = (play(selection_study(POOL, r, margin=0.05), r).trials for r in (alike, unlike))
     assert paired < 0.7 * apart
+
+
+@pytest.mark.slow
+def test_a_model_meets_a_candidate_that_passes_what_no_earlier_agent_did():
+    earlier = field(**{f"old {n}": 0.4 + n / 100 for n in range(14)})
+    history = [
+        {"agent": agent, "task_id": str(n), "score": int(score)}
+        for agent, scores in earlier.items()
+        for n, score in enumerate(scores)
+    ]
+    never = ~np.any(list(earlier.values()), axis=0)
+    runs = field(odd=0.45, usual=0.55)
+    runs["odd"] |= never
+    assert runs["odd"].mean() > 0.6
+    for seed in range(3):
+        study = selection_study(POOL, runs, history, interval="model", seed=seed)
+        summary = play(study, runs).summary
+        assert (summary.interval, summary.best) == ("model", "odd")
 
 
 def test_the_cheapest_within_the_margin():
@@ -161,15 +167,7 @@ def test_the_correlation_is_that_of_nested_samples_means():
     scores = rng.multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 2000)
     orders = [rng.permutation(scores) for _ in range(2000)]
     means = np.array([(order[:600, 0].mean(), order[:1200, 1].mean()) for order in orders])
-    standings = [
-        Standing(0, 0, 0, 0, 0, np.arange(n), scores[:n, k]) for k, n in enumerate((600, 1200))
-    ]
+    standings = [Standing(0, 0, 0, np.arange(n), scores[:n, k]) for k, n in enumerate((600, 1200))]
     assert correlations(standings, 2000)[0, 1] == pytest.approx(
         np.corrcoef(means.T)[0, 1], abs=0.05
     )
-
-
-def test_the_chance_of_two_unpaired_candidates_is_a_normal_tail():
-    a = Standing(0.54, 0.48, 0.60, 0, 0, np.arange(9), np.ones(9))
-    b = Standing(0.51, 0.43, 0.59, 0, 0, np.arange(9, 18), np.ones(9))
-    assert np.exp(Race([a, b], 100, 2, 0.02).log_chances()[0]) == pytest.approx(0.8413, abs=1e-4)
