@@ -250,6 +250,8 @@ def test_each_kind_has_its_own_words_and_fields_and_long_names_stay_apart(site, 
     page.goto(f"{site.url}/studies/{long}b")
     expect(page.get_by_label("Width, points")).to_have_value("10")
     expect(page.locator("#answer")).to_contain_text("target 10 points")
+    page.goto(f"{site.url}/studies/pick")
+    expect(page.locator("#controls label")).to_have_text(["Budget", "Most trials"])
 
 
 @pytest.mark.slow
