@@ -3,12 +3,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# Harbor needs Python 3.12 or later, and other versions of some libraries.
+HARBOR_PYTHON ?= $(PYTHON)
+HARBOR_VENV ?= .venv-harbor
 
 # The tests run a process for each core, so more threads would only compete.
 export OPENBLAS_NUM_THREADS := 1
 export OMP_NUM_THREADS := 1
 
-.PHONY: install demo test test-slow test-calibration test-live test-install docs-output lint clean
+.PHONY: install demo test test-slow test-calibration test-live test-harbor test-install docs-output lint clean
 
 install: $(VENV)/.installed-user
 	@echo 'To put the command on your PATH, run: . $(BIN)/activate'
@@ -28,6 +31,10 @@ test-calibration: $(VENV)/.installed-dev
 test-live: $(VENV)/.installed-all
 	PATH="$(abspath $(BIN)):$$PATH" tests/live/run
 
+test-harbor: $(HARBOR_VENV)/.installed
+	$(HARBOR_VENV)/bin/mypy --follow-imports=silent adaptive/integrations/harbor/*.py
+	$(HARBOR_VENV)/bin/python -m pytest -m harbor tests/cli/test_harbor.py
+
 test-install:
 	tests/install/run $(PYTHON) $(MORE_PYTHONS)
 
@@ -44,11 +51,18 @@ lint: $(VENV)/.installed-all
 	$(BIN)/lint-imports
 
 clean:
-	rm -rf $(VENV) .mypy_cache .pytest_cache .ruff_cache .import_linter_cache .hypothesis
+	rm -rf $(VENV) $(HARBOR_VENV) .mypy_cache .pytest_cache .ruff_cache .import_linter_cache .hypothesis
 
 $(VENV)/.created:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("This needs Python 3.11 or later. Name one with: make PYTHON=python3.13")'
 	$(PYTHON) -m venv $(VENV)
+	@touch $@
+
+$(HARBOR_VENV)/.installed: pyproject.toml constraints-harbor.txt
+	@$(HARBOR_PYTHON) -c 'import sys; sys.version_info >= (3, 12) or sys.exit("Harbor needs Python 3.12 or later. Name one with: make test-harbor HARBOR_PYTHON=python3.13")'
+	$(HARBOR_PYTHON) -m venv $(HARBOR_VENV)
+	$(HARBOR_VENV)/bin/python -m pip install --quiet --disable-pip-version-check \
+		-c constraints-harbor.txt -e '.[harbor]' hypothesis mypy pytest types-PyYAML
 	@touch $@
 
 extras-user := [inspect,tables,web]

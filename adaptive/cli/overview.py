@@ -5,7 +5,7 @@ from typing import Any
 from typer.core import TyperGroup
 
 JOBS = {
-    "Measure": ("demo", "eval", "init", "plan", "run"),
+    "Measure": ("demo", "eval", "harbor", "init", "plan", "run"),
     "Read a study": ("status", "report", "export", "serve"),
     "Compare and track": ("compare", "series", "monitor"),
     "Run trials with your own harness": ("ask", "tell", "work"),

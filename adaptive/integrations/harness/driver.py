@@ -58,7 +58,7 @@ class Driver:
 
     def tell(self, trial: Trial, outcome: Outcome) -> None:
         self._study.tell(trial, outcome)
-        turn = self._turns.pop(trial.id)
+        turn = self._turns.pop(trial.id, -1)  # one from an earlier run comes before all
         failed = 0 if outcome.error is None else self._streak.fail(turn, 1)
         if is_off_scale(outcome):
             self._study.halt("errors", outcome.error)

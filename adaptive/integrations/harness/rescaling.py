@@ -65,15 +65,20 @@ def _run(trial: Trial) -> object:
 
 
 class PaidRuns:
-    """The outcomes that were set aside, if they measure the same, and that the study lacks."""
+    """The outcomes that were set aside, if they measure the same, and that the study lacks.
+
+    `notes` are those of their journals.
+    """
 
     def __init__(self, study: Study) -> None:
         self._left: dict[object, list[Outcome]] = defaultdict(list)
+        self.notes: list[dict[str, Any]] = []
         seen = {detail(told, "uuid") for _, told, _ in study.records}
         for path in _aside(study.journal)[:-1] if study.journal else ():
             earlier = Study.open(path)
             if _measured(earlier.identity) != _measured(study.identity):
                 continue
+            self.notes += earlier.notes
             for trial, told, _ in earlier.records:
                 paid = detail(told, "grade") is not None or told.flag == "unscored"
                 if trial.item and paid and detail(told, "uuid") not in seen:

@@ -1,17 +1,27 @@
 """Reads a Harbor job, in which each attempt has a folder with a result.json."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from adaptive.core.trial import Outcome
+from adaptive.readers.about import content_hash, study_columns
 from adaptive.readers.binary import damage
+from adaptive.readers.files import parse_json, read_text
+from adaptive.readers.logs.inspect import CHOSEN
 from adaptive.readers.logs.log import Log, LoggedRun
 from adaptive.readers.logs.settings import endpoint
 
 Json = Mapping[str, Any]
 
 RESULT_FILE = "result.json"
+STUDY_FILE = "adaptive.json"  # in a study's job: its result, by dataset and by model
+ADHOC = "adhoc"  # the dataset of a task that was given alone
+REWARD = "reward"  # the headline among several
+CANCELLED = "CancelledError"
+DIGITS = 16  # of a task's checksum that are kept, as a table of runs does
+_MASKED = re.compile(r"\*{4}|^\$\{|^\[\w+]$")  # what a job's files have in place of a key
 
 
 def is_trial(document: Any) -> bool:
@@ -28,13 +38,19 @@ def trial_log(path: Path, trial: Json) -> Log:
         agent, config = trial["agent_info"], trial.get("config") or {}
         model, given = agent.get("model_info") or {}, config.get("agent") or {}
         name = "__".join(filter(None, [agent["name"], model.get("name")]))
-        log = Log(path, name, trial.get("source") or "adhoc", {trial["trial_name"]: _run(trial)})
-        log.scores = sorted(log.score_names, key=lambda name: name != "reward")
+        run = logged_run(trial)
+        log = Log(path, name, trial.get("source") or ADHOC, {trial["trial_name"]: run})
+        log.scores = sorted(log.score_names, key=lambda name: name != REWARD)
         log.model_settings = {
             "agent_version": agent.get("version"),
             "provider": model.get("provider"),
             "base_url": endpoint(given.get("base_url")),
             "kwargs": given.get("kwargs"),
+            "env": {
+                name: content_hash(value)
+                for name, value in (given.get("env") or {}).items()
+                if not _MASKED.search(value)
+            },
         }
         log.task_settings = {
             "timeout_multiplier": config.get("timeout_multiplier"),
@@ -42,10 +58,16 @@ def trial_log(path: Path, trial: Json) -> Log:
             "timeout": given.get("override_timeout_sec"),
             "extra_instructions": config.get("extra_instructions"),
         }
+        if (file := path.absolute().parent.with_name(STUDY_FILE)).is_file():
+            results = parse_json(read_text(file), file).get(log.task, {})
+            log.study = study_columns(results.get(given.get("model_name") or "", {}))
+            log.notes.append(CHOSEN)
+            if CANCELLED in (run.error or ""):  # the study ran it again
+                run.error = None
     return log
 
 
-def _run(trial: Json) -> LoggedRun:
+def logged_run(trial: Json) -> LoggedRun:
     """An agent's time-out or crash keeps its reward. One that Harbor calls invalid is an error."""
     steps = trial.get("step_results") or []
     error = "; ".join(
@@ -72,6 +94,6 @@ def _run(trial: Json) -> LoggedRun:
         },
         uuid=trial.get("id"),
         label=trial["trial_name"],
-        content=trial.get("task_checksum") or "",
+        content=(trial.get("task_checksum") or "")[:DIGITS],
         error=None if valid else error or "the verifier gave no valid reward",
     )

@@ -1,0 +1,75 @@
+"""Reads an outcome from a finished attempt."""
+
+from typing import Any
+
+from harbor.models.trial.result import TrialResult
+
+from adaptive.core.errors import suggest
+from adaptive.core.trial import Flag, Outcome
+from adaptive.integrations.harness.scale import Scale, unscored
+from adaptive.readers.logs.harbor import REWARD, logged_run
+
+_FLAGS: dict[str, Flag] = {
+    "AgentTimeoutError": "timeout",
+    "AgentSafetyRefusalError": "refused",
+    "ContentPolicyViolationError": "refused",
+    "ContextLengthExceededError": "cut_off",
+    "ContextWindowExceededError": "cut_off",
+    "OutputLengthExceededError": "cut_off",
+    "OutputTokenExceededError": "cut_off",
+}
+
+
+class RewardRule(Scale):
+    """A grade is an attempt's rewards by key, and `formula` names the one that counts."""
+
+    def scaled(self, grade: dict[str, float]) -> dict[str, Any]:
+        key = self.formula or (next(iter(grade)) if len(grade) == 1 else REWARD)
+        # Harbor counts a missing key as 0. Beside a reward that is not, it may be a misspelling.
+        if key in grade or (self.formula and not any(grade.values())):
+            return super().scaled(grade.get(key, 0))
+        return unscored(
+            f"an attempt has no reward {key!r}: {suggest(key, grade)}. "
+            "Name the one that counts with --scorer KEY"
+        )
+
+
+def cost_of(result: TrialResult, unit: str) -> float | None:
+    """An error with no usage is taken to have come before any call of the model."""
+    if unit == "seconds":
+        return _seconds(result)
+    sent, _, received, dollars = result.compute_token_cost_totals()
+    if sent is None and received is None and dollars is None:
+        return None if result.reward_valid else 0
+    return dollars if unit == "dollars" else ((sent or 0) + (received or 0)) or None
+
+
+def _seconds(result: TrialResult) -> float | None:
+    start, end = result.started_at, result.finished_at
+    return max((end - start).total_seconds(), 0) if start and end else None
+
+
+def outcome_of(result: TrialResult, rule: Scale, unit: str) -> Outcome:
+    """An error before the agent ran, as in building its environment, cannot hide an outcome."""
+    run = logged_run(result.model_dump(mode="json"))
+    raised = (each.exception_type for each in result.recorded_exceptions())
+    fields: dict[str, Any]
+    if run.error:
+        started = any(part.agent_execution for part in (result, *(result.step_results or ())))
+        fields = {"error": run.error, "ignorable": None if started else True}
+    else:
+        flag = next(filter(None, map(_FLAGS.get, raised)), None)
+        fields = {"flag": flag, "fingerprint": result.agent_info.version} | rule.scaled(run.scores)
+    sent, _, received, _ = result.compute_token_cost_totals()
+    return Outcome(
+        **fields,
+        cost=cost_of(result, unit),
+        seconds=_seconds(result),
+        usage={"input": sent or 0, "output": received or 0},
+        data={
+            "attempt": result.trial_name,
+            "uuid": run.uuid,
+            "item_hash": run.content,
+            "grade": run.scores or None,
+        },
+    )

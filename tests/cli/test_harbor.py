@@ -1,0 +1,301 @@
+"""`adaptive harbor` on Harbor's real trials. `make test-harbor` installs Harbor and runs these."""
+
+import io
+import json
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from adaptive import Study
+from adaptive.readers import load_runs
+
+pytestmark = [pytest.mark.harbor, pytest.mark.filterwarnings("ignore:Task.checksum")]
+
+SETUP = ["--agent", "doubles:Pretender", "--env", "doubles:Desk"]
+FULL = ["--width", "0.0001"]
+PRICE = 0.25
+
+
+def write_dataset(name="tasks", count=8, **special):
+    """Task N has the size N. `special` adds to the instruction of a task, such as `t3`."""
+    for size in range(1, count + 1):
+        for part in "environment", "tests":
+            (task := Path(name, f"t{size}")).joinpath(part).mkdir(parents=True, exist_ok=True)
+        (task / "tests/test.sh").write_text("true\n")
+        (task / "task.toml").write_text(f"[metadata]\nexpert_time_estimate_min = {2 ** (size / 2)}")
+        (task / "instruction.md").write_text(
+            json.dumps({"size": size} | special.get(task.name, {}))
+        )
+
+
+def calls():
+    return [line.split() for line in Path("calls").read_text().splitlines()]
+
+
+def job_of(ran):
+    """The job's result, as Harbor's viewer reads it."""
+    from harbor.viewer.scanner import JobScanner
+
+    folder = Path(ran.json["log"])
+    scanner, name = JobScanner(folder.parent), folder.name
+    assert scanner.get_job_config(name)
+    assert all(scanner.get_trial_result(name, each) for each in scanner.list_trials(name))
+    return scanner.get_job_result(name)
+
+
+@pytest.fixture
+def run(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("HARBOR_TELEMETRY", "0")
+    monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    shutil.copy(Path(__file__).with_name("harbor_doubles.py"), "doubles.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "doubles", raising=False)
+    write_dataset()
+    return lambda *more, model=5: cli("harbor", "tasks", *SETUP, "--model", model, "--json", *more)
+
+
+def plain_job(model, *more):
+    """Harbor's own mean, from a job in the folder `earlier`."""
+    from harbor.cli.jobs import jobs_app
+
+    where = ["-o", "earlier", "--job-name", str(model)]
+    jobs_app(
+        ["start", "-p", "tasks", *SETUP, "-m", str(model), *where, *more], standalone_mode=False
+    )
+    Path("calls").unlink()
+    (own,) = json.loads(Path(f"earlier/{model}/result.json").read_text())["stats"]["evals"].values()
+    return own["metrics"]
+
+
+def test_run_in_full_it_gives_harbors_own_mean(run):
+    write_dataset(t1={"raises": "AgentTimeoutError"}, t2={"rewards": {"reward": 0.5}})
+    metrics = plain_job(5, "-k", "2")
+    done = run(*FULL, "-k", 2)
+    assert metrics == [{"mean": pytest.approx(done.json["value"])}] == [{"mean": 3.5 / 8}]
+    assert Counter(size for _, size, _ in calls()) == {str(n): 2 for n in range(1, 9)}
+    assert (done.code, done.json["cost"], done.json["cost_unit"]) == (0, 16 * PRICE, "dollars")
+    assert [own.metrics for own in job_of(done).stats.evals.values()] == [metrics]
+    assert load_runs(done.json["log"]).is_selective is False
+    records = Study.open(done.json["journal"]).records
+    assert [told.flag for _, told, _ in records].count("timeout") == 2
+
+
+def test_a_partial_job_has_no_headline_and_a_resume_pays_only_for_the_rest(run):
+    short = run(*FULL, "--max-cost", 3 * PRICE, "-n", 1, "-k", 2)
+    assert (short.code, short.json["trials"], short.json["saved"]["full_run"]) == (3, 3, 16)
+    (own,) = job_of(short).stats.evals.values()
+    assert (own.n_trials, own.metrics, own.pass_at_k) == (3, [], {})
+    runs = load_runs(short.json["log"])
+    assert runs.is_selective and runs.estimate().value == short.json["value"]
+    done = run(*FULL, "-n", 3, "-k", 2)
+    assert (done.json["log"], done.json["value"], len(calls())) == (short.json["log"], 5 / 8, 16)
+    assert run(*FULL, "-k", 2).json["new_trials"] == 0
+
+
+def test_a_new_journal_measures_afresh(run):
+    first = run("--max-trials", 2, "--journal", "new.db")
+    Path("new.db").rename("old.db")
+    again = run("--max-trials", 2, "--journal", "new.db")
+    assert len(calls()) == 4 and first.json["log"] != again.json["log"]
+    taken = run("--journal", "third.db", "--job-name", Path(first.json["log"]).name)
+    assert "holds another job" in taken.json["error"]
+
+
+def test_jobs_serve_as_history_and_as_baseline(run):
+    write_dataset(count=24)
+    plain_job(22)
+    first = run("--history", "earlier", "--max-trials", 12, model=21)
+    assert "no earlier log" not in first.err
+    gate = ["--margin", 0.1, "--deterministic"]
+    worse = run("--history", "jobs", "--baseline", "earlier/22", *gate, model=2)
+    assert (worse.code, worse.json["verdict"]) == (4, "regression")
+    assert worse.json["trials"] < 24 and "no earlier log" not in worse.err
+    for baseline in first.json["log"], first.json["journal"]:
+        assert run("--baseline", baseline, *gate, model=1).code == 4
+    named = ["--baseline", "jobs", "--baseline-agent", "pretender__21"]
+    assert run(*named, *gate, model=1).code == 4
+    resumed = run("--history", "earlier", "--max-trials", 13, model=21)
+    assert resumed.json["new_trials"] == 1
+    Path("tasks/t3/tests/test.sh").write_text("false\n")
+    assert "'t3'" in run("--baseline", "earlier/22", *gate, model=3).json["error"]
+
+
+def test_the_jobs_folder_can_be_its_own_history(run):
+    run("--max-trials", 4, model=3)
+    run("--history", "jobs", "--max-trials", 3)
+    run("--max-trials", 2, model=7)
+    assert run("--history", "jobs", *FULL).json["value"] == 5 / 8
+    assert len(calls()) == 4 + 2 + 8
+
+
+def test_it_finds_a_horizon_from_the_expert_times(run):
+    write_dataset(count=16)
+    found = run("--horizon", "expert_time_estimate_min", "--max-trials", 12, model=8).json
+    assert found["low"] < 2**4.25 < found["high"]
+    Path("tasks/t3/task.toml").write_text("")
+    assert "t3" in run("--horizon", "expert_time_estimate_min").json["error"]
+
+
+def test_the_best_model_is_picked(run):
+    done = run("--margin", 0.02, "--model", 6, model="2,7")
+    assert (done.code, done.json["summary"]["best"]) == (0, "7")
+    assert len({(model, size) for model, size, _ in calls()}) == len(calls())
+    assert len(load_runs(done.json["log"]).agents) == len(job_of(done).stats.evals) == 3
+
+
+def test_several_datasets_are_a_suite(run):
+    write_dataset("others", count=4)
+    found = run("others", *FULL).json
+    assert {g["name"]: g["value"] for g in found["summary"]["groups"]} == {
+        "others": 1,
+        "tasks": 5 / 8,
+    }
+
+
+def test_harbors_options_choose_the_tasks_and_the_concurrency(run, monkeypatch):
+    monkeypatch.setenv("PAUSE", "0.5")
+    assert run(*FULL, "-x", "t[78]", "-n", 3).json["value"] == pytest.approx(5 / 6)
+    assert max(int(running) for *_, running in calls()) == 3
+
+
+@pytest.mark.parametrize("retries", [0, 1])
+def test_an_invalid_reward_is_an_error_whose_cost_counts(run, monkeypatch, retries):
+    monkeypatch.setenv("AT", "2:ApiRateLimitError")
+    found = run(*FULL, "-n", 1, "-r", retries, model=9).json
+    assert (found["value"], found["low"], found["errors"]) == (1, 1, 1 - retries)
+    assert found["cost"] == 9 * PRICE
+
+
+def test_an_error_that_may_hide_a_failure_counts_both_ways(run):
+    write_dataset(t1={"rewards": None})
+    found = run(*FULL, model=9).json
+    assert (found["low"], found["high"]) == (pytest.approx(7 / 8), 1)
+
+
+def test_an_outage_halts_the_study_and_costs_nothing(run, monkeypatch):
+    monkeypatch.setenv("NO_DESK", "1")
+    halted = run(*FULL, "--max-cost", 10, "-n", 1)
+    assert (halted.code, halted.json["cost"]) == (1, 0) and "no desk" in halted.json["stop_message"]
+    monkeypatch.delenv("NO_DESK")
+    done = run(*FULL).json
+    assert done["low"] == done["high"] == 5 / 8
+
+
+def test_a_budget_needs_a_price(run, monkeypatch):
+    monkeypatch.setenv("NO_PRICE", "1")
+    halted = run("--max-cost", 10, "-n", 1)
+    assert (halted.code, len(calls())) == (1, 1) and "no price" in halted.json["stop_message"]
+    assert run("--max-cost", 30, "-n", 1, "--cost", "tokens").json["cost"] == 30
+
+
+@pytest.mark.parametrize(
+    ("rewards", "flag", "value"),
+    [({"reward": 40}, "--score-range", "0:100"), ({"a": 1, "b": 0.4}, "--scorer", "b")],
+)
+def test_a_reward_that_cannot_be_read_stops_the_study_and_is_kept(run, rewards, flag, value):
+    write_dataset(**{f"t{n}": {"rewards": rewards} for n in range(1, 9)})
+    stopped = run(*FULL, "-n", 2)
+    assert stopped.code == 1 and flag in stopped.json["stop_message"] and len(calls()) <= 3
+    assert flag in run(*FULL).json["error"] and len(calls()) <= 3
+    done = run(*FULL, flag, value)
+    assert (done.json["value"], len(calls())) == (pytest.approx(0.4), 8)
+    assert job_of(done).stats.n_completed_trials == 8
+
+
+def in_a_process(before="", **variables):
+    start = f"import os, sys; sys.path.insert(0, ''); {before}\nfrom adaptive.cli.main import main"
+    command = ["harbor", "tasks", *SETUP, "--model", "5", "-n", "1", *FULL]
+    code = f"{start}; os.environ.update({variables}); main()"
+    return subprocess.run([sys.executable, "-c", code, *command], timeout=300).returncode
+
+
+@pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
+def test_a_signal_loses_only_the_attempt_in_flight(run, name, code):
+    assert in_a_process(AT=f"3:{name}") == code
+    done = run(*FULL)
+    assert (done.json["value"], done.json["errors"], len(calls())) == (5 / 8, 0, 9)
+    assert done.json["cost"] == PRICE * (8 if name == "SIGKILL" else 9)
+    assert len(load_runs(done.json["log"])) == 8
+
+
+def test_a_result_that_the_journal_never_heard_of_is_not_paid_for_again(run):
+    assert in_a_process("import adaptive; adaptive.Study.tell = lambda *_: os._exit(9)") == 9
+    done = run(*FULL)
+    assert "recovered" in done.err
+    assert (done.json["value"], done.json["cost"], len(calls())) == (5 / 8, 8 * PRICE, 8)
+
+
+@pytest.mark.parametrize(
+    ("file", "named"),
+    [("tasks/t2/tests/test.sh", "'t2'"), ("doubles.py", "doubles.py has changed")],
+)
+def test_an_edit_is_refused_unless_it_is_accepted(run, file, named):
+    run("--max-trials", 2)
+    Path(file).write_text(Path(file).read_text() + "EDITED = 1\n")
+    assert named in run(*FULL).json["error"] and len(calls()) == 2
+    done = run(*FULL, "--accept-changes")
+    assert len(calls()) == 8 and named in str(done.json["health"])
+
+
+@pytest.mark.parametrize(
+    "change", [("--ak", "effort=high"), ("--ae", "MODE=b"), ("--timeout-multiplier", 2), ()]
+)
+def test_another_agent_or_model_is_never_pooled(run, change):
+    model = 5 if change else 6
+    journal = run("--max-trials", 2).json["journal"]
+    refused = run(*change, "--journal", journal, model=model)
+    assert "different measurement" in refused.json["error"]
+    assert run(*change, "--max-trials", 1, model=model).json["journal"] != journal
+    assert len(load_runs("jobs").agents) == 2
+
+
+def test_another_version_of_the_agent_is_reported(run, monkeypatch):
+    run("--max-trials", 2)
+    monkeypatch.setenv("AGENT_VERSION", "2")
+    assert "More than one model or build" in str(run("--max-trials", 3).json["health"])
+
+
+def test_keys_reach_no_file_and_may_change(run, monkeypatch):
+    def with_keys(mark, *more):
+        keys = ["--ak", f"api_key=hush-{mark}-kwarg", "--ae", f"VENDOR_CREDENTIALS=hush-{mark}-env"]
+        return run(*keys, "-n", 1, *more)
+
+    monkeypatch.setenv("AT", "2:ApiRateLimitError")
+    first = with_keys("one", "--max-trials", 3, "--report", "report.html")
+    assert "said [key]" in first.err and "hush" not in first.out + first.err
+    files = [path for path in Path().rglob("*") if path.is_file()]
+    assert [path for path in files if b"hush-" in path.read_bytes()] == []
+    assert with_keys("two", "--max-trials", 5).json["journal"] == first.json["journal"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "words"),
+    [
+        (["--upload"], 2, "--upload is for a whole job"),
+        (["--no-such"], 2, "--no-such"),
+        (["-m", "6"], 2, "--model A,B"),
+        (["--disable-verification"], 2, "verified"),
+        (["./missing"], 1, "no folder of tasks"),
+        (["-i", "nothing"], 1, "No tasks matched"),
+        (["--agent", "doubles:Nobody"], 1, "Nobody"),
+        (["-k", "0"], 1, "n_attempts"),
+        (["-c", "max.yaml"], 1, "--metric mean"),
+    ],
+)
+def test_what_cannot_be_measured_is_refused_before_any_attempt(run, flags, code, words):
+    Path("max.yaml").write_text("metrics: [{type: max}]")
+    refused = run(*flags)
+    assert refused.code == code and words in refused.err and "Traceback" not in refused.err
+    assert not Path("calls").exists()
+
+
+def test_tasks_read_the_hosts_variables_only_with_consent(run, monkeypatch):
+    Path("tasks/t1/task.toml").write_text('[verifier.env]\nWHERE = "${HOME}"')
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    assert "--yes" in run().json["error"]
+    assert run("--yes", "--max-trials", 1).json["trials"] == 1
