@@ -86,7 +86,7 @@ class TrialRunner:
             except TransientError as error:
                 return await self._retried(error)
         except TrialError as error:
-            failed = self._failed(error)
+            failed = self._judged(error.outcome(), None)
             self.fatal = failed.error if isinstance(error, PermanentError) else None
             return failed
 
@@ -181,9 +181,6 @@ class TrialRunner:
             changes |= {"score": 0.0, "error": None, "ignorable": None}
         return outcome.model_copy(update=changes)
 
-    def _failed(self, error: TrialError) -> Outcome:
-        return self._judged(error.outcome(), None)
-
     def abandon(self, tell: Callable[[Trial, Outcome], None]) -> None:
         """Account for a trial that ends with no outcome.
 
@@ -205,7 +202,7 @@ class TrialRunner:
                 raise TrialError("the run was cancelled")
             return self._judged(checked(answer), None)
         except BaseException as error:
-            return self._failed(_fault(error))
+            return self._judged(_fault(error).outcome(), None)
 
 
 def _error(state: RetryCallState) -> Any:

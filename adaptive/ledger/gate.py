@@ -291,11 +291,6 @@ def _margin_check(
     return Check(name=MARGIN_CHECK, ok=not tight, message=text)
 
 
-def own_measure(measure: Measure) -> Measure:
-    """The subject's own measure, from what `gated` gave."""
-    return measure.own if isinstance(measure, Gated) else measure
-
-
 def gated(design: Design, measure: Measure) -> Measure:
     """The measure that answers for this design. It must not have seen a trial."""
     return Gated(measure, design, design.gate) if design.gate else measure

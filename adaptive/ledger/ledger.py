@@ -12,7 +12,7 @@ from adaptive.journal import events as ev
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Measure
 from adaptive.ledger.exposure import ExposureControl
-from adaptive.ledger.gate import gated, own_measure
+from adaptive.ledger.gate import Gated, gated
 from adaptive.ledger.sensitivity import Call, Sensitivity
 from adaptive.ledger.spend import Breach, Spend
 from adaptive.ledger.states import TRIAL, Phase, Status, Step
@@ -74,7 +74,7 @@ class Ledger:
 
     @property
     def measure(self) -> Measure:
-        return own_measure(self.deciding)
+        return whole.own if isinstance(whole := self.deciding, Gated) else whole
 
     @property
     def extremes(self) -> list[Measure]:

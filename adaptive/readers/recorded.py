@@ -20,7 +20,6 @@ from adaptive.readers.contexts import optional_numbers, read_contexts
 from adaptive.readers.roles import PROMPTS, ROLES, RUN_COSTS
 from adaptive.readers.rows import rows_where
 from adaptive.readers.runs import item_column
-from adaptive.readers.table import NO_SCORE
 from adaptive.stats.clusters import families_differ
 
 _SUBJECT_NAMES = tuple(dict.fromkeys(["subject", "agent", *ROLES["agent"], "identity"]))
@@ -147,12 +146,7 @@ def _outcomes(table: SourceTable) -> list[Outcome]:
 
 def scored_rows(table: SourceTable, skip_incomplete: bool = False) -> SourceTable:
     """A row with no score is an error if it names one. Else it is refused, or left out."""
-    blank = table.missing(score := table.score_column())
-    if error := table.find("error"):
-        blank &= np.array(table.text(error, optional=True)) == ""
-    if blank.any() and not skip_incomplete:
-        raise table.error(int(blank.argmax()), score, f"the score is missing; {NO_SCORE}")
-    return table.without(blank, score)
+    return table.filled(table.score_column(), skip_incomplete, or_error=True)
 
 
 def _items(table: SourceTable, contexts: Sequence[Context]) -> list[Item] | None:

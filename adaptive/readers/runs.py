@@ -17,13 +17,11 @@ from adaptive.readers.logs import Keep
 from adaptive.readers.roles import ABOUT, NAMES, OF_ATTEMPTS, ROLES, RUN_COSTS, WITHIN_TASK
 from adaptive.readers.run_table import Floats, Indices, Labels, Runs, encode
 from adaptive.readers.sources import Source, read_table, renamed_score
-from adaptive.readers.table import OWN_FLAGS, EmptyTable, SourceTable, key
+from adaptive.readers.table import OWN_FLAGS, SKIP, EmptyTable, SourceTable, key
 from adaptive.readers.trials import as_trials
 
 __all__ = ["Indices", "encode"]
 
-_SKIP = ". Fill it in, or leave such runs out with --skip-incomplete"
-_FAIL = ", or count them as failures with --missing-as-failure"
 _SAME = 1e-6  # two lengths that differ by less than this share were only rounded differently
 
 
@@ -210,7 +208,7 @@ def _join(
     if absent := [row for row, task in enumerate(ids) if task not in rows]:
         if not skip_incomplete or len(absent) == len(ids):
             raise runs.error(
-                absent[0], name, f"{tasks.name} has no length for {ids[absent[0]]!r}{_SKIP}"
+                absent[0], name, f"{tasks.name} has no length for {ids[absent[0]]!r}{SKIP}"
             )
         runs = runs.take(row for row, task in enumerate(ids) if task in rows)
         runs.notes.append(
@@ -221,19 +219,6 @@ def _join(
     needed = filter(None, (length, tasks.role("family")))
     tasks = replace(tasks, columns={name: tasks.values(name) for name in needed})
     return runs, tasks.take(rows[task] for task in ids if task in rows)
-
-
-def complete(
-    table: SourceTable, role: str, skip_incomplete: bool, *, or_error: bool = False
-) -> SourceTable:
-    """The rows that have a value for the role. `or_error` keeps those that name an error too."""
-    gaps = table.missing(name := column(table, role))
-    if or_error and gaps.any() and (errors := table.find("error")):
-        gaps &= table.missing(errors)
-    if gaps.any() and not skip_incomplete:
-        cause = f"the value is missing{_SKIP}{_FAIL * (role == 'score')}"
-        raise table.error(int(gaps.argmax()), name, cause)
-    return table.without(gaps, name)
 
 
 def load_runs(
@@ -261,7 +246,7 @@ def load_runs(
     check_renames([table], columns)
     table = as_trials(table)
     if keep != "all":
-        table = complete(table, "score", skip_incomplete, or_error=keep == "errors")
+        table = table.filled(column(table, "score"), skip_incomplete, or_error=keep == "errors")
     if not table.role("agent") and (name := table.find(*ROLES["agent"])):
         table = table.renamed({"agent": name})
     return _as_runs(table)
@@ -284,14 +269,15 @@ def read_runs(
         return source
     table, *joined = (open_table(each, columns) for each in (source, tasks) if each is not None)
     check_renames([table, *joined], columns)
-    table = complete(as_trials(table), "score", skip_incomplete)
+    table = as_trials(table)
+    table = table.filled(column(table, "score"), skip_incomplete)
     if joined:
         table, lengths = _join(table, joined[0], skip_incomplete)
         table.notes.extend(lengths.notes)
         if table.role("minutes"):
             table.notes.append(f"{table.name}: its own lengths give way to those of {lengths.name}")
     else:
-        lengths = table = complete(table, "minutes", skip_incomplete)
+        lengths = table = table.filled(column(table, "minutes"), skip_incomplete)
     runs = _as_runs(table, costs=costs)
     ids = runs.task.tolist()
     runs = replace(runs, minutes=_minutes(lengths, ids, runs.notes), table=None)

@@ -22,6 +22,7 @@ from adaptive.readers.files import (
     open_bytes,
     parse_json,
 )
+from adaptive.readers.logs.inspect_archive import read_archive
 from adaptive.readers.records import from_document, from_python, from_records, json_lines
 from adaptive.readers.roles import ROLES, WITHIN_TASK
 from adaptive.readers.table import EmptyTable, SourceTable, key
@@ -123,7 +124,7 @@ def _read_file(
             f"{path} is a journal, not a table: `adaptive export` writes its trials as a table"
         )
     if path.is_file() and kind(path) == ".eval":
-        return logs.from_archive(path)
+        return logs.from_document(path, read_archive(path))
     with open_bytes(path, limits.MAX_FILE_BYTES) as file:
         magic = file.read(4)
         if magic == b"PK\x03\x04":

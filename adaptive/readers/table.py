@@ -20,6 +20,8 @@ from adaptive.readers.roles import AMBIGUOUS, ROLES
 T = TypeVar("T")
 
 OWN_FLAGS = {"task": "--item", "item": "--item", "score": "--score"}  # others take --column
+SKIP = ". Fill it in, or leave such runs out with --skip-incomplete"
+_FAIL = ", or count them as failures with --missing-as-failure"
 NO_SCORE = "--skip-incomplete leaves it out; --missing-as-failure counts it as a failure"
 
 
@@ -221,10 +223,20 @@ class SourceTable:
         """The rows that have a value in each of `columns`, with a note about the others."""
         table = self
         for column in columns:
-            table = table.without(table.missing(column), column)
+            table = table._without(table.missing(column), column)
         return table
 
-    def without(self, gaps: NDArray[np.bool_], column: str) -> "SourceTable":
+    def filled(self, column: str, skip: bool, *, or_error: bool = False) -> "SourceTable":
+        """The rows that have a value, `or_error` too. Any other is refused, unless to `skip` it."""
+        gaps = self.missing(column)
+        if or_error and gaps.any() and (errors := self.find("error")):
+            gaps &= self.missing(errors)
+        if gaps.any() and not skip:
+            advice = SKIP + _FAIL * (column == self.role("score"))
+            raise self.error(int(gaps.argmax()), column, f"the value is missing{advice}")
+        return self._without(gaps, column)
+
+    def _without(self, gaps: NDArray[np.bool_], column: str) -> "SourceTable":
         """The table less the rows marked as `gaps` in a column, with a note about them."""
         if not gaps.any():
             return self

@@ -91,7 +91,7 @@ def test_several_axes_give_a_contour(cli):
 @pytest.mark.parametrize(
     ("change", "arguments", "cause"),
     [
-        ({"score": ""}, [], "t.csv, row 5, column 'score': the score is missing"),
+        ({"score": ""}, [], "t.csv, row 5, column 'score': the value is missing"),
         ({"size": "big"}, [], "t.csv, row 5, column 'size'"),
         ({"item": 0, "size": 99}, [], "item '0' has another value at row 2"),
         ({}, ["--where", "size=77"], "no row with size = 77"),

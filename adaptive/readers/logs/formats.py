@@ -11,15 +11,10 @@ from adaptive.core.errors import InputError
 from adaptive.readers.files import has_key, kind, parse_json, read_text
 from adaptive.readers.logs import evalplus, harbor, harness, helm, promptfoo, swe_bench
 from adaptive.readers.logs.inspect import inspect_log, is_inspect_log
-from adaptive.readers.logs.inspect_archive import read_archive
 from adaptive.readers.logs.log import Log
 
 # Inspect's indexes, and the journals that `adaptive eval` keeps in the log folder.
 _BESIDE_INSPECT = re.compile(r"(logs|listing|eval-set)\.json|.+_[0-9a-f]{12}\.db([.-].+)?")
-
-
-def from_archive(path: Path) -> list[Log]:
-    return [inspect_log(path, read_archive(path))]
 
 
 def from_lines(path: Path, first: Any, records: Iterable[tuple[int, Any]]) -> list[Log]:
