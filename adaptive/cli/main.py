@@ -27,7 +27,8 @@ def _version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def build() -> typer.Typer:
+def build(wanted: str = "") -> typer.Typer:
+    """The program. If the `wanted` command is known, the others are left out, to start sooner."""
     # Plain help: loading rich to draw boxes around it would double the wait.
     app = typer.Typer(
         cls=ByJob,
@@ -49,7 +50,7 @@ def build() -> typer.Typer:
 
     shared = (module.name for module in pkgutil.iter_modules(commands.__path__))
     paths = provided("commands") | {name: f"{commands.__name__}.{name}:command" for name in shared}
-    for name, path in sorted(paths.items()):
+    for name, path in [(wanted, paths[wanted])] if wanted in paths else sorted(paths.items()):
         command = pkgutil.resolve_name(path)
         settings = getattr(command, "context_settings", None)
         app.command(name, context_settings=settings)(_guarded(name, with_reading_flags(command)))
@@ -82,7 +83,7 @@ def _advised(message: str, name: str, arguments: dict[str, Any]) -> str:
     """An error's message, with only the advice that this command can follow."""
     if "--" not in message:
         return message
-    group: Any = typer.main.get_command(build())
+    group: Any = typer.main.get_command(build(name))
     flags = [flag for parameter in group.commands[name].params for flag in parameter.opts]
     return fitted(message, flags, spec=".toml" in str(arguments).lower())
 
@@ -114,7 +115,7 @@ def _explain(error: BaseException) -> str:
 
 def main() -> None:
     try:
-        build()(prog_name="adaptive")
+        build("".join(sys.argv[1:2]))(prog_name="adaptive")
     except AdaptiveError as error:  # from loading the kinds, before any command runs
         note(f"error: {error}")
         if "--json" in sys.argv:

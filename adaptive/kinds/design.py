@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from adaptive.core.axis import Axis
-from adaptive.core.errors import InputError, suggest
+from adaptive.core.errors import InputError, check_type, suggest
 from adaptive.core.frozen import Context, Frozen, Probability, as_stored
 from adaptive.core.gate import Gate
 from adaptive.core.limits import MAX_AXES, MIN_LEVEL
@@ -114,6 +114,7 @@ class Design(Frozen):
 
     def checked(self, context: Mapping[str, object]) -> Context:
         """`context` with a valid value for each axis. Other keys are left out."""
+        check_type("a context", context, Mapping, "a dict with a value for each axis")
         for axis in self.axes:
             if axis.name not in context:
                 names = [other.name for other in self.axes]

@@ -76,6 +76,7 @@ def test_every_mix_of_habits(
     assert_clean(read_runs(path))
 
 
+@pytest.mark.slow
 @settings(max_examples=50)
 @given(st.lists(st.tuples(st.text(), st.floats(allow_nan=False, allow_infinity=False)), min_size=1))
 def test_any_text_and_number_come_back(path, rows):

@@ -76,5 +76,5 @@ class Twins(RuleBasedStateMachine):
             assert (ours.low, ours.high) == pytest.approx((theirs.low, theirs.high), abs=0)
 
 
-TestTwins = Twins.TestCase
+TestTwins = pytest.mark.slow(Twins.TestCase)
 TestTwins.settings = settings(max_examples=25, stateful_step_count=30)

@@ -221,6 +221,7 @@ def test_a_level_at_the_edge_is_refused(level):
         (lambda axes: Study.open(Study(axes)), "journal must be a path"),
         (lambda axes: Study(axes, baseline=0.7, margin=1), "published value, low and high"),
         (lambda axes: Study(axes, baseline="a.db", identity={"a": 1}), "identity must be"),
+        (lambda axes: Study(axes).predict(3), "a context must be a dict"),
         (lambda axes: Study(axes).ask(ceiling=3), "ceiling must be a function"),
         (lambda axes: adaptive.run_blocking(bool, Study(axes)), "study must be"),
         (lambda _: adaptive.score_study([{"task_id": 1}], Stop()), "a table is a path"),

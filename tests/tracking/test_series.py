@@ -136,6 +136,7 @@ def test_journals_make_a_series_and_a_joint_report_folds_them(cli, write_spec, n
     assert "level was" in cli("series", ".", "--json").json["error"]
 
 
+@pytest.mark.slow
 def test_only_the_larger_pythia_models_learn_arithmetic(cli, shared_data):
     folder = shared_data / "pythia"
     found = cli("series", folder / "runs.csv.gz", "--at", folder / "agents.csv", "--json").json

@@ -68,6 +68,7 @@ def test_an_inspect_log(logs, form):
     assert "the score is 'match'; for another, such as 'includes'" in runs.notes[1]
 
 
+@pytest.mark.slow
 def test_a_folder_counts_a_copied_sample_once(logs, tmp_path):
     folder = shutil.copytree(logs, tmp_path / "logs")
     shutil.copy(next(folder.glob("*.eval")), folder / "retry.eval")
@@ -79,6 +80,7 @@ def test_a_folder_counts_a_copied_sample_once(logs, tmp_path):
     assert "passed over 2 other files" in runs.notes[-1]
 
 
+@pytest.mark.slow
 def test_an_unfinished_log_gives_what_it_has(logs, tmp_path):
     with (
         zipfile.ZipFile(next(logs.glob("*.eval"))) as whole,  # Inspect teaches zipfile its format
@@ -92,6 +94,7 @@ def test_an_unfinished_log_gives_what_it_has(logs, tmp_path):
     assert "did not finish" in runs.notes[1]
 
 
+@pytest.mark.slow
 def test_an_unknown_grade_is_not_a_failure(logs, tmp_path):
     log = json.loads(next(logs.glob("*_t_*.json")).read_text())
     sample = next(s for s in log["samples"] if (s["id"], s["epoch"]) == ("b", 2))
@@ -102,6 +105,7 @@ def test_an_unknown_grade_is_not_a_failure(logs, tmp_path):
     assert read_runs(tmp_path / "log.json", columns={"score": "includes"}).score.sum() == 4
 
 
+@pytest.mark.slow
 def test_evals_that_share_sample_ids_keep_their_tasks_apart(logs, tmp_path):
     log = json.loads(next(logs.glob("*_t_*.json")).read_text())
     for name in ("one", "two"):
