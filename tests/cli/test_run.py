@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
@@ -152,7 +153,7 @@ def test_a_report_never_replaces_a_journal(cli, write_spec):
     assert Path("s.db").read_bytes() == before
 
 
-@pytest.mark.parametrize("kind", SubjectKind)
+@pytest.mark.parametrize("kind", get_args(SubjectKind))
 def test_init_writes_a_valid_spec_once(cli, kind):
     assert cli("init", "--kind", kind).code == 0
     (setup,) = setups(load_spec("study.toml"))
@@ -162,7 +163,7 @@ def test_init_writes_a_valid_spec_once(cli, kind):
     assert Path("study.toml").read_text() == "mine"
 
 
-@pytest.mark.parametrize("study", Builtin)
+@pytest.mark.parametrize("study", get_args(Builtin))
 def test_init_writes_each_built_in_study(cli, study):
     assert cli("init", "--study", study).code == 0
     assert setups(load_spec("study.toml"))[0].study(journal=None).ask().context
