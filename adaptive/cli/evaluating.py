@@ -69,6 +69,9 @@ def measure(
         str | None, _named("KEY", "Find the time horizon; this key holds a human's minutes.")
     ] = None,
     family: Annotated[str | None, _named("KEY", "The key that groups like samples.")] = None,
+    predictors: Annotated[
+        list[str] | None, _named("KEY,...", "Keys of the metadata that may predict the scores.")
+    ] = None,
     above: Annotated[
         float | None, typer.Option(help="Decide whether the value is above this.")
     ] = None,
@@ -129,7 +132,7 @@ def measure(
     chosen = {flag: key for flag, key in (("axis", axis), ("horizon", horizon)) if key}
     if len(chosen) > 1:
         raise typer.BadParameter("give --axis or --horizon, not both")
-    models = sorted(filter(None, map(str.strip, ",".join(model or ()).split(","))))
+    models = sorted(_listed(model))
     if several := len(models) > 1:
         asked = {**chosen, "baseline": baseline, "width": width, "above": above, "summary": summary}
         if other := next((name for name, value in asked.items() if value is not None), None):
@@ -139,7 +142,7 @@ def measure(
         raise typer.BadParameter("--cheapest picks among several models: give --model A,B")
     elif margin is not None and (baseline is None or above is not None):
         raise typer.BadParameter("--margin goes with --baseline, and takes the place of --above")
-    if (agent or better or deterministic) and baseline is None:
+    if (agent or (better and chosen) or deterministic) and baseline is None:
         raise typer.BadParameter(
             "a baseline's agent, --better and --deterministic go with --baseline"
         )
@@ -172,6 +175,7 @@ def measure(
         history=history,
         reading=reading,
         family=family,
+        predictors=_listed(predictors),
         scorer=scorer,
         metric=metric,
         cost=cost,
@@ -217,6 +221,11 @@ def with_shared_flags(command: Callable[..., None]) -> Callable[..., None]:
     settings = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
     command.context_settings = settings  # type: ignore[attr-defined]
     return command
+
+
+def _listed(given: list[str] | None) -> list[str]:
+    """The names in a flag that may be repeated, or hold several with commas between."""
+    return list(filter(None, map(str.strip, ",".join(given or ()).split(","))))
 
 
 def _weights(given: list[str]) -> dict[str, float]:

@@ -128,10 +128,12 @@ def renumbered(history: Runs, items: Runs, notes: list[str]) -> Runs:
 
 
 def read_predictors(
-    items: SourceTable | Pool, names: Iterable[str], notes: list[str]
+    items: SourceTable | Pool, names: Iterable[str | Predictor], notes: list[str]
 ) -> tuple[Predictor, ...]:
     """The items' columns of these names. Those of a pool are the keys of its items' `data`."""
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    if read := [each for each in listed if isinstance(each, Predictor)]:  # by a harness
+        return tuple(read)
     if not all(isinstance(name, str) for name in listed):
         raise InputError(f'predictors is a list of columns such as ["judge"], not {names!r:.80}')
     if not listed:

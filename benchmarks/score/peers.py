@@ -12,17 +12,21 @@ from benchmarks.score.accuracy import SWE, header, row, subset_variance
 from benchmarks.score.suites import cases
 
 
+def driven(python, driver, arrays):
+    """What a driver in this folder makes of the arrays."""
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(Path(folder, "in.npz"), **arrays)
+        command = [python, "-I", Path(__file__).with_name(driver), "in.npz", "out.json"]
+        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        return json.loads(Path(folder, "out.json").read_text())
+
+
 def peers(python):
     arrays = {}
     for block, (history, group) in enumerate(groupby(cases(SWE), lambda case: case.history)):
         arrays[f"new{block}"] = new = np.array([case.scores for case in group])
         arrays[f"history{block}"] = history.unpack(new.shape[1])[0]
-    with tempfile.TemporaryDirectory() as folder:
-        np.savez(Path(folder, "in.npz"), **arrays)
-        driver = Path(__file__).with_name("peer_driver.py")
-        command = [python, "-I", driver, "in.npz", "out.json"]
-        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        found = json.loads(Path(folder, "out.json").read_text())
+    found = driven(python, "peer_driver.py", arrays)
     subset = np.array([subset_variance(case.scores, 50) for case in cases(SWE)])
     header("Method", "Studies", "Error", "Bias", "Efficiency", "By width", "Coverage")
     for name, rows in found.items():

@@ -11,6 +11,7 @@ from adaptive.simulate import play
 from adaptive.study.copies import copy_of
 from benchmarks import published
 from benchmarks.score.accuracy import header, row, subset_variance
+from benchmarks.score.peers import driven
 
 
 class Case(NamedTuple):
@@ -131,3 +132,18 @@ def predictors(scale):
     header("Predictors", "Labels", *COLUMNS)
     for name in SETTINGS:
         measure(name, round(400 * scale))
+
+
+def judge_peers(python, scale):
+    """Where the predictors are verdicts, the peers are given their mean."""
+    header("Predictors", "Method", *COLUMNS)
+    for name, (make, trials) in SETTINGS.items():
+        if make in (evouna, msts, fooled):
+            arrays = {
+                "scores": np.array([case.scores for case in make()], float),
+                "guesses": np.array([case.columns.mean(axis=1) for case in make()]),
+                "size": trials,
+                "studies": round(400 * scale),
+            }
+            for method, found in driven(python, "judge_driver.py", arrays).items():
+                row(name, method, *figures(found, make(), trials))

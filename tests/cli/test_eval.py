@@ -215,3 +215,16 @@ def test_a_threshold_is_gated_against_the_journal_of_an_earlier_eval(run):
 def test_a_retry_is_no_further_sample(run, cli):
     ran = cli("eval", "bench.py", "--model", "mockllm/3", *QUIET, "-Tsizes=2", "-Tbroken=true")
     assert "Ran 2 of 2 samples" in ran.out
+
+
+@pytest.mark.slow
+def test_predictors_are_keys_of_the_metadata_and_a_low_rate_can_be_the_good_answer(run):
+    asked = "-T", "sizes=60", "--above", 0.4, "--better", "lower"
+    done = run(*asked, "--predictors", "size,easy")
+    summary = done.json["summary"]
+    assert (done.code, done.json["decision"]) == (0, "below")
+    assert [each["name"] for each in summary["predictors"]] == ["size", "easy"]
+    assert set(summary["cases"]) <= {"1", "2", "3"}
+    assert run(*asked).json["journal"] == done.json["journal"]
+    refused = run("--predictors", "sise")
+    assert refused.code == 1 and "'size'" in refused.out + refused.err

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from adaptive.core.errors import InputError, suggest
 from adaptive.integrations.harness.history import LoggedHistory
 from adaptive.integrations.harness.request import EvalRequest
 from adaptive.integrations.harness.scale import Scale
+from adaptive.pools.settings import Predictor
+from adaptive.pools.tables import read_predictors
 from adaptive.readers.logs.log import flatten
+from adaptive.readers.records import from_records
 from adaptive.readers.roles import ROLES
 
 GROUP = "headline_group"  # the items' column, if the headline is the mean of groups' means
@@ -65,3 +69,19 @@ class Part:
         if family and len(set(families := list(map(str, self.fields[family])))) > 1:
             items["task_family"] = families
         return items
+
+
+def predictors_of(
+    parts: Sequence[Part], keys: Sequence[str], notes: list[str]
+) -> tuple[Predictor, ...]:
+    """These keys of the metadata, in a table of their own, so that a key "cost" is no price."""
+    known = dict.fromkeys(key for part in parts for key in part.fields)
+    if unknown := next((key for key in keys if key not in known), None):
+        hint = suggest(unknown, known) if known else "they have none"
+        raise InputError(f"--predictors: the samples have no {unknown!r} in their metadata; {hint}")
+    rows = (
+        (f"sample {name}", {k: p.fields[k][n] for k in keys if k in p.fields} | {"task_id": name})
+        for p in parts
+        for n, name in enumerate(p.ids)
+    )
+    return read_predictors(from_records("the metadata", rows), keys, notes)

@@ -15,7 +15,7 @@ from adaptive.core.identity import Identity
 from adaptive.core.trial import Trial
 from adaptive.integrations.harness import suite
 from adaptive.integrations.harness.changes import Checksums
-from adaptive.integrations.harness.part import GROUP, Part
+from adaptive.integrations.harness.part import GROUP, Part, predictors_of
 from adaptive.integrations.harness.rescaling import run_uuids, set_aside
 from adaptive.journal.store import is_journal
 from adaptive.kinds.benchmark import Benchmark
@@ -109,6 +109,8 @@ class Plan:
             options["by"] = suite.BY
         elif GROUP in items:
             options["by"] = GROUP
+        if request.predictors:
+            options["predictors"] = predictors_of(parts, request.predictors, notes)
         if baseline := options.pop("baseline", None):
             source = _baseline(baseline, read, notes)
             gate["baseline"] = BaselineSource(source, request.agent, items=suite.contents(parts))

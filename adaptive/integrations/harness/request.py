@@ -33,6 +33,7 @@ class EvalRequest:
     history: Path | None
     reading: Reading
     family: str | None
+    predictors: Sequence[str]
     scorer: str | None
     metric: str | None
     cost: Literal["tokens", "dollars", "seconds"]

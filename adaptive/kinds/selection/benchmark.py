@@ -6,7 +6,9 @@ from adaptive.study.study import Study
 
 
 def study(benchmark: Benchmark) -> Study:
-    options = benchmark.accepted("a selection", "candidates", "interval", "prefer", "by")
+    options = benchmark.accepted(
+        "a selection", "candidates", "interval", "predictors", "prefer", "by"
+    )
     return selection_study(
         benchmark.items,
         history=benchmark.history,

@@ -16,9 +16,9 @@ from adaptive.stats.pool.sample import Outlook
 # before the chances are scaled to sum to 1. Lower floors save more if the predictions are right,
 # and widen the allowance for their being wrong.
 _SURE_FLOOR, _COSTLY_FLOOR = 0.85, 0.6
-# The same for a rare outcome. An item is favoured once its risk is this many times the mean, so at
+# The same for a rare outcome. An item is favoured once its risk is above the mean, so at
 # least half of the draws stay even, and they bound the rate where no case is expected.
-_RARE_FLOOR = 1.2
+_RARE_FLOOR = 1.0
 _JITTER = 0.1  # items whose information is within this share of the best may be chosen
 
 
