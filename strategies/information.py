@@ -11,11 +11,11 @@ from strategies.protocol import Array, View
 # The interval is widened by doubt about the slope, so learning the slope has a value that one
 # step of look-ahead on the threshold does not see. It is this factor times the variance of the
 # log slope, up to the cap. Both were set by simulation.
-_SLOPE_VALUE = 4.0
+_SLOPE_VALUE = 3.0
 _SLOPE_VALUE_CAP = 0.4
-# The posterior leans to shallow slopes, to keep the stop honest. Trials are placed for slopes
-# reweighted by this power, which keeps them nearer the threshold, where the shape matters least.
-_STEEPER = 0.8
+# Trials are placed for slopes reweighted by this power, which keeps them nearer the threshold,
+# where the curve's shape matters least.
+_STEEPER = 1.15
 # A study stops when the posterior's tails are short, so trials are placed for thresholds reweighted
 # by 1 + _TAIL_WEIGHT · u², where u is about the distance from the median in standard deviations.
 _TAIL_WEIGHT, _TAIL_REACH = 2.0, 3.5
@@ -24,7 +24,7 @@ _TAIL_WEIGHT, _TAIL_REACH = 2.0, 3.5
 _COST_FLOOR = 0.025
 # Trials stay where the threshold may still be: this share of its posterior, at least, lies beyond
 # them. Further out a trial teaches a little more, but only if the curve has the assumed shape.
-_LEAST_BEYOND = 0.075
+_LEAST_BEYOND = 0.06
 # A trial further out is allowed if those nearer are worth under this share of it, as repeats are.
 _SPENT = 0.5
 

@@ -19,10 +19,9 @@ _Weight = TypeVar("_Weight", float, Array)
 _ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
 # The furthest that an estimate has strayed after n trials, in standard errors, grows as
 # √(log log n): the law of the iterated logarithm. A stop on width can catch it there, so an
-# interval's normal score grows likewise. It is the posterior's own at this many trials, which was
-# calibrated on coverage at the stop, in benchmarks.audit.
-_PLAIN_TRIALS = 150
-_FEWEST_TRIALS = 16  # log log n reaches 1 here, and the law says nothing of fewer
+# interval's normal score grows likewise. It is the posterior's own up to this many trials, which
+# was calibrated on coverage at the stop, in benchmarks.audit.
+_PLAIN_TRIALS = 80
 _MAX_ZOOMS = 40  # each can narrow the grid several times over; a cycle must still end
 _MAX_CACHED = 64
 _LEAST_LOG = (
@@ -77,7 +76,6 @@ class CurvePosterior:
         self._shapes = shapes(self.level, self._guess, *support)
         passed, failed = self._rescaled(np.asarray(passed, float), np.asarray(failed, float))
         self._evidence = list(zip(positions, passed, failed, strict=True))
-        self._weight = float(np.sum(passed) + np.sum(failed))
         self.dispersion = dispersion
         self._regrid(Grid.widest(self._low, self._span))
         self._settle()
@@ -88,7 +86,6 @@ class CurvePosterior:
         """Add evidence at a position. A weight may be negative, to take earlier evidence back."""
         passed, failed = self._rescaled(passed, failed)
         self._evidence.append((position, passed, failed))
-        self._weight += passed + failed
         self.dispersion = dispersion
         self._log_likelihood += self._log_chance(position, passed, failed)
         self._settle()
@@ -106,18 +103,13 @@ class CurvePosterior:
         first, last = self.grid.inside
         return float(max(self._by_threshold[:first].sum(), self._by_threshold[last:].sum()))
 
-    def interval(
-        self, confidence: float, fresh: float = 1.0, looks: int = 0
-    ) -> tuple[float, float, float]:
-        """The threshold's lower bound, median and upper bound, calibrated to cover as stated.
+    def interval(self, confidence: float, looks: int = 0) -> tuple[float, float, float]:
+        """The threshold's lower bound, median and upper bound.
 
-        Few trials have coverage to spare, if they are `fresh`, the share that were no repeat, and
-        less so at a level far from the middle of the scores' range. Many `looks`, the trials after
-        which a study could have stopped, need a wider interval.
+        Many `looks`, the trials after which a study could have stopped, need a wider interval.
         """
-        spare = max(1 - _straying(self._weight / min(self.dispersion, 1)), 0)
-        scale = max(_straying(looks), 1) - spare * (fresh * self._shapes.central) ** 2
-        z = ndtri((1 + confidence) / 2) * scale
+        now, plain = np.log(np.log([max(looks, _PLAIN_TRIALS), _PLAIN_TRIALS]))
+        z = ndtri((1 + confidence) / 2) * math.sqrt(now / plain)
         low, middle, high = np.interp((-z, 0, z), self._scores, self.grid.edges).tolist()
         return low, middle, high
 
@@ -144,7 +136,7 @@ class CurvePosterior:
     def draw(self, rng: np.random.Generator) -> tuple[float, float, Callable[[float], float]]:
         """One plausible curve: its threshold, its slope, and its mean score at a position.
 
-        The prior leans to shallow slopes and plateaus, which keeps intervals honest but would make
+        The prior allows for flat curves and plateaus, which keeps intervals honest but would make
         every young study seem endless. So unusual curves are drawn less often.
         """
         grid, table = self.grid, self._shapes.score
@@ -260,12 +252,6 @@ class CurvePosterior:
     def _finest(self, position: float) -> float:
         """The spread below which 64-bit nodes would run together."""
         return 1e-13 * max(abs(position), self._span)
-
-
-def _straying(trials: float) -> float:
-    """How far an estimate may have strayed by now, relative to that at `_PLAIN_TRIALS`."""
-    now, plain = np.log(np.log([max(trials, _FEWEST_TRIALS), _PLAIN_TRIALS]))
-    return math.sqrt(now / plain)
 
 
 def _draw(mass: Array, rng: np.random.Generator) -> int:

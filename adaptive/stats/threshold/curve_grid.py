@@ -19,9 +19,8 @@ _SLOPES = 12
 _OUTSIDE = 0.1
 _REACH = 4.0
 # Steepness is slope × range: the change in log odds across the range, were the slope constant.
-# Its prior is a half-Cauchy with this scale. The lean to shallow slopes offsets the tendency of a
-# stop on width to fire just when the slope is overestimated.
-_STEEPNESS = 4.0
+# Its prior is a half-Cauchy with this scale.
+_STEEPNESS = 10.0
 _LOG_STEEPNESS = (math.log(0.1), math.log(1e12))
 
 

@@ -77,8 +77,7 @@ class ClusteredTrials:
 
     def interval(self, confidence: float, *, watched: bool = False) -> tuple[float, float, float]:
         """The threshold's lower bound, median and upper bound. A stop on width has `watched` it."""
-        fresh = len(self._units) / self.trials if self.trials else 1
-        return self.curve.interval(confidence, fresh, self.trials if watched else 0)
+        return self.curve.interval(confidence, self.trials if watched else 0)
 
     def store(self, position: float, score: float, item: Item | None) -> None:
         """Take a trial now and fit later, which is quicker for a whole table."""

@@ -6,11 +6,15 @@ At a distance z = slope · |x − threshold| from the threshold, the log odds ha
 
 upwards on the easy side and downwards on the hard side. A branch therefore leaves the threshold
 with the curve's slope, and beyond its knee has `ratio` times that slope: 1 is a logistic, 0 a
-plateau, and a large ratio a cliff. Each side has its own branch. A trial lies on one side of any
-given threshold, so the likelihood of all pairs of branches costs no more than that of the branches.
+plateau, and a large ratio a cliff. A plateau may end, and the curve then falls or rises again, so
+that trials far from the threshold cannot rule out a plateau beside it.
+
+Each side has its own branch. A trial lies on one side of any given threshold, so the likelihood of
+all pairs of branches costs no more than that of the branches.
 """
 
 from functools import lru_cache
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,30 +22,31 @@ from scipy.special import expit, logit
 
 from adaptive.stats.arrays import Array
 
-# Each row is a branch: its knee and ratio, and its prior weight in a logistic curve, in a curve
-# with heavy tails, and in an irregular curve. Both sides have the same weights, so a floor is as
-# likely as a ceiling. An irregular curve most often levels off near the level, where that is
-# hardest to see. The weights were chosen on the subjects of benchmarks.audit.
+# Each row is a branch: its knee, its ratio and the z at which its plateau ends; then its prior
+# weight in a logistic curve, in a curve with heavy tails, and in an irregular curve. Both sides
+# have the same weights, so a floor is as likely as a ceiling. An irregular curve most often levels
+# off near the level, where that is hardest to see. The weights were chosen on benchmarks.audit.
 _BRANCHES = np.array(
     [
-        (1.00, 1.00, 1.00, 0.0, 1.0),
-        (0.05, 0.00, 0.00, 0.0, 1.5),
-        (0.10, 0.00, 0.00, 0.0, 1.5),
-        (0.20, 0.00, 0.00, 0.0, 1.5),
-        (0.40, 0.00, 0.00, 0.0, 5.0),
-        (0.80, 0.00, 0.00, 0.0, 5.0),
-        (1.50, 0.00, 0.00, 0.3, 3.0),
-        (2.60, 0.00, 0.00, 0.0, 3.0),
-        (0.15, 0.15, 0.00, 0.0, 1.0),
-        (0.45, 0.15, 0.00, 0.0, 3.0),
-        (0.60, 0.40, 0.00, 0.0, 3.0),
-        (1.80, 0.17, 0.00, 1.0, 3.0),
-        (0.70, 2.20, 0.00, 0.0, 1.0),
-        (3.00, 2.50, 0.25, 0.0, 1.0),
-        (0.50, 7.00, 0.00, 0.0, 1.0),
-        (0.30, 30.0, 0.00, 0.0, 1.0),
+        (1.00, 1.00, inf, 1.00, 0.0, 3.0),
+        (0.05, 0.00, 1.5, 0.00, 0.0, 3.0),
+        (0.20, 0.00, 2.5, 0.00, 0.0, 5.0),
+        (0.40, 0.00, 4.0, 0.00, 0.0, 8.0),
+        (0.60, 0.00, 5.0, 0.00, 0.0, 5.0),
+        (0.10, 0.00, inf, 0.00, 0.0, 1.0),
+        (0.40, 0.00, inf, 0.00, 0.0, 2.0),
+        (0.80, 0.00, inf, 0.00, 0.0, 2.0),
+        (1.50, 0.00, inf, 0.00, 0.3, 3.0),
+        (2.60, 0.00, inf, 0.00, 0.0, 2.0),
+        (0.60, 0.40, inf, 0.00, 0.0, 2.0),
+        (1.80, 0.17, inf, 0.00, 1.0, 2.0),
+        (0.70, 2.20, inf, 0.00, 0.0, 5.0),
+        (3.00, 2.50, inf, 0.25, 0.0, 1.0),
+        (0.50, 7.00, inf, 0.00, 0.0, 1.0),
+        (0.30, 30.0, inf, 0.00, 0.0, 1.0),
     ]
 )
+_RESUMED_RATIO = 1.5  # beyond the end of a plateau
 BRANCHES = len(_BRANCHES)
 PLATEAUS = (_BRANCHES[:, 0] < 1) & (_BRANCHES[:, 1] < 0.2)  # those that level off near the level
 # A logistic curve may also have a floor or a ceiling. Its weight starts at _LAPSE_WEIGHT and falls
@@ -50,7 +55,7 @@ _LAPSE_WEIGHT, _LAPSE_SCALE = 0.3, 0.13
 _HEAVY_TAILS = 0.3  # the share of the regular curves
 # A curve that is shallow at its threshold is more often on a plateau or above a cliff. The odds
 # that it is irregular are (_EVEN_STEEPNESS / steepness)³, and the chance is at least the floor.
-_EVEN_STEEPNESS, _LEAST_IRREGULAR = 5.0, 0.2
+_EVEN_STEEPNESS, _LEAST_IRREGULAR = 8.0, 0.1
 # Near a floor or a ceiling both sides bend, so that chance gains up to this much as the level moves
 # from the middle of the scores' range to an end.
 _OFF_CENTRE_IRREGULAR = 0.5
@@ -75,7 +80,7 @@ class Shapes:
         reach = most - least
         fall = level * (1 - level) / reach  # of the share, for a fall of 1 in the score's log odds
         level, guess = (level - least) / reach, max(guess - least, 0) / reach
-        knee, ratio, logistic, heavy, irregular = _BRANCHES.T
+        knee, ratio, end, logistic, heavy, irregular = _BRANCHES.T
         self.central = 4 * level * (1 - level)  # 1 in the middle of the range, 0 at its ends
         floor = guess + _LEAST_LAPSE * (level - guess)
         height = 1 - _LEAST_LAPSE * (1 - level) - floor
@@ -83,13 +88,15 @@ class Shapes:
         gain = fall / (height * inner * (1 - inner))
         z = gain * _TABLE_SCALE * np.sinh(_TABLE_STEP * (np.arange(_TABLE_HALF)[:, None] + 0.5))
         change = ratio * z + (1 - ratio) * knee * np.tanh(z / knee)
+        change += _RESUMED_RATIO * np.maximum(z - end, 0)
         easy, hard = (floor + height * expit(logit(inner) + side * change) for side in (1, -1))
         self.success = _table(easy, hard)
         self.score = _table(least + reach * easy, least + reach * hard)
         self.log_pass = _table(np.log(easy), np.log(hard))
         self.log_fail = _table(np.log1p(-easy), np.log1p(-hard))
         lapse = np.array([1 - easy[-1], hard[-1] - guess])
-        logistic = logistic + (ratio == 0) * _LAPSE_WEIGHT * np.exp(-lapse / _LAPSE_SCALE)
+        bounded = (ratio == 0) & (end == inf)
+        logistic = logistic + bounded * _LAPSE_WEIGHT * np.exp(-lapse / _LAPSE_SCALE)
         weights = np.stack([logistic, [heavy, heavy], [irregular, irregular]], axis=1)
         # (sides, components, branches). Within a component, the two sides are independent.
         self.weights = (weights / weights.sum(axis=2, keepdims=True)).astype(np.float32)

@@ -65,10 +65,10 @@ def after_a_steep_curve(slope, width):
     return partial(simulated, [cell], prior=lambda seed: _steep_study(seed % 20))
 
 
-def context_length(condition, seed):
+def context_length(condition, seed, only=None):
     """BABILong's curves take turns. The rate is linear in log length, and tokens are the cost."""
-    curves, rng = list(crossing_curves().values()), np.random.default_rng(seed)
-    x, p, threshold = curves[seed % len(curves)]
+    curves, rng = crossing_curves(), np.random.default_rng(seed)
+    x, p, threshold = curves[only or list(curves)[seed % len(curves)]]
     axis = Axis(name="tokens", low=2 ** x[0], high=2 ** x[-1], scale="log")
 
     def answer(trial):
@@ -93,12 +93,18 @@ PLATEAUS = [Cell(f"plateau at {height}%") for height in (60, 65, 70)]
 SHELVES = [Cell(f"shelf at {height}%") for height in (40, 35, 30)]
 MIXED = [*SMOOTH, *BOUNDED, Cell("plateau at 65%", 1.5), Cell("shelf at 35%", 1.5)]
 FAMILIES = Cell(slope=1, items=600, families=6, family_sd=1.5, width=2, max_trials=100)
+# Of BABILong's curves, these lie along 50% beside their crossing, and are covered least often.
+FLAT_END, LONG_SHELF = (
+    partial(context_length, only=only)
+    for only in (("Mixtral-8x7B-Instruct-v0.1", "qa1"), ("LongAlpaca-13B", "qa5"))
+)
 
 ROWS = [
     Row("logistic, slope 0.6", WIDTH, of(Cell(slope=0.6))),
     Row("logistic, slope 1", WIDTH, of(Cell(slope=1)), quick=30),
     Row("logistic, slope 1.7", WIDTH, of(Cell(slope=1.7))),
     Row("a plateau at 60% to 70%, slope 2", WIDTH, of(*PLATEAUS, slope=2), quick=30),
+    Row("a plateau at 60%, slope 2", WIDTH, of(PLATEAUS[0], slope=2)),
     Row("a floor at 30% to 40%, slope 2", WIDTH, of(*SHELVES, slope=2), quick=30),
     Row("a plateau at 60% to 70%, slope 1", WIDTH, of(*PLATEAUS, slope=1)),
     Row("a floor at 30% to 40%, slope 1", WIDTH, of(*SHELVES, slope=1)),
@@ -119,6 +125,8 @@ ROWS = [
     Row("a pool of six unlike families", WIDTH, of(FAMILIES)),
     Row("a recorded model's sums", WIDTH, of(Cell("recorded"))),
     Row("BABILong's 29 curves that cross once", WIDTH, context_length),
+    Row("BABILong's curve that ends flat at 49%", WIDTH, FLAT_END),
+    Row("BABILong's curve with a long shelf at 54%", WIDTH, LONG_SHELF),
     # An anytime test keeps some of its error rate for the trials after the limit.
     Row(
         "at the bar, under a ceiling of 70%",
