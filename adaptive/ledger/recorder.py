@@ -90,7 +90,7 @@ class Recorder:
             else:
                 self.redacted = frozenset(designed.redacted or ())
             self.ledger = Ledger(design.model_copy(update=unstored))
-            events = follow(self.journal.read())
+            events = follow(self.journal.read(), design)
         for event in events:
             self.ledger.apply(event)
         return len(new)

@@ -1,4 +1,5 @@
-"""Lets a study resume on a pool that is in another order, or has lost a few items.
+"""Lets a study resume on a pool that is in another order, has lost a few items, or has gained
+a whole group.
 
 An item is known by its content, since ids that are positions move with every such change. The
 journal keeps each trial under the id that it had, and `moved` says what became of that id.
@@ -16,6 +17,7 @@ from adaptive.core.redaction import redact
 from adaptive.core.trial import Outcome
 from adaptive.journal import events as ev
 from adaptive.kinds.design import Design
+from adaptive.ledger.pairing import CHANCE
 
 Moved = dict[str, str | None]  # old ids that have changed, with None for an item that is gone
 
@@ -69,7 +71,8 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
     """
     if not (old.pool and new.pool and new.aim.any_order) or old.pool == new.pool:
         return new, {}, list(differences(old.definition(), new.definition()))
-    before, after = old.pool.items, new.pool.items
+    added = _added(old, new)
+    before, after = old.pool.items, [item for item in new.pool.items if item.group not in added]
     pairs = _pairs(before, after)
     now = {item.id: name for name, item in pairs.items()}
     lost = [item.id for item in before if item.id not in now]
@@ -77,22 +80,39 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
         return new, {}, [f"the pool has gained {_some(gained)}, which earlier draws could not pick"]
     if len(lost) > max(1, _MOST_LOST * len(before)):
         return new, {}, [f"the pool has lost {_some(lost)}, more than {_MOST_LOST:.0%} of it"]
-    new = with_items(new, [replace(item, checksums=pairs[item.id].checksums) for item in after])
+    kept = {item.id: replace(item, checksums=pairs[item.id].checksums) for item in after}
+    new = with_items(new, [kept.get(item.id, item) for item in new.pool.items])
     was = with_items(old, [replace(pairs[item.id], id=item.id) for item in after]).definition()
-    definition = new.definition()
+    definition = with_items(new, list(kept.values())).definition()
     for fields in was, definition:
-        fields["pool"]["items"] = {item["id"]: item for item in fields["pool"]["items"]}
+        # Each group's draws hold on their own, so a suite that grows may be weighed anew.
+        free = {"family": None} if added else {}
+        fields["target"] = fields["target"]["kind"] if added else fields["target"]
+        fields["pool"]["items"] = {item["id"]: item | free for item in fields["pool"]["items"]}
         for axis in fields["axes"] if lost else ():
             axis |= dict.fromkeys(_RANGE)
     moved = {item.id: now.get(item.id) for item in before if now.get(item.id) != item.id}
     if not (changes := list(differences(was, definition))):
         order = [now[item.id] for item in before if item.id in now]
-        _announce(lost, reordered=order != [item.id for item in after])
+        _announce(lost, added, reordered=order != [item.id for item in after])
     return new, moved, changes
 
 
-def _announce(lost: Sequence[str], *, reordered: bool) -> None:
+def _added(old: Design, new: Design) -> set[str | None]:
+    """The groups that a pool of groups has gained."""
+    before, after = (
+        {i.group for i in each.pool.items} if each.pool else {None} for each in (old, new)
+    )
+    return set() if None in before | after or not before & after else after - before
+
+
+def _announce(lost: Sequence[str], added: set[str | None], *, reordered: bool) -> None:
     note = logging.getLogger("adaptive").warning
+    if added:
+        note(
+            "note: the suite has gained %s. The trials so far all count, towards the budget too",
+            ", ".join(sorted(map(repr, added))),
+        )
     if lost:
         note(
             "note: the pool has lost %s. The answer is about the items that are left, and their "
@@ -109,9 +129,23 @@ def with_items(design: Design, items: Sequence[Item]) -> Design:
     return design.model_copy(update={"pool": pool})
 
 
-def follow(events: Sequence[ev.Event], moved: Moved | None = None) -> Sequence[ev.Event]:
-    """The events in terms of their last design, and then of `moved`."""
-    moved = dict(moved or {})
+def _within_groups(events: Sequence[ev.Event], design: Design) -> Iterator[ev.Event]:
+    """A draw from before a group was added had no chance of it, so it speaks only for its own."""
+    smaller = False
+    for event in events:
+        if isinstance(event, ev.Designed):
+            smaller = bool(_added(event.design, design))
+        elif smaller and isinstance(event, ev.Asked) and event.private:
+            private = {name: each for name, each in event.private.items() if name != CHANCE}
+            event = event.model_copy(update={"private": private})
+        yield event
+
+
+def follow(
+    events: Sequence[ev.Event], design: Design, moved: Moved | None = None
+) -> Sequence[ev.Event]:
+    """The events in terms of `design`, to which the ids of their last one have `moved`."""
+    events, moved = list(_within_groups(events, design)), dict(moved or {})
     if not moved and not any(isinstance(e, ev.Designed) and e.moved for e in events):
         return events
     renamed: list[ev.Event] = []

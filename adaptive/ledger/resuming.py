@@ -48,7 +48,7 @@ def from_design(
             design, moved, changes = reconcile(old := designed.design, design)
             _refuse(recorder, changes)
             recorder.ledger = Ledger(design, measure)
-        for event in follow(past, moved):
+        for event in follow(past, design, moved):
             recorder.ledger.apply(event)
         if identity:
             merged_identity(recorder, identity)
@@ -72,7 +72,7 @@ def from_journal(store: Journal, *, write: bool, level: float | None) -> Recorde
         recorder = Recorder(Ledger(design), store, writable=write)
         recorder.redacted = frozenset(designed.redacted or ())
         moved = design.level != designed.design.level
-        for event in follow(past):
+        for event in follow(past, design):
             if not (moved and isinstance(event, ev.Stopped) and event.reason in _ABOUT_THE_LEVEL):
                 recorder.ledger.apply(event)
         if write and (moved or designed not in past):

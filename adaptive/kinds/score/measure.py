@@ -23,7 +23,7 @@ from adaptive.kinds.score.summary import GroupScore
 from adaptive.kinds.simulated import Guess, SimulatedSubject
 from adaptive.pools.prior import prior_of
 from adaptive.pools.settings import ScoreSettings
-from adaptive.pools.state import RETRY, ScoreState, drawn
+from adaptive.pools.state import RETRY, ScoreState, drawn, drawn_within
 from adaptive.pools.subject import draw_subject
 from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.betting import Steps
@@ -71,7 +71,7 @@ class ScoreMeasure(PoolMeasure):
         self._calibration = self._prior.calibration if settings.interval == "model" else None
         model = self._prior.model
         self._model = model_based.wary(model, self._costs.relative) if self._calibration else model
-        self._state = ScoreState(self._runs, self.weights)
+        self._state = ScoreState(self._runs, self.weights, codes if len(names) > 1 else None)
         self._schedules = RefitSchedule(_GROWTH), RefitSchedule(_FINE_GROWTH)
         self._fit = [lru_cache(1)(self._fit_first) for _ in self._schedules]
         self._width_at = lru_cache(1)(self._first_width)
@@ -127,9 +127,20 @@ class ScoreMeasure(PoolMeasure):
             if (self._costs.expected(item) or 0) > request.allowance:
                 item = int(sampler.choose(outlook, self.weights, costs, request.rng)[0])
             return Choice({}, item, self._costs.expected(item))
-        draw = sampler.draw(outlook, self._served, costs, request.rng)
-        record = drawn(draw, design_based.terms(outlook, self.weights, draw))
+        strata = self._strata(bets=request.random or stop.above is not None)
+        draw = sampler.draw(outlook, self._served, costs, request.rng, strata)
+        if strata and strata.behind == "first":
+            record = drawn_within(draw)
+        else:
+            record = drawn(draw, design_based.terms(outlook, self.weights, draw))
         return Choice({}, draw.item, self._costs.expected(draw.item), private=record)
+
+    def _strata(self, *, bets: bool) -> sampler.Strata | None:
+        """A test by betting needs steady chances. Otherwise a group that was added catches up."""
+        names, codes = self._prior.groups
+        if len(names) == 1:
+            return None
+        return sampler.Strata(codes, None if bets else "first" if self._state.grown else "favoured")
 
     def _relative_costs(self) -> Array | None:
         """Groups differ in cost even with no history, and not alike for every subject."""
@@ -158,9 +169,10 @@ class ScoreMeasure(PoolMeasure):
         """The width at the last coarse fit, narrowed as a random subset's would be since then."""
         then, now = self._schedules[0].last, self._state.started
         narrowing = max(self.full_run / now - 1, 0) / max(self.full_run / then - 1, _TIE)
-        return self._width_at(then, stop) * math.sqrt(narrowing)
+        return self._width_at(then, stop, self._state.strata is None) * math.sqrt(narrowing)
 
-    def _first_width(self, count: int, stop: Stop) -> float:
+    def _first_width(self, count: int, stop: Stop, pooled: bool) -> float:
+        """`pooled` is the rest of what it depends on, for the cache."""
         outlook = Outlook(self._runs, self._state.first_scored(count), self._fit[0](count))
         return self._widest(partial(self._plain_sum, stop, outlook))
 
@@ -239,7 +251,11 @@ class ScoreMeasure(PoolMeasure):
     ) -> Interval[float]:
         if calibration := self._calibrated(stop):
             return model_based.estimate(outlook, weights, _z(stop), calibration)
-        return design_based.estimate(outlook, weights, _z(stop), self._served, on_width=on_width)
+        strata = self._state.strata
+        drawn_for = self._served if strata is None else self._prior.within
+        return design_based.estimate(
+            outlook, weights, _z(stop), drawn_for, on_width=on_width, strata=strata
+        )
 
     def _score(self, stop: Stop, weights: Array) -> Interval[float]:
         """An interval that is wider than the goal cannot have been picked for being narrow."""

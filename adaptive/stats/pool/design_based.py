@@ -5,7 +5,8 @@ estimate is the weighted scores seen, plus the weighted p of what is left, plus
 weight × (score − p) / q for the run drawn. Its expectation is the full run's sum, whatever p is.
 The steps are averaged with weights that grow as the pool empties (Farquhar, Gal and Rainforth,
 2021, arXiv:2101.11665). Here p comes from the latest fit, which leaves each item out of its own
-prediction, so any sum can be estimated afterwards from the same draws.
+prediction, so any sum can be estimated afterwards from the same draws. With strata, each
+has steps of its own, from the chances within it, and their estimates are added.
 
 The interval is the steps' empirical likelihood interval (Owen, 1988), with the most extreme step
 that could have been drawn added to their support (Karampatziakis, Langford and Mineiro, 2020,
@@ -14,6 +15,7 @@ that could have been drawn added to their support (Karampatziakis, Langford and 
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,22 +41,31 @@ def estimate(
     drawn_for: Array | None = None,
     *,
     on_width: bool = False,
+    strata: Indices | None = None,
 ) -> Interval[float]:
     """A weighted sum, and its interval at the level of `z` standard errors.
 
     `drawn_for` are the weights that the sampler had, if they were not these. A run without a score
     counts at its worst for each bound. Slow runs may fail more, so pending ones are left out only
     together with all that were drawn after them, where that is narrower. With `on_width`, the
-    interval allows for a study that stops because it is narrow.
+    interval allows for a study that stops because it is narrow. With the items' `strata`, the
+    sample's chances are those within each.
     """
     sample, (least, most) = outlook.sample, outlook.bounds(weights)
-    if not sample.weight.any() or not outlook.left[weights != 0].any():
+    codes = np.zeros(len(weights), np.intp) if strata is None else strata
+    # A stratum with no draw, or with no run left, adds its certain bounds.
+    is_open = np.bincount(codes, outlook.left * (weights != 0)) > 0
+    is_open &= np.bincount(codes[sample.item], sample.weight, len(is_open)) > 0
+    if not is_open.any():
         return Interval(float(weights @ outlook.expected), least, most)
+    rest = weights * ~is_open[codes]
+    certain = np.array([rest @ outlook.expected, *outlook.bounds(rest)])
     missing, rises = np.isnan(sample.score), weights[sample.item] > 0
 
     def had(scores: Array | Mask) -> Interval[float]:
         score = np.where(missing, scores, sample.score)
-        return _interval(outlook, weights, score, z, drawn_for, on_width)
+        found = _interval(outlook, weights - rest, score, z, drawn_for, on_width, codes)
+        return Interval(*(certain + tuple(found)).tolist())
 
     value, low, high = had(outlook.mean[sample.item])
     if missing.any():
@@ -69,7 +80,7 @@ def estimate(
     found = Interval(inside, max(low, least), min(high, most))
     if sample.pending.any():
         before = replace(outlook, sample=sample.first(int(sample.pending.argmax())))
-        earlier = estimate(before, weights, z, drawn_for, on_width=on_width)
+        earlier = estimate(before, weights, z, drawn_for, on_width=on_width, strata=strata)
         return min(found, earlier, key=lambda it: it.high - it.low)
     return found
 
@@ -81,17 +92,31 @@ def _interval(
     z: float,
     drawn_for: Array | None,
     on_width: bool,
+    strata: Indices,
 ) -> Interval[float]:
-    random, left = outlook.sample.weight > 0, outlook.left > 0
-    found, weight = steps(outlook, weights, score)[random], outlook.sample.weight[random]
-    value = float(weight @ found / weight.sum())
+    sample, counts = outlook.sample, np.bincount(strata, weights != 0) > 0
+    random, left = (
+        (sample.weight > 0) & counts[strata[sample.item]],
+        outlook.left * counts[strata] > 0,
+    )
+    found, weight = steps(outlook, weights, score, strata)[random], sample.weight[random]
+    own, count = strata[sample.item[random]], len(found)
+    total = partial(np.bincount, own, minlength=len(counts))
+    share = weight / total(weight)[own]
+    value = float((means := total(share * found)).sum())
     # Leaving a run out of the fit stretches its residual from the mean by n / (n − 1).
-    errors = weight / weight.mean() * (found - value) * (1 - 1 / len(found))
+    errors = share * (found - means[own]) * (count - 1)
 
     # How much of the sum a surprise on each item that is left could have stood for.
     ratio = np.sign(weights) if drawn_for is None else weights / np.where(drawn_for, drawn_for, 1)
-    reach, p = ratio[left] / np.mean(1 / outlook.sample.reach[random]), outlook.mean[left]
-    extremes = float(weights @ outlook.expected) - value + reach * np.array([-p, 1 - p])
+    reach, p = (
+        count * ratio[left] / total(1 / sample.reach[random])[strata[left]],
+        outlook.mean[left],
+    )
+    gaps = (
+        (np.bincount(strata, weights * outlook.expected) - means) * count / np.maximum(total(), 1)
+    )
+    extremes = gaps[strata[left]] + reach * np.array([-p, 1 - p])
     # Passes and failures put the estimate on a lattice, unless the predictions blur it. What is
     # left of half a step is a continuity correction.
     blur = np.std(reach * np.minimum(p, 1 - p)) / math.sqrt(len(errors))
@@ -127,8 +152,9 @@ def _excess(errors: Array, extreme: float, z: float, on_width: bool) -> float:
     return max(float(likelihood), top * (1 - (2 * float(ndtr(-z))) ** (1 / count)))
 
 
-def steps(outlook: Outlook, weights: Array, score: Array) -> Array:
-    """Each draw's estimate of the sum, had the runs these scores."""
+def steps(outlook: Outlook, weights: Array, score: Array, strata: Indices | None = None) -> Array:
+    """Each draw's estimate of the sum, or of its stratum's part, had the runs these scores."""
+    strata = np.zeros(len(weights), np.intp) if strata is None else strata
     sample, (forecast, strength) = outlook.sample, outlook.fit
     item = sample.item
     share = weights[item] / outlook.runs[item]
@@ -139,7 +165,8 @@ def steps(outlook: Outlook, weights: Array, score: Array) -> Array:
     left = outlook.runs[item] - earlier
     change = share * (score + (left - 1) * after - left * p)
     correction = share * left * (score - p) / sample.chance
-    return weights @ forecast.mean + np.cumsum(change) - change + correction
+    predicted = np.bincount(strata, weights * forecast.mean)[strata[item]]
+    return np.asarray(predicted + _before(strata[item], change) + correction, float)
 
 
 class Terms(NamedTuple):

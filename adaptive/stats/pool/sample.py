@@ -1,5 +1,6 @@
 """The runs that a study has drawn, and what they and the prior predict for the rest."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -63,11 +64,15 @@ def fit(prior: Prior, item: Indices, score: Array) -> SampleFit:
 
 @dataclass(frozen=True)
 class Outlook:
-    """A sample set against a full run, in which each item has so many `runs`."""
+    """A sample set against a full run, in which each item has so many `runs`.
+
+    `unfitted` are the items of the runs that are in flight, or were scored after the fit.
+    """
 
     runs: Array
     sample: ItemSample
     fit: SampleFit
+    unfitted: Sequence[int] = ()
 
     @cached_property
     def left(self) -> Array:
@@ -107,6 +112,13 @@ class Outlook:
         open_runs, strength = self.runs - counts, self.fit.strength + counts
         one = self.fit.forecast.dispersion * self.mean * (1 - self.mean)
         return one * open_runs * (strength + open_runs) / (strength + 1) / self.runs**2
+
+    def unsettled(self, sums: Array) -> Array:
+        """Sums of the forecast's slopes, less what the `unfitted` runs will settle of them."""
+        item, forecast = list(self.unfitted), self.fit.forecast
+        noise = forecast.dispersion * self.mean[item] * (1 - self.mean[item])
+        rows = forecast.slopes[item] / np.sqrt(noise)[:, None]
+        return sums - sums @ rows.T @ np.linalg.solve(rows @ rows.T + np.eye(len(item)), rows)
 
     def variance(self, weights: Array) -> float:
         """The posterior variance of a weighted sum."""

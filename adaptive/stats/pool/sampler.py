@@ -3,7 +3,7 @@
 `costs` are the items' expected costs in any unit, or None where they are alike or do not matter.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,6 +20,7 @@ _SURE_FLOOR, _COSTLY_FLOOR = 0.85, 0.6
 # least half of the draws stay even, and they bound the rate where no case is expected.
 _RARE_FLOOR = 1.0
 _JITTER = 0.1  # items whose information is within this share of the best may be chosen
+_LAG = 3  # a group that is this many draws behind its share has twice the chance, and no more
 
 
 class Draw(NamedTuple):
@@ -27,15 +28,31 @@ class Draw(NamedTuple):
 
     `weight` is that of the draw's step: the inverse of its variance, up to a constant. `reach` is
     the most that any run could have stood for: its item's weight that is left, over its chance.
+    `within` is the same draw, given the group that it fell in.
     """
 
     item: int
     chances: Array  # (items,)
     weight: float
     reach: float
+    within: "Draw | None" = None
 
 
-def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.Generator) -> Draw:
+class Strata(NamedTuple):
+    """Groups that are estimated apart. One that is behind its share of the draws may be
+    "favoured", as by Efron's (1971) biased coin, or be drawn from "first"."""
+
+    codes: Indices  # (items,)
+    behind: Literal["favoured", "first"] | None
+
+
+def draw(
+    outlook: Outlook,
+    weights: Array,
+    costs: Array | None,
+    rng: np.random.Generator,
+    strata: Strata | None = None,
+) -> Draw:
     """Draw by Neyman's allocation, weight × standard deviation / √cost, above a floor.
 
     A rare outcome's cases are wanted too, so then the variance, which is the risk, replaces the
@@ -52,13 +69,31 @@ def draw(outlook: Outlook, weights: Array, costs: Array | None, rng: np.random.G
         rate = risk = relative(deviation**2, _RARE_FLOOR)
     if costs is not None:
         rate = risk * relative(costs**-0.5, _COSTLY_FLOOR)
-    rate, risk = rate / (mass @ rate), risk / risk.mean()
-    chances = mass * rate
-    spread = float(risk @ (mass / rate))
-    weight = 1 / max(spread - float(risk @ (mass * share)), 1e-3 * spread)
+    if strata and strata.behind:
+        rate = rate * _favour(outlook, np.abs(weights) * rate, strata)[strata.codes]
     # A race of exponential clocks gives the same item again if the chances change a little.
-    item = int(np.argmax(chances / rng.exponential(size=len(chances))))
-    return Draw(item, chances, weight, float(1 / rate[mass > 0].min()))
+    item = int(np.argmax(mass * rate / rng.exponential(size=len(rate))))
+
+    def among(share: Array) -> Draw:
+        some = np.flatnonzero(mass := share * outlook.left)
+        reach, own = (mass @ rate) / rate[some], (mass * risk)[some] / risk.mean()
+        spread = float(own @ reach)
+        weight = 1 / max(spread - float(own @ share[some]), 1e-3 * spread)
+        return Draw(item, mass * rate / (mass @ rate), weight, float(reach.max()))
+
+    if strata is None:
+        return among(share)
+    own = share * (strata.codes == strata.codes[item])
+    return among(share)._replace(within=among(own / (own @ outlook.runs)))
+
+
+def _favour(outlook: Outlook, worth: Array, strata: Strata) -> Array:
+    """A factor on each group's chances, if its share of the draws is that of the items' `worth`."""
+    is_open = np.bincount(strata.codes, worth * outlook.left) > 0
+    drawn = np.bincount(strata.codes, outlook.runs - outlook.left) * is_open
+    due = np.bincount(strata.codes, worth) * is_open
+    lag = np.where(is_open, due / due.sum() * (drawn.sum() + 1) - drawn, -np.inf)
+    return 1.0 * (lag == lag.max()) if strata.behind == "first" else np.clip(1 + lag / _LAG, 1, 2)
 
 
 class Groups(NamedTuple):
@@ -71,17 +106,18 @@ class Groups(NamedTuple):
 def information(outlook: Outlook, weights: Array, groups: Indices | None = None) -> Array:
     """Cov(sum, y)² / Var(y): the variance of the sum that each item's next run would remove.
 
-    It is 0 for an item with no run left. Runs in flight count as if they had gone as predicted.
+    It is 0 for an item with no run left. Runs that the fit lacks count as if they went as predicted.
     With the items' `groups`, the sum is that over the item's own group.
     """
     (forecast, strength), drawn = outlook.fit, outlook.runs - outlook.left
+    slopes, unsettled = forecast.slopes, outlook.unsettled
     variance = outlook.mean * (1 - outlook.mean)
     share = weights / outlook.runs
     if groups is None:
-        shared = forecast.slopes @ ((share * outlook.left) @ forecast.slopes)
+        shared = slopes @ unsettled((share * outlook.left) @ slopes)
     else:
-        sums = csr_array((share * outlook.left, (groups, np.arange(len(groups))))) @ forecast.slopes
-        shared = np.einsum("ik,ik->i", forecast.slopes, sums[groups])
+        sums = csr_array((share * outlook.left, (groups, np.arange(len(groups))))) @ slopes
+        shared = np.einsum("ik,ik->i", slopes, unsettled(sums)[groups])
     shared = shared / (1 + drawn)
     own = forecast.dispersion * variance * share * (1 + (outlook.left - 1) / (strength + drawn + 1))
     return np.where(outlook.left > 0, (shared + own) ** 2 / variance, 0.0)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from adaptive import Outcome, Stop, score_study
-from adaptive.core.errors import InputError
+from adaptive import Outcome, Stop, Study, score_study
+from adaptive.core.errors import InputError, JournalError
 from adaptive.report.answer import answer, answer_tables
 from adaptive.simulate import play
 from adaptive.stats.pool import model_based
@@ -99,6 +99,42 @@ def test_an_equal_subject_passes_on_every_benchmark():
     result = suite(baseline=OLD, margin=0.25, focus="each").result()
     assert result.verdict == "pass" and result.trials < 160
     assert np.allclose([group.change.value for group in result.summary.groups], 0)
+
+
+EXTRA = [{"task_id": f"extra/{n}", "benchmark": "extra"} for n in range(100)]
+
+
+def grown(journal, stop, **settings):
+    study = score_study(ITEMS + EXTRA, None, stop, by="benchmark", journal=journal, **settings)
+    play(study, lambda trial: Outcome(score=trial.item.group != "extra", cost=1))
+    return study
+
+
+def test_an_added_benchmark_catches_up_while_the_others_keep_their_trials(tmp_path):
+    before = suite(Stop(max_trials=60), journal=(journal := tmp_path / "suite.db")).result()
+    waiting = grown(journal, Stop(max_trials=60), group_weights={"extra": 2}).result()
+    assert waiting.high - waiting.low > 1 / 2  # nothing is known of half of the index
+
+    after = grown(journal, Stop(max_trials=80), group_weights={"extra": 2}).result()
+    big, extra, small = after.summary.groups
+    assert [big.trials, small.trials, extra.trials] == [
+        *(group.trials for group in before.summary.groups),
+        20,
+    ]
+    assert after.low < (0.5 + 0.7 + 2 * 0) / 4 < after.high < after.low + 0.25
+    assert Study.open(journal).result().summary == after.summary
+
+
+def test_draws_from_before_a_benchmark_was_added_decide_nothing_about_the_new_index(tmp_path):
+    suite(Stop(max_trials=100), 10, 10, journal=(journal := tmp_path / "suite.db"))
+    assert grown(journal, Stop(above=0.8)).result().decision == "below"
+
+
+def test_a_benchmark_cannot_gain_items(tmp_path):
+    suite(Stop(max_trials=5), journal=(journal := tmp_path / "suite.db")).close()
+    more = [*ITEMS, *EXTRA, {"task_id": "big/new", "benchmark": "big"}]
+    with pytest.raises(JournalError, match="gained the item 'big/new'"):
+        score_study(more, by="benchmark", journal=journal)
 
 
 def test_a_focus_needs_groups():
