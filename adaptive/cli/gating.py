@@ -35,7 +35,7 @@ Deterministic = Annotated[
 ]
 Agent = Annotated[str | None, typer.Option(help="The baseline, in a table of several agents.")]
 SummaryPath = Annotated[
-    Path | None, typer.Option("--summary", help="Write the gate's summary here, in Markdown.")
+    Path | None, typer.Option("--summary", help="Write a summary here, in Markdown.")
 ]
 
 
@@ -51,14 +51,10 @@ def gate_arguments(
     return {name: value for name, value in given.items() if value is not None}
 
 
-def summary_output(
-    path: Path | None, gated: bool, inputs: Iterable[Path | None], force: bool
-) -> "Output | None":
+def summary_output(path: Path | None, inputs: Iterable[Path | None], force: bool) -> "Output | None":
     """Where the summary goes, if anywhere. Call it before any work, since it may refuse."""
     if path is None:
         return None
-    if not gated:
-        raise typer.BadParameter("--summary is that of a gate: give --baseline and --margin")
     from adaptive.report.output import Output
     from adaptive.tracking.changes import SUMMARY
 
@@ -73,11 +69,9 @@ def gate_answer(
     from adaptive.tracking.changes import changes_text, gate_report, summary_markdown
 
     reports = {name: found for name, study in studies.items() if (found := gate_report(study))}
-    if not reports:
-        return {}, ""
     several = len(studies) > 1
-    document: dict[str, Any] = {"gates": reports}
-    if not several:
+    document: dict[str, Any] = {"gates": reports} if reports else {}
+    if reports and not several:
         document = {"gate": next(iter(reports.values()))}
     lines = [
         f"{name}: {text}" if several else text
@@ -86,8 +80,8 @@ def gate_answer(
     ]
     if summary:
         parts = (
-            summary_markdown(studies[name], report, name if several else "")
-            for name, report in reports.items()
+            summary_markdown(study, reports.get(name), name if several else "")
+            for name, study in studies.items()
         )
         try:
             document["summary_file"] = summary.write("\n".join(parts).encode(errors="replace"))

@@ -149,6 +149,10 @@ class ScoreState:
         """The first runs to be scored, in the order drawn."""
         return self._sample(np.sort(np.array(self.scored[:count], np.intp)))
 
+    def since(self, count: int) -> list[int]:
+        """The items of the runs that were scored after the first `count`, or are in flight."""
+        return [self.item(run) for run in (*self.scored[count:], *self._run_of.values())]
+
     @property
     def started(self) -> int:
         return len(self.scored) + len(self.failed) + len(self.left_out) + len(self._run_of)

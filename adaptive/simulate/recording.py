@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +60,8 @@ class Recording:
         items = {"task_id": runs.task[first].tolist(), "runs": np.bincount(self._item).tolist()}
         if len(set(runs.family[first])) < len(first):
             items["task_family"] = runs.family[first].tolist()
+        if by := self._options.get("by"):
+            items[by] = runs.benchmark[first].tolist()
         benchmark = Benchmark(
             name=runs.name,
             items=items,
@@ -124,13 +127,16 @@ class Recording:
     def subsets(self, budgets: Sequence[float], seed: int, confidence: float = 0.95) -> Array:
         """(budgets, subsets, fields of `Attempt`) for the plain estimate from random runs.
 
-        A subset ends with the run that reaches the budget. Its interval is taken to know the
-        true spread of its errors, so its coverage is NaN.
+        A subset ends with the run that reaches the budget, and takes from a suite's benchmarks in
+        turn. Its interval is taken to know the true spread of its errors, so its coverage is NaN.
         """
         rng, found = np.random.default_rng(seed), []
         limits = np.multiply(budgets, self.cost)[:, None] * (1 - 1e-9)
         for _ in range(_ORDERS):
             order, before = rng.permutation(len(self.runs)), np.empty(len(self.runs))
+            if "by" in self._options:
+                turns = defaultdict[str, Iterator[int]](count)
+                order = order[np.argsort([next(turns[each]) for each in self.runs.benchmark[order]], kind="stable")]
             before[order] = np.cumsum(self._costs[order]) - self._costs[order]
             chosen = before < limits
             errors = self._counted(self._estimates(chosen) - self.truth)

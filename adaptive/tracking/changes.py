@@ -23,7 +23,7 @@ _LISTED = 10  # items, and families
 _NAME = 80  # characters of a name in a table
 # A CI job can find its earlier comment on a pull request by this line.
 _MARK = "<!-- adaptive gate -->\n"
-SUMMARY = Format("a gate's summary", signature(re.escape(_MARK.strip()).encode()))
+SUMMARY = Format("a summary", signature(re.escape(_MARK.strip()).encode()))
 
 
 class Moved(Frozen):
@@ -117,18 +117,19 @@ def changes_text(report: GateReport) -> str:
     return as_text(View(sentence=_tally(report), tables=_tables(report)))
 
 
-def summary_markdown(study: Study, report: GateReport, name: str) -> str:
-    """A short summary for a pull request. Users' text is escaped."""
+def summary_markdown(study: Study, report: GateReport | None, name: str) -> str:
+    """A short summary for a pull request or a model card. Users' text is escaped."""
     result = study.result()
-    view = study_view(study, result)
-    assert view.headline is not None
-    verdict = verdict_words(study, report.verdict, view.headline.unit)
+    view, title = study_view(study, result), name or study.identity.name or "Summary"
+    if report and view.headline:
+        verdict = verdict_words(study, report.verdict, view.headline.unit)
+        title = f"{report.verdict.capitalize()}: {name or 'the subject'} is {verdict}"
     notes = study.design.gate.baseline.notes if study.design.gate else ()
     summary = View(
-        title=f"{report.verdict.capitalize()}: {name or 'the subject'} is {verdict}",
+        title=title,
         sentence=f"{view.sentence}\n{spending(result)}. {ending(result)}",
         warnings=view.warnings,
-        notes=[*notes, _tally(report)],
-        tables=[*answer_tables(study, result), *_tables(report)],
+        notes=[*notes, _tally(report)] if report else notes,
+        tables=[*answer_tables(study, result), *(_tables(report) if report else ())],
     )
     return _MARK + as_markdown(summary)

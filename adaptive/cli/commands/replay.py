@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -38,6 +38,9 @@ def command(
     column: OtherColumns = None,
     skip_incomplete: SkipIncomplete = False,
     agent: Annotated[list[str] | None, typer.Option(help="Replay only this agent.")] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Replay a suite of these benchmarks.")
+    ] = None,
     interval: Annotated[
         list[str] | None, typer.Option(help="For a score, the interval: design or model.")
     ] = None,
@@ -80,6 +83,10 @@ def command(
     check_renames(tables, columns)
     kind = kind or ("horizon" if any(table.role("minutes") for table in tables) else "score")
     recorded = _read(kind, tables[0], tables[1] if tasks else None, skip_incomplete)
+    options: dict[str, Any] = {} if level == 0.5 else {"level": level}
+    if by:
+        _name_benchmarks(recorded, tables[1] if tasks else None, by)
+        options["by"] = "benchmark"
     if release_dates:
         recorded.released.update(read_release_dates(others.of(release_dates)))
     found = replay(
@@ -93,7 +100,7 @@ def command(
         confidence=confidence,
         seed=seed,
         progress=note,
-        **({} if level == 0.5 else {"level": level}),
+        **options,
     )
     if image:
         image.write(png(draw(replay_chart(found))))
@@ -112,3 +119,20 @@ def _read(kind: str, runs: "SourceTable", tasks: "SourceTable | None", skip: boo
         families = dict(zip(listed.id, listed.family, strict=True))
         scores.family[:] = [families.get(task, task) for task in scores.task]
     return scores
+
+
+def _name_benchmarks(runs: "Runs", tasks: "SourceTable | None", by: str) -> None:
+    """From a column of the tasks, or else of the runs, in which two benchmarks may share ids."""
+    from adaptive.core.errors import InputError
+    from adaptive.readers.runs import column
+
+    if tasks and (name := tasks.find(by)):
+        named = dict(zip(tasks.text(column(tasks, "task")), tasks.text(name), strict=True))
+        if lacking := set(runs.task) - set(named):
+            raise InputError(f"{tasks.name} gives no {by!r} for the task {min(lacking)!r}")
+        runs.benchmark[:] = [named[task] for task in runs.task]
+        return
+    assert runs.table
+    if by != "benchmark" or runs.table.find(by) or not all(runs.benchmark):  # logs name their own
+        runs.benchmark[:] = runs.table.text(runs.table.require(by))
+    runs.task, runs.family = (runs.benchmark + "/" + each for each in (runs.task, runs.family))

@@ -65,13 +65,13 @@ def command(
     elif margin is not None and loaded.baseline is None:
         raise typer.BadParameter("a gate needs both --baseline and --margin")
     gated = (margin, loaded.margin) != (None, None)
-    markdown = summary_output(summary, gated, [*inputs, report], force)
+    markdown = summary_output(summary, [*inputs, report], force)
     studies = run_setups(each, **gate)
     finish(
         studies if loaded.has_several_studies else studies[each[0].name],
         report=page,
         as_json=as_json,
         title=loaded.title,
-        more=gate_answer(studies, markdown) if gated else None,
+        more=gate_answer(studies, markdown) if gated or markdown else None,
         began=began,
     )

@@ -102,7 +102,7 @@ class ScoreMeasure(PoolMeasure):
     def _outlook(self, fine: bool = False) -> Outlook:
         count, state = self._schedules[fine].last, self._state
         if fine not in self._outlooks or self._outlooks[fine][0] != state.version:
-            outlook = Outlook(self._runs, state.sample(), self._fit[fine](count))
+            outlook = Outlook(self._runs, state.sample(), self._fit[fine](count), state.since(count))
             self._outlooks[fine] = state.version, outlook
         return self._outlooks[fine][1]
 
@@ -283,8 +283,13 @@ class ScoreMeasure(PoolMeasure):
         return draw_subject(self._index, self._outlook(fine=True), self.weights, costs, guess, rng)
 
     def plain_estimates(self, item: Indices, score: Array, chosen: Mask) -> Array:
-        weights = chosen * (self.weights / self._runs)[item]
-        return np.asarray(weights @ score / weights.sum(axis=1), float)
+        """The mean of the groups' means, over the groups that have a run."""
+        codes, weights = self._prior.groups.codes, chosen * (self.weights / self._runs)[item]
+        members = codes[item, None] == np.arange(codes.max() + 1)
+        masses, sums = weights @ members, weights * score @ members
+        parts = np.bincount(codes, self.weights) * (masses > 0)
+        means = sums / np.where(masses > 0, masses, 1)
+        return np.asarray((parts * means).sum(axis=1) / parts.sum(axis=1), float)
 
     def group_estimates(self, stop: Stop) -> dict[str, Interval[float]]:
         names, codes = self._prior.groups
