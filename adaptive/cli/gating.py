@@ -51,7 +51,9 @@ def gate_arguments(
     return {name: value for name, value in given.items() if value is not None}
 
 
-def summary_output(path: Path | None, inputs: Iterable[Path | None], force: bool) -> "Output | None":
+def summary_output(
+    path: Path | None, inputs: Iterable[Path | None], force: bool
+) -> "Output | None":
     """Where the summary goes, if anywhere. Call it before any work, since it may refuse."""
     if path is None:
         return None

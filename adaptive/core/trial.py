@@ -55,6 +55,9 @@ class Trial(Frozen):
     private: Context = Field({}, exclude=True, repr=False)
 
 
+_Score = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+
+
 class Outcome(Frozen):
     """A `score` in [0, 1], or an `error`, which is counted and is never a wrong answer.
 
@@ -66,9 +69,12 @@ class Outcome(Frozen):
     flagged "unscored" is final, so a pool's item is not run again for it. If it is also ignorable,
     a score leaves the run out of its mean. `model` and `fingerprint` are what the server says
     answered. `usage` holds token counts.
+
+    `scores` are further scores of the same run, by name, each of which a score study estimates
+    too. None leaves the run out of that one's mean.
     """
 
-    score: Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)] | None = None
+    score: _Score | None = None
     error: Text | None = None
     cost: NonNegative | None = None
     flag: Flag | None = None
@@ -80,6 +86,7 @@ class Outcome(Frozen):
     usage: dict[str, int] | None = None
     data: Document = None
     ignorable: bool | None = None
+    scores: dict[Text, _Score | None] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

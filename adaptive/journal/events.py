@@ -60,6 +60,7 @@ class Identified(_Timed):
     kind: Literal["identified"] = "identified"
     identity: Identity
     declared: str | None = None  # the change from the last identity, declared not to matter
+    rescored: dict[int, Outcome] | None = None  # earlier trials, by another scorer or scale
 
 
 class Asked(_Timed):

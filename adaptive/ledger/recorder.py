@@ -81,19 +81,27 @@ class Recorder:
         """Apply what others have written. Returns the number of new events."""
         if not self.journal or not (new := self.journal.read(self.journal.cursor)):
             return 0
-        events: Sequence[ev.Event] = new
-        if designed := last_designed(new):  # a resume has changed the strategy or the history
-            own, design = self.ledger.design, designed.design
+        designed = last_designed(new)  # a resume has changed the strategy or the history
+        if designed or any(isinstance(event, ev.Identified) and event.rescored for event in new):
+            own = self.ledger.design
+            design = designed.design if designed else own
             unstored: dict[str, Any] = {"cost": own.cost}
             if as_stored(without_keys(own)[0])["pool"] == as_stored(design)["pool"]:
                 unstored["pool"] = own.pool  # its data has the keys
             else:
                 self.redacted = frozenset(designed.redacted or ())
-            self.ledger = Ledger(design.model_copy(update=unstored))
-            events = follow(self.journal.read(), design)
-        for event in events:
-            self.ledger.apply(event)
+            self.reread(design.model_copy(update=unstored))
+        else:
+            for event in new:
+                self.ledger.apply(event)
         return len(new)
+
+    def reread(self, design: Design) -> None:
+        """Apply the whole journal afresh, since a late event has changed what earlier ones mean."""
+        assert self.journal
+        self.ledger = Ledger(design)
+        for event in follow(self.journal.read(), design):
+            self.ledger.apply(event)
 
     @contextmanager
     def turn(self, wait: float) -> Iterator[None]:

@@ -18,6 +18,7 @@ from adaptive.core.trial import Outcome
 from adaptive.journal import events as ev
 from adaptive.kinds.design import Design
 from adaptive.ledger.pairing import CHANCE
+from adaptive.ledger.rescoring import rescored
 
 Moved = dict[str, str | None]  # old ids that have changed, with None for an item that is gone
 
@@ -145,7 +146,7 @@ def follow(
     events: Sequence[ev.Event], design: Design, moved: Moved | None = None
 ) -> Sequence[ev.Event]:
     """The events in terms of `design`, to which the ids of their last one have `moved`."""
-    events, moved = list(_within_groups(events, design)), dict(moved or {})
+    events, moved = rescored(list(_within_groups(events, design))), dict(moved or {})
     if not moved and not any(isinstance(e, ev.Designed) and e.moved for e in events):
         return events
     renamed: list[ev.Event] = []

@@ -1,5 +1,7 @@
 """A score study's runs, as they follow from its trials."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from adaptive.core.frozen import Context
@@ -62,6 +64,7 @@ class ScoreState:
         self._share = weights / runs
         self._farthest = 0.0  # the greatest reach drawn stands in where a journal recorded none
         self._run_of: dict[int, int] = {}
+        self._others: dict[int, Mapping[str, float | None]] = {}
         self._table = np.zeros(0, _RUN)
 
     def start(self, trial: int, item: int | None, record: Context) -> None:
@@ -87,9 +90,18 @@ class ScoreState:
         else:
             self.surplus += 1
 
-    def finish(self, trial: int, score: float | None, *, left_out: bool = False) -> None:
+    def finish(
+        self,
+        trial: int,
+        score: float | None,
+        *,
+        left_out: bool = False,
+        others: Mapping[str, float | None] | None = None,
+    ) -> None:
         if (run := self._run_of.pop(trial, None)) is None:
             return
+        if left_out or score is not None:
+            self._others[run] = others or {}
         self.version += 1
         self._table["pending"][run] = False
         if left_out:
@@ -140,6 +152,10 @@ class ScoreState:
     def is_left_out(self) -> Mask:
         """For each run of the sample, whether it is `left_out`."""
         return np.isin(np.flatnonzero(self._table["item"] >= 0), self.left_out)
+
+    def others(self) -> list[Mapping[str, float | None] | None]:
+        """For each run of the sample, its further scores, or None if it has not been graded."""
+        return list(map(self._others.get, np.flatnonzero(self._table["item"] >= 0).tolist()))
 
     def bets(self) -> Array:
         """A row of `Terms` for each run of the sample."""

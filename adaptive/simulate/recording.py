@@ -136,7 +136,11 @@ class Recording:
             order, before = rng.permutation(len(self.runs)), np.empty(len(self.runs))
             if "by" in self._options:
                 turns = defaultdict[str, Iterator[int]](count)
-                order = order[np.argsort([next(turns[each]) for each in self.runs.benchmark[order]], kind="stable")]
+                order = order[
+                    np.argsort(
+                        [next(turns[each]) for each in self.runs.benchmark[order]], kind="stable"
+                    )
+                ]
             before[order] = np.cumsum(self._costs[order]) - self._costs[order]
             chosen = before < limits
             errors = self._counted(self._estimates(chosen) - self.truth)

@@ -27,6 +27,7 @@ from adaptive.ledger import leases, resuming
 from adaptive.ledger.admission import allowance, broken_ceiling, ending, refusal
 from adaptive.ledger.recorder import Recorder, last_designed
 from adaptive.ledger.repool import with_items
+from adaptive.ledger.rescoring import grading
 from adaptive.ledger.snapshot import Snapshot
 from adaptive.ledger.states import Cause, Phase, Status
 from adaptive.study.gating import read_gate
@@ -307,14 +308,25 @@ class Study(Snapshot):
             resuming.identify(self._recorder, identity)
 
     def revise(
-        self, identity: Identity, checksums: Mapping[str, dict[str, str]], declared: str | None
+        self,
+        identity: Identity,
+        checksums: Mapping[str, dict[str, str]],
+        declared: str | None,
+        rescored: Mapping[int, Outcome] | None = None,
     ) -> None:
         """Record what is measured, for a driver that has itself compared it with the journal's.
 
         `checksums` are the items', by id. `declared` names changes that are said not to matter.
+        `rescored` has the journal's trials that the identity's scorer grades otherwise.
         """
         with self._lock:
-            if declared or identity != self._ledger.identity:
+            if rescored:
+                grades = {trial: grading(outcome) for trial, outcome in rescored.items()}
+                self._recorder.write(
+                    ev.Identified, identity=identity, declared=declared, rescored=grades
+                )
+                self._recorder.reread(self.design)
+            elif declared or identity != self._ledger.identity:
                 self._recorder.write(ev.Identified, identity=identity, declared=declared)
             items = self.design.pool.items if self.design.pool and checksums else ()
             if any(item.checksums != checksums[item.id] for item in items):

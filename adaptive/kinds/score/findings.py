@@ -10,7 +10,13 @@ from adaptive.core.gate import Better
 from adaptive.core.interval import Interval, reported
 from adaptive.core.pool import Pool
 from adaptive.core.result import FINE, Check, Decision, Findings
-from adaptive.kinds.score.summary import FamilyScore, GroupScore, PredictorGain, ScoreSummary
+from adaptive.kinds.score.summary import (
+    FamilyScore,
+    GroupScore,
+    OtherScore,
+    PredictorGain,
+    ScoreSummary,
+)
 from adaptive.pools.prior import ScorePrior
 from adaptive.pools.settings import ScoreSettings
 from adaptive.stats.arrays import Array, Mask
@@ -32,6 +38,7 @@ def report_findings(
     estimate: Estimator,
     *,
     groups: tuple[GroupScore, ...],
+    others: tuple[OtherScore, ...],
     score: Interval[float],
     z: float,
     by_model: bool,
@@ -53,6 +60,7 @@ def report_findings(
         earlier_agents=len(settings.history.agents),
         families=_families(prior, outlook, estimate),
         groups=groups,
+        other_scores=others,
         predictors=[
             PredictorGain(name=it.name, known=len(it.values) - it.values.count(None), gain=gain)
             for it, gain in zip_longest(settings.predictors, gains[1:])

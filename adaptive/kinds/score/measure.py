@@ -19,6 +19,7 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.protocol import Choice, Request
 from adaptive.kinds.score.findings import Estimator, report_findings
+from adaptive.kinds.score.others import other_scores
 from adaptive.kinds.score.summary import GroupScore
 from adaptive.kinds.simulated import Guess, SimulatedSubject
 from adaptive.pools.prior import prior_of
@@ -85,7 +86,7 @@ class ScoreMeasure(PoolMeasure):
 
     def told(self, trial: Trial, outcome: Outcome) -> None:
         left_out = outcome.flag == "unscored" and bool(outcome.ignorable)
-        self._state.finish(trial.id, outcome.score, left_out=left_out)
+        self._state.finish(trial.id, outcome.score, left_out=left_out, others=outcome.scores)
         for schedule in self._schedules:
             if schedule.due(count := len(self._state.scored)):
                 schedule.record(count)
@@ -102,7 +103,9 @@ class ScoreMeasure(PoolMeasure):
     def _outlook(self, fine: bool = False) -> Outlook:
         count, state = self._schedules[fine].last, self._state
         if fine not in self._outlooks or self._outlooks[fine][0] != state.version:
-            outlook = Outlook(self._runs, state.sample(), self._fit[fine](count), state.since(count))
+            outlook = Outlook(
+                self._runs, state.sample(), self._fit[fine](count), state.since(count)
+            )
             self._outlooks[fine] = state.version, outlook
         return self._outlooks[fine][1]
 
@@ -241,9 +244,8 @@ class ScoreMeasure(PoolMeasure):
     ) -> Interval[float]:
         """A weighted mean. `out` marks the runs left out, if the outlook has only some runs."""
         plain = partial(self._plain_sum, stop, weights=weights, on_width=on_width)
-        if not self._state.left_out:
+        if not (out := self._state.is_left_out() if out is None else out).any():
             return plain(outlook)
-        out = self._state.is_left_out() if out is None else out
         return domain.Domain(outlook, out, weights, self._prior.groups.codes).estimate(plain)
 
     def _plain_sum(
@@ -321,6 +323,12 @@ class ScoreMeasure(PoolMeasure):
         groups = self.group_estimates(stop)
         by_model, score = self._calibrated(stop) is not None, self._overall(stop, groups)
         outlook = self._outlook(fine=True)
+        others = other_scores(
+            self._prior,
+            outlook,
+            self._state.others(),
+            lambda rescored, weights, out: self._sum(stop, rescored, weights, out=out),
+        )
         return report_findings(
             self._settings,
             self._pool,
@@ -328,6 +336,7 @@ class ScoreMeasure(PoolMeasure):
             self._completed(outlook),
             lambda weights: self._sum(stop, outlook, weights),
             groups=tuple(self._group_scores(groups, outlook)),
+            others=() if by_model else tuple(others),
             score=score,
             z=_z(stop),
             by_model=by_model,

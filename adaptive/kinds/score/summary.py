@@ -55,6 +55,13 @@ class PredictorGain(Frozen):
     gain: float | None
 
 
+class OtherScore(Interval[float]):
+    """Another score of the same runs: that of one `group`, or else of the whole."""
+
+    name: str
+    group: str | None = None
+
+
 class ScoreSummary(Summary):
     """`interval` is the kind of interval given, and `score` the subject's own, less no baseline.
 
@@ -77,6 +84,7 @@ class ScoreSummary(Summary):
     earlier_agents: int
     families: tuple[FamilyScore, ...]
     groups: tuple[GroupScore, ...] = ()
+    other_scores: tuple[OtherScore, ...] = ()
     baseline: str | None = None
     baseline_score: float | None = None
     change: Interval[float | None] | None = None

@@ -46,7 +46,7 @@ def study_view(study: Study, result: Result) -> View:
         headline=found,
         facts=[*saving(result, summary.full_trials, summary.full_cost), *_facts(summary)],
         figure=_figure(study, summary),
-        tables=[_groups(result, summary)] if summary.groups else [],
+        tables=list(_tables(result, summary)),
         details=lambda: [cases_section(study, summary), _predictors(summary), *_sections(summary)],
         notes=notes,
     )
@@ -87,6 +87,15 @@ def _figure(study: Study, summary: ScoreSummary) -> Figure:
         "The score and its parts, with their intervals.",
         caption,
     )
+
+
+def _tables(result: Result, summary: ScoreSummary) -> Iterator[Table]:
+    if summary.groups:
+        yield _groups(result, summary)
+    whole = "index" if summary.groups else None
+    if rows := [(it.name, it.group or whole, PERCENT.of(it)) for it in summary.other_scores]:
+        columns = ["other score", "benchmark", "score (interval)"]
+        yield Table(columns, rows, name=GROUPS).trimmed()
 
 
 def _groups(result: Result, summary: ScoreSummary) -> Table:
