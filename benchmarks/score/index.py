@@ -1,9 +1,11 @@
-"""A suite's index and benchmarks, on the OpenHands Index at a tenth of each agent's dollars.
+"""A suite's index and benchmarks, at a small share of the cost of each agent's full run.
 
     python -m benchmarks.score.index design 64
+    python -m benchmarks.score.index model 32 helm-lite
 
 The latest agents are measured, each with a history of earlier ones. A run that is absent is a
-failure, as in the published totals, and one with no price has its benchmark's mean.
+failure, as in the published totals, and one with no price has its benchmark's mean. HELM
+has no prices, so its runs all cost the same.
 """
 
 import sys
@@ -20,7 +22,7 @@ from adaptive.readers import load_runs, read_release_dates, read_table
 from adaptive.simulate import play
 from benchmarks import published
 
-SHARE = 0.1
+SHARES = {"openhands-index": 0.1, "helm-lite": 0.05}
 _MEASURED, _BLOCK = 16, 8  # agents, and those of them that share a history
 
 
@@ -35,10 +37,6 @@ class Case(NamedTuple):
     def truths(self):
         """The benchmarks' scores, in the order of their names."""
         return np.bincount(self.group, self.scores) / np.bincount(self.group)
-
-    @property
-    def budget(self):
-        return SHARE * float(self.costs.sum())
 
     def study(self, stop, seed, interval, focus="all"):
         target = Score(interval=interval, history=self.history, focus=focus)
@@ -57,8 +55,8 @@ class Case(NamedTuple):
 
 
 @cache
-def cases():
-    folder = published.folder("openhands-index")
+def cases(suite):
+    folder = published.folder(suite)
     tasks, runs = read_table(folder / "tasks.csv"), load_runs(folder / "runs.csv.gz", keep="scored")
     ids, names, families = map(tasks.text, ("task_id", "benchmark", "task_family"))
     group, rows = np.unique(names, return_inverse=True)[1], zip(ids, names, families, strict=True)
@@ -69,29 +67,35 @@ def cases():
     for start in range(len(order) - _MEASURED, len(order), _BLOCK):
         history = as_history(whole.take(order[:start]))
         for row in order[start : start + _BLOCK]:
-            priced, costs = ~np.isnan(whole.costs[row]), np.nan_to_num(whole.costs[row])
+            own = np.ones(len(ids)) if history.costs is None else whole.costs[row]
+            priced, costs = ~np.isnan(own), np.nan_to_num(own)
             if (counts := np.bincount(group, priced)).all():
                 costs = np.where(priced, costs, (np.bincount(group, costs) / counts)[group])
                 found.append(Case(pool, group, np.nan_to_num(whole.scores[row]), costs, history))
     return found
 
 
-def main(interval, studies, focus="all"):
-    errors, plain, held, trials = [], [], [], []
+def main(interval, studies, suite="openhands-index", focus="all"):
+    errors, plain, held, trials, widths, spends, known = [], [], [], [], [], [], cases(suite)
     for seed in range(int(studies)):
-        case = cases()[seed % len(cases())]
-        result = play(case.study(Stop(max_cost=case.budget), seed, interval, focus), case.answer)
+        case = known[seed % len(known)]
+        stop = Stop(max_cost=SHARES[suite] * case.costs.sum())
+        result = play(case.study(stop, seed, interval, focus), case.answer)
         found, truths = [result, *result.summary.groups], [case.truths.mean(), *case.truths]
         pairs = list(zip(found, truths, strict=True))
         errors.append([each.value - truth for each, truth in pairs])
         held.append([each.low - 1e-9 <= truth <= each.high + 1e-9 for each, truth in pairs])
         plain.append(case.random_variance(result.cost))
         trials.append([each.trials for each in found])
+        widths.append([each.high - each.low for each in found])
+        spends.append([result.cost, case.costs.sum()])
     squares = np.mean(np.square(errors), axis=0)
-    print(f"{len(cases())} agents, {studies} studies: efficiency {np.mean(plain) / squares[0]:.1f}")
+    print(f"{len(known)} agents, {studies} studies: efficiency {np.mean(plain) / squares[0]:.1f}")
+    print("spent {:,.0f} of {:,.0f}".format(*np.mean(spends, 0)))
     names = ["index", *(group.name for group in result.summary.groups)]
-    for row in zip(names, np.mean(trials, 0), np.sqrt(squares), np.mean(held, 0), strict=True):
-        print("{:22} trials {:4.0f}  error {:.3f}  coverage {:.1%}".format(*row))
+    columns = np.mean(trials, 0), np.sqrt(squares), np.mean(widths, 0), np.mean(held, 0)
+    for row in zip(names, *columns, strict=True):
+        print("{:22} trials {:4.0f}  error {:.3f}  width {:.3f}  coverage {:.1%}".format(*row))
 
 
 if __name__ == "__main__":
