@@ -99,7 +99,7 @@ class ScorePrior:
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        return calibrate(*self._earlier, self.weights, self._learn)
+        return calibrate(*self._earlier, self.weights, self._learn, self.groups.codes)
 
 
 _shared = lru_cache(maxsize=2)(ScorePrior)

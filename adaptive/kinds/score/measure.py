@@ -252,6 +252,8 @@ class ScoreMeasure(PoolMeasure):
         self, stop: Stop, outlook: Outlook, weights: Array, *, on_width: bool = False
     ) -> Interval[float]:
         if calibration := self._calibrated(stop):
+            if not np.ptp(codes := self._prior.groups.codes[weights != 0]):
+                calibration = calibration.of_group(int(codes[0]))
             return model_based.estimate(outlook, weights, _z(stop), calibration)
         strata = self._state.strata
         drawn_for = self._served if strata is None else self._prior.within

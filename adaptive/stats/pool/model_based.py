@@ -5,15 +5,15 @@ replaying the history: each replayed agent is estimated from the others.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import chdtri, expit, logit, ndtr, stdtrit
 
 from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices
-from adaptive.stats.pool.prior import Prior, tails
+from adaptive.stats.pool.prior import Prior, members, tails
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
 from adaptive.stats.pool.sampler import Groups, choose, draw
 from adaptive.stats.rates import rate
@@ -35,10 +35,19 @@ _SIZES = (4, 8, 14, 22, 34, 50, 80, 130, 220, 400)
 
 @dataclass(frozen=True)
 class Calibration:
-    """Replayed agents' `errors` after so many runs, in posterior standard deviations."""
+    """Replayed agents' `errors` after so many runs, in posterior standard deviations.
+
+    `groups` has those of a suite's benchmarks, by their codes.
+    """
 
     sizes: Array
     errors: Array  # (agents, sizes)
+    groups: Mapping[int, Array] = field(default_factory=dict)
+
+    def of_group(self, code: int) -> "Calibration":
+        """Some benchmarks are less predictable than their index."""
+        own = self.groups.get(code, self.errors)
+        return Calibration(self.sizes, max(own, self.errors, key=np.linalg.norm))
 
     def multiplier(self, size: int, z: float) -> float:
         """The standard deviations that hold as many errors as `z` holds of a normal distribution.
@@ -138,11 +147,16 @@ def held_out(
 
 
 def calibrate(
-    scores: Array, runs: Array, weights: Array, learn: Callable[[Array, Array, Indices], Prior]
+    scores: Array,
+    runs: Array,
+    weights: Array,
+    learn: Callable[[Array, Array, Indices], Prior],
+    groups: Indices | None = None,
 ) -> Calibration | None:
     """Replay the agents that have nearly full runs. None if they, or the items, are too few.
 
-    `learn(scores, runs, items)` gives the prior for those items alone.
+    `learn(scores, runs, items)` gives the prior for those items alone. `groups` are the items' codes
+    in a suite.
     """
     rng = np.random.default_rng(0)
     kept = np.sort(rng.permutation(np.flatnonzero(weights))[:_REPLAY_ITEMS])
@@ -152,20 +166,26 @@ def calibrate(
     fewest = np.count_nonzero(runs[agents], axis=1).min()
     if not (sizes := [size for size in _SIZES if size < 0.8 * fewest]):
         return None
-    errors = []
+    codes = np.zeros(len(kept), np.intp) if groups is None else groups[kept]
+    errors, sums = [], np.vstack([weights, weights * members(codes)])
     for row, prior in held_out(scores, runs, lambda others, counts: learn(others, counts, kept)):
         ran = np.flatnonzero(runs[row])
         # A mean of several runs is less noisy than the single run that a study would see.
         means = scores[row, ran]
         truth = np.where(runs[row, ran] > 1, rng.random(len(ran)) < means, means)
-        errors.append(list(_replay(wary(prior.take(ran)), truth, weights[ran], sizes, rng)))
-    return Calibration(np.array(sizes, float), np.array(errors))
+        errors.append(list(_replay(wary(prior.take(ran)), truth, sums[:, ran], sizes, rng)))
+    whole, *each = np.moveaxis(errors, -1, 0)
+    named = codes[sums[1:].argmax(axis=1)].tolist()
+    return Calibration(np.array(sizes, float), whole, dict(zip(named, each, strict=True)))
 
 
 def _replay(
-    prior: Prior, truth: Array, weights: Array, sizes: Sequence[int], rng: np.random.Generator
-) -> Iterator[float]:
-    """One agent's error at each size. The items between two sizes are chosen together."""
+    prior: Prior, truth: Array, sums: Array, sizes: Sequence[int], rng: np.random.Generator
+) -> Iterator[list[float]]:
+    """One agent's error in each sum, at each size.
+
+    The items between two sizes are chosen together, for the first sum.
+    """
 
     def after(item: Indices) -> Outlook:
         sample = ItemSample.chosen(item, truth[item])
@@ -174,8 +194,13 @@ def _replay(
     outlook = after(np.empty(0, np.intp))
     for size in sizes:
         item = outlook.sample.item
-        outlook = after(np.append(item, choose(outlook, weights, None, rng, size - len(item))))
-        (least, most), left = outlook.bounds(weights), len(truth) - size
-        place = (weights @ truth - least) / (most - least)
-        centre, deviation = _posterior(outlook, weights)
-        yield (float(logit((place * left + 0.5) / (left + 1))) - centre) / deviation
+        outlook = after(np.append(item, choose(outlook, sums[0], None, rng, size - len(item))))
+        yield [_error(outlook, weights, truth) for weights in sums]
+
+
+def _error(outlook: Outlook, weights: Array, truth: Array) -> float:
+    if not (left := np.count_nonzero(outlook.left * weights)):
+        return 0.0
+    (least, most), (centre, deviation) = outlook.bounds(weights), _posterior(outlook, weights)
+    place = (weights @ truth - least) / (most - least)
+    return (float(logit((place * left + 0.5) / (left + 1))) - centre) / deviation
