@@ -134,7 +134,7 @@ def measure(
         raise typer.BadParameter("give --axis or --horizon, not both")
     models = sorted(_listed(model))
     if several := len(models) > 1:
-        asked = {**chosen, "baseline": baseline, "width": width, "above": above, "summary": summary}
+        asked = {**chosen, "baseline": baseline, "width": width, "above": above}
         if other := next((name for name, value in asked.items() if value is not None), None):
             raise typer.BadParameter(f"--{other} is for one model; several stop by --margin")
         chosen = {"model": ""}
@@ -186,7 +186,7 @@ def measure(
     )
     began, inputs = time.time(), [history, journal, Path(baseline) if baseline else None]
     page = page_output(report, inputs, force)
-    markdown = summary_output(summary, margin is not None, [*inputs, report], force)
+    markdown = summary_output(summary, [*inputs, report], force)
     evaluate = pkgutil.resolve_name(harness)
     try:
         with _quitting_on_signals():
@@ -195,7 +195,7 @@ def measure(
         raise typer.BadParameter(str(error)) from None
     saved, sentence = _saved(done.study.result(), done.full_run, cost)
     more = {"log": done.logs[0], "logs": done.logs, "cost_unit": cost, "saved": saved}
-    if baseline:
+    if baseline or markdown:
         found, changes = gate_answer({"": done.study}, markdown)
         more, sentence = more | found, f"{changes}\n{sentence}".lstrip()
     if done.error:

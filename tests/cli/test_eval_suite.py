@@ -45,15 +45,65 @@ def test_tasks_share_a_budget_and_resume_with_no_sample_paid_twice(run):
     assert sum(group["cost"] for group in groups(short).values()) == 50
     done = run("--max-trials", 12, "--focus", "each", tasks=TASKS[::-1]).json
     assert done["journal"] == short["journal"] and done["value"] == (3 / 4 + 3 / 8) / 2
-    logs = [read_eval_log(log) for log in list_eval_logs("logs")]
-    ran = sorted((log.eval.task, sample.id) for log in logs for sample in log.samples or ())
-    assert ran == [*(("a", n) for n in range(1, 5)), *(("b", n) for n in range(1, 9))]
+    assert samples_run() == [*(("a", n) for n in range(1, 5)), *(("b", n) for n in range(1, 9))]
     again = run("--max-trials", 12, form=())
     assert "Nothing was called" in again.out
     assert ["b", "37.5%"] in [line.split()[:2] for line in again.out.splitlines()]
     for log in done["logs"]:  # a task's log gives its own score, and not the index
         own = groups(done)[read_eval_log(log).eval.task]["value"]
         assert headline(log) == own == load_runs(log).headline()
+
+
+def samples_run():
+    logs = map(read_eval_log, list_eval_logs("logs"))
+    return sorted((log.eval.task, sample.id) for log in logs for sample in log.samples or ())
+
+
+@pytest.mark.slow
+def test_a_task_is_added_to_a_finished_suite_and_only_it_is_paid_for(run):
+    write("c.py", "c", 6)
+    first, paid = run("--max-trials", 8).json, samples_run()
+    more = ("--max-trials", 11, "--weight", "c=2", "--summary", "card.md")
+    grown = run(*more, tasks=("c.py", *TASKS)).json
+    assert samples_run()[:8] == paid and groups(grown)["c"]["trials"] == 3
+    assert grown["low"] <= (3 / 4 + 3 / 8 + 2 * 3 / 6) / 4 <= grown["high"]
+    assert "| c | 50% |" in Path("card.md").read_text()
+    assert Study.open(first["journal"]).result().value == first["value"]
+    assert run(*more, tasks=(*TASKS, "c.py")).json["value"] == grown["value"]
+    assert len(samples_run()) == 11
+
+
+SECOND = """
+@scorer(metrics=[mean()])
+def even():
+    async def score(state, target):
+        return Score(value="C" if state.metadata["size"] % 2 == 0 else "I")
+    return score
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tasks", [TASKS, TASKS[1:]])
+def test_every_scorer_is_estimated_from_the_same_samples(run, tasks):
+    for path in map(Path, TASKS):
+        path.write_text(
+            path.read_text().replace("scorer=scorer,", "scorer=[scorer, even()],") + SECOND
+        )
+    first, paid = run("--max-trials", 6, tasks=tasks).json, samples_run()
+    whole, *each = first["summary"]["other_scores"]
+    assert whole["name"] == "even" and whole["low"] <= 0.5 <= whole["high"]
+    assert [row["group"] for row in each] == (["a", "b"] if tasks[1:] else [])
+
+    second = run("--max-trials", 6, "--scorer", "even", tasks=tasks).json
+    assert (second["journal"], samples_run()) == (first["journal"], paid)
+    assert second["value"] == pytest.approx(whole["value"], abs=0.03)
+    assert Study.open(first["journal"]).result().value == second["value"]
+
+    full = run("--max-trials", 12, "--scorer", "even", tasks=tasks, form=())
+    assert "is 50%" in full.out.replace(".0%", "%") and "graded" in full.out
+    back = run("--max-trials", 12, tasks=tasks).json
+    assert back["value"] == pytest.approx((3 / 4 + 3 / 8) / 2 if tasks[1:] else 3 / 8)
+    assert len(samples_run()) == len(set(samples_run()))
 
 
 @pytest.mark.slow

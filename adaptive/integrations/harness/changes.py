@@ -4,22 +4,46 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from adaptive.core.errors import JournalError
 from adaptive.core.frozen import as_stored
 from adaptive.core.identity import Identity, differences, measured
-from adaptive.integrations.harness.scale import Scale
+from adaptive.core.trial import Outcome
 from adaptive.integrations.harness.source import edits
 from adaptive.study.study import Study
 
 Checksums = Mapping[str, dict[str, str]]
 
 _EVALS = "evals"
+_CHOICE, _SCALE = ("scorer", "score_key", "formula"), ("score_range", "pass_mark")
+
+
+class Regrading(NamedTuple):
+    """The trials that this run grades otherwise, and the changes that their outcomes allow."""
+
+    outcomes: Mapping[int, Outcome]
+    any_scorer: bool
+    any_scale: bool
+
+    def refused(self, old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+        """The changes of scorer or scale that it cannot follow. All are taken out of both sides."""
+        before, after = ({key: each.pop(key, None) for key in _CHOICE} for each in (old, new))
+        scales = [{key: each.pop(key, None) for key in _SCALE} for each in (old, new)]
+        if not self.any_scorer:
+            yield from differences(before, after, "scorer")
+        if before == after and not self.any_scale:
+            yield from differences(scales[0], scales[1], "scorer")
 
 
 def adopt(
-    study: Study, evals: Mapping[str, Identity], checksums: Checksums, *, accept: bool, ways_on: str
+    study: Study,
+    evals: Mapping[str, Identity],
+    checksums: Checksums,
+    regrading: Regrading,
+    *,
+    accept: bool,
+    ways_on: str,
 ) -> None:
     """Record what the named evals measure. Once a trial is scored, a change is refused by name.
 
@@ -28,7 +52,7 @@ def adopt(
     """
     identity = _joint(evals).model_copy(update={"name": study.identity.name})
     if not any(record.outcome.score is not None for record in study.records):
-        study.revise(identity, checksums, None)
+        study.revise(identity, checksums, None, regrading.outcomes)
         return
     refusal = f"the journal {study.journal} holds a different measurement"
     found: dict[str, str] = {}
@@ -39,16 +63,13 @@ def adopt(
         old, new = _comparable(stored, as_stored(own))
         if others := "; ".join(islice(differences(old["subject"], new["subject"], "subject"), 5)):
             raise JournalError(f"{refusal}: {others}. Undo the change, or start a new journal.")
-        scales = (
-            {key: each["scorer"].get(key) for key in Scale.model_fields} for each in (old, new)
-        )
-        if others := "; ".join(differences(next(scales), next(scales), "scorer")):
+        if others := "; ".join(regrading.refused(old["scorer"], new["scorer"])):
             raise JournalError(f"{refusal}: {others}. Undo the change, or start a new journal.")
         for change in islice(_task_changes(study, old, new, checksums), 8):
             found.setdefault(change, f"{name}: {change}" if name else change)
     if (changes := "; ".join(found.values())) and not accept:
         raise JournalError(f"{refusal}: {changes}. {ways_on}")
-    study.revise(identity, checksums, changes or None)
+    study.revise(identity, checksums, changes or None, regrading.outcomes)
 
 
 def _joint(evals: Mapping[str, Identity]) -> Identity:
@@ -72,7 +93,7 @@ def _comparable(stored: dict[str, Any], new: dict[str, Any]) -> tuple[dict[str, 
     for each in old, new:  # stored with the subject, though they are the samples'
         each["task"] = {**each["task"], "choices": each["subject"]["setup"].get("choices")}
         each["subject"] = {**each["subject"], "setup": each["subject"]["setup"] | {"choices": None}}
-        each["prompt"] = dict(each["prompt"])
+        each["prompt"], each["scorer"] = dict(each["prompt"]), dict(each["scorer"])
     return old, new
 
 

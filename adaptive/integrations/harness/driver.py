@@ -6,9 +6,9 @@ from adaptive.controller.streak import Streak
 from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
 from adaptive.core.trial import Outcome, Trial
-from adaptive.integrations.harness.changes import Checksums, adopt
-from adaptive.integrations.harness.rescaling import PaidRuns
+from adaptive.integrations.harness.changes import Checksums, Regrading, adopt
 from adaptive.integrations.harness.scale import Scale, is_off_scale
+from adaptive.ledger.rescoring import is_graded
 from adaptive.study.study import Study
 
 MAX_ERRORS = 10
@@ -36,25 +36,26 @@ class Driver:
         ways_on: str = WAYS_ON,
         max_errors: int = MAX_ERRORS,
     ) -> None:
-        self._study, self._rule, self._max_errors = study, rule, max_errors
+        self._study, self._max_errors = study, max_errors
         self._turns: dict[int, int] = {}  # each trial's turn in starting
         self._started, self._streak = 0, Streak()
-        for trial, told, _ in study.records:
-            if is_off_scale(told) and is_off_scale(again := rule(trial).regraded(told)):
-                raise InputError(f"{again.error}, or mend the scorer and start a new journal")
-        adopt(study, identities, checksums, accept=accept, ways_on=ways_on)
-        self.paid = PaidRuns(study)
+        graded = [(rule(t), t.id, told) for t, told, _ in study.records if is_graded(told)]
+        regraded = {number: own.regraded(told) for own, number, told in graded}
+        regrading = Regrading(
+            {number: regraded[number] for _, number, told in graded if regraded[number] != told},
+            any_scorer=all(own.has_every_score(told) for own, _, told in graded),
+            any_scale=any(is_off_scale(told) for *_, told in graded),
+        )
+        if off := next(filter(is_off_scale, regraded.values()), None):
+            raise InputError(f"{off.error}, or mend the scorer and start a new journal")
+        adopt(study, identities, checksums, regrading, accept=accept, ways_on=ways_on)
         study.resume()
 
     def ask(self) -> Trial | None:
-        """The next trial to run. One that was already paid for is told at once."""
-        while trial := self._study.ask():
+        if trial := self._study.ask():
             self._turns[trial.id] = self._started
             self._started += 1
-            if not (paid := self.paid.take(trial)):
-                return trial
-            self.tell(trial, self._rule(trial).regraded(paid))
-        return None
+        return trial
 
     def tell(self, trial: Trial, outcome: Outcome) -> None:
         self._study.tell(trial, outcome)

@@ -1,30 +1,25 @@
 """Sets up the study of one benchmark, a suite of them, or one under several models."""
 
 import pkgutil
-import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-from pydantic_core import to_jsonable_python
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.gate import BaselineSource, check_apart
 from adaptive.core.identity import Identity
 from adaptive.core.trial import Trial
-from adaptive.integrations.harness import suite
+from adaptive.integrations.harness import journals, suite
 from adaptive.integrations.harness.changes import Checksums
+from adaptive.integrations.harness.journals import Settings
 from adaptive.integrations.harness.part import GROUP, Part, predictors_of
-from adaptive.integrations.harness.rescaling import run_uuids, set_aside
 from adaptive.journal.store import is_journal
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.readers import Runs, Source
-from adaptive.readers.logs.settings import comparable
 from adaptive.registry import provided
 from adaptive.report.gate import gate_notes
 from adaptive.study.study import Study, with_journal
-from adaptive.tasks.code import digest
 
 _Read = Callable[[Path, list[str]], Source | Runs | None]
 
@@ -69,29 +64,28 @@ class Plan:
             "selection" if models else "suite": result,
         }
 
-    def journal(self, folder: str | Path, subject: str, settings: Mapping[str, Any]) -> Path:
-        """The journal that was asked for, or else a name that is the same for one measurement.
+    def journal(self, folder: str | Path, subject: str, settings: Settings) -> Path:
+        """The journal that was asked for, or else one that is the same for one measurement.
 
-        `settings` are the harness's. Any stop or level reuses the journal.
+        Any stop, level or scorer reuses it. A suite with further benchmarks starts from a copy of
+        the largest earlier one that it holds.
         """
-        request = self._request
-        options = {k: v for k, v in request.options.items() if (k, v) != ("focus", "each")}
-        options.pop("prefer", None)
-        own = {
-            "study": [request.flag, request.key, request.seed or 0, request.family, request.cost],
-            "score": [request.scorer, {**options, "level": None}],
-        }
-        plain = to_jsonable_python(own | dict(settings), fallback=lambda each: type(each).__name__)
-        mark = digest(repr([subject, sorted(comparable(plain).items())]))
-        words = [*(p.title for p in self._benchmarks), ", ".join(request.candidates) or subject]
-        stem = re.sub(r"[^\w.]+", "-", "_".join(words))[:100]
-        return (request.journal or Path(folder, f"{stem}_{mark}.db")).absolute()
+        if given := self._request.journal:
+            return given.absolute()
+        paths = partial(journals.paths, Path(folder).absolute(), subject, settings)
+        own = paths(self._benchmarks)
+        if found := next(filter(Path.exists, own), None):
+            return found
+        smaller = (path for parts in journals.subsets(self._benchmarks) for path in paths(parts))
+        if earlier := next(filter(Path.exists, smaller), None):
+            self._note(f"note: going on from a copy of {earlier}")
+            journals.copy(earlier, own[-1])
+        return own[-1]
 
     def open(self, journal: Path, checksums: Checksums) -> Study:
         """Start the study, or resume it."""
         check_apart(self._request.options.get("baseline"), journal)
-        set_aside(journal, self._benchmarks[0].rule)
-        study = self._study(run_uuids(journal))
+        study = self._study(journals.run_uuids(journal))
         study.revise(Identity(), checksums, None)
         journal.parent.mkdir(parents=True, exist_ok=True)
         if done := len(with_journal(study, journal).records):

@@ -25,13 +25,21 @@ class Scale(Frozen):
             "and highest possible score as --score-range LOW:HIGH (score_range in Python)"
         )
 
+    def has_every_score(self, outcome: Outcome) -> bool:
+        """Whether `regraded` can take an outcome that another scorer made."""
+        return isinstance(detail(outcome, "grade"), dict)
+
     def regraded(self, outcome: Outcome) -> Outcome:
         """An outcome that another scale made, on this one."""
         if (grade := detail(outcome, "grade")) is None:
             return outcome
-        flag = None if outcome.flag == "unscored" else outcome.flag
-        blank = {"score": None, "error": None, "ignorable": None, "flag": flag}
-        return outcome.model_copy(update=blank | self.scaled(grade))
+        return with_verdict(outcome, self.scaled(grade))
+
+
+def with_verdict(outcome: Outcome, fields: dict[str, Any]) -> Outcome:
+    flag = None if outcome.flag == "unscored" else outcome.flag
+    blank = {"score": None, "error": None, "ignorable": None, "flag": flag}
+    return outcome.model_copy(update=blank | fields)
 
 
 def unscored(why: str) -> dict[str, Any]:

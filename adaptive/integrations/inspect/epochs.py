@@ -1,6 +1,7 @@
 """Runs a sample's epochs as one trial, for a reducer such as `max` that needs them all."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
@@ -27,11 +28,11 @@ class EpochSet:
         self, study: Study, rule: ScoreRule, trial: Trial, use: int, trials: Collection[int]
     ) -> None:
         self._study, self._rule, self._trial = study, rule, trial
-        self._scores = {
-            note["place"]: Score(**json.loads(note[_NOTE]))
-            for note in study.notes
-            if _NOTE in note and note["trial"] in trials
-        }
+        self._scores: dict[int, dict[str, Score]] = defaultdict(dict)
+        for note in study.notes:
+            if _NOTE in note and note["trial"] in trials:
+                name = note.get("scorer", rule.scorer)
+                self._scores[note["place"]][name] = Score(**json.loads(note[_NOTE]))
         first = (use - 1) * rule.epochs + 1  # Inspect runs no epoch of a sample twice
         self.open = {first + n: n for n in range(rule.epochs) if n not in self._scores}
         self._outcomes: list[Outcome] = []
@@ -50,7 +51,7 @@ class EpochSet:
         if sample is None or (outcome.error and outcome.flag != "unscored"):
             self._error = outcome if not self._error or self._error.ignorable else self._error
         else:
-            self._last, self._scores[place] = sample, self._rule.score_of(sample)
+            self._last, self._scores[place] = sample, sample.scores or {}
             if self.open or self._error:
                 self._keep(place)
         if self.open:
@@ -60,12 +61,18 @@ class EpochSet:
             return self._error.model_copy(update=totals)
         assert self._last is not None
         scores = [self._scores[place] for place in sorted(self._scores)]
-        return self._rule.outcome(self._last, scores=scores).model_copy(update=totals)
+        return self._rule.outcome(self._last, epochs=scores).model_copy(update=totals)
 
     def _keep(self, place: int) -> None:
-        fields = self._scores[place].model_dump(include={"value", "answer", "reason", "metadata"})
-        text = json.dumps(redact(to_jsonable_python(fields, fallback=str)))  # JSON has no NaN
-        self._study.note({_NOTE: text, "trial": self._trial.id, "place": place})
+        with self._study.batch():
+            for name, score in self._scores[place].items():
+                fields = score.model_dump(include={"value", "answer", "reason", "metadata"})
+                text = json.dumps(
+                    redact(to_jsonable_python(fields, fallback=str))
+                )  # JSON has no NaN
+                self._study.note(
+                    {_NOTE: text, "trial": self._trial.id, "place": place, "scorer": name}
+                )
 
     def _totals(self) -> dict[str, Any]:
         costs: list[Any] = [*self._retried, *(each.cost for each in self._outcomes)]

@@ -9,6 +9,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import partial
@@ -319,3 +320,24 @@ def find_headline(
         hint = suggest(wanted or "", {"mean", *names})
         raise InputError(f"the scorer {name!r} has no metric {wanted!r}: {hint}")
     return Headline(name, key or None, mean(), reducer=reducer)
+
+
+def other_headlines(
+    task: Task,
+    samples: Sequence[Sample],
+    reducers: Sequence[ScoreReducer] | None,
+    own: Headline,
+    epochs: int,
+) -> tuple[Headline, ...]:
+    """Each further scorer's or key's headline, if it is a mean over the same trials and groups."""
+    names = (
+        name if part is None else f"{name}.{part}"
+        for name, each in named_scorers(task).items()
+        for part, _ in _declared(registry_info(each).metadata.get("metrics") or [mean()])
+    )
+    found = {}
+    for name in dict.fromkeys(names):
+        with suppress(InputError):
+            if (other := find_headline(task, samples, reducers, name, None)).column != own.column:
+                found[other.column] = other.checked(samples, epochs)
+    return tuple(it for it in found.values() if (it.epochs, it.group) == (own.epochs, own.group))

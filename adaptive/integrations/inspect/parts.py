@@ -14,7 +14,7 @@ from adaptive.core.errors import InputError
 from adaptive.integrations.harness.history import LoggedHistory
 from adaptive.integrations.harness.part import Part
 from adaptive.integrations.harness.request import EvalRequest
-from adaptive.integrations.inspect.headline import Headline, find_headline
+from adaptive.integrations.inspect.headline import Headline, find_headline, other_headlines
 from adaptive.integrations.inspect.history import GradedHistory
 from adaptive.integrations.inspect.launch import full_run, load_task, task_file
 from adaptive.integrations.inspect.outcomes import ScoreRule
@@ -23,8 +23,9 @@ from adaptive.integrations.inspect.samples import by_id, checksums, content_of
 
 @dataclass(kw_only=True)
 class TaskPart(Part):
-    """A task, and its full run of `samples`, each `epochs` times."""
+    """A task, and its full run of `samples`, each `epochs` times. `source` is as it was typed."""
 
+    source: str
     task: Task
     samples: list[Sample]
     epochs: int
@@ -69,6 +70,9 @@ def load_part(name: str, given: Mapping[str, Any], request: EvalRequest) -> Task
         pass_mark=live.pass_mark,
         formula=headline.formula,
         headline=None if request.key else headline,
+        others=()
+        if request.flag
+        else other_headlines(task, samples, reducers, headline, epochs.epochs),
     )
     return TaskPart(
         title=task.name,
@@ -80,6 +84,7 @@ def load_part(name: str, given: Mapping[str, Any], request: EvalRequest) -> Task
         column=headline.column,
         rule=rule,
         request=request,
+        source=name,
         task=task,
         samples=samples,
         epochs=epochs.epochs,

@@ -147,15 +147,18 @@ class _Source(TaskSource):
 
     def _journal(self, plan: Plan, parts: list[TaskPart]) -> Path:
         given, model = self._given, parts[0].task.model or get_model()
-        epochs = [part.epochs for part in parts] if parts[1:] else parts[0].epochs
         config = {name: given.get(name) for name in GenerateConfig.model_fields}
-        chosen = ("tasks", "task_args", "limit", "sample_id", "sample_shuffle", "solver", *LIMITS)
-        settings: dict[str, Any] = {
-            "run": {name: given.get(name) for name in chosen} | {"epochs": epochs},
-            "roles": {role: str(each) for role, each in (given["model_roles"] or {}).items()},
-            "model": model_settings(config, given["model_base_url"], given["model_args"]),
-        }
-        if any(formulas := [part.headline.formula for part in parts]):
-            settings["formulas"] = formulas
+        chosen = ("task_args", "limit", "sample_id", "sample_shuffle", "solver", *LIMITS)
+
+        def settings(some: Sequence[TaskPart]) -> dict[str, Any]:
+            epochs = [part.epochs for part in some] if some[1:] else some[0].epochs
+            run = {"tasks": [part.source for part in some], "epochs": epochs}
+            formulas = [part.headline.formula for part in some]
+            return {
+                "run": {name: given.get(name) for name in chosen} | run,
+                "roles": {role: str(each) for role, each in (given["model_roles"] or {}).items()},
+                "model": model_settings(config, given["model_base_url"], given["model_args"]),
+            } | ({"formulas": formulas} if any(formulas) else {})
+
         folder = "logs" if "://" in given["log_dir"] else given["log_dir"]
         return plan.journal(folder, str(model), settings)

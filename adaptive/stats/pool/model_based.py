@@ -155,8 +155,8 @@ def calibrate(
 ) -> Calibration | None:
     """Replay the agents that have nearly full runs. None if they, or the items, are too few.
 
-    `learn(scores, runs, items)` gives the prior for those items alone. `groups` are the items' codes
-    in a suite.
+    `learn(scores, runs, items)` gives the prior for those items alone. `groups` are the items'
+    codes in a suite.
     """
     rng = np.random.default_rng(0)
     kept = np.sort(rng.permutation(np.flatnonzero(weights))[:_REPLAY_ITEMS])

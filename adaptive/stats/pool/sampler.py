@@ -106,8 +106,8 @@ class Groups(NamedTuple):
 def information(outlook: Outlook, weights: Array, groups: Indices | None = None) -> Array:
     """Cov(sum, y)² / Var(y): the variance of the sum that each item's next run would remove.
 
-    It is 0 for an item with no run left. Runs that the fit lacks count as if they went as predicted.
-    With the items' `groups`, the sum is that over the item's own group.
+    It is 0 for an item with no run left. The outlook's `unfitted` runs count as if they went as
+    predicted. With the items' `groups`, the sum is that over the item's own group.
     """
     (forecast, strength), drawn = outlook.fit, outlook.runs - outlook.left
     slopes, unsettled = forecast.slopes, outlook.unsettled

@@ -35,11 +35,16 @@ def run(condition, study, scores):
 
 
 def intervals(condition, seed, added=False):
-    """The index and each benchmark. If one is `added`, the others have had two thirds of the budget."""
+    """The index and each benchmark. One may be `added` when two thirds are spent."""
     rng, stop = np.random.default_rng(seed), condition.stop(0.25, 120)
     scores = 1.0 * (rng.random(len(GROUP)) < rates_of(rng))
     with TemporaryDirectory() as folder:
-        study = partial(score_study, by="benchmark", seed=seed, journal=Path(folder, "suite.db") if added else None)
+        study = partial(
+            score_study,
+            by="benchmark",
+            seed=seed,
+            journal=Path(folder, "suite.db") if added else None,
+        )
         if added:
             run(condition, study(ITEMS[: -SIZES[-1]], stop=Stop(max_cost=80)), scores)
         result = run(condition, study(ITEMS, stop=stop), scores)
@@ -54,7 +59,9 @@ def gate(condition, seed, *, focus, falls, wrong):
     kept = 1 - MARGIN * rng.permutation(falls) / means(rates)
     old, new = (1.0 * (rng.random(len(GROUP)) < each) for each in (rates, rates * kept[GROUP]))
     baseline = [item | {"score": score} for item, score in zip(ITEMS, old, strict=True)]
-    study = score_study(ITEMS, by="benchmark", focus=focus, seed=seed, baseline=baseline, margin=MARGIN)
+    study = score_study(
+        ITEMS, by="benchmark", focus=focus, seed=seed, baseline=baseline, margin=MARGIN
+    )
     result = run(condition, study, new)
     return judged([decided(result.verdict, wrong, None, 0, 0)], result.trials)
 

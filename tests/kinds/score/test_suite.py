@@ -137,6 +137,25 @@ def test_a_benchmark_cannot_gain_items(tmp_path):
         score_study(more, by="benchmark", journal=journal)
 
 
+def test_other_scores_are_estimated_for_the_benchmarks_that_have_them():
+    def run(trial):
+        name = trial.item.id
+        scores = {"tidy": passes(name, 9, 3)}
+        if trial.item.group == "small":  # half of these runs are left out of its mean
+            scores["safe"] = None if passes(name, 0, 5) else passes(name, 0, 7)
+        return Outcome(score=passes(name, 5, 7), scores=scores)
+
+    found = play(score_study(ITEMS, None, Stop(max_trials=160), by="benchmark"), run)
+    values = {(it.name, it.group): it.value for it in found.summary.other_scores}
+    tidy = {("tidy", None): 0.6, ("tidy", "big"): 0.9, ("tidy", "small"): 0.3}
+    assert values == pytest.approx(tidy | {("safe", "small"): 0.4})
+
+
+def test_a_summary_needs_no_gate():
+    text = summary_markdown(suite(Stop(max_trials=160)), None, "v2")
+    assert "| small | 70" in text and "| index | 60" in text
+
+
 def test_a_focus_needs_groups():
     with pytest.raises(InputError, match="name their column with `by`"):
         score_study(ITEMS, focus="each")

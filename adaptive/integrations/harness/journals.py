@@ -1,0 +1,69 @@
+"""Names a harness's journals after what they measure, so that the same command finds its own."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from itertools import combinations, islice
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from adaptive.core.errors import AdaptiveError
+from adaptive.integrations.harness.part import Part
+from adaptive.integrations.harness.scale import detail
+from adaptive.journal.store import Journal
+from adaptive.readers.logs.settings import comparable
+from adaptive.study.study import Study
+from adaptive.tasks.code import digest
+
+Settings = Callable[[Sequence[Any]], Mapping[str, Any]]  # the harness's, for a run of these parts
+
+_MOST_SUBSETS = 2000  # bounds the search for an earlier suite
+
+
+def paths(folder: Path, subject: str, settings: Settings, parts: Sequence[Part]) -> list[Path]:
+    """The name that earlier releases gave each scorer's journal, and the one that all share."""
+    request, harness = parts[0].request, dict(settings(parts))
+    options = {k: v for k, v in request.options.items() if (k, v) != ("focus", "each")}
+    options.pop("prefer", None)
+    weights, names = options.pop("group_weights", {}), {part.name for part in parts}
+    if weights := {name: weight for name, weight in weights.items() if name in names}:
+        options["group_weights"] = weights
+    words = [*(part.title for part in parts), ", ".join(request.candidates) or subject]
+    stem = re.sub(r"[^\w.]+", "-", "_".join(words))[:100]
+
+    def path(scoring: object) -> Path:
+        own = {
+            "study": [request.flag, request.key, request.seed or 0, request.family, request.cost],
+            "score": [scoring, {**options, "level": None}],
+        }
+        plain = to_jsonable_python(own | harness, fallback=lambda each: type(each).__name__)
+        return folder / f"{stem}_{digest(repr([subject, sorted(comparable(plain).items())]))}.db"
+
+    by_scorer = path(request.scorer)
+    harness.pop("formulas", None)
+    return [by_scorer, path([(part.runs, part.group) for part in parts])]
+
+
+def subsets(parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
+    """The smaller suites within a suite, the largest first."""
+    sizes = range(len(parts) - 1, 1, -1)
+    return islice((each for size in sizes for each in combinations(parts, size)), _MOST_SUBSETS)
+
+
+def copy(source: Path, target: Path) -> None:
+    with closing(Journal(source)) as old, closing(Journal(target)) as new:
+        old.lock()  # this fails while its eval is running
+        new.lock()
+        with new.deferred():
+            for event in old.read():
+                new.append(event)
+
+
+def run_uuids(journal: Path) -> set[object]:
+    """Those of the runs in a journal."""
+    try:
+        return {detail(told, "uuid") for _, told, _ in Study.open(journal).records}
+    except AdaptiveError:  # there is none yet, or opening it to write will name the fault
+        return set()
