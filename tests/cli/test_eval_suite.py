@@ -99,6 +99,11 @@ def test_every_scorer_is_estimated_from_the_same_samples(run, tasks):
     assert second["value"] == pytest.approx(whole["value"], abs=0.03)
     assert Study.open(first["journal"]).result().value == second["value"]
 
+    assert (
+        "graded otherwise"
+        in run("--baseline", first["journal"], skill=2, tasks=tasks).json["error"]
+    )
+
     full = run("--max-trials", 12, "--scorer", "even", tasks=tasks, form=())
     assert "is 50%" in full.out.replace(".0%", "%") and "graded" in full.out
     back = run("--max-trials", 12, tasks=tasks).json

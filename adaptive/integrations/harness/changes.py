@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from adaptive.core.errors import JournalError
+from adaptive.core.errors import InputError, JournalError
 from adaptive.core.frozen import as_stored
 from adaptive.core.identity import Identity, differences, measured
 from adaptive.core.trial import Outcome
+from adaptive.integrations.harness.scale import Scale
 from adaptive.integrations.harness.source import edits
 from adaptive.study.study import Study
 
@@ -70,6 +71,19 @@ def adopt(
     if (changes := "; ".join(found.values())) and not accept:
         raise JournalError(f"{refusal}: {changes}. {ways_on}")
     study.revise(identity, checksums, changes or None, regrading.outcomes)
+
+
+def check_scorers(baseline: Study, rules: Mapping[str, Scale]) -> None:
+    """Refuse a baseline's journal that another scorer graded last. `rules` are by part."""
+    stored = baseline.identity.scorer
+    for name, rule in rules.items():
+        old = stored.get(_EVALS, {}).get(name, {}) if _EVALS in stored else stored
+        before, after = ({key: each.get(key) for key in _CHOICE} for each in (old, vars(rule)))
+        if any(before.values()) and (change := next(differences(before, after), None)):
+            raise InputError(
+                f"the baseline {baseline.journal} is graded otherwise: {change}. Run its own "
+                "command again with this --scorer, which grades its samples anew"
+            )
 
 
 def _joint(evals: Mapping[str, Identity]) -> Identity:

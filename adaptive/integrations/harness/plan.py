@@ -11,7 +11,7 @@ from adaptive.core.gate import BaselineSource, check_apart
 from adaptive.core.identity import Identity
 from adaptive.core.trial import Trial
 from adaptive.integrations.harness import journals, suite
-from adaptive.integrations.harness.changes import Checksums
+from adaptive.integrations.harness.changes import Checksums, check_scorers
 from adaptive.integrations.harness.journals import Settings
 from adaptive.integrations.harness.part import GROUP, Part, predictors_of
 from adaptive.journal.store import is_journal
@@ -106,6 +106,8 @@ class Plan:
         if request.predictors:
             options["predictors"] = predictors_of(parts, request.predictors, notes)
         if baseline := options.pop("baseline", None):
+            if Path(baseline).is_file() and is_journal(baseline):
+                check_scorers(Study.open(baseline), {part.name: part.rule for part in parts})
             source = _baseline(baseline, read, notes)
             gate["baseline"] = BaselineSource(source, request.agent, items=suite.contents(parts))
         history = request.history and read(request.history, notes)

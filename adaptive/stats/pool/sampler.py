@@ -84,7 +84,9 @@ def draw(
     if strata is None:
         return among(share)
     own = share * (strata.codes == strata.codes[item])
-    return among(share)._replace(within=among(own / (own @ outlook.runs)))
+    return among(own if strata.behind == "first" else share)._replace(
+        within=among(own / (own @ outlook.runs))
+    )
 
 
 def _favour(outlook: Outlook, worth: Array, strata: Strata) -> Array:
