@@ -329,7 +329,7 @@ class ScoreMeasure(PoolMeasure):
             self._prior,
             outlook,
             self._state.others(),
-            lambda rescored, weights, out: self._sum(stop, rescored, weights, out=out),
+            lambda rescored, out, weights: self._sum(stop, rescored, weights, out=out),
         )
         return report_findings(
             self._settings,

@@ -5,6 +5,7 @@ The chances of the draws are known, so each score has a design-based estimate of
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -21,12 +22,12 @@ def other_scores(
     prior: ScorePrior,
     outlook: Outlook,
     told: Sequence[Scores | None],
-    estimate: Callable[[Outlook, Array, Mask], Interval[float]],
+    estimate: Callable[[Outlook, Mask, Array], Interval[float]],
 ) -> Iterator[OtherScore]:
     """Each score, for the groups whose graded runs all have it, and for their mean if all do.
 
-    `told` has each run's scores, or None if it was not graded. `estimate` takes the weights of a
-    mean, and marks for the runs that are left out of it.
+    `told` has each run's scores, or None if it was not graded. `estimate` takes marks for the runs
+    that are left out of a mean, and its weights.
     """
     sample, (groups, codes) = outlook.sample, prior.groups
     own, graded = codes[sample.item], np.array([each is not None for each in told], bool)
@@ -38,7 +39,13 @@ def other_scores(
         known = ~np.isnan(score)
         found = fit(prior.model, sample.item[known], score[known])
         rescored = replace(outlook, sample=sample._replace(score=score), fit=found)
-        sums = {groups[code]: prior.within * (codes == code) for code in set(own[has]) - lacking}
-        for group, weights in sorted((sums | ({} if lacking else {"": prior.weights})).items()):
-            interval = reported(estimate(rescored, weights, graded & ~known))
-            yield OtherScore(**vars(interval), name=name, group=group or None)
+        mean = partial(estimate, rescored, graded & ~known)
+        each = {
+            c: mean(prior.within * (codes == c)) for c in range(len(groups)) if c not in lacking
+        }
+        if not lacking:  # as for the study's own index, its value is the mean of the groups'
+            value = np.bincount(codes, prior.weights) @ [it.value for it in each.values()]
+            whole = mean(prior.weights).model_copy(update={"value": value})
+            yield OtherScore(**vars(reported(whole)), name=name)
+        for code in sorted(each.keys() & set(own[has])) if any(groups) else ():
+            yield OtherScore(**vars(reported(each[code])), name=name, group=groups[code])
