@@ -62,6 +62,7 @@ def _asks(study: "Study | RemoteStudy") -> "Asks":
         pending=[(trial, study.asked_at(trial)) for trial, _ in study.unfinished],
         told={t.item.id: (t.id, study.asked_at(t)) for t, _, _ in records if t.item},
         data=[*(o.data for _, o, _ in records if isinstance(o.data, dict)), *study.notes],
+        score_name=getattr(study.design.aim, "score_name", None),
     )
 
 

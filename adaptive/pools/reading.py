@@ -1,5 +1,6 @@
 """From a user's items and history to what a study of a benchmark stores."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, get_args
 
@@ -21,12 +22,18 @@ from adaptive.study.study import Study
 
 
 class ReadBenchmark(NamedTuple):
-    """`earlier` is the history as it was read, and `listed` the items, if they have hashes."""
+    """`earlier` is the history as it was read, and `listed` the items, if they have hashes.
+
+    If the items are a log's, `score_name` is that of its headline, and `parts` has the weight that
+    the headline gives each of its tasks, where those are the groups.
+    """
 
     pool: Pool
     settings: ScoreSettings
     earlier: Runs | None
     listed: Runs | None
+    score_name: str | None
+    parts: dict[str, float]
 
 
 def read_benchmark(
@@ -47,7 +54,15 @@ def read_benchmark(
         history = study_table(earlier_study, errors=False)
     table, earlier = open_tables(items, history, columns)
     notes: list[str] = []
-    pool = read_pool(table, runs, weight, by, notes)
+    by_task = (
+        by == "benchmark"
+        and not isinstance(table, Pool)
+        and table.find(by, "eval_name") == "eval_name"
+    )
+    pool = read_pool(table, runs, weight, "eval_name" if by_task else by, notes)
+    parts: dict[str, float] = defaultdict(float)
+    for item in pool.items if by_task else ():
+        parts[str(item.group)] += item.weight
     known = read_predictors(table, predictors, notes)
     past, scored, listed = History(), None, with_content(table)
     if earlier is not None and len(earlier):
@@ -56,4 +71,6 @@ def read_benchmark(
         matched = scored if listed is None else renumbered(scored, listed, notes)
         past = as_history(tabulate(matched, [i.id for i in pool.items], "the history", notes))
     settings = ScoreSettings(interval=interval, history=past, predictors=known, notes=tuple(notes))
-    return ReadBenchmark(pool, settings, scored, listed)
+    names = {own["task"].get("score") for own in listed.settings if own} if listed else set()
+    name = names.pop() if len(names) == 1 else None
+    return ReadBenchmark(pool, settings, scored, listed, name, dict(parts))

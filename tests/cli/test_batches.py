@@ -239,3 +239,41 @@ def test_a_gate_on_a_group_of_equal_tasks_is_replayed_on_a_full_run(cli):
     assert score.value == pytest.approx(0.4625)
     assert gate.low <= 0.4625 - 0.75 <= gate.high
     assert cli("status", "gate.toml", "--check").code in (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("case", "folder", "by_size"),
+    [
+        ("group-unweighted", "new", False),
+        ("group-unweighted", "new", True),
+        ("group-metric", "run", False),
+    ],
+)
+def test_a_group_in_batches_ends_at_the_groups_own_figure(cli, case, folder, by_size):
+    shutil.copytree(
+        Path(__file__).parents[1] / "readers" / "logs" / "cases" / case / folder, "full"
+    )
+    (path,) = Path("full").glob("results_*")
+    results = json.loads(path.read_text())
+    ((name, group),) = results["groups"].items()
+    metric = next(key for key in group if "," in key)
+    if by_size:
+        group[metric] = 33 / 48
+        path.write_text(json.dumps(results))
+    own = {task: results["results"][task][metric] for task in results["group_subtasks"][name]}
+
+    def run(batch, number):
+        """As `--tasks` with the batch's own tasks, whose results name no group."""
+        Path("out").mkdir(exist_ok=True)
+        date = f"2025-01-0{number}T03-04-05.000006"
+        for task in {item.partition("/")[0] for item in batch.split()}:
+            rows = next(Path("full").glob(f"samples_{task}_*")).read_text().splitlines()
+            asked = [row for row in rows if f"{task}/{json.loads(row)['doc_id']}" in batch.split()]
+            Path(f"out/samples_{task}_{date}.jsonl").write_text("\n".join(asked))
+        Path(f"out/results_{date}.json").write_text(json.dumps(results | {"groups": {}}))
+        return "out"
+
+    Path("s.toml").write_text('[score]\nitems = "full"\nby = "benchmark"')
+    result = loop(cli, "s.toml", run, count=25)
+    assert result.value == pytest.approx(group[metric])
+    assert {each.name: each.value for each in result.summary.groups} == pytest.approx(own)

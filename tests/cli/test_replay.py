@@ -33,3 +33,15 @@ def test_runs_without_lengths_replay_as_scores_and_run_from_a_spec(cli):
         "[stop]\nmax_trials = 40\n"
     )
     assert cli("run", "score.toml", "--json").json["value"] == 0.125
+
+
+def test_a_suite_is_replayed_as_the_mean_of_its_benchmarks(cli):
+    sizes = {"big": 30, "small": 10}  # their ids are the same
+    rows = [
+        f"a{a},{b},{n},{int(n < 3 * a)}" for a in (1, 2) for b in sizes for n in range(sizes[b])
+    ]
+    Path("runs.csv").write_text("\n".join(["agent,suite,task_id,score", *rows]))
+    flags = ("--by", "suite", "--budget", "0.25", "--repeats", "1", "--json")
+    done = cli("replay", "runs.csv", *flags).json
+    assert done["values"] == {"a2": pytest.approx((6 / 30 + 6 / 10) / 2)}
+    assert abs(done["methods"][0]["points"][0]["bias"]) < 0.03

@@ -37,12 +37,14 @@ class Asks:
     """What a study has handed out and been told.
 
     `pending` has each trial with the time of its first ask, and `told` each item's latest finished
-    trial. `data` holds the outcomes' data and the study's notes, the oldest first.
+    trial. `data` holds the outcomes' data and the study's notes, the oldest first. `score_name` is the
+    score in the log that listed the items.
     """
 
     pending: Sequence[tuple[Trial, float]]
     told: Mapping[str, tuple[int, float]]
     data: Sequence[dict[str, Any]]
+    score_name: str | None = None
 
 
 class Delivery(NamedTuple):
@@ -60,7 +62,12 @@ def deliver(
     """Match the runs at `path` with trials. With `earlier`, runs from before the ask may answer."""
 
     def read(source: Path) -> Runs:
-        return load_runs(reading.of(source), score=score, keep="all")
+        runs = load_runs(reading.of(source), score=score, keep="all")
+        # A task that runs apart from its group may have another headline than the group's.
+        names = {own["task"].get("score") for own in runs.settings if own}
+        if score is None and asks.score_name and names - {asks.score_name}:
+            return load_runs(reading.of(source), score=asks.score_name, keep="all")
+        return runs
 
     return _Batch(asks, path, read).deliver(earlier)
 

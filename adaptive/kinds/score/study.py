@@ -77,7 +77,8 @@ def score_study(
         target=Score(
             **dict(read.settings),
             focus=focus,
-            group_weights=group_weights or {},
+            group_weights=group_weights or read.parts,
+            score_name=read.score_name,
             better=better or "higher",
         ),
         cost_aware=cost_aware,

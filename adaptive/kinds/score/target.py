@@ -21,6 +21,7 @@ class Score(ScoreSettings, Target):
     kind: Literal["score"] = "score"
     focus: Focus = "all"
     group_weights: dict[str, Positive] = {}
+    score_name: str | None = None  # in the log that listed the items, and so in a batch's
     better: Better = "higher"
 
     any_order = True
@@ -54,5 +55,6 @@ class Score(ScoreSettings, Target):
 
     def definition(self) -> dict[str, Any]:
         """A resume may change the history and predictors, which only guide, or the goal."""
-        fields = self.model_dump(mode="json", exclude={"history", "predictors", "better", "notes"})
+        free = {"history", "predictors", "better", "notes", "score_name"}
+        fields = self.model_dump(mode="json", exclude=free)
         return fields | {"focus": "index" if self.focus == "index" else "all"}

@@ -95,27 +95,21 @@ def _interval(
     strata: Indices,
 ) -> Interval[float]:
     sample, counts = outlook.sample, np.bincount(strata, weights != 0) > 0
-    random, left = (
-        (sample.weight > 0) & counts[strata[sample.item]],
-        outlook.left * counts[strata] > 0,
-    )
+    random = (sample.weight > 0) & counts[strata[sample.item]]
+    left = (outlook.left > 0) & counts[strata]
     found, weight = steps(outlook, weights, score, strata)[random], sample.weight[random]
     own, count = strata[sample.item[random]], len(found)
     total = partial(np.bincount, own, minlength=len(counts))
-    share = weight / total(weight)[own]
+    share, stretch = weight / total(weight)[own], count / np.maximum(total(), 1)
     value = float((means := total(share * found)).sum())
     # Leaving a run out of the fit stretches its residual from the mean by n / (n − 1).
     errors = share * (found - means[own]) * (count - 1)
 
     # How much of the sum a surprise on each item that is left could have stood for.
     ratio = np.sign(weights) if drawn_for is None else weights / np.where(drawn_for, drawn_for, 1)
-    reach, p = (
-        count * ratio[left] / total(1 / sample.reach[random])[strata[left]],
-        outlook.mean[left],
-    )
-    gaps = (
-        (np.bincount(strata, weights * outlook.expected) - means) * count / np.maximum(total(), 1)
-    )
+    reach = count * ratio[left] / total(1 / sample.reach[random])[strata[left]]
+    p = outlook.mean[left]
+    gaps = stretch * (np.bincount(strata, weights * outlook.expected) - means)
     extremes = gaps[strata[left]] + reach * np.array([-p, 1 - p])
     # Passes and failures put the estimate on a lattice, unless the predictions blur it. What is
     # left of half a step is a continuity correction.
@@ -123,7 +117,7 @@ def _interval(
     if rare_outcome(np.average(outlook.expected, weights=np.abs(weights))) is not None:
         # The cases among the items that were favoured make short steps, which blur it too.
         item, chance = outlook.sample.item[random], outlook.sample.chance[random]
-        short = np.abs(weights[item]) / chance < np.abs(reach).max() / 2
+        short = stretch[own] * np.abs(weights[item]) / chance < np.abs(reach).max() / 2
         blur = math.hypot(blur, np.linalg.norm(errors[short]) / len(errors))
     half = outlook.fit.forecast.dispersion * np.abs(reach).max() / len(errors) / 2
     correction = max(float(half - blur), 0.0)

@@ -125,6 +125,7 @@ def test_an_added_benchmark_catches_up_while_the_others_keep_their_trials(tmp_pa
     assert Study.open(journal).result().summary == after.summary
 
 
+@pytest.mark.slow
 def test_draws_from_before_a_benchmark_was_added_decide_nothing_about_the_new_index(tmp_path):
     suite(Stop(max_trials=100), 10, 10, journal=(journal := tmp_path / "suite.db"))
     assert grown(journal, Stop(above=0.8)).result().decision == "below"
