@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -85,7 +86,7 @@ def command(
     recorded = _read(kind, tables[0], tables[1] if tasks else None, skip_incomplete)
     options: dict[str, Any] = {} if level == 0.5 else {"level": level}
     if by:
-        _name_benchmarks(recorded, tables[1] if tasks else None, by)
+        recorded = _by_benchmark(recorded, tables[1] if tasks else None, by)
         options["by"] = "benchmark"
     if release_dates:
         recorded.released.update(read_release_dates(others.of(release_dates)))
@@ -121,8 +122,10 @@ def _read(kind: str, runs: "SourceTable", tasks: "SourceTable | None", skip: boo
     return scores
 
 
-def _name_benchmarks(runs: "Runs", tasks: "SourceTable | None", by: str) -> None:
+def _by_benchmark(runs: "Runs", tasks: "SourceTable | None", by: str) -> "Runs":
     """From a column of the tasks, or else of the runs, in which two benchmarks may share ids."""
+    import numpy as np
+
     from adaptive.core.errors import InputError
     from adaptive.readers.runs import column
 
@@ -130,9 +133,11 @@ def _name_benchmarks(runs: "Runs", tasks: "SourceTable | None", by: str) -> None
         named = dict(zip(tasks.text(column(tasks, "task")), tasks.text(name), strict=True))
         if lacking := set(runs.task) - set(named):
             raise InputError(f"{tasks.name} gives no {by!r} for the task {min(lacking)!r}")
-        runs.benchmark[:] = [named[task] for task in runs.task]
-        return
+        return replace(runs, benchmark=np.array([named[task] for task in runs.task], object))
     assert runs.table
-    if by != "benchmark" or runs.table.find(by) or not all(runs.benchmark):  # logs name their own
-        runs.benchmark[:] = runs.table.text(runs.table.require(by))
-    runs.task, runs.family = (runs.benchmark + "/" + each for each in (runs.task, runs.family))
+    names = runs.benchmark  # logs name their own
+    if by != "benchmark" or runs.table.find(by) or not all(names):
+        names = np.array(runs.table.text(runs.table.require(by)), object)
+    return replace(
+        runs, benchmark=names, task=names + "/" + runs.task, family=names + "/" + runs.family
+    )

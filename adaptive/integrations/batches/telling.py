@@ -37,8 +37,8 @@ class Asks:
     """What a study has handed out and been told.
 
     `pending` has each trial with the time of its first ask, and `told` each item's latest finished
-    trial. `data` holds the outcomes' data and the study's notes, the oldest first. `score_name` is the
-    score in the log that listed the items.
+    trial. `data` holds the outcomes' data and the study's notes, the oldest first. `score_name`
+    is the score in the log that listed the items.
     """
 
     pending: Sequence[tuple[Trial, float]]

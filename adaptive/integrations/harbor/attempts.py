@@ -16,9 +16,9 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.integrations.harbor.folder import JobFolder, is_cancelled
 from adaptive.integrations.harbor.outcomes import cost_of, outcome_of
 from adaptive.integrations.harness.driver import Driver
+from adaptive.integrations.harness.journals import run_uuids
 from adaptive.integrations.harness.part import Part
 from adaptive.integrations.harness.plan import Plan
-from adaptive.integrations.harness.rescaling import run_uuids
 from adaptive.readers.logs.harbor import ADHOC
 from adaptive.study.study import Study
 

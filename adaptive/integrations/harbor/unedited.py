@@ -54,7 +54,7 @@ async def _evaluate(
             study, identities, checksums, lambda trial: parts[plan.route(trial)].rule, accept=accept
         )
         is_same = study.result().trials or before == study.identity.fingerprint
-        folder = _folder(job, study, [*driver.paid.notes, *(study.notes if is_same else ())])
+        folder = _folder(job, study, study.notes if is_same else ())
         await Attempts(study, driver, plan, parts, folder, note).run()
     return Evaluation(study, [str(folder.path)], plan.full_run)
 
@@ -105,13 +105,19 @@ def _check_metric(title: str, metric: object, request: EvalRequest) -> None:
 def _journal(job: JobPlan, plan: Plan) -> Path:
     config, first = job.config, job.trial_configs[0]
     chosen = {"version", "ref", "task_names", "exclude_task_names", "n_tasks"}
-    settings = {
-        "run": settings_of(first) | {"attempts": config.n_attempts},
-        "datasets": [
-            each.model_dump(include=chosen, exclude_none=True) for each in config.datasets
-        ],
-        "tasks": [each.get_task_id().get_name() for each in config.tasks],
-    }
+
+    def settings(parts: Sequence[DatasetPart]) -> dict[str, Any]:
+        absent = {each.source for each in job.task_configs} - {part.title for part in parts}
+        names = (each.path.resolve().name if each.path else each.name for each in config.datasets)
+        datasets = (
+            each for each, name in zip(config.datasets, names, strict=True) if name not in absent
+        )
+        return {
+            "run": settings_of(first) | {"attempts": config.n_attempts},
+            "datasets": [each.model_dump(include=chosen, exclude_none=True) for each in datasets],
+            "tasks": [each.get_task_id().get_name() for each in config.tasks],
+        }
+
     return plan.journal(config.jobs_dir, subject_name(first), settings)
 
 
