@@ -120,7 +120,7 @@ def information(design: Array, weights: Array, precision: ArrayLike) -> Floats:
         found = (weights @ products).reshape(*weights.shape[:-1], terms, terms)
     else:
         found = (design.mT * weights[..., None, :]) @ design
-    _diagonal(found)[...] += precision
+    _diagonal(found)[...] += np.asarray(precision, float)
     return np.asarray(found, float)
 
 
@@ -146,11 +146,11 @@ class _Problem(NamedTuple):
 
     def take(self, fits: Mask | Indices | slice) -> "_Problem":
         design, precision, link, *cells = self
-        ends = (end[fits] if isinstance(end, np.ndarray) else end for end in link[1:])
+        floor, ceiling = (end[fits] if isinstance(end, np.ndarray) else end for end in link[1:])
         return _Problem(
             design if design.ndim == 2 else design[fits],
             precision,
-            link._make([link.name, *ends]),
+            link._replace(floor=floor, ceiling=ceiling),
             *(values[fits] for values in cells),
         )
 

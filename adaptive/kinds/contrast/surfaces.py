@@ -115,7 +115,7 @@ class SurfacePair:
         assert gaps is not None
         lines = (own, *(line for line in gaps.thresholds if line != own))
         arms = [
-            Arm(*side, name=arm.name, trials=arm.trials)
+            Arm(name=arm.name, trials=arm.trials, value=side.value, low=side.low, high=side.high)
             for arm, side in zip(arms, (own.first, own.second), strict=True)
         ]
         span = Interval(own.difference, own.low, own.high)

@@ -80,7 +80,8 @@ class FittedLaw:
             rises = rise @ fit.weights > z * np.sqrt(rise @ fit.covariance @ rise)
             harder = self._harder(point - edge) and not rises
             at_edge = self._predict(here, confidence) if distance else law
-            self._extrapolations[key] = Extrapolation(law, at_edge, distance, harder, fit.law.floor)
+            floor = float(fit.law.floor)
+            self._extrapolations[key] = Extrapolation(law, at_edge, distance, harder, floor)
         return self._extrapolations[key]
 
     def _nearest_tested(self, point: Array) -> tuple[Array, float]:

@@ -107,7 +107,7 @@ class Regression:
                     return -z
                 move = (eta + side * errors * error - row @ start) / error**2
                 start = self._climb(start + move * reach, free)
-                return math.sqrt(2 * max(self.log_likelihood - self._value(start), 0)) - z
+                return math.sqrt(2 * max(self.log_likelihood - float(self._value(start)), 0)) - z
 
             near, far = 0.0, z
             while (above := excess(far)) < 0:

@@ -79,7 +79,8 @@ def _with_ceiling(design: Floats, scores: Floats, weights: Floats, precision: Fl
         p, q, slope = Link(ceiling=ceiling).parts(design @ terms)
         value = precision @ terms**2 / 2 - weights @ (scores * np.log(p) + (1 - scores) * np.log(q))
         pull = weights * (p - scores) / (p * q)
-        return value, np.append((pull * slope) @ design + precision * terms, pull @ p / ceiling)
+        along = (pull * slope) @ design + precision * terms
+        return float(value), np.append(along, pull @ p / ceiling)
 
     bounds = [(None, None), (None, None), (_LOWEST_CEILING, 1.0)]
     options = {"ftol": 1e-13, "maxiter": 300}
