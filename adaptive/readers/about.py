@@ -53,7 +53,7 @@ def agent_column(table: SourceTable) -> str | None:
 def studies(table: SourceTable) -> list[StudyEstimate | None]:
     """The study that chose each row, if any did. The rows of one study share one object."""
     if not table.find(CHOSEN_BY[0]):
-        unknown = StudyEstimate(math.nan, math.nan, math.nan, kind="study")
+        unknown = StudyEstimate(kind="study", value=math.nan, low=math.nan, high=math.nan)
         return [unknown if is_export(table) else None] * len(table)
     figures = (optional_numbers(table, table.find(name)) for name in CHOSEN_BY[1:])
     rows = list(zip(table.text(CHOSEN_BY[0], optional=True), *figures, strict=True))
@@ -65,9 +65,9 @@ def _study(rows: int, kind: str, *figures: float | None) -> StudyEstimate:
     value, low, high, confidence, trials, full_run = np.array(figures, float).tolist()
     whole = trials >= full_run and rows >= full_run
     return StudyEstimate(
-        value,
-        low,
-        high,
+        value=value,
+        low=low,
+        high=high,
         kind=kind,
         confidence=confidence,
         trials=trials,

@@ -15,12 +15,12 @@ from adaptive.readers.about import about, agent_column
 from adaptive.readers.journals import study_table
 from adaptive.readers.logs import Keep
 from adaptive.readers.roles import ABOUT, NAMES, OF_ATTEMPTS, ROLES, RUN_COSTS, WITHIN_TASK
-from adaptive.readers.run_table import Floats, Indices, Labels, Runs, encode
+from adaptive.readers.run_table import Floats, Labels, Runs, encode
 from adaptive.readers.sources import Source, read_table, renamed_score
 from adaptive.readers.table import OWN_FLAGS, SKIP, EmptyTable, SourceTable, key
 from adaptive.readers.trials import as_trials
 
-__all__ = ["Indices", "encode"]
+__all__ = ["encode"]
 
 _SAME = 1e-6  # two lengths that differ by less than this share were only rounded differently
 
@@ -302,6 +302,7 @@ def runs_of(table: SourceTable, ids: Sequence[str], score: str) -> Runs:
 def _as_runs(table: SourceTable, *, costs: bool = True) -> Runs:
     """With no column of families, each task is its own."""
     unknown = np.full(len(table), np.nan)
+    cost, unit = _costs(table) if costs else (unknown, "")
     ids, agents = table.text(column(table, "task")), _agents(table, table.notes)
     tasks, dated = np.array(ids, object), table.role("release_date")
     return Runs(
@@ -310,7 +311,8 @@ def _as_runs(table: SourceTable, *, costs: bool = True) -> Runs:
         _families(table, ids, table.notes) if table.role("family") else tasks,
         unknown,
         table.scores(column(table, "score"), optional=True),
-        *(_costs(table) if costs else (unknown, "")),
+        cost,
+        unit,
         released=release_dates(table, dated, agents) if dated else {},
         notes=table.notes,
         table=table,

@@ -185,6 +185,12 @@ class SourceTable:
             notes=list(self.notes),
         )
 
+    def without_roles(self, *roles: str) -> "SourceTable":
+        gone = {key(name) for role in roles for name in ROLES[role]}
+        columns = {name: cells for name, cells in self.columns.items() if key(name) not in gone}
+        renames = {ours: theirs for ours, theirs in self.renames.items() if ours in columns}
+        return replace(self, columns=columns, renames=renames)
+
     def place(self, row: int) -> str:
         where = self.rows[row]
         return where if isinstance(where, str) else f"row {where}"

@@ -56,3 +56,19 @@ def test_the_column_of_items_has_one_flag(call, command):
 
 def test_naming_the_items_with_column_points_to_item(call):
     assert "write --item puzzle" in call("replay runs.csv --column task=puzzle").output
+
+
+def test_the_column_of_scores_has_one_flag(call):
+    rows = [f"a,p{n},{2**n},0,{int(n < 4)},{n + 1}" for n in range(8)]
+    Path("runs.csv").write_text("\n".join(["agent,item,minutes,score,ok,cost", *rows]))
+    assert "write --score ok" in call("budget runs.csv --column score=ok").output
+    assert "50.0%" in call("budget runs.csv --score ok --draws 0").output
+
+
+@pytest.mark.parametrize(
+    "command", ["attempts t.csv", "compare t.csv --by agent", "invariance t.csv --reference a"]
+)
+def test_an_axis_takes_its_scale_after_its_name(call, command):
+    rows = [f"{agent},p{n},{n},{(n + ord(agent)) % 2}" for agent in "ab" for n in range(8)]
+    Path("t.csv").write_text("\n".join(["agent,item,size,score", *rows]))
+    assert "column 'size': '0' must be more than 0" in call(f"{command} --axis size:log").output

@@ -23,7 +23,8 @@ from adaptive.evidence.variance.layout import crossed
 from adaptive.readers import Runs, Source, SourceTable
 from adaptive.readers.about import agent_column, cluster_column
 from adaptive.readers.roles import ABOUT
-from adaptive.readers.runs import Indices, check_agreement, encode, item_column, runs_of
+from adaptive.readers.run_table import Indices
+from adaptive.readers.runs import check_agreement, encode, item_column, runs_of
 from adaptive.stats.hull import hull
 from adaptive.stats.rates import proportion
 from adaptive.study.study import Study

@@ -159,8 +159,8 @@ def _length(item: Item) -> float:
 
 
 def _runs_of(table: SourceTable, tasks: Container[str]) -> Runs | None:
-    """A table's scored runs of these tasks, if any. Its other rows are not checked."""
-    table = as_trials(table)
+    """A table's scored runs of these tasks, if any. What a history does not need is not checked."""
+    table = as_trials(table).without_roles("family", "release_date")
     ids = table.text(column(table, "task"))
     own = table.take(row for row, task in enumerate(ids) if task in tasks)
     return load_runs(own, skip_incomplete=True, keep="scored") if len(own) else None

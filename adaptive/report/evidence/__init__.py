@@ -1,5 +1,6 @@
 """The views of the validity tools that serve every kind, and what all evidence has in common."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from adaptive.evidence.base import Evidence
@@ -7,7 +8,7 @@ from adaptive.registry import load
 from adaptive.report.evidence import attempts, detection, invariance, variance
 from adaptive.report.view import Note, View
 
-_SHARED = {
+_SHARED: dict[str, Callable[..., View]] = {
     "attempts": attempts.view,
     "detection": detection.view,
     "invariance": invariance.view,

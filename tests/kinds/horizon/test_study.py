@@ -354,3 +354,13 @@ def test_with_no_history_a_family_of_long_tasks_is_tried_before_it_sets_the_uppe
         study.tell(trial, length < 8, cost=length)
     assert any(record.trial.item.family == "long" for record in study.records)
     assert study.result().low < 8 < study.result().high < 32
+
+
+def test_a_historys_families_and_dates_are_not_read():
+    tasks = [{"task_id": n, "minutes": 2**n} for n in range(4)]
+    history = [
+        {"agent": agent, "task_id": n, "score": int(n < 2), "family": agent, "release_date": "soon"}
+        for agent in "ab"
+        for n in range(4)
+    ]
+    assert len(horizon_study(tasks, history).design.aim.history) == 2
