@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import pkgutil
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -38,7 +37,7 @@ def _named(metavar: str, text: str) -> Any:
 
 
 def measure(
-    harness: str,
+    evaluate: Callable[..., Any],
     context: typer.Context,
     arguments: list[str],
     cost: Cost,
@@ -118,8 +117,8 @@ def measure(
 ) -> None:
     """Run a study through a harness, and exit. Each keyword is a flag of every such command.
 
-    `harness` is the path of a function that takes the harness's own `arguments`, an `EvalRequest`
-    and a printer of notes, and returns an `Evaluation`. `agent` is the baseline's.
+    `evaluate` takes the harness's own `arguments`, an `EvalRequest` and a printer of notes, and
+    returns an `Evaluation`. `agent` is the baseline's.
     """
     if "-h" in arguments:
         emit(None, context.get_help(), as_json=False)
@@ -187,7 +186,6 @@ def measure(
     began, inputs = time.time(), [history, journal, Path(baseline) if baseline else None]
     page = page_output(report, inputs, force)
     markdown = summary_output(summary, [*inputs, report], force)
-    evaluate = pkgutil.resolve_name(harness)
     try:
         with _quitting_on_signals():
             done: Evaluation = evaluate(arguments, request, note)

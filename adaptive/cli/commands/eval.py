@@ -25,4 +25,10 @@ def command(
     Other options, such as -T and --log-dir, are those of `inspect eval`. The same command resumes.
     Exits with 0 if the target was met, 3 if it stopped short, 4 for "below", 1 on an error.
     """
-    measure("adaptive.integrations.inspect.unedited:evaluate", context, task, cost, agent, **shared)
+    measure(_evaluate, context, task, cost, agent, **shared)
+
+
+def _evaluate(*arguments: Any) -> Any:
+    from adaptive.integrations.inspect.unedited import evaluate
+
+    return evaluate(*arguments)

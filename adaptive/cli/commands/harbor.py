@@ -26,5 +26,10 @@ def command(
     Other options, such as --agent and --env, are those of `harbor run`. The same command resumes.
     Exits with 0 if the target was met, 3 if it stopped short, 4 for "below", 1 on an error.
     """
-    harness = "adaptive.integrations.harbor.unedited:evaluate"
-    measure(harness, context, dataset, cost, baseline_agent, **shared)
+    measure(_evaluate, context, dataset, cost, baseline_agent, **shared)
+
+
+def _evaluate(*arguments: Any) -> Any:
+    from adaptive.integrations.harbor.unedited import evaluate
+
+    return evaluate(*arguments)

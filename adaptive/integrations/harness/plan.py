@@ -1,6 +1,5 @@
 """Sets up the study of one benchmark, a suite of them, or one under several models."""
 
-import pkgutil
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from adaptive.integrations.harness.part import GROUP, Part, predictors_of
 from adaptive.journal.store import is_journal
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.readers import Runs, Source
-from adaptive.registry import provided
+from adaptive.registry import load
 from adaptive.report.gate import gate_notes
 from adaptive.study.study import Study, with_journal
 
@@ -124,7 +123,7 @@ class Plan:
         )
         for text in dict.fromkeys(notes):
             self._note(f"note: {text}")
-        return pkgutil.resolve_name(provided("benchmarks")[request.flag])(benchmark)
+        return load("benchmarks", request.flag)(benchmark)
 
 
 def _baseline(name: str, read: _Read, notes: list[str]) -> Source | Runs:
