@@ -11,9 +11,10 @@ from adaptive.core.frozen import Frozen
 from adaptive.core.stop import Stop
 from adaptive.core.trial import Outcome, Trial
 from adaptive.core.units import share
-from adaptive.kinds.selection.settings import CANDIDATE
+from adaptive.kinds.selection.settings import CANDIDATE, MARGIN
 from adaptive.kinds.selection.study import selection_study
 from adaptive.kinds.selection.summary import SelectionSummary
+from adaptive.pools.settings import IntervalKind
 from adaptive.readers import Runs
 from adaptive.report.view import Table, View
 from adaptive.report.wording import count
@@ -53,21 +54,23 @@ def replay(
     runs: Runs,
     *,
     agents: Sequence[str],
-    intervals: Sequence[str],
+    intervals: Sequence[IntervalKind],
     budgets: Sequence[float],
     repeats: int,
     confidence: float,
     seed: int,
     progress: Callable[[str], object],
-    margin: float = 0.02,
+    margin: float | None,
 ) -> tuple[SelectionReplay, View]:
     """Race the agents again, with those before them as history. With no budget, until sure."""
     if not all(0 < budget <= 1 for budget in budgets):
         raise InputError(f"a budget is a share above 0 and up to 1, such as 0.1; got {budgets}")
-    notes = list(runs.notes)
+    notes, margin = list(runs.notes), MARGIN if margin is None else margin
     places = places_of(runs, notes)
     names = chosen_agents(runs, places, agents)
     names = names if agents else names[-_FIELD:]
+    if len(names) < 2:
+        raise InputError("a selection needs two agents or more: name each with --agent")
     first = min(names, key=lambda name: (name in places, places.get(name, 0)))
     history, rows = earlier_runs(runs, places, first), _shared_rows(runs, names, notes)
     used = np.concatenate([own.ravel() for own in rows.values()])
@@ -81,7 +84,7 @@ def replay(
     if len(set(families := [runs.family[own[0, 0]] for own in rows.values()])) < len(rows):
         items["task_family"] = families
 
-    def attempt(interval: str, budget: float | None, seed: int) -> Pick:
+    def attempt(interval: IntervalKind, budget: float | None, seed: int) -> Pick:
         progress(f"replaying a {INTERVALS[interval]} selection")
         limit = {"max_cost": budget * full} if priced and budget else {}
         limit = limit or {"max_trials": budget and max(round(budget * full), 1)}
@@ -108,9 +111,11 @@ def replay(
             spent=(result.cost if priced else result.trials) / full,
         )
 
-    usual = list(INTERVALS) if history and len(history.agents) >= LEAST_AGENTS else ["design"]
+    usual: list[IntervalKind] = ["design"]
+    if history and len(history.agents) >= LEAST_AGENTS:
+        usual.append("model")
     designs = {
-        each: selection_study(items, names, history, margin, interval=each).design  # type: ignore[arg-type]
+        each: selection_study(items, names, history, margin, interval=each).design
         for each in intervals or usual
     }
     shares: Sequence[float | None] = budgets or [None]
@@ -141,7 +146,7 @@ def _shared_rows(runs: Runs, names: Sequence[str], notes: list[str]) -> dict[str
     if not rows:
         raise InputError(f"no item was run by all of {', '.join(names)}")
     if missing := len(by_task) - len(rows):
-        notes.append(f"Not every candidate ran {count(missing, 'item')}, which were left out.")
+        notes.append(f"Left out: {count(missing, 'item')} that some candidate did not run.")
     return rows
 
 

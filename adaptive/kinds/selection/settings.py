@@ -7,6 +7,7 @@ from pydantic import Field
 from adaptive.pools.settings import ScoreSettings
 
 CANDIDATE = "candidate"  # the axis whose levels are the candidates
+MARGIN = 0.02
 
 Preference = Literal["best", "cheapest"]
 
@@ -14,5 +15,5 @@ Preference = Literal["best", "cheapest"]
 class SelectionSettings(ScoreSettings):
     """A pick is right if its full run would score at most `margin` below the best one."""
 
-    margin: Annotated[float, Field(ge=0, lt=1)] = 0.02
+    margin: Annotated[float, Field(ge=0, lt=1)] = MARGIN
     prefer: Preference = "best"
