@@ -16,7 +16,7 @@ from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.kinds.design import Design
 from adaptive.readers import Runs
-from adaptive.registry import load
+from adaptive.registry import load, provided
 from adaptive.simulate.runner import Answer, drive
 from adaptive.stats.arrays import Array
 from adaptive.study.copies import copy_of
@@ -44,7 +44,8 @@ class Recording:
 
     def __init__(self, runs: Runs, kind: str, **options: Any) -> None:
         if kind not in _BENCHMARKS:
-            raise InputError(f"there is no replay of a {kind!r}: {suggest(kind, _BENCHMARKS)}")
+            known = [*_BENCHMARKS, *provided("replays")]
+            raise InputError(f"there is no replay of a {kind!r}: {suggest(kind, known)}")
         self.runs, self._kind, self._options = runs, kind, options
         self.priced = bool((runs.cost > 0).all())
         self._costs = runs.cost if self.priced else np.ones(len(runs))

@@ -79,17 +79,21 @@ class Race:
         np.fill_diagonal(safety, np.inf)
         return np.asarray(safety, float)
 
-    def chances(self) -> Array:
-        """The confidence that each candidate is within the margin of the best.
+    def chances(self, confidence: float) -> Array:
+        """How sure it is that each candidate is within the margin of the best.
 
-        A wrong pick has to pass the test against the true best, so the nearest rival decides.
+        A wrong pick has to pass the test against the true best, so the nearest rival decides. Short
+        of the `confidence` every rival counts: leads are positively correlated, so the product of
+        their probabilities is a lower bound (Slepian, 1962).
         """
-        return np.asarray(ndtr(self.safety.min(axis=1) - self.allowance), float)
+        tested = ndtr(self.safety.min(axis=1) - self.allowance)
+        together = np.minimum(tested, ndtr(self.safety).prod(axis=1))
+        return np.where(tested >= confidence, tested, together)
 
-    def pick(self, costs: Array | None = None, confidence: float = 0.95) -> int:
+    def pick(self, confidence: float, costs: Array | None = None) -> int:
         """The surest to be within the margin; with `costs`, the cheapest that still may be."""
-        chances = np.where(self.runs > 0, self.chances(), -1)
-        order = np.lexsort((-self.value, -chances.round(6)))
+        nearest = np.where(self.runs > 0, ndtr(self.safety.min(axis=1) - self.allowance), -1)
+        order = np.lexsort((-self.value, -nearest.round(6)))
         if costs is not None:
             beyond = (self.lead - self.margin - _TIE) / self.error - self.allowance
             beaten = ndtr(beyond).max(axis=0)

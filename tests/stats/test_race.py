@@ -25,8 +25,13 @@ def test_luck_passes_the_repeated_test_at_the_stated_rate(size, risk):
 
 def test_the_chance_is_the_normal_tail_of_the_nearest_rival():
     found = race([0.54, 0.51, 0.3], [0.03, 0.04, 0.04], margin=0.02)
-    assert found.chances()[0] == pytest.approx(0.8413, abs=1e-4)
+    assert found.chances(0.95)[0] == pytest.approx(0.8413, abs=1e-4)
     assert found.rivals(0, 0.95).tolist() == [False, True, False]
+
+
+def test_a_slight_lead_over_many_is_no_likely_pick():
+    found = race([0.6] + [0.5] * 99, 0.1)
+    assert found.pick(0.95) == 0 and found.chances(0.95)[0] < 0.05
 
 
 def test_luck_that_the_rival_shares_is_no_winners_curse():

@@ -62,13 +62,17 @@ def command(
     as_json: AsJson = False,
     kind: Annotated[
         str | None,
-        typer.Option(help="score or horizon. By default, horizon if the tasks have lengths."),
+        typer.Option(help="score, horizon or selection. By default, horizon if given lengths."),
+    ] = None,
+    margin: Annotated[
+        float | None, typer.Option(help="How far below the best a selection's pick may be: 0.02.")
     ] = None,
     reading: Reading = PLAIN,
 ) -> None:
     """Show what studies would have saved on runs that you already have."""
     from adaptive.readers import parse_renames, read_release_dates
     from adaptive.readers.runs import check_renames, open_table
+    from adaptive.registry import load
     from adaptive.report.drawing import draw
     from adaptive.report.output import PNG, Output
     from adaptive.report.plotting import png
@@ -90,19 +94,18 @@ def command(
         options["by"] = "benchmark"
     if release_dates:
         recorded.released.update(read_release_dates(others.of(release_dates)))
-    found = replay(
-        recorded,
-        kind,
-        agents=agent or (),
-        intervals=interval or (),
-        strategies=strategy or (),
-        budgets=budget or BUDGETS,
-        repeats=repeats,
-        confidence=confidence,
-        seed=seed,
-        progress=note,
-        **options,
-    )
+    shared: dict[str, Any] = {"agents": agent or (), "intervals": interval or (), "seed": seed}
+    shared |= {"repeats": repeats, "confidence": confidence, "progress": note}
+    if own_replay := load("replays", kind):
+        if strategy or plot or options:
+            raise typer.BadParameter(f"a {kind} takes no --strategy, --plot, --level or --by")
+        found, view = own_replay(recorded, budgets=budget or (), margin=margin, **shared)
+        present(view, found, report=page, as_json=as_json)
+        return
+    if margin is not None:
+        raise typer.BadParameter("--margin is for --kind selection")
+    shared |= {"strategies": strategy or (), "budgets": budget or BUDGETS}
+    found = replay(recorded, kind, **shared, **options)
     if image:
         image.write(png(draw(replay_chart(found))))
         note(f"Wrote {plot}")

@@ -151,8 +151,9 @@ class Candidate:
 
     def outlook(self) -> Outlook:
         """All the runs drawn, with the fit of the finished blocks."""
-        fitted = self._fit(self._settled(whole=False))
-        return Outlook(self._shared.runs, self.state.sample(), fitted)
+        sample, settled = self.state.sample(), self._settled(whole=False)
+        later = sample.item[len(settled.item) :].tolist()
+        return Outlook(self._shared.runs, sample, self._fit(settled), later)
 
     def standing(self, stop: Stop, z: float, *, whole: bool) -> Standing:
         """From the finished blocks, or with `whole` from all the runs that count."""

@@ -80,7 +80,7 @@ class SelectionMeasure(Measure):
 
     def _pick(self, race: Race, stop: Stop) -> int:
         costs = self._full_costs() if self._settings.prefer == "cheapest" else None
-        return race.pick(costs, stop.confidence)
+        return race.pick(stop.confidence, costs)
 
     def choose(self, request: Request) -> Choice | None:
         for each in self._candidates:
@@ -199,7 +199,7 @@ class SelectionMeasure(Measure):
         race, settings = self._race(stop, whole=True), self._settings
         standings, best = self._standings(stop, whole=True), self._pick(race, stop)
         z = simultaneous_z(stop.confidence, len(standings))
-        chances, (first, last) = race.chances(), race.ranks(z)
+        chances, (first, last) = race.chances(stop.confidence), race.ranks(z)
         least = np.maximum(race.lead - z * race.error, -1)  # of each lead
         np.fill_diagonal(least, 0)
         scores = [
