@@ -48,8 +48,8 @@ class JobFolder:
         _write(path / _LOCK_FILE, plan.job_lock.model_dump(mode="json", exclude_none=True))
 
     def new_attempt(self, planned: TrialConfig) -> TrialConfig:
-        own = {"trial_name": planned.generate_trial_name(), "job_id": self.plan.id}
-        return planned.model_copy(update={**own, "trials_dir": self.path}, deep=True)
+        own = {"trial_name": "", "trials_dir": self.path, "job_id": self.plan.id}  # Harbor names it
+        return TrialConfig(**dict(planned.model_copy(deep=True)) | own)
 
     def add(self, result: TrialResult) -> None:
         """Harbor leaves a key that is among the kwargs in its records of an attempt."""

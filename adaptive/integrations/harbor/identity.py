@@ -22,7 +22,7 @@ from adaptive.tasks.code import digest
 
 _LOGS = {"include_logs", "exclude_logs"}
 # What differs between the tasks, or says only how attempts are scheduled and what they keep.
-_UNMEASURED = {
+_UNMEASURED: dict[str, Any] = {
     **dict.fromkeys(("task", "trial_name", "trials_dir", "job_id", "artifacts"), True),
     "agent": {"model_name", "model_api_key_name", "n_concurrent", "concurrency_group", *_LOGS},
     "environment": {"force_build", "delete", "stream"},

@@ -84,7 +84,7 @@ def _parts(job: JobPlan, request: EvalRequest) -> list[DatasetPart]:
                 column=request.scorer,
                 rule=rule,
                 request=request,
-                name=agent.model_name if request.candidates else "",
+                name=str(agent.model_name) if request.candidates else "",
                 model=agent.model_name,
                 attempts=dict(zip(contents, planned, strict=True)),
             )
