@@ -150,8 +150,12 @@ def test_the_best_model_is_picked(run):
 
 def test_several_datasets_are_a_suite(run):
     write_dataset("others", count=4)
-    found = run("others", *FULL).json
+    write_dataset("later", count=3)
+    run("others", "--max-trials", 6)
+    found = run("others", "later", *FULL).json
+    assert len(calls()) == 15
     assert {g["name"]: g["value"] for g in found["summary"]["groups"]} == {
+        "later": 1,
         "others": 1,
         "tasks": 5 / 8,
     }
@@ -163,9 +167,12 @@ def test_harbors_options_choose_the_tasks_and_the_concurrency(run, monkeypatch):
     assert max(int(running) for *_, running in calls()) == 3
 
 
-@pytest.mark.parametrize("retries", [0, 1])
-def test_an_invalid_reward_is_an_error_whose_cost_counts(run, monkeypatch, retries):
-    monkeypatch.setenv("AT", "2:ApiRateLimitError")
+@pytest.mark.parametrize(
+    ("error", "retries"),
+    [("ApiRateLimitError", 0), ("ApiRateLimitError", 1), ("AuthenticationError", 0)],
+)
+def test_an_invalid_reward_is_an_error_whose_cost_counts(run, monkeypatch, error, retries):
+    monkeypatch.setenv("AT", f"2:{error}")
     found = run(*FULL, "-n", 1, "-r", retries, model=9).json
     assert (found["value"], found["low"], found["errors"]) == (1, 1, 1 - retries)
     assert found["cost"] == 9 * PRICE
@@ -205,6 +212,30 @@ def test_a_reward_that_cannot_be_read_stops_the_study_and_is_kept(run, rewards, 
     done = run(*FULL, flag, value)
     assert (done.json["value"], len(calls())) == (pytest.approx(0.4), 8)
     assert job_of(done).stats.n_completed_trials == 8
+
+
+def test_kept_rewards_are_not_pooled_with_an_edited_tasks(run):
+    write_dataset(**{f"t{n}": {"rewards": {"reward": 40}} for n in range(1, 9)})
+    run("-n", 1)
+    Path("tasks/t2/tests/test.sh").write_text("false\n")
+    assert "'t2'" in run("--score-range", "0:100").json["error"]
+
+
+def test_the_other_rewards_are_estimated_and_can_be_chosen_later(run):
+    write_dataset(**{f"t{n}": {"rewards": {"style": n / 8, "reward": 1}} for n in range(1, 9)})
+    (other,) = run(*FULL).json["summary"]["other_scores"]
+    assert (other["name"], other["value"]) == ("style", pytest.approx(4.5 / 8))
+    assert run(*FULL, "--scorer", "style").json["value"] == pytest.approx(4.5 / 8)
+    assert "'style'" in run("--scorer", "stile").json["error"] and len(calls()) == 8
+
+
+def test_a_task_of_several_steps_costs_their_sum(run):
+    Path("tasks/t1/task.toml").write_text('[[steps]]\nname = "a"\n[[steps]]\nname = "b"')
+    for step, size in ("a", 1), ("b", 9):
+        Path("tasks/t1/steps", step).mkdir(parents=True)
+        Path("tasks/t1/steps", step, "instruction.md").write_text(json.dumps({"size": size}))
+    found = run(*FULL, "-l", 2).json
+    assert (found["value"], found["cost"]) == (0.75, 3 * PRICE)
 
 
 def in_a_process(before="", **variables):

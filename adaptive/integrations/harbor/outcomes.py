@@ -18,6 +18,14 @@ _FLAGS: dict[str, Flag] = {
     "OutputLengthExceededError": "cut_off",
     "OutputTokenExceededError": "cut_off",
 }
+# Errors that cannot depend on the outcome, though their words do not show it.
+_OUTAGES = {
+    "AgentAuthenticationError",
+    "ApiConnectionClosedError",
+    "ApiUsageLimitError",
+    "AuthenticationError",
+    "ModelNotFoundError",
+}
 
 
 class RewardRule(Scale):
@@ -27,7 +35,8 @@ class RewardRule(Scale):
         key = self.formula or (next(iter(grade)) if len(grade) == 1 else REWARD)
         # Harbor counts a missing key as 0. Beside a reward that is not, it may be a misspelling.
         if key in grade or (self.formula and not any(grade.values())):
-            return super().scaled(grade.get(key, 0))
+            others = {name: each for name, each in grade.items() if name != key and 0 <= each <= 1}
+            return super().scaled(grade.get(key, 0)) | {"scores": others}
         return unscored(
             f"an attempt has no reward {key!r}: {suggest(key, grade)}. "
             "Name the one that counts with --scorer KEY"
@@ -52,11 +61,12 @@ def _seconds(result: TrialResult) -> float | None:
 def outcome_of(result: TrialResult, rule: Scale, unit: str) -> Outcome:
     """An error before the agent ran, as in building its environment, cannot hide an outcome."""
     run = logged_run(result.model_dump(mode="json"))
-    raised = (each.exception_type for each in result.recorded_exceptions())
+    raised = [each.exception_type for each in result.recorded_exceptions()]
     fields: dict[str, Any]
     if run.error:
         started = any(part.agent_execution for part in (result, *(result.step_results or ())))
-        fields = {"error": run.error, "ignorable": None if started else True}
+        outage = not started or not _OUTAGES.isdisjoint(raised)
+        fields = {"error": run.error, "ignorable": outage or None}
     else:
         flag = next(filter(None, map(_FLAGS.get, raised)), None)
         fields = {"flag": flag, "fingerprint": result.agent_info.version} | rule.scaled(run.scores)

@@ -52,7 +52,8 @@ def adopt(
     `ways_on` ends the message of a refusal that `accept` would have lifted.
     """
     identity = _joint(evals).model_copy(update={"name": study.identity.name})
-    if not any(record.outcome.score is not None for record in study.records):
+    outcomes = [*(record.outcome for record in study.records), *regrading.outcomes.values()]
+    if all(outcome.score is None for outcome in outcomes):
         study.revise(identity, checksums, None, regrading.outcomes)
         return
     refusal = f"the journal {study.journal} holds a different measurement"
