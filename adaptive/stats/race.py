@@ -126,4 +126,6 @@ class Race:
         own, other = self.down[pick] ** 2, self.up**2
         coming = (own * share[pick] + other * share) / (own + other + _TIE**2)
         distance = np.logaddexp(0, self.safety[pick]) / np.sqrt(coming + _TIE)
-        return int(np.flatnonzero(rivals)[distance[rivals].argmin()])
+        # The penalty on runs keeps one near tie from starving the other rivals.
+        index = distance**2 + np.log1p(started)
+        return int(np.flatnonzero(rivals)[index[rivals].argmin()])

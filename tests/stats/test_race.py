@@ -48,3 +48,9 @@ def test_runs_go_to_the_pick_and_its_nearest_rival_and_allow_for_those_in_flight
     assert found.next(0, everyone, np.array([50, 60, 50, 50])) == 0
     assert found.next(0, everyone, np.array([300, 300, 50, 50])) == 2
     assert found.next(0, everyone, np.array([50, 60, 50, 50]), np.array([4, 1, 1, 1])) == 1
+
+
+def test_a_near_tie_does_not_starve_a_rival_that_has_hardly_run():
+    runs, error = np.array([300.0, 300.0, 5.0]), np.array([0.01, 0.01, 0.15])
+    found = Race(np.array([0.6, 0.6, 0.45]), error, error, runs, 500)
+    assert found.next(0, np.ones(3, bool), runs) == 2

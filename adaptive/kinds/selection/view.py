@@ -109,7 +109,10 @@ def _leaderboard(summary: SelectionSummary, result: Result) -> Table:
         "A difference from the pick is in points, and paired on shared items. "
         '"Within margin" is the least probability that it is within the margin of the best.'
     )
-    records = [each.model_dump() for each in summary.candidates]
+    records = [
+        each.model_dump() | dict(zip(("gap", "gap_low", "gap_high"), each.gap, strict=True))
+        for each in summary.candidates
+    ]
     return Table(columns, rows, caption, GROUPS, records).trimmed()
 
 
