@@ -6,7 +6,7 @@ from typing import Any
 
 from adaptive.core.axis import Axis
 from adaptive.core.result import Result
-from adaptive.core.units import PLAIN, Quantity, Unit, along, money, share
+from adaptive.core.units import PERCENT, PLAIN, Quantity, Unit, along, money, share
 from adaptive.registry import load
 from adaptive.report.gate import change_of, gate_sentence
 from adaptive.report.view import Fact, Note, Table, View
@@ -127,7 +127,7 @@ def decision(study: Study, result: Result, unit: Unit, name: str = "it") -> str:
     """The answer to `Stop.above`, or nothing where that was not asked."""
     if result.decision is None or study.stop.above is None:
         return ""
-    bar = unit.figure(study.stop.above, 6)
+    bar = share(study.stop.above) if unit == PERCENT else unit.figure(study.stop.above, 6)
     if result.decision == "undecided":
         return sentences(f"Whether {name} is above {bar} is undecided.", result.decision_reason)
     basis = "is proved" if result.decision_basis == "proved" else "rests on the model"

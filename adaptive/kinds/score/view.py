@@ -54,8 +54,8 @@ def study_view(study: Study, result: Result) -> View:
 
 def _facts(summary: ScoreSummary) -> Iterator[Fact]:
     if summary.cases:
-        yield Fact("Cases", f"{len(summary.cases):,}", "items, listed in the report")
-    if summary.predictor_gain:
+        yield Fact("Cases", f"{len(summary.cases):,}", "items")
+    elif summary.predictor_gain:
         yield Fact("Predictors", f"{summary.predictor_gain:.1f}×", "less squared error")
 
 
@@ -64,8 +64,11 @@ def _predictors(summary: ScoreSummary) -> Section:
     rows = [(each.name, each.known, each.gain and f"{each.gain:.1f}×") for each in best]
     caption = (
         "A gain is the squared error of the predictions with no predictor, over that with this one "
-        "alone. At 2×, a trial is worth about two, and at 1× the predictor does not help."
+        "alone. At 2×, a trial is worth about two, and at 1× it predicts nothing. A predictor of "
+        "a rare outcome also leads the draws to cases, which the gain leaves out."
     )
+    if summary.predictor_gain:
+        caption += f" Together, their gain is {summary.predictor_gain:.1f}×."
     table = Table(["predictor", "items with a value", "gain"], rows, caption, "predictors")
     return Section("Predictors", [table.trimmed()])
 

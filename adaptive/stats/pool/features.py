@@ -20,6 +20,7 @@ from adaptive.stats.arrays import Array, Indices, Mask
 _FEW_SD, _ALL_SDS = 2.0, (1.1, 2.5)
 # The coefficient to expect for what the verdicts agree on, and its standard deviation.
 _VERDICT, _VERDICT_SD = 2.0, 1.0
+_LEVEL_SD = 2.0  # of a further shift: beside good verdicts, the usual item is surer than the mean
 # The prior probabilities that few matter, that all do, and that the verdicts can be believed.
 _FEW, _ALL, _BELIEVED = 0.2, 0.35, 0.3
 _MOST_FEW, _MOST_COMPONENTS = 3, 16  # these bound the time of a fit
@@ -29,7 +30,7 @@ class Use(NamedTuple):
     """With probability `prior`, the log odds gain `offset + terms @ u`, for a standard normal u."""
 
     prior: float
-    offset: Array | float  # (items,)
+    offset: Array  # (items,)
     terms: Array  # (items, terms)
 
 
@@ -44,19 +45,19 @@ class Features:
     def of(cls, columns: Array, verdicts: Mask) -> "Features":
         """`verdicts` marks the columns that are meant to rise with the score."""
         components = _components(columns)
-        uses = [Use(_ALL / len(_ALL_SDS), 0.0, sd * components) for sd in _ALL_SDS]
+        uses = [
+            Use(_ALL / len(_ALL_SDS), np.zeros(len(columns)), sd * components) for sd in _ALL_SDS
+        ]
         if verdicts.any():
             agreed = _components(columns[:, verdicts])[:, 0]
             agreed = normal_scores(agreed * np.copysign(1, agreed @ columns @ verdicts))
-            terms = np.column_stack([_VERDICT_SD * agreed, _ALL_SDS[0] * components])
+            level = np.full(len(agreed), _LEVEL_SD)
+            terms = np.column_stack([level, _VERDICT_SD * agreed, _ALL_SDS[0] * components])
             uses.append(Use(_BELIEVED, _VERDICT * agreed, terms))
         return cls(columns, tuple(uses))
 
     def take(self, items: Indices) -> "Features":
-        uses = (
-            Use(prior, offset[items] if np.ndim(offset) else offset, terms[items])
-            for prior, offset, terms in self.together
-        )
+        uses = (Use(prior, offset[items], terms[items]) for prior, offset, terms in self.together)
         return replace(self, columns=self.columns[items], together=tuple(uses))
 
     def uses(self, items: Indices, scores: Array, known: Array) -> list[Use]:
@@ -65,13 +66,11 @@ class Features:
         A set of a few columns has the prior that is left when all sets of its size share equally,
         so one that was picked from many needs strong evidence.
         """
-        count = self.columns.shape[1]
-        few = (
-            Use(_FEW / 2 ** len(picked) / math.comb(count, len(picked)), 0.0, _FEW_SD * terms)
-            for picked in _forward(self.columns[items], scores, known[items])
-            for terms in [self.columns[:, picked]]
-        )
-        return [*self.together, *few]
+        uses = list(self.together)
+        for picked in _forward(self.columns[items], scores, known[items]):
+            prior = _FEW / 2 ** len(picked) / math.comb(self.columns.shape[1], len(picked))
+            uses.append(Use(prior, np.zeros(len(known)), _FEW_SD * self.columns[:, picked]))
+        return uses
 
 
 def normal_scores(values: Array) -> Array:
