@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from adaptive.core.errors import InputError
+from adaptive.core.limits import MAX_HISTORY_CELLS
 from adaptive.pools.settings import Predictor
 from adaptive.stats.arrays import Array
 from adaptive.stats.pool.features import Features, normal_scores
@@ -14,7 +16,14 @@ from adaptive.stats.pool.sample import ItemSample, fit
 
 def features_of(predictors: Iterable[Predictor]) -> Features | None:
     """None if no predictor tells any two items apart."""
-    found = [each for predictor in predictors for each in _columns(predictor) if np.ptp(each[0])]
+    found: list[tuple[Array, bool]] = []
+    for predictor in predictors:
+        found += [each for each in _columns(predictor) if np.ptp(each[0])]
+        if len(found) * len(predictor.values) > MAX_HISTORY_CELLS:
+            raise InputError(
+                f"the predictors hold over {MAX_HISTORY_CELLS:,} values, with a column for each "
+                "label. Keep those most likely to help."
+            )
     if not found:
         return None
     columns, verdicts = zip(*found, strict=True)

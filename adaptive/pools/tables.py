@@ -15,7 +15,7 @@ from adaptive.core.pool import Item, Pool
 from adaptive.pools.settings import History, Predictor
 from adaptive.readers import Runs, SourceTable, read_tasks
 from adaptive.readers.about import about
-from adaptive.readers.cells import all_numbers
+from adaptive.readers.cells import all_numbers, is_missing
 from adaptive.readers.files import check_limit
 from adaptive.readers.pairing import match_items
 from adaptive.readers.records import from_records
@@ -142,7 +142,8 @@ def read_predictors(
     check_limit(table.name, len(listed), MAX_PREDICTORS, "predictors")
     found = []
     for name in dict.fromkeys(table.require(str(each)) for each in listed):
-        values = _by_item(table, name, lambda it: _predictor(table, it))
+        cells = _by_item(table, name, lambda it: _predictor(table, it))
+        values = [None if is_missing(cell) else cell for cell in cells]
         if len(set(values)) < 2:
             notes.append(f"{table.name}: {name!r} is the same for every item, and predicts nothing")
         found.append(Predictor(name=name, values=values))
@@ -150,16 +151,15 @@ def read_predictors(
 
 
 def _predictor(table: SourceTable, name: str) -> NDArray[Any]:
-    """Numbers, or else verdicts in the words of a score, or else labels. A gap is None."""
-    gaps = table.missing(name)
+    """Numbers, or else verdicts in the words of a score, or else labels."""
     if table.is_numeric(name):
-        return np.where(gaps, None, table.numbers(name, optional=True))
+        return table.numbers(name, optional=True)
     with suppress(InputError):
-        return np.where(gaps, None, table.scores(name, optional=True))
+        return table.scores(name, optional=True)
     labels = table.text(name, optional=True)
     if sum(all_numbers([label]) for label in set(labels)) > _MOST_NUMBERED:
         table.numbers(name, optional=True)  # names the cell that is no number
-    return np.where(gaps, None, np.array(labels, object))
+    return np.array(labels, object)
 
 
 def _as_table(items: Iterable[Item]) -> SourceTable:

@@ -24,7 +24,6 @@ from scipy.special import ndtr
 
 from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices, Mask
-from adaptive.stats.pool.rare import rare_outcome
 from adaptive.stats.pool.sample import Outlook
 from adaptive.stats.pool.sampler import Draw
 
@@ -114,7 +113,7 @@ def _interval(
     # Passes and failures put the estimate on a lattice, unless the predictions blur it. What is
     # left of half a step is a continuity correction.
     blur = np.std(reach * np.minimum(p, 1 - p)) / math.sqrt(len(errors))
-    if rare_outcome(np.average(outlook.expected, weights=np.abs(weights))) is not None:
+    if outlook.is_rare(weights):
         # The cases among the items that were favoured make short steps, which blur it too.
         item, chance = outlook.sample.item[random], outlook.sample.chance[random]
         short = stretch[own] * np.abs(weights[item]) / chance < np.abs(reach).max() / 2

@@ -203,7 +203,7 @@ def predict(
         mean = followed(mean, prior.families, items, scores, counts)
     curves, beliefs = (
         _Curves(weights, guess, span, odds, loadings, roots),
-        np.bincount(kinds, weights),
+        1.0 * np.bincount(kinds, weights),
     )
     return ItemForecast(
         mean.clip(_EDGE, 1 - _EDGE), dispersion, beliefs, curves, rivals, (agents, groups)

@@ -30,7 +30,7 @@ def _shapes(cases: Array, expected: Array) -> Array:
 
 def relative_risks(cases: Array, expected: Array, groups: Indices) -> Array:
     """The posterior mean for each item's group, from the items' `cases` and `expected` cases."""
-    cases, expected = np.bincount(groups, cases), np.bincount(groups, expected)
+    cases, expected = np.array([np.bincount(groups, each) for each in (cases, expected)], float)
     risks: Array = _shapes(cases, expected) @ ((_SHAPES + cases) / (_SHAPES + expected))
     return risks[groups]
 

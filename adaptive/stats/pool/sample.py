@@ -11,6 +11,7 @@ from adaptive.stats.arrays import Array, Indices, Mask
 from adaptive.stats.clusters import effective
 from adaptive.stats.pool.predictor import ItemForecast, predict
 from adaptive.stats.pool.prior import Prior
+from adaptive.stats.pool.rare import rare_outcome
 
 # The correlation between two runs of an item, beyond what is predicted for it. Terminal-Bench has
 # about this much. A study's own repeats outweigh it once they hold this much squared error.
@@ -119,6 +120,10 @@ class Outlook:
         noise = forecast.dispersion * self.mean[item] * (1 - self.mean[item])
         rows = forecast.slopes[item] / np.sqrt(noise)[:, None]
         return sums - sums @ rows.T @ np.linalg.solve(rows @ rows.T + np.eye(len(item)), rows)
+
+    def is_rare(self, weights: Array) -> bool:
+        """Whether passes or failures should be rare among the items with these weights."""
+        return rare_outcome(float(np.average(self.expected, weights=np.abs(weights)))) is not None
 
     def variance(self, weights: Array) -> float:
         """The posterior variance of a weighted sum."""

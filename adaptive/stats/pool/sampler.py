@@ -9,16 +9,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from adaptive.stats.arrays import Array, Indices
-from adaptive.stats.pool.rare import rare_outcome
 from adaptive.stats.pool.sample import Outlook
 
 # However sure its prediction and however high its cost, a run keeps these shares of an even chance,
 # before the chances are scaled to sum to 1. Lower floors save more if the predictions are right,
 # and widen the allowance for their being wrong.
 _SURE_FLOOR, _COSTLY_FLOOR = 0.85, 0.6
-# The same for a rare outcome. An item is favoured once its risk is above the mean, so at
+# The same for a rare outcome. An item is favoured once its risk is this many times the mean, so at
 # least half of the draws stay even, and they bound the rate where no case is expected.
-_RARE_FLOOR = 1.0
+_RARE_FLOOR = 1.1
 _JITTER = 0.1  # items whose information is within this share of the best may be chosen
 _LAG = 3  # a group that is this many draws behind its share has twice the chance, and no more
 
@@ -65,7 +64,7 @@ def draw(
         return np.maximum(values * mass.sum() / (mass @ values), floor)
 
     rate = risk = relative(deviation, _SURE_FLOOR)
-    if rare_outcome(np.average(outlook.expected, weights=np.abs(weights))) is not None:
+    if outlook.is_rare(weights):
         rate = risk = relative(deviation**2, _RARE_FLOOR)
     if costs is not None:
         rate = risk * relative(costs**-0.5, _COSTLY_FLOOR)
