@@ -31,7 +31,8 @@ def _judge_checks(identity: Identity) -> tuple[Check, ...]:
         return ()
     message = (
         "A model scored these replies, and this result does not allow for its errors. "
-        "Check and correct it with: adaptive judge REFERENCE --study JOURNAL"
+        "Check and correct it with: adaptive judge REFERENCE --study JOURNAL. To make a reference "
+        "set from its own replies: adaptive judge JOURNAL --labels REFERENCE.db"
     )
     return (Check(name="unchecked_judge", ok=False, message=message),)
 

@@ -53,6 +53,16 @@ class Predictor(Frozen):
     values: tuple[Finite | str | None, ...] = Field(repr=False)
 
 
+class Judged(Predictor):
+    """A judge's verdicts, from 0 to 1. Up to `repeats` of the items are replies to one task.
+
+    With `even`, nothing guides the draws, so the true labels are a simple random sample.
+    """
+
+    repeats: int = 1
+    even: bool = False
+
+
 class ScoreSettings(Frozen):
     """`notes` say what was left out or assumed in the tables that these were read from."""
 

@@ -93,12 +93,17 @@ def _as_jsonl(rows: list[Row]) -> bytes:
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
-def _as_xlsx(rows: list[Row]) -> bytes:
+def as_xlsx(rows: list[Row], widths: Sequence[int] = ()) -> bytes:
+    """With the columns' `widths`, it is laid out for reading: text wraps, and the header stays."""
     openpyxl = import_extra("openpyxl", "tables")
     if len(rows) > _XLSX_ROWS:
         raise InputError(f"a sheet holds {_XLSX_ROWS:,} rows, not {len(rows):,}: export to .csv")
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("trials")
+    sheet.freeze_panes = "A2" if widths else None
+    for number, width in enumerate(widths, 1):
+        sheet.column_dimensions[openpyxl.utils.get_column_letter(number)].width = width
+    wrapped = openpyxl.styles.Alignment(wrap_text=True, vertical="top")
 
     def typed(value: Any) -> Any:
         if not isinstance(value, str):
@@ -108,6 +113,8 @@ def _as_xlsx(rows: list[Row]) -> bytes:
             text = text[: _XLSX_CELL - 1] + "…"
         cell = openpyxl.cell.WriteOnlyCell(sheet, text)
         cell.data_type = "s"
+        if widths:
+            cell.alignment = wrapped
         return cell
 
     for line in _grid(rows):
@@ -167,7 +174,7 @@ _FORMATS: dict[str, tuple[Callable[[list[Row]], bytes], Callable[[Path], bool]]]
     ".csv": (lambda rows: BOM_UTF8 + as_csv(rows), _is_csv),  # without it Excel misreads UTF-8
     ".jsonl": (_as_jsonl, _is_jsonl),
     ".parquet": (_as_parquet, _is_parquet),
-    ".xlsx": (_as_xlsx, _is_xlsx),
+    ".xlsx": (as_xlsx, _is_xlsx),
 }
 
 

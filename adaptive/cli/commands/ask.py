@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from adaptive.server.messages import Ask, AskResponse
 
 _DAY = 86_400.0
+_SHEET_ROWS = 50
 _SERVER_SECONDS = 20.0  # enough for a restart; unlike `tell`, an ask has nothing paid at stake
 
 
@@ -26,7 +27,12 @@ class TrialFormat(StrEnum):
 
 def command(
     source: SourceOrUrl,
-    count: Annotated[int, typer.Option(min=1, help="Ask for up to this many trials.")] = 1,
+    count: Annotated[
+        int | None, typer.Option(min=1, help="Ask for up to this many trials: 1, or 50 on a sheet.")
+    ] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(help="Write the replies to label to this .csv or .xlsx file.")
+    ] = None,
     lease: Annotated[
         float, typer.Option(help="Seconds until a trial that was not told is offered again.")
     ] = _DAY,
@@ -57,7 +63,18 @@ def command(
 
     if ceiling is not None and not math.isfinite(ceiling):
         raise InputError(f"--ceiling must be a finite number, not {ceiling}")
-    if served := remote_study(source, min(wait, _SERVER_SECONDS), subject):
+    served = remote_study(source, min(wait, _SERVER_SECONDS), subject)
+    if sheet is not None:
+        from adaptive.cli.sheets import ask_sheet, needs_journal
+
+        needs_journal(served)
+        if form != TrialFormat.trials:
+            raise InputError("--sheet and --format both say how to hand trials out: keep one")
+        with open_to_write(one_setup(source, subject) or source, wait) as study:
+            emit(*ask_sheet(study, sheet, count or _SHEET_ROWS, lease, ceiling), as_json=as_json)
+            raise typer.Exit(Exit.OK if study.unfinished else Exit.DONE)
+    count = count or 1
+    if served:
         asked = _served(served, Ask(count=count, lease=lease, ceiling=ceiling), form)
         reason = "The study is paused." if asked.stop_reason else None
         reason = f"The study is done ({asked.stop_reason})." if asked.done else reason

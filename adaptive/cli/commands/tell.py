@@ -38,6 +38,12 @@ def command(
     log: Annotated[
         Path | None, typer.Option(help="Tell every pending trial from this log, folder or table.")
     ] = None,
+    sheet: Annotated[
+        Path | None, typer.Option(help="Tell the labels on this sheet. --cost is that of each.")
+    ] = None,
+    relabel: Annotated[
+        bool, typer.Option("--relabel", help="With --sheet, replace labels that were told before.")
+    ] = False,
     column: Annotated[
         str | None, typer.Option("--score", help="With --log, the score that counts.")
     ] = None,
@@ -62,6 +68,16 @@ def command(
     if ignorable and error is None:
         raise InputError("--ignorable describes an error: give --error with it")
     served = remote_study(source, wait, subject)
+    if sheet is not None:
+        from adaptive.cli.sheets import needs_journal, tell_sheet
+
+        needs_journal(served)
+        if release or any(given is not None for given in (trial, log, error, outcome, transcript)):
+            raise InputError("--sheet tells all of its labels: give no trial or outcome with it")
+        setup = one_setup(source, subject)
+        with open_to_write(setup.journal if setup else source, wait) as study:
+            emit(*tell_sheet(study, sheet, reading, cost, relabel=relabel), as_json=as_json)
+        return
     if log is not None:
         if release or any(given is not None for given in (trial, cost, error, outcome, transcript)):
             raise InputError("--log tells all pending trials: give no trial or outcome with it")
@@ -70,7 +86,7 @@ def command(
             emit(*_from_log(either, log, column, reading, earlier), as_json=as_json)
         return
     if trial is None:
-        raise typer.BadParameter("give the id of a trial, or --log")
+        raise typer.BadParameter("give the id of a trial, --log or --sheet")
     if sum([score is not None, error is not None, outcome is not None, release]) != 1:
         raise InputError("give exactly one of a score, --error, --outcome and --release")
     if release and cost is not None:

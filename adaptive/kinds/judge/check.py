@@ -1,4 +1,4 @@
-"""Checks a judge against known answers, and corrects a threshold for its errors.
+"""Checks a judge against known answers, and corrects a threshold or a score for its errors.
 
 A judge that passes a share α of wrong replies and fails a share β of right ones turns a true
 success rate p into p (1 − β) + (1 − p) α (Rogan and Gladen 1978, American Journal of
@@ -34,9 +34,10 @@ from adaptive.evidence.base import Evidence
 from adaptive.evidence.sources import read_source
 from adaptive.evidence.tables import Scale, both_ways, positions
 from adaptive.kinds.abilities import prediction
+from adaptive.kinds.judge.labels import CHECKED
 from adaptive.kinds.judge.shared import shared_errors, shared_errors_check
 from adaptive.kinds.judge.surface import CorrectedSurface, correct_surface
-from adaptive.kinds.judge.verdicts import Verdicts, read_verdicts
+from adaptive.kinds.judge.verdicts import Verdicts, judge_of, labelled_verdicts, read_verdicts
 from adaptive.readers import Source
 from adaptive.stats import rates
 from adaptive.stats.arrays import Floats, Mask
@@ -47,6 +48,7 @@ from adaptive.subjects.judge import describe_judge
 
 # Crossings are bracketed on this many points of the axis, then found exactly.
 _GRID = 49
+_ANY_SCORE = ThresholdInterval(None, 0.0, 1.0)
 
 
 class ErrorRate(Frozen):
@@ -59,7 +61,7 @@ class ErrorRate(Frozen):
 
 
 class JudgeCheck(Evidence):
-    """A judge's error rates, what they follow, and the threshold with and without them.
+    """A judge's error rates, what they follow, and a study's `quantity` with and without them.
 
     `shared_errors` is the log odds ratio of a judge's error on items that the subject fails against
     those that it solves, at the same truth; both bounds are open if it could not be measured.
@@ -76,6 +78,7 @@ class JudgeCheck(Evidence):
     axis: str | None
     scale: Scale
     trials: int | None = None
+    quantity: Literal["threshold", "score"] = "threshold"
     judged: ThresholdInterval | None = None
     corrected: ThresholdInterval | None = None
     surface: CorrectedSurface | None = None
@@ -114,26 +117,28 @@ def check_judge(
 ) -> JudgeCheck:
     """Compare a judge's `verdict` on each reply in `reference` with the `truth`.
 
-    Given the `study` that the judge scored, correct its threshold or surface, on its own axes.
+    Given the `study` that the judge scored, correct its score, threshold or surface.
+    `reference` may be a journal of labels that `adaptive judge JOURNAL --labels` has started.
     The replies are taken to be the subject's. If they are not, `subject_score` names a column
     that says whether the subject solves the same item. An error in place of a verdict counts both
     ways, unless it cannot depend on the verdict or holds one of the texts of `ignore_errors`.
     """
     tail = tail_probability(confidence)
-    table, identities = read_source(
-        reference, expect=(truth, axis), score=verdict or "verdict", keep_errors=True
-    )
-    verdict = table.require(verdict) if verdict else table.require("verdict", "score")
-    if table.require(truth) == verdict:
-        raise InputError("the truth and the verdict must be different columns")
-    cases = read_verdicts(table, truth, verdict, ignore_errors)
+    labels = Study.find(reference)
+    if labels and (sampled := judge_of(labels)):
+        cases, unknown = labelled_verdicts(labels, sampled), _open_rows
+        identities: tuple[Identity, ...] = (labels.identity,)
+    else:
+        cases, identities = _read(labels or reference, truth, verdict, axis, ignore_errors)
+        unknown = both_ways
     table, right, mistaken = cases[0]
     judge = _judge(identities[0]) if identities else None
     notes = list(table.notes)
     if study is not None:
         study = study if isinstance(study, Study) else Study.open(study)
         along, named = _axis_of(study, judge), axis
-        axis, scale = axis or (table.find(along.name) if along.numeric else None), along.scale
+        if along:
+            axis, scale = axis or (table.find(along.name) if along.numeric else None), along.scale
         identities = (study.result().identity,)
         if judge is None:
             notes.append(
@@ -168,34 +173,76 @@ def check_judge(
         if isinstance(study.measure, SurfaceMeasure):
             line, surface = hull(*(correct_surface(study, c, confidence, named) for c in cases))
             judged, corrected = (line.judged, line.corrected) if line else (None, None)
+        elif along is None:
+            own, fits = study.own_estimate(confidence), zip(passes, fails, strict=True)
+            judged = ThresholdInterval(own.value, own.low, own.high)
+            corrected = hull(
+                *(_true_score(judged, a.overall.rate, b.overall.rate) for a, b in fits)
+            )
         else:
             fits = zip(passes, fails, strict=True)
             judged, corrected = hull(*(_correct(study, a.at, b.at, confidence) for a, b in fits))
         if not informative:
-            corrected, surface = judged and UNLOCATED, None
+            corrected, surface = judged and (UNLOCATED if along else _ANY_SCORE), None
         both = {"judged": judged, "corrected": corrected, "surface": surface}
-        found = found.model_copy(update={"trials": study.result().trials, **both})
+        about = {"trials": study.result().trials, "quantity": "threshold" if along else "score"}
+        found = found.model_copy(update=about | both)
     checks, runs = _checks(found, informative, tail), len(cases[-1].table)
     if errors := runs - len(table):
-        checks = (*checks, both_ways(errors, runs))
+        checks = (*checks, unknown(errors, runs))
     return found.model_copy(update={"checks": checks})
+
+
+def _read(
+    reference: Source | Study,
+    truth: str,
+    verdict: str | None,
+    axis: str | None,
+    ignore_errors: Sequence[str],
+) -> tuple[list[Verdicts], tuple[Identity, ...]]:
+    table, identities = read_source(
+        reference, expect=(truth, axis), score=verdict or "verdict", keep_errors=True
+    )
+    verdict = table.require(verdict) if verdict else table.require("verdict", "score")
+    try:
+        truth = table.require(truth)
+    except InputError as error:
+        raise InputError(f"{error}. To have a few replies labelled, give --labels NEW.db") from None
+    if truth == verdict:
+        raise InputError("the truth and the verdict must be different columns")
+    return read_verdicts(table, truth, verdict, ignore_errors), identities
+
+
+def _open_rows(errors: int, runs: int) -> Check:
+    message = (
+        f"{errors:,} of {runs:,} chosen replies have no label, so the intervals hold for either "
+        "label. Label them to narrow the intervals."
+    )
+    return Check(name="open_rows", ok=False, message=message)
 
 
 def _judge(identity: Identity) -> dict[str, JsonValue] | None:
     """The judge that scored a study, or that was the subject of a study of a reference set."""
     graded = identity.task.get("kind") == "grading"
-    judge = describe_judge(identity) if graded else identity.scorer.get("judge")
+    scorer = identity.scorer
+    judge = describe_judge(identity) if graded else scorer.get("judge") or scorer.get(CHECKED)
     return dict(judge) if isinstance(judge, dict) else None
 
 
-def _axis_of(study: Study, judge: dict[str, JsonValue] | None) -> Axis:
+def _axis_of(study: Study, judge: dict[str, JsonValue] | None) -> Axis | None:
+    """The axis of the study's threshold. A score has none."""
     result = study.result()
-    if result.target != "threshold" and not isinstance(study.measure, SurfaceMeasure):
-        raise InputError(f"only a threshold or a surface can be corrected, not a {result.target}")
+    surface = isinstance(study.measure, SurfaceMeasure)
+    if result.target not in ("score", "threshold") and not surface:
+        raise InputError(
+            f"only a score, a threshold or a surface can be corrected, not a {result.target}"
+        )
+    if judge_of(study) or (result.target == "score" and not result.trials):
+        raise InputError("the study to correct must be one whose trials the judge has scored")
     own = _judge(result.identity)
     if judge and own and (change := next(differences(own, judge), None)):
         raise InputError(f"the reference set was scored by another judge: {change}")
-    return next(axis for axis in study.design.axes if axis.name == result.axis)
+    return next((axis for axis in study.design.axes if axis.name == result.axis), None)
 
 
 class _Fit(NamedTuple):
@@ -284,6 +331,24 @@ def _correct(
         finite(value(centre)), value(min(start, top)), value(max(end, bottom))
     )
     return ThresholdInterval.along(axis, own), corrected
+
+
+def _true_score(
+    judged: ThresholdInterval, alpha: Interval[float], beta: Interval[float]
+) -> ThresholdInterval:
+    """Each true score p for which the judged one may be p (1 − β) + (1 − p) α."""
+
+    @cache
+    def gap(p: float) -> tuple[float, ...]:
+        parts = [(1.0, Interval(*judged)), (p - 1, alpha), (p, beta)]
+        return tuple(each - p for each in weighted_sum(parts))
+
+    grid = np.linspace(0, 1, _GRID)
+    middle, low, high = (_crossings(lambda p, k=k: gap(p)[k], grid) for k in range(3))  # type: ignore[misc]
+    # A bound that is pushed past 0 or 1 must not leave an interval narrower than the judged one.
+    width = judged.high - judged.low
+    ends = middle[0], min(low[0], 1 - width), max(high[-1], width)
+    return ThresholdInterval(*np.clip(ends, 0, 1).tolist())
 
 
 def _crossings(function: Callable[[float], float], grid: Floats) -> list[float]:

@@ -1,4 +1,4 @@
-"""A judge's error rates, and the threshold with and without them."""
+"""A judge's error rates, and a threshold or a score with and without them."""
 
 from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, PLAIN, share
@@ -26,8 +26,9 @@ def view(found: JudgeCheck) -> View:
     caption = f"The trend is in log odds for each {step} of {found.axis}." if found.axis else ""
     tables = [Table(["Error", "Count", "Replies", f"Rate ({bounds})", "Trend"], rows, caption)]
     if found.judged and found.corrected:
-        both = [("as judged", PLAIN.of(found.judged)), ("corrected", PLAIN.of(found.corrected))]
-        tables.append(Table(["Threshold", f"Estimate ({bounds})"], both))
+        unit = PERCENT if found.quantity == "score" else PLAIN
+        both = [("as judged", unit.of(found.judged)), ("corrected", unit.of(found.corrected))]
+        tables.append(Table([found.quantity.title(), f"Estimate ({bounds})"], both))
     if not (surface := found.surface):
         return View(tables=tables)
     return View(

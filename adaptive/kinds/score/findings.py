@@ -13,6 +13,7 @@ from adaptive.core.result import FINE, Check, Decision, Findings
 from adaptive.kinds.score.summary import (
     FamilyScore,
     GroupScore,
+    JudgeRates,
     OtherScore,
     PredictorGain,
     ScoreSummary,
@@ -39,6 +40,7 @@ def report_findings(
     *,
     groups: tuple[GroupScore, ...],
     others: tuple[OtherScore, ...],
+    judge: JudgeRates | None,
     score: Interval[float],
     z: float,
     by_model: bool,
@@ -49,10 +51,12 @@ def report_findings(
     better: Better,
     scored: ItemSample,
 ) -> Findings:
+    # A task's replies may be as alike as copies, which multiplies the variance by their number.
+    similar = _similar_items(prior, outlook, score, z * math.sqrt(judge.repeats if judge else 1))
     summary = ScoreSummary(
         interval="model" if by_model else "design",
         score=reported(score),
-        similar_items=reported(_similar_items(prior, outlook, score, z)),
+        similar_items=reported(similar),
         items=len(pool.items),
         items_run=int(np.count_nonzero(outlook.scored[0])),
         full_trials=int(outlook.runs[prior.weights > 0].sum()),
@@ -61,6 +65,7 @@ def report_findings(
         families=_families(prior, outlook, estimate),
         groups=groups,
         other_scores=others,
+        judge=judge,
         predictors=[
             PredictorGain(name=it.name, known=len(it.values) - it.values.count(None), gain=gain)
             for it, gain in zip_longest(settings.predictors, gains[1:])
@@ -73,6 +78,8 @@ def report_findings(
     cases = dict.fromkeys(pool.items[item].id for item, own in runs if summary.is_case(own))
     summary = summary.model_copy(update={"cases": tuple(cases)})
     estimand = f"the score of a full run of {len(pool.items):,} items"
+    if judge:
+        estimand = f"the true rate of {len(pool.items):,} judged replies"
     if any(item.weight != 1 for item in pool.items):
         estimand += ", each by its weight"
     if summary.groups:

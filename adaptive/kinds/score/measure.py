@@ -19,11 +19,12 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.protocol import Choice, Request
 from adaptive.kinds.score.findings import Estimator, report_findings
+from adaptive.kinds.score.judged import judge_rates
 from adaptive.kinds.score.others import other_scores
 from adaptive.kinds.score.summary import GroupScore
 from adaptive.kinds.simulated import Guess, SimulatedSubject
 from adaptive.pools.prior import prior_of
-from adaptive.pools.settings import ScoreSettings
+from adaptive.pools.settings import Judged, ScoreSettings
 from adaptive.pools.state import RETRY, ScoreState, drawn, drawn_within
 from adaptive.pools.subject import draw_subject
 from adaptive.stats.arrays import Array, Indices, Mask
@@ -56,6 +57,7 @@ class ScoreMeasure(PoolMeasure):
         focus: Focus,
         parts: Mapping[str, float],
         better: Better,
+        judge: Judged | None,
     ) -> None:
         self._settings, self._pool, self._cost_aware = settings, pool, cost_aware
         self._index = {item.id: number for number, item in enumerate(pool.items)}
@@ -77,7 +79,7 @@ class ScoreMeasure(PoolMeasure):
         self._fit = [lru_cache(1)(self._fit_first) for _ in self._schedules]
         self._width_at = lru_cache(1)(self._first_width)
         self._gains = lru_cache(1)(lambda count: self._prior.gains(self._state.first_scored(count)))
-        self._better = better
+        self._better, self._judge = better, judge
         self._outlooks: dict[bool, tuple[int, Outlook]] = {}
 
     def asked(self, trial: Trial) -> None:
@@ -331,6 +333,7 @@ class ScoreMeasure(PoolMeasure):
             self._state.others(),
             lambda rescored, out, weights: self._sum(stop, rescored, weights, out=out),
         )
+        of_sum = partial(self._plain_sum, stop, outlook)
         return report_findings(
             self._settings,
             self._pool,
@@ -339,6 +342,7 @@ class ScoreMeasure(PoolMeasure):
             lambda weights: self._sum(stop, outlook, weights),
             groups=tuple(self._group_scores(groups, outlook)),
             others=() if by_model else tuple(others),
+            judge=self._judge and judge_rates(self._judge, self.weights, of_sum),
             score=score,
             z=_z(stop),
             by_model=by_model,

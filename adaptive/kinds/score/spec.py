@@ -18,6 +18,7 @@ class ScoreTable(SpecTable):
     history: str | None = None
     interval: IntervalKind | None = None
     predictors: tuple[str, ...] | None = None
+    judge: str | None = None
     weight: str | None = None
     by: str | None = None
     group_weights: dict[str, Positive] | None = None

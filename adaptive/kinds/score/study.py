@@ -12,7 +12,7 @@ from adaptive.core.stop import Stop
 from adaptive.kinds.score.measure import Focus
 from adaptive.kinds.score.target import Score
 from adaptive.pools.reading import read_benchmark
-from adaptive.pools.settings import IntervalKind
+from adaptive.pools.settings import IntervalKind, Judged, Predictor
 from adaptive.readers import Runs, Source
 from adaptive.study.study import Study
 
@@ -30,6 +30,7 @@ def score_study(
     better: Better | None = None,
     deterministic: bool = False,
     predictors: Sequence[str] = (),
+    judge: str | None = None,
     weight: str | None = None,
     by: str | None = None,
     group_weights: Mapping[str, float] | None = None,
@@ -53,6 +54,8 @@ def score_study(
 
     `predictors` name columns of the items that are known before one runs: numbers, labels or a
     judge's verdicts, with gaps allowed. Like the history, they only guide and predict.
+    `judge` names one more: a judge's verdicts on the replies that the trials label. The result
+    then has that judge's own rate and its errors, in `summary.judge`.
 
     `weight` names a column of the items, for a weighted mean. With `by`, the score is the mean of
     the scores of the groups in that column. Items from a log keep the weights of its headline.
@@ -65,6 +68,10 @@ def score_study(
     """
     if better not in (None, *get_args(Better)):
         raise InputError(f'better is "higher" or "lower", not {better!r:.80}')
+    if judge is not None:
+        if interval != "design":
+            raise InputError('a judge\'s errors need random draws: leave out interval="model"')
+        predictors = [judge, *([predictors] if isinstance(predictors, str) else predictors)]
     read = read_benchmark(
         items, history, interval, runs, columns, weight=weight, by=by, predictors=predictors
     )
@@ -80,6 +87,7 @@ def score_study(
             group_weights=group_weights or read.parts,
             score_name=read.score_name,
             better=better or "higher",
+            judge=None if judge is None else _verdicts(read.settings.predictors[0]),
         ),
         cost_aware=cost_aware,
         identity=identity,
@@ -88,3 +96,13 @@ def score_study(
         better=better,
         deterministic=deterministic,
     )
+
+
+def _verdicts(column: Predictor) -> Judged:
+    given = [value for value in column.values if value is not None]
+    if not given or not all(isinstance(value, float) and 0 <= value <= 1 for value in given):
+        raise InputError(
+            f"the judge's column {column.name!r} must hold verdicts: numbers from 0 to 1, or "
+            "words such as pass and fail"
+        )
+    return Judged(**dict(column))

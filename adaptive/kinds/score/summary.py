@@ -62,6 +62,21 @@ class OtherScore(Interval[float]):
     group: str | None = None
 
 
+class JudgeRates(Frozen):
+    """The mean `rate` of a judge's `verdicts`, and its errors among the replies that have one.
+
+    `false_pass` is its rate where the true label is 0, and `false_fail` what its rate falls short
+    of 1 where that is 1. A task has up to so many `repeats` among the replies.
+    """
+
+    name: str
+    verdicts: int
+    repeats: int
+    rate: float
+    false_pass: Interval[float | None]
+    false_fail: Interval[float | None]
+
+
 class ScoreSummary(Summary):
     """`interval` is the kind of interval given, and `score` the subject's own, less no baseline.
 
@@ -90,6 +105,7 @@ class ScoreSummary(Summary):
     change: Interval[float | None] | None = None
     changed_items: tuple[ItemChange, ...] = ()
     predictors: tuple[PredictorGain, ...] = ()
+    judge: JudgeRates | None = None
     predictor_gain: float | None = None
     better: Better = "higher"
     cases: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from adaptive.core.gate import Better
 from adaptive.kinds.design import Design, Target
 from adaptive.kinds.protocol import Measure
 from adaptive.kinds.score.measure import Focus, ScoreMeasure
-from adaptive.pools.settings import ScoreSettings
+from adaptive.pools.settings import Judged, ScoreSettings
 
 
 class Score(ScoreSettings, Target):
@@ -23,6 +23,7 @@ class Score(ScoreSettings, Target):
     group_weights: dict[str, Positive] = {}
     score_name: str | None = None  # in the log that listed the items, and so in a batch's
     better: Better = "higher"
+    judge: Judged | None = None
 
     any_order = True
 
@@ -46,7 +47,7 @@ class Score(ScoreSettings, Target):
             hint = suggest(name, sorted(map(str, named)))
             raise InputError(f"a weight is given for {name!r}, which is no group: {hint}")
         return ScoreMeasure(
-            self, pool, design.cost_aware, self.focus, self.group_weights, self.better
+            self, pool, design.cost_aware, self.focus, self.group_weights, self.better, self.judge
         )
 
     @property
@@ -55,6 +56,6 @@ class Score(ScoreSettings, Target):
 
     def definition(self) -> dict[str, Any]:
         """A resume may change the history and predictors, which only guide, or the goal."""
-        free = {"history", "predictors", "better", "notes", "score_name"}
+        free = {"history", "predictors", "judge", "better", "notes", "score_name"}
         fields = self.model_dump(mode="json", exclude=free)
         return fields | {"focus": "index" if self.focus == "index" else "all"}

@@ -25,10 +25,16 @@ _METHODS = {
 def study_view(study: Study, result: Result) -> View:
     summary, found = result.summary, headline_of(result, PERCENT, "Score")
     assert isinstance(summary, ScoreSummary)
-    text = f"The {'index' if summary.groups else 'score'} is {PERCENT(summary.score.value)}"
+    name = "index" if summary.groups else "true rate" if summary.judge else "score"
+    text = f"The {name} is {PERCENT(summary.score.value)}"
     if result.width:
         text += f" ({share(result.confidence)} {summary.interval}-based interval {found.span})"
-    text += f", from {result.trials:,} of a full run's {count(summary.full_trials, 'trial')}."
+    if judge := summary.judge:
+        found = found._replace(name="True rate")
+        text += f", from labels of {result.trials:,} of the {summary.full_trials:,} replies."
+        text += f" The judge's own rate is {PERCENT(judge.rate)}."
+    else:
+        text += f", from {result.trials:,} of a full run's {count(summary.full_trials, 'trial')}."
     similar = summary.similar_items
     notes = [
         _METHODS[summary.interval],
@@ -53,6 +59,8 @@ def study_view(study: Study, result: Result) -> View:
 
 
 def _facts(summary: ScoreSummary) -> Iterator[Fact]:
+    if judge := summary.judge:
+        yield Fact("Judge's rate", PERCENT(judge.rate), f"of {count(judge.verdicts, 'verdict')}")
     if summary.cases:
         yield Fact("Cases", f"{len(summary.cases):,}", "items")
     elif summary.predictor_gain:
@@ -75,9 +83,11 @@ def _predictors(summary: ScoreSummary) -> Section:
 
 def _figure(study: Study, summary: ScoreSummary) -> Figure:
     rows = [
-        Row("this run", summary.score, INK),
+        Row("true rate" if summary.judge else "this run", summary.score, INK),
         Row("items like these", summary.similar_items, GREY),
     ]
+    if judge := summary.judge:
+        rows.insert(1, Row("the judge's rate", Interval(judge.rate, judge.rate, judge.rate), BLUE))
     if gate := study.design.gate:
         rows.append(Row(gate.baseline.name, gate.baseline, GREY))
     parts = [Row(group.name, group, BLUE) for group in summary.groups]
@@ -95,6 +105,12 @@ def _figure(study: Study, summary: ScoreSummary) -> Figure:
 def _tables(result: Result, summary: ScoreSummary) -> Iterator[Table]:
     if summary.groups:
         yield _groups(result, summary)
+    if judge := summary.judge:
+        errors = [
+            ("false pass", "a true 0 is judged 1", PERCENT.of(judge.false_pass)),
+            ("false fail", "a true 1 is judged 0", PERCENT.of(judge.false_fail)),
+        ]
+        yield Table(["judge's error", "how often", "rate (interval)"], errors, name=GROUPS)
     whole = "index" if summary.groups else None
     if rows := [(it.name, it.group or whole, PERCENT.of(it)) for it in summary.other_scores]:
         columns = ["other score", "benchmark", "score (interval)"]

@@ -21,7 +21,7 @@ _AT_ONCE = 32  # whole samples in memory
 def read_archive(path: Path) -> dict[str, Any]:
     """The log in the shape of Inspect's JSON format."""
     with damage(path, "Inspect log"):
-        _check_sizes(path, samples=False)
+        check_sizes(path, samples=False)
         reader, name = import_extra("inspect_ai.log", "inspect"), str(path.absolute())
         header = reader.read_eval_log(name, header_only=True, format="eval")
         summaries = reader.read_eval_log_sample_summaries(name, format="eval")
@@ -33,7 +33,7 @@ def read_archive(path: Path) -> dict[str, Any]:
             if header.invalidated or _SHORTENED.search(json.dumps([sample[n] for n in _ASKED]))
         ]
         if unclear:
-            _check_sizes(path, samples=True)
+            check_sizes(path, samples=True)
         for start in range(0, len(unclear), _AT_ONCE):
             for each in reader.read_eval_log_samples_by_id(
                 name, unclear[start : start + _AT_ONCE], format="eval", exclude_fields=_TRANSCRIPT
@@ -50,7 +50,7 @@ def read_archive(path: Path) -> dict[str, Any]:
         }
 
 
-def _check_sizes(path: Path, *, samples: bool) -> None:
+def check_sizes(path: Path, *, samples: bool) -> None:
     """Inspect unpacks each member of the archive whole."""
     with zipfile.ZipFile(path) as archive:
         members = [m for m in archive.infolist() if m.filename.startswith("samples/") == samples]
