@@ -301,7 +301,10 @@ def test_keys_reach_no_file_and_may_change(run, monkeypatch):
     assert "said [key]" in first.err and "hush" not in first.out + first.err
     files = [path for path in Path().rglob("*") if path.is_file()]
     assert [path for path in files if b"hush-" in path.read_bytes()] == []
+    (killed := Path(first.json["log"], "t9__killed/config.json")).parent.mkdir()
+    killed.write_text('{"agent": {"kwargs": {"api_key": "hush-0-kwarg"}}}')
     assert with_keys("two", "--max-trials", 5).json["journal"] == first.json["journal"]
+    assert "hush" not in killed.read_text()
 
 
 @pytest.mark.parametrize(

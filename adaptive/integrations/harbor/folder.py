@@ -33,6 +33,17 @@ def _write(path: Path, document: Any) -> None:
     draft.replace(path)
 
 
+def _scrub(attempt: Path) -> None:
+    """Harbor leaves a key that is among the kwargs in its records of an attempt."""
+    own = TrialPaths(attempt)
+    for file in own.result_path, own.config_path, own.lock_path:
+        with suppress(FileNotFoundError, ValueError):  # a kill left none, or cut it short
+            if redact(document := json.loads(file.read_bytes())) != document:
+                _write(file, document)
+    for file in filter(Path.is_file, (own.exception_message_path, own.log_path)):
+        file.write_text(redact(file.read_text(errors="replace")))
+
+
 class JobFolder:
     """`plan` is that of the full job, and `results` has the attempts on disk, by name."""
 
@@ -40,9 +51,12 @@ class JobFolder:
         self.plan, self.path, self._began = plan, path, datetime.now().astimezone()
         plan.id, plan.config.jobs_dir, plan.config.job_name = job_id, path.parent, path.name
         self.results: dict[str, TrialResult] = {}
-        for file in sorted(path.glob(f"*/{RESULT_FILE}")):
-            with suppress(ValidationError):  # a kill cut it short
-                self.results[file.parent.name] = TrialResult.model_validate_json(file.read_bytes())
+        for attempt in sorted(path.glob("*/")):
+            try:
+                text = (attempt / RESULT_FILE).read_bytes()
+                self.results[attempt.name] = TrialResult.model_validate_json(text)
+            except (FileNotFoundError, ValidationError):  # it was killed
+                _scrub(attempt)
         path.mkdir(parents=True, exist_ok=True)
         _write(path / _CONFIG_FILE, plan.config.model_dump(mode="json"))
         _write(path / _LOCK_FILE, plan.job_lock.model_dump(mode="json", exclude_none=True))
@@ -52,14 +66,8 @@ class JobFolder:
         return TrialConfig(**dict(planned.model_copy(deep=True)) | own)
 
     def add(self, result: TrialResult) -> None:
-        """Harbor leaves a key that is among the kwargs in its records of an attempt."""
         self.results[result.trial_name] = result
-        own = TrialPaths(self.path / result.trial_name)
-        for file in own.result_path, own.config_path, own.lock_path:
-            if redact(document := json.loads(file.read_bytes())) != document:
-                _write(file, document)
-        for file in filter(Path.is_file, (own.exception_message_path, own.log_path)):
-            file.write_text(redact(file.read_text(errors="replace")))
+        _scrub(self.path / result.trial_name)
 
     def summarise(self, studies: Mapping[str, Any], *, finished: bool) -> None:
         """Harbor's metrics over chosen tasks would mislead, so only a full run has them."""

@@ -76,7 +76,7 @@ def adopt(
 
 def check_scorers(baseline: Study, rules: Mapping[str, Scale]) -> None:
     """Refuse a baseline's journal that another scorer graded last. `rules` are by part."""
-    stored = baseline.identity.scorer
+    stored: dict[str, Any] = baseline.identity.scorer
     for name, rule in rules.items():
         old = stored.get(_EVALS, {}).get(name, {}) if _EVALS in stored else stored
         before, after = ({key: each.get(key) for key in _CHOICE} for each in (old, vars(rule)))

@@ -31,7 +31,7 @@ class EpochSet:
         self._scores: dict[int, dict[str, Score]] = defaultdict(dict)
         for note in study.notes:
             if _NOTE in note and note["trial"] in trials:
-                name = note.get("scorer", rule.scorer)
+                name: Any = note.get("scorer", rule.scorer)
                 self._scores[note["place"]][name] = Score(**json.loads(note[_NOTE]))
         first = (use - 1) * rule.epochs + 1  # Inspect runs no epoch of a sample twice
         self.open = {first + n: n for n in range(rule.epochs) if n not in self._scores}
