@@ -41,7 +41,10 @@ def _hypotheses(prior: Prior) -> list[_Hypothesis]:
     ]
     if not len(prior.agents.prior):
         loose, blank = doubts[-2:]
-        return [loose, blank._replace(prior=1 - loose.prior)]
+        # A trend makes the items at its ends seem sure, which a ceiling or a floor would belie.
+        bounded = [_Hypothesis(0.15, 0.0, guess, 0.15) for guess in (0.1, slip)]
+        others = [loose, *bounded] if np.ptp(prior.trend) else [loose]
+        return [*others, blank._replace(prior=1 - sum(each.prior for each in others))]
     return [_Hypothesis(1 - sum(each.prior for each in doubts), 1.0, slip, slip), *doubts]
 
 

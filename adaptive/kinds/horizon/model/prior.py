@@ -15,7 +15,10 @@ _SHARES = (0.05, 0.1, 0.2, 0.4)
 # How far a new agent may depart from the history on one group, as a standard deviation in log
 # odds. A task is in up to four nested groups, so the extremes may depart twice as far.
 _LENGTH_SD, _COST_SD, _FAMILY_SD = 0.35, 1.0, 0.3
-_BEND_SD = 0.4  # of the square of the standardised length, where no history gives the curve's shape
+# With no history, the terms must also stand for what it would say: how hard each family is, and how
+# the curve bends, by the square of the standardised length. Averaging over so much that is unknown
+# flattens the predicted curve, so the trend starts this many times steeper.
+_ALONE_FAMILY_SD, _BEND_SD, _ALONE_STEEPER = 0.6, 0.3, 1.5
 # For log cost: the deviation of its slope on the expected log cost, and of its level on one group.
 _PRICE_SLOPE_SD, _PRICE_GROUP_SD = 0.2, 0.4
 _SWEEPS = 4
@@ -34,12 +37,14 @@ def score_prior(layout: Layout, agents: Sequence[Observed], costs: Array | None)
     passes, runs = totals[:, 0], totals[:, 1]
     scores = np.where(runs > 0, passes / np.maximum(runs, 1), np.nan)
     logs = [] if costs is None else [np.log(costs)]
-    terms = [_LENGTH_SD * _nested(layout.x), _FAMILY_SD * members(layout.family)]
+    family_sd = _FAMILY_SD if agents else _ALONE_FAMILY_SD
+    terms = [_LENGTH_SD * _nested(layout.x), family_sd * members(layout.family)]
     terms += [_COST_SD * _nested(each) for each in logs]
     if not agents:
         squares = ((layout.x - layout.x.mean()) / (layout.x.std() or 1)) ** 2
         terms.append(_BEND_SD * (squares - squares.mean())[None])
-    learned = learn(scores, runs, layout.family, covariates=logs, trend=_trend(layout))
+    trend = _trend(layout) * (1 if agents else _ALONE_STEEPER)
+    learned = learn(scores, runs, layout.family, covariates=logs, trend=trend)
     return learned.with_terms(np.vstack(terms).T)
 
 
