@@ -77,7 +77,7 @@ ROWS = [
     Row("simulated suites", BUDGET, SIMULATED, quick=30, conservative=True),
     Row("simulated suites", WIDTH, SIMULATED, quick=15, conservative=True),
     *(Row("simulated suites", each, SIMULATED) for each in (IN_FLIGHT, ERRORS)),
-    Row("simulated suites, with no history", BUDGET, partial(SIMULATED, change=alone)),
+    Row("simulated suites, with no history", BUDGET, partial(SIMULATED, change=alone), quick=40),
     Row("SWE-bench", BUDGET, partial(horizon, partial(real, "swe-bench"))),
     Row("METR's suite", COSTS, partial(horizon, partial(real, "metr"))),
     Row("the cyber suite", COSTS, CYBER),
