@@ -14,6 +14,7 @@ from scipy.special import chdtri, expit, logit, ndtr, stdtrit
 from adaptive.core.interval import Interval
 from adaptive.stats.arrays import Array, Indices
 from adaptive.stats.pool.prior import Prior, members, tails
+from adaptive.stats.pool.rare import RARE
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
 from adaptive.stats.pool.sampler import Groups, choose, draw
 from adaptive.stats.rates import rate
@@ -27,7 +28,7 @@ _ASSURANCE = 0.8
 # it is at least this much wider than the posterior's, which gives seen answers this prior.
 _LEAST_STRETCH, _SEEN = 1.1, 0.25
 _COSTLY_SD = 1.2  # in log odds, for each of the nested groups of the costliest items
-_AUDIT_EVERY = 5
+_AUDIT_EVERY, _FEW_CASES = 5, 5
 # These bound the time of a calibration.
 _REPLAYED, _FOLDS, _REPLAY_ITEMS = 40, 4, 1000
 _SIZES = (4, 8, 14, 22, 34, 50, 80, 130, 220, 400)
@@ -101,9 +102,7 @@ def estimate(
     reach = calibration.multiplier(count, z) * deviation
     failed = sample.item[np.isnan(sample.score) & ~sample.pending]
     hidden = float(np.abs(weights[failed] / outlook.runs[failed]).sum())
-    places = [*expit([centre - reach, centre + reach])]
-    if outlook.fit.forecast.refuted:
-        places += _plain_places(outlook, weights, z)
+    places = [*expit([centre - reach, centre + reach]), *_plain_places(outlook, weights, z)]
     low, high = least + (most - least - hidden) * np.array([min(places), max(places)])
     # No log odds reach a bound, though the last few runs may well all fail or all pass.
     half = float(np.abs(weights / outlook.runs)[outlook.left > 0].max()) / 2
@@ -112,16 +111,20 @@ def estimate(
 
 
 def _plain_places(outlook: Outlook, weights: Array, z: float) -> list[float]:
-    """Bounds on the sum's place between its own bounds, if the runs left go as those seen did.
+    """Further places of the sum between its own bounds, from the scores seen alone.
 
-    A refuted history still draws the posterior towards itself, and its replay says nothing.
+    A refuted history still draws the posterior towards itself, and its replay says nothing. And a
+    few cases of a rare outcome were found by seeking them, so the runs left may hold no more.
     """
     counts, sums = outlook.scored
     if not (count := float(counts[weights != 0].sum())):
         return []
-    rises = np.where(weights > 0, sums, counts - sums)[weights != 0].sum()
-    _, low, high = rate(float(rises), count, float(ndtr(-z)))
-    return [low, high]
+    rises, places = float(np.where(weights > 0, sums, counts - sums)[weights != 0].sum()), []
+    if outlook.fit.forecast.refuted:
+        _, *places = rate(rises, count, float(ndtr(-z)))
+    if max(min(rises, count - rises), 1) <= min(RARE * count, _FEW_CASES):
+        places.append(float(rises > count / 2))
+    return places
 
 
 def _posterior(outlook: Outlook, weights: Array) -> tuple[float, float]:

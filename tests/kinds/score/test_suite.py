@@ -7,7 +7,7 @@ from adaptive import Outcome, Stop, Study, score_study
 from adaptive.core.errors import InputError, JournalError
 from adaptive.report.answer import answer, answer_tables
 from adaptive.simulate import play
-from adaptive.stats.pool import model_based
+from adaptive.stats.pool import model_based, sampler
 from adaptive.stats.pool.prior import learn
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
 from adaptive.tracking.changes import gate_report, summary_markdown
@@ -169,3 +169,23 @@ def test_a_model_based_interval_holds_a_benchmark_whose_last_runs_all_fail_or_al
     calibration = model_based.Calibration(np.array([14.0]), np.ones((40, 1)))
     _, low, high = model_based.estimate(outlook, np.full(16, 1 / 16), 1.96, calibration)
     assert (low, high) == pytest.approx((7 / 16, 9 / 16))
+
+
+def test_a_model_based_interval_allows_for_no_more_cases_than_the_few_that_it_sought():
+    item = np.arange(50)
+    score, prior = 1.0 * (item < 3), learn(np.empty((0, 500)), np.empty((0, 500)))
+    outlook = Outlook(np.ones(500), ItemSample.chosen(item, score), fit(prior, item, score))
+    calibration = model_based.Calibration(np.array([50.0]), np.ones((40, 1)))
+    _, low, high = model_based.estimate(outlook, np.full(500, 1 / 500), 1.96, calibration)
+    assert low == pytest.approx(3 / 500) and 0.1 < high < 0.25
+
+
+def test_runs_that_the_fit_lacks_lower_what_their_benchmark_has_to_teach():
+    codes, none = np.repeat([0, 1], 50), np.empty((0, 100))
+    item, weights = np.arange(10), np.full(100, 0.01)
+    unfit = fit(learn(none, none, benchmarks=codes), item[:0], np.empty(0))
+    outlook = Outlook(
+        np.ones(100), ItemSample.chosen(item, np.full(10, np.nan)), unfit, item.tolist()
+    )
+    gain = sampler.information(outlook, weights, codes)
+    assert gain[99] > 10 * gain[49]
