@@ -61,6 +61,9 @@ def draw(
     mass, deviation = share * outlook.left, np.sqrt(outlook.mean * (1 - outlook.mean))
 
     def relative(values: Array, floor: float) -> Array:
+        if strata:  # the floor holds within each group too, since each has an interval
+            sums, masses = (np.bincount(strata.codes, each) for each in (mass * values, mass))
+            values = np.maximum(values, floor * (sums / np.where(masses, masses, 1))[strata.codes])
         return np.maximum(values * mass.sum() / (mass @ values), floor)
 
     rate = risk = relative(deviation, _SURE_FLOOR)
