@@ -68,8 +68,8 @@ def describe(
         document |= {"remaining": found} if forecast else {}
         journaled, ahead = bool(studies.journal), to_go(found, result)
         text = result_text(result, document["answer"], journaled=journaled, ahead=ahead)
-        tables = [f"\n{table_text(table)}\n" for table in answer_tables(studies, result)]
-        return document, "\n".join(filter(None, [warning, text, *tables]))
+        tables = "".join(f"\n{table_text(table)}\n" for table in answer_tables(studies, result))
+        return document, "\n".join(filter(None, [warning, text, tables]))
     return listed(
         {name: describe(study, began, forecast=forecast) for name, study in studies.items()}
     )

@@ -88,7 +88,7 @@ class Recorder:
             unstored: dict[str, Any] = {"cost": own.cost}
             if as_stored(without_keys(own)[0])["pool"] == as_stored(design)["pool"]:
                 unstored["pool"] = own.pool  # its data has the keys
-            else:
+            elif designed:
                 self.redacted = frozenset(designed.redacted or ())
             self.reread(design.model_copy(update=unstored))
         else:

@@ -101,9 +101,9 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
 
 def _added(old: Design, new: Design) -> set[str | None]:
     """The groups that a pool of groups has gained."""
-    before, after = (
-        {i.group for i in each.pool.items} if each.pool else {None} for each in (old, new)
-    )
+    if not (old.pool and new.pool):
+        return set()
+    before, after = ({item.group for item in pool.items} for pool in (old.pool, new.pool))
     return set() if None in before | after or not before & after else after - before
 
 

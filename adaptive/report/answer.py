@@ -13,7 +13,8 @@ from adaptive.report.view import Fact, Note, Table, View
 from adaptive.report.wording import count, sentences
 from adaptive.study.study import Study
 
-GROUPS = "groups"  # the name of a table that is part of the answer, wherever that is given
+# The names of the tables that are part of the answer, wherever that is given.
+GROUPS, OTHER_SCORES = "groups", "scores"
 
 _STOPS = {
     None: "The study has not stopped.",
@@ -92,7 +93,9 @@ def answer(study: Study, result: Result) -> str:
 
 
 def answer_tables(study: Study, result: Result) -> list[Table]:
-    return [table for table in study_view(study, result).tables if table.name == GROUPS]
+    return [
+        table for table in study_view(study, result).tables if table.name in (GROUPS, OTHER_SCORES)
+    ]
 
 
 def status_document(study: Study, result: Result) -> dict[str, Any]:

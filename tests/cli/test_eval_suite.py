@@ -84,19 +84,20 @@ def even():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("tasks", [TASKS, TASKS[1:]])
-def test_every_scorer_is_estimated_from_the_same_samples(run, tasks):
+def test_every_scorer_is_estimated_from_the_same_samples(run, tasks, caplog):
     for path in map(Path, TASKS):
         path.write_text(
             path.read_text().replace("scorer=scorer,", "scorer=[scorer, even()],") + SECOND
         )
     first, paid = run("--max-trials", 6, tasks=tasks).json, samples_run()
+    assert "Unable to convert" not in caplog.text
     whole, *each = first["summary"]["other_scores"]
     assert whole["name"] == "even" and whole["low"] <= 0.5 <= whole["high"]
     assert [row["group"] for row in each] == (["a", "b"] if tasks[1:] else [])
 
     second = run("--max-trials", 6, "--scorer", "even", tasks=tasks).json
     assert (second["journal"], samples_run()) == (first["journal"], paid)
-    assert second["value"] == pytest.approx(whole["value"], abs=0.03)
+    assert second["value"] == pytest.approx(whole["value"])
     assert Study.open(first["journal"]).result().value == second["value"]
 
     assert (

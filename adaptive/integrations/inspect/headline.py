@@ -5,6 +5,7 @@ metric. A part of the samples can estimate a headline that is the mean of the gr
 their groups' means.
 """
 
+import logging
 import math
 import random
 from collections import defaultdict
@@ -241,10 +242,14 @@ class Headline:
         """The headline with the keys that its metric reads, and the entries that it gives."""
         asked = _AnyKeys(lambda: 1.0)
         for value in ({self.part: 1.0},) if self.part else (asked, 1.0):
+            quiet = logging.root.manager.disable
+            logging.disable(logging.WARNING)  # Inspect warns of each dict that it cannot average
             try:
                 found = self._output([_scored(each, value) for each in samples[:_MOST_TRIED]])
             except Exception:
                 found = None
+            finally:
+                logging.disable(quiet)
             if len(asked):
                 break
         counts = tuple(

@@ -7,7 +7,7 @@ from adaptive.core.result import Result
 from adaptive.core.units import PERCENT, share
 from adaptive.kinds.score.cases import cases_section, odds_sentence
 from adaptive.kinds.score.summary import GroupScore, ScoreSummary
-from adaptive.report.answer import GROUPS, cost_unit, decision, headline_of, saving
+from adaptive.report.answer import GROUPS, OTHER_SCORES, cost_unit, decision, headline_of, saving
 from adaptive.report.charts import BLUE, GREY, INK, Chart, Row, Scale, forest
 from adaptive.report.view import Fact, Figure, Section, Table, View
 from adaptive.report.wording import count, sentences
@@ -114,7 +114,7 @@ def _tables(result: Result, summary: ScoreSummary) -> Iterator[Table]:
     whole = "index" if summary.groups else None
     if rows := [(it.name, it.group or whole, PERCENT.of(it)) for it in summary.other_scores]:
         columns = ["other score", "benchmark", "score (interval)"]
-        yield Table(columns, rows, name=GROUPS).trimmed()
+        yield Table(columns, rows, name=OTHER_SCORES).trimmed()
 
 
 def _groups(result: Result, summary: ScoreSummary) -> Table:

@@ -177,7 +177,7 @@ def calibrate(
         means = scores[row, ran]
         truth = np.where(runs[row, ran] > 1, rng.random(len(ran)) < means, means)
         errors.append(list(_replay(wary(prior.take(ran)), truth, sums[:, ran], sizes, rng)))
-    whole, *each = np.moveaxis(errors, -1, 0)
+    whole, *each = np.moveaxis(np.array(errors), -1, 0)
     named = codes[sums[1:].argmax(axis=1)].tolist()
     return Calibration(np.array(sizes, float), whole, dict(zip(named, each, strict=True)))
 
