@@ -1,5 +1,6 @@
 """From a user's items and history to what a study of a benchmark stores."""
 
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, get_args
@@ -9,6 +10,7 @@ from adaptive.core.pool import Pool
 from adaptive.pools.settings import History, IntervalKind, ScoreSettings
 from adaptive.pools.tables import (
     as_history,
+    joined,
     read_pool,
     read_predictors,
     renumbered,
@@ -16,13 +18,11 @@ from adaptive.pools.tables import (
     with_content,
 )
 from adaptive.readers import Runs, Source, load_runs
-from adaptive.readers.journals import study_table
-from adaptive.readers.runs import open_tables
-from adaptive.study.study import Study
+from adaptive.readers.history import Histories, open_tables
 
 
 class ReadBenchmark(NamedTuple):
-    """`earlier` is the history as it was read, and `listed` the items, if they have hashes.
+    """`earlier` holds the history's tables, and `listed` the items, if they have hashes.
 
     If the items are a log's, `score_name` is that of its headline, and `parts` has the weight that
     the headline gives each of its tasks, where those are the groups.
@@ -30,7 +30,7 @@ class ReadBenchmark(NamedTuple):
 
     pool: Pool
     settings: ScoreSettings
-    earlier: Runs | None
+    earlier: list[Runs]
     listed: Runs | None
     score_name: str | None
     parts: dict[str, float]
@@ -38,10 +38,11 @@ class ReadBenchmark(NamedTuple):
 
 def read_benchmark(
     items: Source | Pool,
-    history: Source | Runs | None,
+    history: Histories | None,
     interval: IntervalKind,
     runs: int | None,
     columns: Mapping[str, str] | None,
+    journal: str | os.PathLike[str] | None,
     *,
     weight: str | None = None,
     by: str | None = None,
@@ -50,9 +51,7 @@ def read_benchmark(
     """The arguments are those of `adaptive.score_study`."""
     if interval not in (kinds := get_args(IntervalKind)):
         raise InputError(f"there is no interval {interval!r}: {suggest(str(interval), kinds)}")
-    if earlier_study := Study.find(history):
-        history = study_table(earlier_study, errors=False)
-    table, earlier = open_tables(items, history, columns)
+    table, earlier = open_tables(items, history, columns, journal)
     notes: list[str] = []
     by_task = (
         by == "benchmark"
@@ -64,12 +63,13 @@ def read_benchmark(
     for item in pool.items if by_task else ():
         parts[str(item.group)] += item.weight
     known = read_predictors(table, predictors, notes)
-    past, scored, listed = History(), None, with_content(table)
-    if earlier is not None and len(earlier):
-        scored = load_runs(earlier, skip_incomplete=True, keep="scored")
-        notes += scored.notes
-        matched = scored if listed is None else renumbered(scored, listed, notes)
-        past = as_history(tabulate(matched, [i.id for i in pool.items], "the history", notes))
+    past, listed = History(), with_content(table)
+    scored = [load_runs(each, skip_incomplete=True, keep="scored") for each in earlier if len(each)]
+    if scored:
+        notes += [note for each in scored for note in each.notes]
+        matched = [each if listed is None else renumbered(each, listed, notes) for each in scored]
+        ids = [item.id for item in pool.items]
+        past = as_history(tabulate(joined(matched), ids, "the history", notes))
     settings = ScoreSettings(interval=interval, history=past, predictors=known, notes=tuple(notes))
     names = {own["task"].get("score") for own in listed.settings if own} if listed else set()
     name = names.pop() if len(names) == 1 else None

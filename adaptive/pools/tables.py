@@ -1,6 +1,6 @@
 """Reads a score study's items and history."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import repeat
@@ -17,6 +17,7 @@ from adaptive.readers import Runs, SourceTable, read_tasks
 from adaptive.readers.about import about
 from adaptive.readers.cells import all_numbers, is_missing
 from adaptive.readers.files import check_limit
+from adaptive.readers.history import distinct
 from adaptive.readers.pairing import match_items
 from adaptive.readers.records import from_records
 from adaptive.readers.roles import ABOUT
@@ -125,6 +126,26 @@ def renumbered(history: Runs, items: Runs, notes: list[str]) -> Runs:
     taken = {name for name, _ in same.values()}
     history = replace(history, task=np.array([same.get(key, key)[0] for key in keys], object))
     return history.take(np.array([key in same or key[0] not in taken for key in keys]))
+
+
+def joined(sources: Sequence[Runs]) -> Runs:
+    """The scores and costs of several histories. Agents of one name in two are kept apart."""
+    if len(sources) == 1:
+        return sources[0]
+    taken: set[str] = set()
+    agents, released = [], {}
+    for runs in sources:
+        names = {}
+        for agent in runs.agents:
+            names[agent] = distinct(agent, taken)
+            taken.add(names[agent])
+        agents += [names[agent] for agent in runs.agent]
+        released |= {names[agent]: runs.released[agent] for agent in names.keys() & runs.released}
+    task, family, minutes, score, cost = (
+        np.concatenate([getattr(runs, name) for runs in sources])
+        for name in ("task", "family", "minutes", "score", "cost")
+    )
+    return Runs(np.array(agents, object), task, family, minutes, score, cost, released=released)
 
 
 def read_predictors(

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.pool import Pool
 from adaptive.ledger.snapshot import Snapshot
 from adaptive.readers.about import about, agent_column
 from adaptive.readers.journals import study_table
@@ -17,7 +16,7 @@ from adaptive.readers.logs import Keep
 from adaptive.readers.roles import ABOUT, NAMES, OF_ATTEMPTS, ROLES, RUN_COSTS, WITHIN_TASK
 from adaptive.readers.run_table import Floats, Labels, Runs, encode
 from adaptive.readers.sources import Source, read_table, renamed_score
-from adaptive.readers.table import OWN_FLAGS, SKIP, EmptyTable, SourceTable, key
+from adaptive.readers.table import OWN_FLAGS, SKIP, SourceTable, key
 from adaptive.readers.trials import as_trials
 
 __all__ = ["encode"]
@@ -98,19 +97,6 @@ def check_renames(tables: Sequence[SourceTable], columns: Mapping[str, str] | No
             places = " or ".join(dict.fromkeys(table.name for table in tables))
             names = dict.fromkeys(name for table in tables for name in table.names)
             raise InputError(f"{places}: no column {theirs!r}; {suggest(theirs, names)}")
-
-
-def open_tables(
-    tasks: Source | Pool, history: Source | Runs | None, columns: Mapping[str, str] | None
-) -> tuple[SourceTable | Pool, SourceTable | Runs | None]:
-    """A study's tasks and history. Each gets those of the renames that it has a column for."""
-    suite = tasks if isinstance(tasks, Pool) else open_table(tasks, columns)
-    try:
-        past = history if isinstance(history, Runs | None) else open_table(history, columns)
-    except EmptyTable:
-        past = None
-    check_renames([table for table in (past, suite) if isinstance(table, SourceTable)], columns)
-    return suite, past
 
 
 def check_agreement(

@@ -1,19 +1,18 @@
 """Earlier horizon studies, read from their journals: as history, and as rows beside full runs."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from adaptive.core.errors import InputError
 from adaptive.kinds.horizon.measure import SuiteMeasure
-from adaptive.study.study import Study
+from adaptive.ledger.snapshot import Snapshot
 
-StudySource = str | os.PathLike[str] | Study
+StudySource = str | os.PathLike[str] | Snapshot
 
 
-def opened(source: StudySource) -> tuple[str, Study, SuiteMeasure]:
+def opened(source: StudySource) -> tuple[str, Snapshot, SuiteMeasure]:
     """The name of the study's agent, the study and its measure."""
-    if (study := Study.find(source)) is None:
+    if (study := Snapshot.find(source)) is None:
         raise InputError(f"{source} is not the journal of a horizon study")
     place = study.journal or "the study"
     if not isinstance(study.measure, SuiteMeasure):
@@ -23,9 +22,3 @@ def opened(source: StudySource) -> tuple[str, Study, SuiteMeasure]:
     identity = study.result().identity
     name = identity.name or identity.subject.get("model") or (study.journal or Path("study")).stem
     return str(name), study, study.measure
-
-
-def distinct(name: str, taken: Sequence[str]) -> str:
-    """The name, or if another agent has it, one that marks the study."""
-    candidates = [name, f"{name} (study)", *(f"{name} (study {n + 2})" for n in range(len(taken)))]
-    return next(candidate for candidate in candidates if candidate not in taken)

@@ -3,9 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,30 +14,21 @@ from adaptive.core.gate import Better, in_history
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Item, Pool
 from adaptive.core.stop import Stop
-from adaptive.kinds.horizon.journals import distinct, opened
+from adaptive.kinds.horizon.journals import opened
 from adaptive.kinds.horizon.model.logistic import REGULARIZATION, Weighting
 from adaptive.kinds.horizon.settings import EarlierAgent
 from adaptive.kinds.horizon.target import Suite
-from adaptive.readers import (
-    EmptyTable,
-    Runs,
-    Source,
-    SourceTable,
-    as_trials,
-    load_runs,
-    read_tasks,
-)
-from adaptive.readers.runs import check_renames, column, open_table
+from adaptive.readers import Runs, Source, SourceTable, as_trials, load_runs, read_tasks
+from adaptive.readers.history import Histories, distinct, open_tables
+from adaptive.readers.runs import column
 from adaptive.study.study import Study
 
 AXIS = "minutes"
 
-History = Source | Runs | Study
-
 
 def horizon_study(
     tasks: Source | Pool,
-    history: History | Sequence[History] | None = None,
+    history: Histories | None = None,
     stop: Stop | None = None,
     seed: int = 0,
     journal: str | os.PathLike[str] | None = None,
@@ -68,7 +57,7 @@ def horizon_study(
     `baseline`, `margin`, `better` and `deterministic` make a gate, as for `Study`, with the margin
     in doublings. The baseline may also name an agent of the history.
     """
-    suite, past = _opened(tasks, history, columns, journal)
+    suite, past = open_tables(tasks, history, columns, journal, check=opened)
     notes: list[str] = []
     pool = _pool(suite, runs, notes)
     minutes = [float(item.context[AXIS]) for item in pool.items]
@@ -92,30 +81,6 @@ def horizon_study(
         better=better,
         deterministic=deterministic,
     )
-
-
-def _opened(
-    tasks: Source | Pool,
-    history: Any,
-    columns: Mapping[str, str] | None,
-    journal: str | os.PathLike[str] | None,
-) -> tuple[SourceTable | Pool, list[SourceTable | Runs]]:
-    """The tasks, and each source of history that has rows. A list of dicts is one table."""
-    several = isinstance(history, list | tuple) and not any(isinstance(h, Mapping) for h in history)
-    suite = tasks if isinstance(tasks, Pool) else open_table(tasks, columns)
-    past: list[SourceTable | Runs] = []
-    for source in history if several else [] if history is None else [history]:
-        if earlier := Study.find(source):
-            if journal and earlier.journal and earlier.journal.resolve() == Path(journal).resolve():
-                raise InputError(
-                    f"{journal} is this study's own journal, so it cannot be its history"
-                )
-            past.append(load_runs(opened(earlier)[1], keep="scored"))
-        else:
-            with suppress(EmptyTable):
-                past.append(source if isinstance(source, Runs) else open_table(source, columns))
-    check_renames([table for table in (*past, suite) if isinstance(table, SourceTable)], columns)
-    return suite, past
 
 
 def _pool(tasks: SourceTable | Pool, runs: int | None, notes: list[str]) -> Pool:
@@ -180,7 +145,7 @@ def _earlier_agents(
         if runs is None:
             continue
         notes += runs.notes if isinstance(source, SourceTable) else []
-        names = {agent: distinct(agent, list(found)) for agent in runs.agents}
+        names = {agent: distinct(agent, found) for agent in runs.agents}
         rows = runs.agent, runs.task, runs.score.tolist(), np.nan_to_num(runs.cost).tolist()
         for agent, task, score, cost in zip(*rows, strict=True):
             if task in index:

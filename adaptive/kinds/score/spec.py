@@ -15,7 +15,7 @@ class ScoreTable(SpecTable):
     """The arguments of `score_study`. One that is left out keeps that function's default."""
 
     items: str
-    history: str | None = None
+    history: str | list[str] | None = None
     interval: IntervalKind | None = None
     predictors: tuple[str, ...] | None = None
     judge: str | None = None

@@ -13,13 +13,14 @@ from adaptive.kinds.score.measure import Focus
 from adaptive.kinds.score.target import Score
 from adaptive.pools.reading import read_benchmark
 from adaptive.pools.settings import IntervalKind, Judged, Predictor
-from adaptive.readers import Runs, Source
+from adaptive.readers import Source
+from adaptive.readers.history import Histories
 from adaptive.study.study import Study
 
 
 def score_study(
     items: Source | Pool,
-    history: Source | Runs | None = None,
+    history: Histories | None = None,
     stop: Stop | None = None,
     interval: IntervalKind = "design",
     seed: int = 0,
@@ -43,9 +44,10 @@ def score_study(
     """A study of the score that a full run of a benchmark would give: the mean over its items.
 
     `items` is a pool, or a table with task_id and optionally task_family, cost and runs. `history`
-    holds earlier agents' scores, as a table, logs or a journal; it only guides and predicts,
-    and has no part in the number once every item has run. `interval` is "design", which holds even
-    if the history misleads, or "model", which is narrower if the subject is like the others.
+    holds earlier agents' scores, as a table, logs, a journal, or a list of these; it only guides
+    and predicts, and has no part in the number once every item has run. `interval` is "design",
+    which holds even if the history misleads, or "model", which is narrower if the subject is like
+    the others.
 
     `baseline`, `margin`, `better` and `deterministic` make a gate, as for `Study`. The baseline may
     also name an agent of the history. The result's value is then the change from it, and the
@@ -73,7 +75,15 @@ def score_study(
             raise InputError('a judge\'s errors need random draws: leave out interval="model"')
         predictors = [judge, *([predictors] if isinstance(predictors, str) else predictors)]
     read = read_benchmark(
-        items, history, interval, runs, columns, weight=weight, by=by, predictors=predictors
+        items,
+        history,
+        interval,
+        runs,
+        columns,
+        journal,
+        weight=weight,
+        by=by,
+        predictors=predictors,
     )
     return Study(
         [],
@@ -91,7 +101,7 @@ def score_study(
         ),
         cost_aware=cost_aware,
         identity=identity,
-        baseline=in_history(baseline, read.earlier, columns=columns, items=read.listed),
+        baseline=in_history(baseline, *read.earlier, columns=columns, items=read.listed),
         margin=margin,
         better=better,
         deterministic=deterministic,

@@ -15,7 +15,7 @@ class SelectionTable(SpecTable):
     """The arguments of `selection_study`. The candidates are by default the spec's subjects."""
 
     items: str
-    history: str | None = None
+    history: str | list[str] | None = None
     candidates: tuple[str, ...] | None = None
     prefer: Preference | None = None
     interval: IntervalKind | None = None

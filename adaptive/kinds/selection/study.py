@@ -17,14 +17,15 @@ from adaptive.kinds.selection.settings import CANDIDATE, Preference
 from adaptive.kinds.selection.target import Selection
 from adaptive.pools.reading import read_benchmark
 from adaptive.pools.settings import IntervalKind
-from adaptive.readers import Runs, Source
+from adaptive.readers import Source
+from adaptive.readers.history import Histories
 from adaptive.study.study import Study
 
 
 def selection_study(
     items: Source | Pool,
     candidates: Iterable[str],
-    history: Source | Runs | None = None,
+    history: Histories | None = None,
     margin: float = 0.02,
     stop: Stop | None = None,
     interval: IntervalKind = "design",
@@ -53,7 +54,15 @@ def selection_study(
     if prefer not in (known := get_args(Preference)):
         raise InputError(f"there is no preference {prefer!r}: {suggest(str(prefer), known)}")
     read = read_benchmark(
-        items, history, interval, runs, columns, weight=weight, by=by, predictors=predictors
+        items,
+        history,
+        interval,
+        runs,
+        columns,
+        journal,
+        weight=weight,
+        by=by,
+        predictors=predictors,
     )
     shared = [replace(i, max_uses=(i.max_uses or 1) * len(names)) for i in read.pool.items]
     return Study(

@@ -226,6 +226,21 @@ def test_a_journal_is_a_history(bench, tmp_path):
     assert result.summary.earlier_agents == 1 and result.width < 0.2
 
 
+def test_a_list_of_histories_gives_the_study_that_one_table_of_them_gives(tmp_path):
+    items = [{"task_id": str(n)} for n in range(12)]
+    old, new = (
+        [{"agent": name, **item, "score": int(item["task_id"]) < reach} for item in items]
+        for name, reach in [("a", 3), ("b", 8)]
+    )
+    play(score_study(items, journal=tmp_path / "b.db"), lambda trial: int(trial.item.id) < 8)
+    listed = score_study(items, [old, tmp_path / "b.db"], baseline="b")
+    assert listed.design.target.history == score_study(items, old + new).design.target.history
+    assert listed.design.gate.baseline.value == pytest.approx(8 / 12)
+    assert score_study(items, [old, old]).result().summary.earlier_agents == 2
+    with pytest.raises(InputError, match="own journal"):
+        score_study(items, [old, tmp_path / "b.db"], journal=tmp_path / "b.db")
+
+
 @pytest.mark.parametrize("interval", ["design", "model"])
 def test_a_baseline_does_not_move_the_subjects_own_score(bench, interval):
     def own(**gate):

@@ -10,10 +10,11 @@ from adaptive.kinds.horizon import findings
 from adaptive.kinds.horizon.fit.agents import minutes
 from adaptive.kinds.horizon.fit.bootstrap import FitMethod
 from adaptive.kinds.horizon.fit.results import AgentFit, Horizon
-from adaptive.kinds.horizon.journals import StudySource, distinct, opened
+from adaptive.kinds.horizon.journals import StudySource, opened
 from adaptive.kinds.horizon.model.bounds import interval, spread_for
 from adaptive.kinds.horizon.model.logistic import Floats
 from adaptive.readers import Runs
+from adaptive.readers.history import distinct
 
 _LEAST_OVERLAP = 0.5  # of the study's tasks that the table must have, for it to be the same suite
 
