@@ -50,7 +50,7 @@ def study_view(study: Study, result: Result) -> View:
 
 def _sentence(result: Result, summary: HorizonSummary) -> str:
     name, confidence = f"{share(result.level)} time horizon", share(result.confidence)
-    interval = f"{confidence} interval: {MINUTES.span(result.low, result.high)}"
+    interval = f"{confidence} interval {MINUTES.span(result.low, result.high)}"
     similar = MINUTES.span(summary.similar_tasks_low, summary.similar_tasks_high)
     if result.value is None:
         first = f"The {name} on this suite was not found ({interval})."

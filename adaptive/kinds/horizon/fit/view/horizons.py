@@ -114,7 +114,7 @@ def _longest(best: AgentFit, confidence: float) -> str:
     if not (p50 := best.p50).minutes:
         return "No agent has a p50."
     marks = ", extrapolated" * p50.extrapolated + ", estimated" * best.estimated
-    interval = f"{share(confidence)} interval: {MINUTES.span(p50.low, p50.high)}"
+    interval = f"{share(confidence)} interval {MINUTES.span(p50.low, p50.high)}"
     return f"The longest p50 is that of {best.agent}: {MINUTES(p50.minutes)}{marks} ({interval})."
 
 

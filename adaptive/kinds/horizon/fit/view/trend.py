@@ -56,7 +56,7 @@ def _sentence(trend: Trend) -> str:
     since = f"From {trend.since} on, the" if trend.since else "The"
     text = (
         f"{since} leading p50 doubles every {_DAYS(trend.doubling_days)} "
-        f"({share(trend.confidence)} interval: {_DAYS.span(trend.low, trend.high)})."
+        f"({share(trend.confidence)} interval {_DAYS.span(trend.low, trend.high)})."
     )
     return sentences(text, _change(trend) if _change_leads(trend) else "")
 
