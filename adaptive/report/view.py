@@ -137,6 +137,7 @@ class View:
     own: Quantity | None = None  # the subject's estimate, also where the headline is its change
     whose: str = ""  # the candidate that the headline is of, where a study picks one
     width_unit: Unit | None = None
+    width_name: str = "Interval width"  # another, if the width is not that of the headline
     status: Status | None = None
 
     def sections(self) -> list[Section]:

@@ -146,7 +146,7 @@ def meters(now: Snapshot) -> list[Meter]:
     errors = f" · {count(result.errors, 'error')}" if result.errors else ""
     trials = _share(result.trials, stop.max_trials)
     return [
-        Meter("Interval width", width, target, narrowed),
+        Meter(now.view.width_name, width, target, narrowed),
         _remaining(now),
         spend(now),
         Meter("Trials", f"{result.trials:,}", limit + errors, trials),

@@ -20,6 +20,7 @@ from adaptive.stats.surface.hypotheses import HypothesisScore
 from adaptive.study.study import Study
 
 _MAPPED_AXES = 3  # the pairs of this many axes, those with the largest effects, get a map
+_WIDTHS = {"contour": "Band width within the axis", "surface": "Mean interval width"}
 _T = TypeVar("_T")
 _ODDS = Unit(write=lambda value, _: f"{value:.1f}")
 
@@ -44,6 +45,7 @@ def study_view(study: Study, result: Result) -> View:
         sentence=sentence(study, result, unit),
         headline=headline_of(result, unit, name),
         width_unit=POINTS if result.target == "surface" else None,
+        width_name=_WIDTHS.get(result.target, View.width_name),
         figure=_maps(study, result) if several else slices,
         details=details,
     )

@@ -232,6 +232,8 @@ class ContourObjective(Objective):
         estimate = line.estimate()
         if estimate.value is not None and line.grid.testable.all():
             width = max(width, line.length(line.first()))
+        if self.scale.axis.numeric and 0 < self.scale.span <= width:
+            width = math.inf  # a band that fills the axis says nothing of where it would end
         return estimate.model_copy(update={"width": width})
 
     def estimand(self, level: float) -> str:

@@ -28,6 +28,14 @@ def fitted(play):
     return play(Study([A, B], Stop(max_trials=150)), plane)
 
 
+def test_a_band_that_fills_the_axis_has_no_width():
+    study = Study([A, B])
+    for a, score in [(0.4, 1), (0.6, 0)]:
+        study.add({"a": a, "b": 0.5}, score)
+    result = study.result()
+    assert (result.low, result.high, result.width) == (-math.inf, math.inf, math.inf)
+
+
 def test_the_contour_is_found_and_the_intervals_cover(fitted):
     found, true = fitted.measure.predictions(grid(25)), [plane(**each) for each in grid(25)]
     assert np.mean([(f.p > 0.5) != (t > 0.5) for f, t in zip(found, true, strict=True)]) < 0.06
