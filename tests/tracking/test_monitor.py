@@ -162,7 +162,10 @@ def test_rows_of_one_day_count_once_when_sorted_and_reviewed_or_archived(cli, wr
 @pytest.mark.parametrize("day", ["2026-03-01,", ""])
 @pytest.mark.parametrize(
     ("size", "archive", "new"),
-    [(100, "ab", 0), (100, "a", 0), (100, "bac", 100), (10, "ab", None), (10, "a", None)],
+    [
+        *[(100, "ab", 0), (100, "a", 0), (100, "ba", 0), (100, "bac", 100), (10, "bc", 10)],
+        *[(10, "ab", None), (10, "a", None), (10, "ba", None), (20, "bca", None)],
+    ],
 )
 def test_an_archive_of_bare_scores_counts_once_or_is_refused(
     cli, write_spec, day, size, archive, new

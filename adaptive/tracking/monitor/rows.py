@@ -11,6 +11,7 @@ from adaptive.core.errors import InputError
 # Two stretches of rows are the same rows if chance would make them agree once in 2 ** this many
 # times. A score that differs takes the second number of bits away.
 _SURE_BITS, _EDIT_BITS = 24.0, 6.0
+_DOUBTFUL_BITS = 10.0  # with this many, they are too alike to be taken for new ones
 _MOST_EDITED = 0.1  # beyond this share of changed scores, the rows are of another run
 
 
@@ -44,6 +45,10 @@ class _Comparison:
 
     def _bits(self, row: LogRow) -> float:
         return math.log2((len(self.old) + len(self.new)) / self._counts[row[:2]])
+
+    def is_unlikely(self) -> bool:
+        """Whether chance would seldom repeat the old rows at a given place."""
+        return sum(map(self._bits, self.old)) >= _DOUBTFUL_BITS
 
     def _agree(self, pairs: Pairs, *, whole: bool) -> bool:
         """Where scores and places say little, as when all pass, the other cells must agree."""
@@ -158,21 +163,38 @@ def already_counted(
         found |= {now for now, was in again.items() if old[was].score is not None}
     timed = _by_time(rows, counted)
     found |= {n for n in timed if not pairs or (n not in pairs and rows[n].at != latest)}
-    if pairs.get(0) != 0:
-        _refuse_doubtful(rows, [*rotated, last], found)
+    _refuse_doubtful(rows, [*rotated, last], found, grown=pairs.get(0) == 0)
     return found
 
 
+def _archives(
+    rows: Sequence[LogRow], readings: Sequence[Sequence[LogRow]], *, grown: bool
+) -> Iterator[tuple[int, list[LogRow]]]:
+    """Where earlier readings would start in an archive of them, and their rows.
+
+    A file that has `grown` starts with the last reading, so the earlier ones would end it.
+    """
+    *earlier, last = readings
+    for first, old in enumerate(earlier):
+        if not grown:
+            yield 0, list(old if rows == old else chain(*readings[first:]))
+            continue
+        for files in earlier[first:], earlier[first:][::-1]:
+            older = list(chain(*files))
+            start = len(rows) - len(older)
+            if start == len(last) or (start > len(last) and _Comparison(older, rows).is_unlikely()):
+                yield start, older
+
+
 def _refuse_doubtful(
-    rows: Sequence[LogRow], readings: Sequence[Sequence[LogRow]], found: set[int]
+    rows: Sequence[LogRow], readings: Sequence[Sequence[LogRow]], found: set[int], *, grown: bool
 ) -> None:
     """Refuse a file that reads as an archive of earlier ones, where chance could explain that."""
-    for first, old in enumerate(readings[:-1]):
-        archive = list(old if rows == old else chain(*readings[first:]))
-        scored = {number for number, row in enumerate(archive) if row.score is not None}
-        if rows[: len(archive)] == archive and scored - found:
+    for start, archive in _archives(rows, readings, grown=grown):
+        scored = {number for number, row in enumerate(archive, start) if row.score is not None}
+        if rows[start : start + len(archive)] == archive and scored - found:
             raise InputError(
-                f"the log's first {len(archive):,} rows equal rows that were counted before it was "
-                "rotated, and nothing in them shows whether they are new. Give each row a "
-                "request_id or its exact time, or give only new rows"
+                f"the log's {'last' if start else 'first'} {len(archive):,} rows equal rows that "
+                "were counted before it was rotated, and nothing in them shows whether they are "
+                "new. Give each row a request_id or its exact time, or give only new rows"
             )
