@@ -1,10 +1,13 @@
-"""Fits the advice in a reader's error to the command that was run.
+"""Fits the advice in an error to the command that was run.
 
 The readers serve every command, and cannot know which of the flags for tables it has.
 """
 
 import re
 from collections.abc import Collection
+from typing import Any
+
+from typer.core import TyperCommand
 
 from adaptive.core.reading import PLAIN, as_flags
 
@@ -15,6 +18,26 @@ _FOR_TABLES |= {"--axis", "--where", "--agent", "--release-dates"}
 _QUOTED = r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`"""
 _FLAG = re.compile(rf"{_QUOTED}|(?<![\w/-])(--[a-z][a-z-]*)")
 _CLAUSE = re.compile(rf"((?:{_QUOTED}|.)+?)(\. |; |, or |, and |$)", re.DOTALL)
+# For a flag that does not exist, the flag that does its job, and how to write that.
+_INSTEAD = {
+    "--log": ("--axis", "for a log scale, write --axis NAME:log"),
+    "--rising": ("--axis", "write --axis NAME:rising"),
+    "--watch": ("--better", "write --better lower to watch for a rise, or higher for a fall"),
+}
+
+
+class Advising(TyperCommand):
+    """A command that answers an unknown flag with the one that does its job."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # whose class differs between Typer's releases
+            unknown = getattr(error, "option_name", "")
+            flag, advice = _INSTEAD.get(unknown, ("", ""))
+            if any(flag in parameter.opts for parameter in self.params):
+                ctx.fail(f"No such option: {unknown}; {advice}")
+            raise
 
 
 def fitted(message: str, flags: Collection[str], *, spec: bool) -> str:

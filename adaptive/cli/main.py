@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from adaptive.cli import commands
-from adaptive.cli.advice import fitted
+from adaptive.cli.advice import Advising, fitted
 from adaptive.cli.common import Exit, emit, note
 from adaptive.cli.overview import ByJob
 from adaptive.cli.reading import with_reading_flags
@@ -53,7 +53,8 @@ def build(wanted: str = "") -> typer.Typer:
     for name, path in [(wanted, paths[wanted])] if wanted in paths else sorted(paths.items()):
         command = pkgutil.resolve_name(path)
         settings = getattr(command, "context_settings", None)
-        app.command(name, context_settings=settings)(_guarded(name, with_reading_flags(command)))
+        add = app.command(name, cls=Advising, context_settings=settings)
+        add(_guarded(name, with_reading_flags(command)))
     return app
 
 

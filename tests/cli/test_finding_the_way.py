@@ -58,6 +58,20 @@ def test_naming_the_items_with_column_points_to_item(call):
     assert "write --item puzzle" in call("replay runs.csv --column task=puzzle").output
 
 
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("fit t.csv --axis size --log", "--axis NAME:log"),
+        ("attempts t.csv --axis size --rising --json", "--axis NAME:rising"),
+        ("monitor s.toml --baseline old.db --watch=rise", "--better lower"),
+        ("monitor s.toml --baseline old.db --log new.csv", "--logs"),
+    ],
+)
+def test_an_unknown_flag_is_told_the_one_that_does_its_job(call, line, advice):
+    ran = call(line)
+    assert ran.exit_code == 2 and advice in ran.output
+
+
 def test_the_column_of_scores_has_one_flag(call):
     rows = [f"a,p{n},{2**n},0,{int(n < 4)},{n + 1}" for n in range(8)]
     Path("runs.csv").write_text("\n".join(["agent,item,minutes,score,ok,cost", *rows]))
