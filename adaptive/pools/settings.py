@@ -56,7 +56,7 @@ class Predictor(Frozen):
 class Judged(Predictor):
     """A judge's verdicts, from 0 to 1. Up to `repeats` of the items are replies to one task.
 
-    With `even`, nothing guides the draws, so the true labels are a simple random sample.
+    Replies that another study chose are drawn `even`ly, so that their labels can correct it.
     """
 
     repeats: int = 1

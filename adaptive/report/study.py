@@ -25,8 +25,8 @@ def report_view(study: Study, title: str | None = None, argument: Argument | Non
     result, case = study.result(), argument or build_argument(study)
     view, corrected = study_view(study, result), ""
     warnings = [*view.warnings, *doubts(case)]
-    if (fixed := case.corrected) and view.headline:
-        corrected = f"Corrected for the judge: {view.headline.unit.of(fixed)}."
+    if (fixed := case.corrected) and view.own:
+        corrected = f"Corrected for the judge: {view.own.unit.of(fixed)}."
         warnings = [note for note in warnings if note.title != "unchecked_judge"]
     state = ending(result) if result.stop_reason or study.journal else ""
     short = result.width > (study.stop.width or math.inf) and result.stop_reason != "decided"

@@ -18,7 +18,7 @@ AWKWARD = [
     "007",
     "1e5",
     'two\nlines, "quoted"; and\r\nmore\n\n',
-    "id,label\nrow-1,1\n" * 40,
+    "id,label,item,prompt,reply,a,b,c,d,e,f\nrow-1,1\n" * 40,
     "naïve 日本語 🙂 \x00",
     "long " * 9000 + "end",
     "",
@@ -130,6 +130,11 @@ def test_a_sheet_is_read_as_a_spreadsheet_saves_it(cli, sheet, words, how):
     assert told() == {f"{n:03}": n % 3 > 0 for n in range(60)}
 
 
+def test_a_reply_is_never_taken_for_the_header(cli, sheet):
+    rows = sorted(labelled(sheet()), key=lambda row: not row["reply"].startswith("id,"))
+    assert tell(cli, [rows[-1], *rows[:-1]]).json["told"] == 60
+
+
 def test_skipped_rows_stay_open_and_widen_the_interval(cli, sheet):
     rows = [row | {"label": "1" if truth(row) else ""} for row in sheet()]
     assert tell(cli, rows).json == {"told": 40, "differ": 0, "pending": 20}
@@ -227,6 +232,12 @@ def test_an_inspect_log_gives_every_epoch_s_whole_texts(cli, form):
     assert shown == {
         f"{s.id}#{s.epoch}": (s.input, "<1>", s.output.completion) for s in log.samples
     }
+
+
+def test_the_rows_that_a_study_chose_are_drawn_evenly(cli):
+    save("log.csv", [{"id": n, "score": n % 2, "chosen_by": "score"} for n in range(9)])
+    assert "is not its answer" in cli("judge", "log.csv", "--labels", "labels.db").out
+    assert not Study.open("labels.db").design.aim.predictors
 
 
 def judged_study(make, right):

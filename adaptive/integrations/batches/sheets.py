@@ -14,10 +14,10 @@ from typing import NamedTuple
 from adaptive.core.errors import InputError
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Outcome, Trial
-from adaptive.readers import SourceTable, read_table
+from adaptive.readers import SourceTable
 from adaptive.readers.about import content_hash
 from adaptive.readers.cells import is_empty
-from adaptive.readers.replies import TEXTS
+from adaptive.readers.replies import TEXTS, read_replies
 from adaptive.readers.table import key
 from adaptive.report.export import as_csv, as_xlsx
 from adaptive.report.output import Format, Output
@@ -52,7 +52,7 @@ def sheet_output(path: Path) -> Output:
 
 
 def _is_blank(path: Path) -> bool:
-    table = read_table(path, expect=("id", "label"))
+    table = read_replies(path, ("id", "label"))
     written = [name for name in table.names if name == "label" or not _OWN.fullmatch(name)]
     if table.notes or not all(is_empty(cell) for name in written for cell in table.values(name)):
         raise InputError(
@@ -114,7 +114,7 @@ def read_sheet(study: Study, path: Path, reading: Reading, cost: float | None) -
     """The labels of a sheet, each of which had this `cost`. One that fits no trial refuses all."""
     if reading.missing_as_failure:
         raise InputError("a row with no label stays open: leave out --missing-as-failure")
-    table = read_table(reading.of(path), expect=("id", "label"))
+    table = read_replies(path, ("id", "label"), reading)
     every = [*(trial for trial, _ in study.unfinished), *(each.trial for each in study.records)]
     known = {_code(study, trial): trial for trial in every}
     trials = [known.get(code.lower()) for code in table.text("id", optional=True)]

@@ -18,12 +18,12 @@ from adaptive.core.trial import storable
 from adaptive.evidence.tables import Where
 from adaptive.pools.settings import Judged
 from adaptive.pools.tables import read_predictors
-from adaptive.readers import SourceTable, read_table
+from adaptive.readers import SourceTable
 from adaptive.readers.about import agent_column, content_hash, studies
 from adaptive.readers.cells import is_empty
 from adaptive.readers.files import check_limit
 from adaptive.readers.journals import study_table
-from adaptive.readers.replies import TEXTS, read_logged_replies
+from adaptive.readers.replies import TEXTS, read_logged_replies, read_replies
 from adaptive.readers.roles import ROLES
 from adaptive.readers.rows import rows_where
 from adaptive.readers.runs import item_column, runs_of
@@ -90,11 +90,6 @@ def label_study(
         for id, own, texts, weight in zip(ids, families, data, weights.tolist(), strict=True)
     ]
     known = read_predictors(table, [verdict, *predictors], table.notes)
-    if chosen:
-        table.notes.append(
-            "A study chose these replies, so their rate is not its answer. Correct that with: "
-            f"adaptive judge {journal} --study {source if judged else 'JOURNAL'}"
-        )
     target = {
         "kind": "score",
         "judge": Judged(**dict(known[0]), repeats=max(sizes.values()) if name else 1, even=chosen),
@@ -115,16 +110,17 @@ def _replies(
     source: Study | Path, reading: Reading, verdict: str | None, where: Where
 ) -> tuple[SourceTable, str]:
     """One subject's replies, and the name of the column of verdicts."""
+    usual: Sequence[str] = ["score"]
     if isinstance(source, Study):
         table, outcomes = study_table(source), [record.outcome for record in source.records]
         told = {"prompt": [o.prompt for o in outcomes], "reply": [o.reply for o in outcomes]}
         told = {role: cells for role, cells in told.items() if any(cells)}
-        table, usual = replace(table, columns={**table.columns, **told}), ("score",)
+        table = replace(table, columns={**table.columns, **told})
     elif logged := read_logged_replies(source, verdict):
-        table, usual = replace(logged, reading=reading), ("score",)
+        table = replace(logged, reading=reading)
     else:
         expect = [*filter(None, [verdict]), *_VERDICTS, *TEXTS["prompt"], *TEXTS["reply"]]
-        table, usual = read_table(reading.of(source), expect=expect), _VERDICTS  # type: ignore[assignment]
+        table, usual = read_replies(source, expect, reading), _VERDICTS
     table = rows_where(table, where)
     check_limit(table.name, len(table), MAX_POOL_ITEMS, "replies")
     if not (verdict := table.require(verdict) if verdict else table.find(*usual)):

@@ -10,16 +10,16 @@ from adaptive.core.gate import Better
 from adaptive.core.interval import Interval, reported
 from adaptive.core.pool import Pool
 from adaptive.core.result import FINE, Check, Decision, Findings
+from adaptive.kinds.score.judged import judge_rates
 from adaptive.kinds.score.summary import (
     FamilyScore,
     GroupScore,
-    JudgeRates,
     OtherScore,
     PredictorGain,
     ScoreSummary,
 )
 from adaptive.pools.prior import ScorePrior
-from adaptive.pools.settings import ScoreSettings
+from adaptive.pools.settings import Judged, ScoreSettings
 from adaptive.stats.arrays import Array, Mask
 from adaptive.stats.pool.model_based import LEAST_AGENTS
 from adaptive.stats.pool.sample import ItemSample, Outlook
@@ -40,7 +40,8 @@ def report_findings(
     *,
     groups: tuple[GroupScore, ...],
     others: tuple[OtherScore, ...],
-    judge: JudgeRates | None,
+    judge: Judged | None,
+    of_sum: Estimator,
     score: Interval[float],
     z: float,
     by_model: bool,
@@ -65,7 +66,7 @@ def report_findings(
         families=_families(prior, outlook, estimate),
         groups=groups,
         other_scores=others,
-        judge=judge,
+        judge=judge and judge_rates(judge, prior.weights, of_sum),
         predictors=[
             PredictorGain(name=it.name, known=len(it.values) - it.values.count(None), gain=gain)
             for it, gain in zip_longest(settings.predictors, gains[1:])
@@ -85,7 +86,7 @@ def report_findings(
     if summary.groups:
         mean = "weighted mean" if np.ptp([group.weight for group in groups]) > 1e-9 else "mean"
         estimand += f", as the {mean} of {len(summary.groups):,} groups' scores"
-    health = _health(settings, outlook, by_model, decision, surplus)
+    health = _health(settings, outlook, by_model, decision, surplus, judge)
     return Findings(estimand=estimand, decision=decision, health=tuple(health), summary=summary)
 
 
@@ -138,6 +139,7 @@ def _health(
     by_model: bool,
     decision: Decision | None,
     surplus: int,
+    judge: Judged | None,
 ) -> Iterator[Check]:
     def check(name: str, wrong: object, message: str) -> Check:
         return Check(name=name, ok=not wrong, message=message if wrong else FINE)
@@ -170,6 +172,12 @@ def _health(
             "ran nearly every item. This history has too few agents or items, so the study gives "
             "the wider, design-based interval.",
         )
+    if judge and judge.even:
+        message = (
+            "A study chose these replies, so their rate is not its answer. Correct that with: "
+            "adaptive judge LABELS --study JOURNAL"
+        )
+        yield Check(name="chosen_replies", ok=False, message=message)
     if surplus:
         message = (
             f"The estimate leaves out {surplus:,} of the added trials, which name no item or one "

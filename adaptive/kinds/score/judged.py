@@ -34,7 +34,6 @@ def judge_rates(
     return JudgeRates(
         name=judge.name,
         verdicts=len(judge.values) - judge.values.count(None),
-        repeats=judge.repeats,
         rate=passed.sum() / max(weights.sum(), _TINY),
         false_pass=_share(passed, failed, of_wrong),
         false_fail=_share(failed, passed, of_sum),

@@ -19,7 +19,6 @@ from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.protocol import Choice, Request
 from adaptive.kinds.score.findings import Estimator, report_findings
-from adaptive.kinds.score.judged import judge_rates
 from adaptive.kinds.score.others import other_scores
 from adaptive.kinds.score.summary import GroupScore
 from adaptive.kinds.simulated import Guess, SimulatedSubject
@@ -333,7 +332,6 @@ class ScoreMeasure(PoolMeasure):
             self._state.others(),
             lambda rescored, out, weights: self._sum(stop, rescored, weights, out=out),
         )
-        of_sum = partial(self._plain_sum, stop, outlook)
         return report_findings(
             self._settings,
             self._pool,
@@ -342,7 +340,8 @@ class ScoreMeasure(PoolMeasure):
             lambda weights: self._sum(stop, outlook, weights),
             groups=tuple(self._group_scores(groups, outlook)),
             others=() if by_model else tuple(others),
-            judge=self._judge and judge_rates(self._judge, self.weights, of_sum),
+            judge=self._judge,
+            of_sum=partial(self._plain_sum, stop, outlook),
             score=score,
             z=_z(stop),
             by_model=by_model,

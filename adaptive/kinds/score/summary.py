@@ -66,12 +66,11 @@ class JudgeRates(Frozen):
     """The mean `rate` of a judge's `verdicts`, and its errors among the replies that have one.
 
     `false_pass` is its rate where the true label is 0, and `false_fail` what its rate falls short
-    of 1 where that is 1. A task has up to so many `repeats` among the replies.
+    of 1 where that is 1.
     """
 
     name: str
     verdicts: int
-    repeats: int
     rate: float
     false_pass: Interval[float | None]
     false_fail: Interval[float | None]

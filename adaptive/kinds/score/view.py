@@ -110,7 +110,7 @@ def _tables(result: Result, summary: ScoreSummary) -> Iterator[Table]:
             ("false pass", "a true 0 is judged 1", PERCENT.of(judge.false_pass)),
             ("false fail", "a true 1 is judged 0", PERCENT.of(judge.false_fail)),
         ]
-        yield Table(["judge's error", "how often", "rate (interval)"], errors, name=GROUPS)
+        yield Table(["judge's error", "meaning", "rate (interval)"], errors, name=GROUPS)
     whole = "index" if summary.groups else None
     if rows := [(it.name, it.group or whole, PERCENT.of(it)) for it in summary.other_scores]:
         columns = ["other score", "benchmark", "score (interval)"]
