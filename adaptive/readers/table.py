@@ -229,7 +229,7 @@ class SourceTable:
         """The rows that have a value in each of `columns`, with a note about the others."""
         table = self
         for column in columns:
-            table = table._without(table.missing(column), column)
+            table = table.without(table.missing(column), column)
         return table
 
     def filled(self, column: str, skip: bool, *, or_error: bool = False) -> "SourceTable":
@@ -240,9 +240,9 @@ class SourceTable:
         if gaps.any() and not skip:
             advice = SKIP + _FAIL * (column == self.role("score"))
             raise self.error(int(gaps.argmax()), column, f"the value is missing{advice}")
-        return self._without(gaps, column)
+        return self.without(gaps, column)
 
-    def _without(self, gaps: NDArray[np.bool_], column: str) -> "SourceTable":
+    def without(self, gaps: NDArray[np.bool_], column: str) -> "SourceTable":
         """The table less the rows marked as `gaps` in a column, with a note about them."""
         if not gaps.any():
             return self

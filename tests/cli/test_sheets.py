@@ -234,6 +234,12 @@ def test_an_inspect_log_gives_every_epoch_s_whole_texts(cli, form):
     }
 
 
+def test_a_reply_with_no_verdict_stays_and_a_run_with_no_reply_goes(cli):
+    Path("runs.csv").write_text("id,reply,score,error\na,x,1,\nb,y,,judge crashed\nc,,,crashed\n")
+    ran = cli("judge", "runs.csv", "--labels", "labels.db", "--json")
+    assert (ran.json["summary"]["items"], ran.json["summary"]["judge"]["verdicts"]) == (2, 1)
+
+
 def test_the_rows_that_a_study_chose_are_drawn_evenly(cli):
     save("log.csv", [{"id": n, "score": n % 2, "chosen_by": "score"} for n in range(9)])
     assert "is not its answer" in cli("judge", "log.csv", "--labels", "labels.db").out

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -69,7 +70,7 @@ def label_study(
     axes = [each.name for each in judged.design.axes] if judged else []
     columns |= {name: table.require(name) for name in filter(None, [axis, *axes])}
     cells = {role: table.values(str(name)) for role, name in columns.items()}
-    data = [
+    data: list[dict[str, Any]] = [
         {role: _text(column[row]) for role, column in cells.items()} for row in range(len(table))
     ]
     name = item_column(table, or_task=False)
@@ -113,7 +114,7 @@ def _replies(
     usual: Sequence[str] = ["score"]
     if isinstance(source, Study):
         table, outcomes = study_table(source), [record.outcome for record in source.records]
-        told = {"prompt": [o.prompt for o in outcomes], "reply": [o.reply for o in outcomes]}
+        told = {role: [getattr(each, role) for each in outcomes] for role in ("prompt", "reply")}
         told = {role: cells for role, cells in told.items() if any(cells)}
         table = replace(table, columns={**table.columns, **told})
     elif logged := read_logged_replies(source, verdict):
