@@ -45,3 +45,13 @@ def test_a_suite_is_replayed_as_the_mean_of_its_benchmarks(cli):
     done = cli("replay", "runs.csv", *flags).json
     assert done["values"] == {"a2": pytest.approx((6 / 30 + 6 / 10) / 2)}
     assert abs(done["methods"][0]["points"][0]["bias"]) < 0.03
+
+
+def test_a_table_of_tasks_gives_families_and_benchmarks_and_leaves_the_ids(cli):
+    runs = [f"a{a},q{n},{int(n < 3 * a)}" for a in (1, 2) for n in range(20)]
+    tasks = [f"q{n},f{n // 5},{n < 5}" for n in range(20)]
+    Path("runs.csv").write_text("\n".join(["agent,task_id,score", *runs]))
+    Path("tasks.csv").write_text("\n".join(["task_id,task_family,benchmark", *tasks]))
+    flags = ("--by", "benchmark", "--budget", "0.25", "--repeats", "1", "--json")
+    done = cli("replay", "runs.csv", "--tasks", "tasks.csv", *flags).json
+    assert done["values"] == {"a2": pytest.approx((1 + 1 / 15) / 2)}

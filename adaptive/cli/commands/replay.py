@@ -113,6 +113,8 @@ def command(
 
 
 def _read(kind: str, runs: "SourceTable", tasks: "SourceTable | None", skip: bool) -> "Runs":
+    import numpy as np
+
     from adaptive.readers import load_runs, read_runs, read_tasks
 
     if kind == "horizon":
@@ -121,7 +123,8 @@ def _read(kind: str, runs: "SourceTable", tasks: "SourceTable | None", skip: boo
     if tasks and tasks.role("family"):
         listed = read_tasks(tasks, lengths=False)
         families = dict(zip(listed.id, listed.family, strict=True))
-        scores.family[:] = [families.get(task, task) for task in scores.task]
+        named = [families.get(task, task) for task in scores.task]
+        return replace(scores, family=np.array(named, object))
     return scores
 
 
