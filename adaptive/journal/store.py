@@ -49,7 +49,7 @@ def is_journal(path: str | os.PathLike[str]) -> bool:
     # Closing any descriptor of a file drops this process's SQLite locks on it, so SQLite itself
     # reads the header. `immutable` keeps it from creating side files or rolling anything back.
     try:
-        with closing(_connect(Path(path), "immutable=1")) as db:
+        with closing(_connect(Path(path), "mode=ro&immutable=1")) as db:
             db.execute("PRAGMA writable_schema = ON")  # read the header of a cut-off file too
             return bool(db.execute("PRAGMA application_id").fetchone()[0] == _APPLICATION_ID)
     except sqlite3.Error:
@@ -171,7 +171,7 @@ class Journal:
         if is_own(real) or Path(f"{real}-shm").exists():
             return _connect(self.path, "mode=ro")
         if not Path(f"{real}-wal").exists():
-            return _connect(self.path, "immutable=1")
+            return _connect(self.path, "mode=ro&immutable=1")
         db = _connect(
             self.path, "mode=ro&vfs=" + ("win32-none" if os.name == "nt" else "unix-none")
         )
