@@ -86,13 +86,7 @@ def listed(each: Mapping[str, tuple[dict[str, Any], str]]) -> tuple[dict[str, An
 def verdict(studies: Studies) -> Exit:
     """The exit code that says whether the target was met."""
     each = [studies] if isinstance(studies, Study) else studies.values()
-    return gravest({exit_code(study.result(), has_target=_has_target(study)) for study in each})
-
-
-def _has_target(study: Study) -> bool:
-    """A study of several subjects always has one: a sure pick."""
-    asked = (study.stop.width, study.stop.above) != (None, None)
-    return asked or study.design.aim.subject_axis is not None
+    return gravest({exit_code(study.result(), study.stop) for study in each})
 
 
 def gravest(codes: set[Exit]) -> Exit:

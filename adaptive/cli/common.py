@@ -12,6 +12,7 @@ from adaptive.cli.streams import answer_with, printable
 
 if TYPE_CHECKING:
     from adaptive.core.result import Result
+    from adaptive.core.stop import Stop
     from adaptive.report.output import Output
     from adaptive.report.view import View
 
@@ -46,7 +47,7 @@ class Exit(IntEnum):
     QUIT = 130  # a second Ctrl-C, or a request to terminate
 
 
-def exit_code(result: "Result", *, has_target: bool) -> Exit:
+def exit_code(result: "Result", stop: "Stop") -> Exit:
     """The code for a study's result. Without a target, reaching a limit is the normal end."""
     if result.stop_reason == "errors":
         return Exit.ERROR
@@ -59,7 +60,8 @@ def exit_code(result: "Result", *, has_target: bool) -> Exit:
     if result.stop_reason in ("precision", "decided"):
         return Exit.OK
     if (
-        has_target
+        (stop.width, stop.above) != (None, None)
+        or result.summary.has_own_target
         or not result.trials
         or result.stop_reason in (None, "interrupted", "out_of_range")
     ):

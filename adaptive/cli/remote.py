@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from adaptive.cli.common import Exit, exit_code, note
 from adaptive.core.errors import InputError
+from adaptive.registry import provided
 
 if TYPE_CHECKING:
     from adaptive.server.client import RemoteStudy
@@ -45,16 +46,15 @@ def remote_status(
             several |= "subjects" in whole
             for document in whole.get("subjects", [whole]):
                 own = Path(document["journal"]).stem
-                # A kind's own summary is left out, since that kind may not be installed here.
-                known = document.keys() & ThresholdResult.model_fields.keys() - {"summary"}
+                known = document.keys() & ThresholdResult.model_fields.keys()
+                if document["summary"]["kind"] not in provided("summaries"):
+                    known.remove("summary")  # its kind is installed only on the server
                 result = Result.model_validate({key: document[key] for key in known})
                 text = result_text(result, document["answer"], journaled=True)
                 name = document.pop("name", own)
                 each[study.url if name in each else name] = document, text
                 if check:
                     stop = study.stop(own if "subjects" in whole else None)
-                    codes.add(
-                        exit_code(result, has_target=(stop.width, stop.above) != (None, None))
-                    )
+                    codes.add(exit_code(result, stop))
     document, text = listed(each) if several else next(iter(each.values()))
     return document, text, gravest(codes)

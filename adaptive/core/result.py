@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, SerializeAsAny, model_validator
 
@@ -72,6 +72,7 @@ class Summary(Reported):
 
     _part = "summaries"
     _noun = "summary"
+    has_own_target: ClassVar[bool] = False  # whether the study falls short if a limit ends it
 
     @property
     def hoped(self) -> Decision:

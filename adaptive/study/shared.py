@@ -158,9 +158,7 @@ class SharedStudy(Study):
 
     def take_back(self, trial: int, worker: str | None, *, lost: bool) -> bool:
         """Offer a trial again. False if `worker` does not hold it. If `lost`, it may have run."""
-        if held := self._holds(trial, worker):
-            self._recorder.write(ev.Released, trial=trial, lost=lost)
-        return held
+        return self._holds(trial, worker) and self.release(trial, lost=lost)
 
     @property
     def leases(self) -> list[Lease]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from adaptive import Axis, Item, Outcome, Pool, Study
+from adaptive import Axis, Item, Outcome, Pool, Stop, Study, score_study, selection_study
 from adaptive.server.client import RemoteStudy, Unreachable
 from adaptive.server.messages import Ask
 from adaptive.server.worker import Worker
@@ -45,6 +45,20 @@ def test_ask_tell_and_status_take_a_url(site, run, monkeypatch):
     assert "refuses the token" in run("status", url).err
     for mark in ("?", "#", "/trials?outcome=error#"):
         assert run("status", f"{url}{mark}token={site.tokens.read}").code == 0
+
+
+def test_a_url_gives_the_exit_code_that_its_journal_gives(site, run):
+    items = [{"task_id": str(n)} for n in range(30)]
+    harm = score_study(items, stop=Stop(above=0.5), better="lower", journal=site.folder / "harm.db")
+    pick = selection_study(
+        items, candidates=["a", "b"], stop=Stop(max_trials=2), journal=site.folder / "pick.db"
+    )
+    for study, code in (harm, 4), (pick, 3):
+        while trial := study.ask():
+            study.tell(trial, 1)
+        url = f"{site.url}/studies/{study.journal.stem}"
+        assert [run("status", each, "--check").code for each in (study.journal, url)] == [code] * 2
+    assert "needs the journal" in run("status", url, "--level", 0.8).err
 
 
 def test_a_log_is_told_to_a_url_and_each_of_its_rows_counts_once(site, run, monkeypatch):

@@ -31,6 +31,8 @@ def command(
         if remaining or summary:
             flag = "--remaining" if remaining else "--summary"
             raise InputError(f"{flag} needs the journal. A served study's page shows it")
+        if level is not None:
+            raise InputError("--level needs the journal: give its path in place of the URL")
         document, text, code = remote_status(served, check=check)
         emit(document, text, as_json=as_json)
         raise typer.Exit(code)

@@ -45,3 +45,5 @@ class SelectionSummary(Summary):
     full_trials: int
     full_cost: float | None
     notes: tuple[str, ...] = ()
+
+    has_own_target = True  # a sure pick

@@ -55,5 +55,5 @@ def test_cases_in_other_families_are_bounded_and_then_followed():
 def test_a_rate_below_its_bar_is_good_news_if_lower_is_better(better, code):
     study, result = run(np.zeros(2000, bool), Stop(above=0.05), better=better)
     assert result.decision == "below"
-    assert exit_code(result, has_target=True) == code
+    assert exit_code(result, study.stop) == code
     assert "at most 1 in " in study_view(study, result).sentence
