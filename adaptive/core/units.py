@@ -182,7 +182,9 @@ def _times(ratio: float, digits: int) -> str:
 
 
 def _dollars(value: float, digits: int) -> str:
-    return f"${value:,.2f}" if 0.1 <= value < 1000 else f"${number(value, digits)}"
+    """A rough sum, of two digits, has no cents from $10."""
+    cents = 0.1 <= value < (1000 if digits > 2 else 10)
+    return f"${value:,.2f}" if cents else f"${number(value, digits)}"
 
 
 PLAIN = Unit()

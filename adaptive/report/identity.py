@@ -22,7 +22,8 @@ def study_title(study: Study, result: Result) -> str:
     who = named or (study.journal and study.journal.stem)
     if identity.benchmark:
         return f"{who} on {identity.benchmark}" if who else identity.benchmark
-    if what := " and ".join(axis.name for axis in study.design.axes):
+    axes = (axis.name for axis in study.design.axes if axis.name != study.design.aim.subject_axis)
+    if what := " and ".join(axes):
         return f"{who}, by {what}" if who else f"Success by {what}"
     return str(who or heading(result.estimand))
 

@@ -49,6 +49,10 @@ def test_an_open_bound_is_said(unit, low, high, text):
     assert unit.span(low, high) == text
 
 
+def test_a_rough_sum_has_no_cents():
+    assert [money("dollars")(value, 2) for value in (380, 4.5)] == ["$380", "$4.50"]
+
+
 def test_a_limit_keeps_the_digits_that_the_user_gave():
     asked = PERCENT.width.asked
     assert [asked(0.01), asked(0.0325)] == ["1 point", "3.25 points"]
