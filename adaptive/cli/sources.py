@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from adaptive.core.errors import InputError, JournalError, suggest
 from adaptive.journal.locks import taking_turn
+from adaptive.journal.store import is_journal
 from adaptive.study.study import Study
 
 if TYPE_CHECKING:
     from adaptive.spec import Setup, Spec
+
+_TABLES = {".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet", ".eval"}
 
 
 class Opened(NamedTuple):
@@ -41,6 +44,11 @@ def open_sources(
     journals: list[tuple[str, Path]] = []
     inputs, title, report, several = list(paths), None, paths[0].with_suffix(".html"), False
     for path in paths:
+        if path.suffix.lower() in _TABLES and not is_journal(path):
+            raise InputError(
+                f"{path} is not a study's journal or spec. For runs that you already have, use "
+                "`adaptive fit`, `horizon`, `series` or `compare`"
+            )
         if not is_spec(path):
             journals.append((path.stem, path))
             continue

@@ -9,6 +9,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from adaptive import InputError, score_study
 from adaptive.cli.main import build
 from adaptive.cli.overview import JOBS
 
@@ -39,6 +40,28 @@ def test_comparing_score_specs_names_a_command_that_gives_the_difference(call):
     advised = re.search("`adaptive (run .*?)`", call("compare new.toml old.toml").output)[1]
     assert call("run old.toml --journal OTHER.db").exit_code == 0
     assert json.loads(call(f"{advised} --json").stdout)["change"]["low"] > 0
+
+
+def test_a_table_in_place_of_a_journal_is_told_the_commands_for_tables(call):
+    Path("runs.csv").write_text("digits,score\n1,1\n")
+    assert "`adaptive fit`" in call("status runs.csv").output
+
+
+def test_a_mistyped_history_is_named_and_not_created(call):
+    Path("items.csv").write_text("task_id\na\nb\n")
+    with pytest.raises(InputError, match=r"histroy\.csv.*[Nn]o such"):
+        score_study("items.csv", "histroy.csv")
+    assert not Path("histroy.csv").exists()
+
+
+def test_a_score_given_as_a_flag_is_told_its_place(call):
+    assert "write TRIAL SCORE" in call("tell s.db 0 --score 1").output
+
+
+def test_too_few_draws_are_named_as_the_cause_of_open_bounds(call):
+    rows = [f"a,p{n},{2**n},{int(n in (0, 1, 2, 4))}" for n in range(8)]
+    Path("runs.csv").write_text("\n".join(["agent,item,minutes,score", *rows]))
+    assert "draws are too few" in call("horizon runs.csv --draws 20").output
 
 
 def test_a_target_with_no_kind_is_told_the_kinds(call):

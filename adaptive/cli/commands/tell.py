@@ -67,6 +67,8 @@ def command(
 
     if ignorable and error is None:
         raise InputError("--ignorable describes an error: give --error with it")
+    if column is not None and log is None:
+        raise InputError("--score picks a score of a --log. For one trial, write TRIAL SCORE")
     served = remote_study(source, wait, subject)
     if sheet is not None:
         from adaptive.cli.sheets import needs_journal, tell_sheet

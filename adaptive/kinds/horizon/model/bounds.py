@@ -36,7 +36,8 @@ def interval(draws: Floats, lengths: Floats, confidence: float) -> tuple[float, 
     bounds, reasons = list(percentiles(draws, confidence)), []
     ordered, tail = np.sort(draws[~np.isnan(draws)]), (1 - confidence) / 2
     if (rank := (len(ordered) + 1) * tail) < 1:
-        return bounds[0], bounds[1], None
+        too_few = f"the bounds are open, because {len(ordered)} draws are too few to place them"
+        return bounds[0], bounds[1], too_few if len(ordered) else None
     reach = _STANDARD_ERRORS * math.sqrt(rank * (1 - tail))
     ranks = np.clip(np.rint([rank - reach, rank + reach]), 1, len(ordered)).astype(int) - 1
     for side, name, sign in ((0, "lower", -1), (1, "upper", 1)):
