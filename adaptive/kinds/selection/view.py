@@ -98,7 +98,7 @@ def _leaderboard(summary: SelectionSummary, result: Result) -> Table:
     ]
     columns = [
         "candidate",
-        "score",
+        "score (interval)",
         "against the pick",
         "rank",
         "within margin",
