@@ -100,5 +100,5 @@ def test_a_guess_at_a_score_moves_the_subjects():
 
 @pytest.mark.parametrize("forecast", [plan, remaining])
 def test_a_path_in_place_of_a_study_is_named(forecast):
-    with pytest.raises(InputError, match=r"Study.open\(JOURNAL\), not 'a.db'"):
+    with pytest.raises(InputError, match=r"Study.open\(JOURNAL\), not of the type str"):
         forecast("a.db")
