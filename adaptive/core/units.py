@@ -1,12 +1,13 @@
 """How quantities are written. Each has one unit, and one format in every text, table and plot."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import NamedTuple, Protocol
 
 from adaptive.core.axis import Axis
+from adaptive.core.frozen import Value
 
 _TINY = 1e-7  # a smaller number is written with an exponent
 _LONGEST_MINUTES = 6e7  # a million hours, past which a length means nothing
@@ -37,6 +38,16 @@ def compact(value: float) -> str:
 def share(fraction: float) -> str:
     """A level or a confidence as it was asked for, such as "99.5%"."""
     return f"{100 * fraction:.6g}%"
+
+
+def place(value: Value) -> str:
+    """A value on an axis, which may be the name of a level."""
+    return value if isinstance(value, str) else number(value)
+
+
+def where(context: Mapping[str, Value]) -> str:
+    """Such as "steps = 2, carries = 1"."""
+    return ", ".join(f"{name} = {place(value)}" for name, value in context.items())
 
 
 class Bounded(Protocol):

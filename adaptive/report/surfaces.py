@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from adaptive.core.axis import Axis
 from adaptive.core.trial import Record
-from adaptive.core.units import PLAIN, Unit, share
+from adaptive.core.units import PLAIN, Unit, share, where
 from adaptive.report.charts import (
     CHANCE,
     INK,
@@ -21,7 +21,6 @@ from adaptive.report.charts import (
     places,
 )
 from adaptive.report.history import crossing
-from adaptive.report.wording import where
 from adaptive.stats.surface.curves import Crossing, Curve, Extremum
 from adaptive.stats.surface.slices import Slice
 

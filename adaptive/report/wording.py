@@ -1,11 +1,7 @@
 """Counts, times and names in words, the same on a page and in a terminal."""
 
 import re
-from collections.abc import Mapping
 from datetime import UTC, datetime
-
-from adaptive.core.frozen import Value
-from adaptive.core.units import number
 
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -31,16 +27,6 @@ def clipped_name(name: str, limit: int) -> str:
     """A name on one line. A long one loses its middle, since names differ at either end."""
     name = " ".join(name.split())
     return name if len(name) <= limit else f"{name[: limit // 3]}…{name[limit // 3 - limit + 1 :]}"
-
-
-def place(value: Value) -> str:
-    """A value on an axis, which may be the name of a level."""
-    return value if isinstance(value, str) else number(value)
-
-
-def where(context: Mapping[str, Value]) -> str:
-    """Such as "steps = 2, carries = 1"."""
-    return ", ".join(f"{name} = {place(value)}" for name, value in context.items())
 
 
 def sentences(*parts: str | None) -> str:

@@ -5,7 +5,7 @@ from pydantic import Field
 from adaptive.core.axis import Axis
 from adaptive.core.frozen import Context, Frozen, Value
 from adaptive.core.interval import Interval, Lower, ThresholdInterval, Upper
-from adaptive.report.wording import where
+from adaptive.core.units import where
 from adaptive.stats.surface.slices import Grid
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from adaptive.core.result import Result
-from adaptive.core.units import PERCENT, PLAIN, RATIO, along
+from adaptive.core.units import PERCENT, PLAIN, RATIO, along, place, where
 from adaptive.kinds.contrast.compare import Comparison
 from adaptive.kinds.contrast.summary import Contrasted, ContrastSummary, gap_unit
 from adaptive.kinds.contrast.surface_summary import GapMap, Lead, SurfaceGaps
@@ -29,7 +29,7 @@ from adaptive.report.charts import (
     places,
 )
 from adaptive.report.view import Figure, Table, View
-from adaptive.report.wording import clipped_name, place, where
+from adaptive.report.wording import clipped_name
 from adaptive.study.study import Study
 
 _GAP = PERCENT.change

@@ -6,14 +6,13 @@ import numpy as np
 
 from adaptive.core.axis import Axis
 from adaptive.core.result import Result
-from adaptive.core.units import PERCENT, number, share
+from adaptive.core.units import PERCENT, number, share, where
 from adaptive.kinds.abilities import prediction
 from adaptive.kinds.forecast.summary import BackTest, ForecastSummary
 from adaptive.report.answer import headline_of
 from adaptive.report.charts import CHANCE, RED, Chart, Guide, Mark, Panel, Scale, intervals
 from adaptive.report.history import DOTS, predicted, trial_dots
 from adaptive.report.view import Figure, Section, Table, View
-from adaptive.report.wording import where
 from adaptive.study.study import Study
 
 _POINTS = 41  # along the plotted curve

@@ -1,14 +1,13 @@
 """A judge's error rates, and a threshold or a score with and without them."""
 
 from adaptive.core.result import Result
-from adaptive.core.units import PERCENT, PLAIN, share
+from adaptive.core.units import PERCENT, PLAIN, place, share, where
 from adaptive.kinds.judge.check import JudgeCheck
 from adaptive.kinds.judge.surface import CorrectedSurface
 from adaptive.report.answer import headline_of
 from adaptive.report.charts import Chart
 from adaptive.report.surfaces import bounded, heat_maps, map_caption, slice_panel
 from adaptive.report.view import Figure, Table, View
-from adaptive.report.wording import place, where
 from adaptive.study.study import Study
 
 

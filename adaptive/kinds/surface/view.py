@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import TypeVar
 
 from adaptive.core.result import Result
-from adaptive.core.units import PERCENT, POINTS, Unit, along, number, share
+from adaptive.core.units import PERCENT, POINTS, Unit, along, number, place, share, where
 from adaptive.curves.surface.measure import SurfaceMeasure
 from adaptive.curves.surface.summary import summary_of
 from adaptive.kinds.surface.wording import sentence
@@ -14,7 +14,6 @@ from adaptive.report.charts import Chart
 from adaptive.report.history import DOTS, trial_dots
 from adaptive.report.surfaces import bounded, heat_maps, map_caption, slice_panel
 from adaptive.report.view import Figure, Section, Table, View
-from adaptive.report.wording import place, where
 from adaptive.stats.surface.curves import CurveFeatures
 from adaptive.stats.surface.hypotheses import HypothesisScore
 from adaptive.study.study import Study

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 from adaptive.core.result import Result
-from adaptive.core.units import PERCENT, Unit, number, share
+from adaptive.core.units import PERCENT, Unit, number, place, share, where
 from adaptive.curves.surface.summary import summary_of
 from adaptive.report.answer import decision
 from adaptive.report.surfaces import bounded
-from adaptive.report.wording import count, place, sentences, where
+from adaptive.report.wording import count, sentences
 from adaptive.stats.surface.peaks import PeakEstimate
 from adaptive.study.study import Study
 
