@@ -119,7 +119,7 @@ class ScoreMeasure(PoolMeasure):
         for run in sorted(state.failed):
             if request.available is None or request.available[state.item(run)]:
                 item = state.item(run)
-                return Choice({}, item, self._costs.expected(item), private={RETRY: run})
+                return Choice({}, item, self._costs.supported(item), private={RETRY: run})
         outlook = self._outlook()
         if not outlook.left[self.weights > 0].any():
             return None
@@ -128,16 +128,16 @@ class ScoreMeasure(PoolMeasure):
         costs = self._relative_costs() if self._cost_aware and not counted else None
         if self._calibrated(stop) and not request.random:
             item = model_based.next_item(outlook, self.weights, costs, request.rng, self._groups)
-            if (self._costs.expected(item) or 0) > request.allowance:
+            if (self._costs.supported(item) or 0) > request.allowance:
                 item = int(sampler.choose(outlook, self.weights, costs, request.rng)[0])
-            return Choice({}, item, self._costs.expected(item))
+            return Choice({}, item, self._costs.supported(item))
         strata = self._strata(bets=request.random or stop.above is not None)
         draw = sampler.draw(outlook, self._served, costs, request.rng, strata)
         if strata and strata.behind == "first":
             record = drawn_within(draw)
         else:
             record = drawn(draw, design_based.terms(outlook, self.weights, draw))
-        return Choice({}, draw.item, self._costs.expected(draw.item), private=record)
+        return Choice({}, draw.item, self._costs.supported(draw.item), private=record)
 
     def _strata(self, *, bets: bool) -> sampler.Strata | None:
         """A test by betting needs steady chances. Otherwise a group that was added catches up."""

@@ -1,6 +1,7 @@
 """What each item is expected to cost."""
 
 import math
+from statistics import median_low
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from adaptive.stats.arrays import Array
 from adaptive.stats.cost import regress
 
 _SPREAD_SD = 0.3  # of the power of the earlier costs that a new subject's costs follow
+_FEW_BILLS, _FARTHEST = 10, 3  # so few bills raise a forecast to this many times the largest
 
 
 class Costs:
@@ -82,6 +84,14 @@ class Costs:
         if not np.isnan(self._declared[item]):
             return float(self._declared[item])
         return None if (learned := self.learned()) is None else float(learned[item])
+
+    def supported(self, item: int) -> float | None:
+        """As `expected`, but one odd bill among the first cannot make an item seem unaffordable."""
+        cost = self.expected(item)
+        if cost and np.isnan(self._declared[item]) and len(self._bills) < _FEW_BILLS:
+            usual = median_low([1, *(bill / self._shape[each] for each, bill in self._bills)])
+            return min(cost, max(_FARTHEST * self._most, float(usual * self._shape[item])))
+        return cost
 
     def full_run(self, runs: Array) -> float | None:
         if (learned := self.learned()) is not None:
