@@ -365,12 +365,12 @@ def test_the_search_for_a_hill_is_not_given_up_after_a_few_trials(play):
     assert np.diff([0, *tried, 10]).max() < 1
 
 
-def test_a_band_is_never_wider_than_its_axis():
+def test_a_band_longer_than_its_axis_leaves_the_width_open():
     study, widths = Study([A, B]), []
     for context in grid(4) * 3:
         study.add(context, 0.6 if context == {"a": 0, "b": 0} else 0.35)
         widths.append(study.measure.estimate(study.stop).width)
-    assert max(filter(math.isfinite, widths)) == pytest.approx(1)
+    assert set(widths) == {math.inf}
 
 
 def test_slices_go_where_a_control_can_be_seen():
