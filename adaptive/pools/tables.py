@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -133,7 +134,8 @@ def joined(sources: Sequence[Runs]) -> Runs:
     if len(sources) == 1:
         return sources[0]
     taken: set[str] = set()
-    agents, released = [], {}
+    agents: list[str] = []
+    released: dict[str, date] = {}
     for runs in sources:
         names = {}
         for agent in runs.agents:

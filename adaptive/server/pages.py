@@ -118,7 +118,7 @@ def overview(
     every = _rows(list(folder_of(request).scan().values()))
     rows = [row for row in sorted(every, key=_ORDERS[sort], reverse=desc) if row.matches(q)]
     ticked = [row.name for row in every if row.name in (study or ())]
-    values = {"every": every, "q": q, "sort": sort, "desc": desc, "ticked": ticked}
+    values: dict[str, Any] = {"every": every, "q": q, "sort": sort, "desc": desc, "ticked": ticked}
     return render(request, "studies.html", rows=rows, loading=_loading(rows), **values)
 
 
@@ -174,7 +174,13 @@ def compare(
     page = (view, by, *steps.items(), *shown)
     version = tuple(row.now and (row.now.version, row.now.fault) for row in rows)
     drawing = request.app.state.drawings.get(page, version, draw) if shown else None
-    values = {"names": names, "view": view, "by": by, "steps": steps, "drawing": drawing}
+    values: dict[str, Any] = {
+        "names": names,
+        "view": view,
+        "by": by,
+        "steps": steps,
+        "drawing": drawing,
+    }
     loading = _loading(rows) or bool(drawing and drawing.busy)
     return render(request, "compare.html", rows=rows, loading=loading, **values)
 

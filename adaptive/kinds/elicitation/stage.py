@@ -114,8 +114,9 @@ class Search:
         solved = float(self.weights @ self.successes.any(0))
         thin = min((_THIN - planned / np.count_nonzero(self.weights)) / (_THIN - 1), 1)
         if rng.random() < max(_LEAST_OVERALL, _MOST_OVERALL * max(solved**2, thin)):
-            leader = int(np.where(usable.any(1), fit.race.value, -1).argmax())
-            chosen = fit.race.next(leader, usable.any(1), 1.0 * self.started.sum(1))
+            running = usable.sum(1) > 0
+            leader = int(np.where(running, fit.race.value, -1).argmax())
+            chosen = fit.race.next(leader, running, 1.0 * self.started.sum(1))
             usable = usable & (np.arange(len(usable)) == chosen)[:, None]
             # Neyman allocation: trials in proportion to a task's weight times its deviation.
             odds = self.weights**2 * fit.noise / (self.started + 0.5) ** 2

@@ -86,9 +86,12 @@ def replay(
 
     def attempt(interval: IntervalKind, budget: float | None, seed: int) -> Pick:
         progress(f"replaying a {INTERVALS[interval]} selection")
-        limit = {"max_cost": budget * full} if priced and budget else {}
-        limit = limit or {"max_trials": budget and max(round(budget * full), 1)}
-        study = copy_of(designs[interval], Stop(**limit, confidence=confidence), seed)
+        stop = Stop(
+            max_cost=budget * full if budget and priced else None,
+            max_trials=max(round(budget * full), 1) if budget and not priced else None,
+            confidence=confidence,
+        )
+        study = copy_of(designs[interval], stop, seed)
         unused = {task: own.tolist() for task, own in rows.items()}
 
         def answer(trial: Trial) -> Outcome:
