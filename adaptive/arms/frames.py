@@ -1,44 +1,17 @@
 """Finds what two results differ in, besides the subject and its prompt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 from adaptive.core.errors import InputError
-from adaptive.core.identity import Identity, differences, measured
+from adaptive.core.identity import Identity, differences
 from adaptive.core.result import Check
 from adaptive.kinds.design import Design
 
 _SHOWN = 4
 # These questions are about a change to the task, so asking one declares that the tasks differ.
 _ABOUT_THE_TASK = ("ablation", "contamination", "reactivity")
-_PARTS = tuple(measured(Identity()))
-
-
-def joined(identities: Mapping[str, Identity]) -> Identity:
-    """One identity for a study of several arms. A part that they share is given once."""
-    parts: dict[str, Any] = {}
-    for part in _PARTS:
-        each = {name: getattr(identity, part) for name, identity in identities.items()}
-        first = next(iter(each.values()))
-        parts[part] = first if all(own == first for own in each.values()) else {"arms": each}
-    judged = [name for name, identity in identities.items() if "judge" in identity.scorer]
-    if judged and "arms" in parts["scorer"]:
-        parts["scorer"]["judge"] = judged  # so that the study is flagged as a judged one
-    units = {identity.cost_unit for identity in identities.values()}
-    return Identity(**parts, cost_unit=units.pop() if len(units) == 1 else None)
-
-
-def separated(identity: Identity, names: Sequence[str]) -> tuple[Identity, ...]:
-    """The inverse of `joined`."""
-
-    def own(part: dict[str, Any], name: str) -> dict[str, Any]:
-        rest = {key: value for key, value in part.items() if key not in ("arms", "judge")}
-        return {**part["arms"].get(name, {}), **rest} if "arms" in part else part
-
-    return tuple(
-        Identity(**{part: own(getattr(identity, part), name) for part in _PARTS}) for name in names
-    )
 
 
 def frame(identity: Identity, design: Design | None = None) -> dict[str, dict[str, Any]]:

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import InstanceOf
 
-from adaptive.arms.frames import frame, joined, same_frames
+from adaptive.arms.frames import frame, same_frames
 from adaptive.arms.levels import ByArm
 from adaptive.controller.executors import AnySubject, close
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError
-from adaptive.core.identity import Identity
+from adaptive.core.identity import Identity, joined
 from adaptive.core.pool import Item, Pool
 from adaptive.core.result import Check, Result
 from adaptive.core.stop import Stop

@@ -141,7 +141,7 @@ def measure(
         raise typer.BadParameter("--cheapest picks among several models: give --model A,B")
     elif margin is not None and (baseline is None or above is not None):
         raise typer.BadParameter("--margin goes with --baseline, and takes the place of --above")
-    if (agent or (better and chosen) or deterministic) and baseline is None:
+    if (agent or (better and (axis or horizon)) or deterministic) and baseline is None:
         raise typer.BadParameter(
             "a baseline's agent, --better and --deterministic go with --baseline"
         )

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, JsonValue
@@ -44,6 +44,35 @@ def check_identity(identity: object) -> None:
 def measured(identity: Identity) -> dict[str, Any]:
     """The parts that say what is measured, as JSON."""
     return identity.model_dump(mode="json", exclude={"name", "benchmark", "cost_unit"})
+
+
+_PARTS = tuple(measured(Identity()))
+
+
+def joined(identities: Mapping[str, Identity]) -> Identity:
+    """One identity for a study of several arms. A part that they share is given once."""
+    parts: dict[str, Any] = {}
+    for part in _PARTS:
+        each = {name: getattr(identity, part) for name, identity in identities.items()}
+        first = next(iter(each.values()))
+        parts[part] = first if all(own == first for own in each.values()) else {"arms": each}
+    judged = [name for name, identity in identities.items() if "judge" in identity.scorer]
+    if judged and "arms" in parts["scorer"]:
+        parts["scorer"]["judge"] = judged  # so that the study is flagged as a judged one
+    units = {identity.cost_unit for identity in identities.values()}
+    return Identity(**parts, cost_unit=units.pop() if len(units) == 1 else None)
+
+
+def separated(identity: Identity, names: Sequence[str]) -> tuple[Identity, ...]:
+    """The inverse of `joined`."""
+
+    def own(part: dict[str, Any], name: str) -> dict[str, Any]:
+        rest = {key: value for key, value in part.items() if key not in ("arms", "judge")}
+        return {**part["arms"].get(name, {}), **rest} if "arms" in part else part
+
+    return tuple(
+        Identity(**{part: own(getattr(identity, part), name) for part in _PARTS}) for name in names
+    )
 
 
 def differences(old: object, new: object, path: str = "") -> Iterator[str]:

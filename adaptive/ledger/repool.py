@@ -1,5 +1,5 @@
 """Lets a study resume on a pool that is in another order, has lost a few items, or has gained
-a whole group.
+a whole group or a candidate.
 
 An item is known by its content, since ids that are positions move with every such change. The
 journal keeps each trial under the id that it had, and `moved` says what became of that id.
@@ -11,6 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 
+from adaptive.core.errors import JournalError
 from adaptive.core.identity import differences
 from adaptive.core.pool import Item
 from adaptive.core.redaction import redact
@@ -26,6 +27,7 @@ Moved = dict[str, str | None]  # old ids that have changed, with None for an ite
 # pool times the error of its predictions. Up to this share, that is far below any interval's width.
 _MOST_LOST = 0.1
 _RANGE = {"low", "high", "levels"}  # an axis may take these from its items
+_GAINED = "note: the %s has gained %s. The trials so far all count, towards the budget too"
 
 
 def _keys(old: Sequence[Item], new: Sequence[Item]) -> Iterator[Callable[[Item], Hashable]]:
@@ -70,6 +72,7 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
 
     Items keep the journal's checksums. Whoever holds their content compares it: see `Study.revise`.
     """
+    old = _with_subjects(old, new)
     if not (old.pool and new.pool and new.aim.any_order) or old.pool == new.pool:
         return new, {}, list(differences(old.definition(), new.definition()))
     added = _added(old, new)
@@ -99,6 +102,25 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
     return new, moved, changes
 
 
+def _with_subjects(old: Design, new: Design) -> Design:
+    """`old` with the subjects of `new`, if it has lost none. Each one's draws hold on their own."""
+    if not (old.pool and old.aim.subject_axis and new.aim.subject_axis):
+        return old
+    before, after = (design.axes[0].levels or () for design in (old, new))
+    if lost := [name for name in before if name not in after]:
+        raise JournalError(
+            f"the journal has the candidate {lost[0]!r}, and a resume can add candidates but not "
+            "drop one. List it again, or start a new journal."
+        )
+    if added := [repr(name) for name in after if name not in before]:
+        logging.getLogger("adaptive").warning(_GAINED, "selection", ", ".join(added))
+    items = [
+        replace(item, max_uses=item.max_uses and item.max_uses // len(before) * len(after))
+        for item in old.pool.items
+    ]
+    return with_items(old, items).model_copy(update={"axes": new.axes})
+
+
 def _added(old: Design, new: Design) -> set[str | None]:
     """The groups that a pool of groups has gained."""
     if not (old.pool and new.pool):
@@ -110,10 +132,7 @@ def _added(old: Design, new: Design) -> set[str | None]:
 def _announce(lost: Sequence[str], added: set[str | None], *, reordered: bool) -> None:
     note = logging.getLogger("adaptive").warning
     if added:
-        note(
-            "note: the suite has gained %s. The trials so far all count, towards the budget too",
-            ", ".join(sorted(map(repr, added))),
-        )
+        note(_GAINED, "suite", ", ".join(sorted(map(repr, added))))
     if lost:
         note(
             "note: the pool has lost %s. The answer is about the items that are left, and their "

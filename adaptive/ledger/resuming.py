@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from typing import Any
 
 from adaptive.core.errors import JournalError
 from adaptive.core.frozen import as_stored
-from adaptive.core.identity import Identity, differences, measured
+from adaptive.core.identity import Identity, differences, measured, separated
 from adaptive.core.stop import Stop
 from adaptive.journal import events as ev
 from adaptive.journal.store import Journal
@@ -97,8 +98,17 @@ def merged_identity(recorder: Recorder, identity: Identity) -> Identity:
     merged = {part: new[part] or old[part] for part in old}
     if recorder.ledger.scored:
         kept = {part: old[part] for part in measured(identity) if old[part]}
-        _refuse(recorder, differences(merged | kept, merged))
+        before, after = merged | kept, merged
+        if axis := recorder.ledger.design.aim.subject_axis:  # one with no score yet may change
+            scored = (r.trial for r in recorder.ledger.records if r.outcome.score is not None)
+            names = sorted({str(trial.context[axis]) for trial in scored})
+            before, after = (_by_subject(each, names) for each in (before, after))
+        _refuse(recorder, differences(before, after))
     return Identity(**merged)
+
+
+def _by_subject(stored: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    return dict(zip(names, map(measured, separated(Identity(**stored), names)), strict=True))
 
 
 def _refuse(recorder: Recorder, changes: Iterable[str]) -> None:

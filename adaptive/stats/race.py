@@ -93,7 +93,8 @@ class Race:
     def pick(self, confidence: float, costs: Array | None = None) -> int:
         """The surest to be within the margin; with `costs`, the cheapest that still may be."""
         nearest = np.where(self.runs > 0, ndtr(self.safety.min(axis=1) - self.allowance), -1)
-        order = np.lexsort((-self.value, -nearest.round(6)))
+        least_lead = (self.lead + np.diag(np.full(len(nearest), np.inf))).min(axis=1)
+        order = np.lexsort((-least_lead, -nearest.round(6)))
         if costs is not None:
             beyond = (self.lead - self.margin - _TIE) / self.error - self.allowance
             beaten = ndtr(beyond).max(axis=0)

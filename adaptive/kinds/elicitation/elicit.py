@@ -8,13 +8,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from adaptive.arms.frames import frame, same_frames, separated
+from adaptive.arms.frames import frame, same_frames
 from adaptive.arms.live import LiveArm, live_arms, prepare, run_checks
 from adaptive.controller.executors import AnySubject
 from adaptive.controller.run import run_blocking
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.frozen import Context, Value, level_name
+from adaptive.core.identity import separated
 from adaptive.core.interval import tail_probability
 from adaptive.core.pool import Pool
 from adaptive.core.result import Check, Result

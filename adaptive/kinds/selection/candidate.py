@@ -22,7 +22,7 @@ from adaptive.stats.pool.costs import Costs
 from adaptive.stats.pool.sample import ItemSample, Outlook, SampleFit, fit
 
 # A candidate runs in blocks, with one fit after each. A block is this share of its runs so far.
-_BLOCK_SHARE, _LEAST_BLOCK = 0.15, 5
+_BLOCK_SHARE, LEAST_BLOCK = 0.15, 5
 # A posterior probability needs no allowance for looks, and the stop's is worth this much stretch.
 _SPARE_STRETCH = 1.5
 _FITS_KEPT = 12  # a fit takes about a kilobyte for each item
@@ -31,7 +31,7 @@ _FITS_KEPT = 12  # a fit takes about a kilobyte for each item
 def block_ends(runs: float) -> tuple[int, ...]:
     """The runs at each end of a block, short of so many."""
     ends, end = [], 0
-    while (end := end + max(_LEAST_BLOCK, int(_BLOCK_SHARE * end))) < runs:
+    while (end := end + max(LEAST_BLOCK, int(_BLOCK_SHARE * end))) < runs:
         ends.append(end)
     return tuple(ends)
 
@@ -136,6 +136,19 @@ class Candidate:
     def hidden(self, stop: Stop) -> list[int]:
         """The runs with an error that may hide a score. A retry gives a failure a second chance."""
         return [run for run, told in self._errors.items() if any(map(stop.counts_both_ways, told))]
+
+    @property
+    def errors(self) -> int:
+        return sum(map(len, self._errors.values()))
+
+    def lost(self, stop: Stop) -> set[int]:
+        """The runs whose doubt no retry will lift. An outage leaves none, if it is ignorable."""
+        final = {
+            run
+            for run, told in self._errors.items()
+            if len(told) > MAX_ITEM_ERRORS or any(error.flag == "unscored" for error in told)
+        }
+        return (final & self.state.failed).union(self.hidden(stop))
 
     def _settled(self, *, whole: bool) -> ItemSample:
         """The runs that count: all of them, or the finished blocks."""

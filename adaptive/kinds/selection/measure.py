@@ -12,7 +12,13 @@ from adaptive.core.stop import Stop, StopReason
 from adaptive.core.trial import Outcome, Trial
 from adaptive.kinds.design import Design
 from adaptive.kinds.protocol import Choice, Measure, Request
-from adaptive.kinds.selection.candidate import Candidate, Shared, block_ends, block_start
+from adaptive.kinds.selection.candidate import (
+    LEAST_BLOCK,
+    Candidate,
+    Shared,
+    block_ends,
+    block_start,
+)
 from adaptive.kinds.selection.model import Standing, race_of, simultaneous_z
 from adaptive.kinds.selection.settings import CANDIDATE, SelectionSettings
 from adaptive.kinds.selection.summary import CandidateScore, SelectionSummary
@@ -41,6 +47,7 @@ class SelectionMeasure(Measure):
         uses = np.array([item.max_uses or pool.max_uses for item in pool.items], float)
         prior = prior_of(settings.history, pool, predictors=settings.predictors)
         self._settings, self._seed, self._cost_aware = settings, design.seed, design.cost_aware
+        self._sign = -1 if settings.better == "lower" else 1
         self._index = {item.id: number for number, item in enumerate(pool.items)}
         self._shared = Shared.of(prior, uses / len(names), by_model=settings.interval == "model")
         self._full_run = float(self._shared.runs[prior.weights > 0].sum())
@@ -68,8 +75,9 @@ class SelectionMeasure(Measure):
     def _race(self, stop: Stop, *, whole: bool) -> Race:
         standings, kept = self._standings(stop, whole=whole), self._races.get(whole)
         if not kept or any(a is not b for a, b in zip(kept[0], standings, strict=True)):
+            entered = standings if self._sign > 0 else [each.mirrored() for each in standings]
             margin, confidence = self._settings.margin, stop.confidence
-            race = race_of(standings, self._looks, self._full_run, margin, confidence)
+            race = race_of(entered, self._looks, self._full_run, margin, confidence)
             self._races[whole] = standings, race
         return self._races[whole][1]
 
@@ -95,12 +103,12 @@ class SelectionMeasure(Measure):
         return self._draw(candidate, stop, thrifty=thrifty) if candidate else None
 
     def _next(self, stop: Stop, *, thrifty: bool) -> Candidate | None:
+        started = np.array([each.state.started for each in self._candidates], float)
+        if started.min() < min(LEAST_BLOCK, self._full_run):  # in turns, as a budget may end soon
+            return self._candidates[int(started.argmin())]
         latest = self._latest.state.started
         if block_start(latest) < latest < self._full_run:
             return self._latest
-        started = np.array([each.state.started for each in self._candidates], float)
-        if not started.all():
-            return self._candidates[int(started.argmin())]
         costs = self._full_costs() if thrifty else None
         if costs is not None:
             costs = costs + (costs.max() or 1) / 100  # a free run still takes time
@@ -121,7 +129,7 @@ class SelectionMeasure(Measure):
         if self._shared.calibration and probes[1] > probes[0]:
             # What would overturn the pick: its failing a likely pass, or a rival's unlikely pass.
             pick = self._candidates[self._pick(self._race(stop, whole=False), stop)]
-            room = outlook.mean if candidate is pick else 1 - outlook.mean
+            room = outlook.mean if (candidate is pick) == (self._sign > 0) else 1 - outlook.mean
             room = room * weights * outlook.left / outlook.runs
             item = int(np.argmax(room / rng.exponential(size=len(room))))
         elif self._shared.calibration:
@@ -144,20 +152,19 @@ class SelectionMeasure(Measure):
         return self._ending(stop, whole=False) and self._ending(stop, whole=True)
 
     def _ending(self, stop: Stop, *, whole: bool) -> StopReason | None:
-        if not all(each.state.scored for each in self._candidates):
-            return None
+        if blank := [each for each in self._candidates if not each.state.scored]:
+            broken = any(each.errors >= _ERRORS_TO_GIVE_UP and each.hidden(stop) for each in blank)
+            return "errors" if broken else None
         race = self._race(stop, whole=whole)
         pick = self._pick(race, stop)
         if not race.rivals(pick, stop.confidence).any():
             return "decided"
         # More runs do not close the gap that errors leave.
-        stuck = race.safety[pick].min() < 0
-        if stuck and not replace(race, hidden=0.0).rivals(pick, stop.confidence).any():
-            errors = sum(
-                len(each.state.failed.union(each.hidden(stop))) for each in self._candidates
-            )
-            return "errors" if errors >= _ERRORS_TO_GIVE_UP else None
-        return None
+        lost = sum(len(each.lost(stop)) for each in self._candidates)
+        if lost < _ERRORS_TO_GIVE_UP or race.safety[pick].min() >= 0:
+            return None
+        plain = replace(race, hidden=0.0)
+        return None if plain.rivals(self._pick(plain, stop), stop.confidence).any() else "errors"
 
     def decision(self, stop: Stop) -> Decision | None:
         return None
@@ -191,7 +198,7 @@ class SelectionMeasure(Measure):
         return SimulatedSubject(
             lambda trial: each[str(trial.context[CANDIDATE])].score(trial),
             cost,
-            max(subject.value or 0.0 for subject in each.values()),
+            self._sign * max(self._sign * (subject.value or 0.0) for subject in each.values()),
             like=SO_FAR,
         )
 
@@ -202,21 +209,25 @@ class SelectionMeasure(Measure):
         chances, (first, last) = race.chances(stop.confidence), race.ranks(z)
         least = np.maximum(race.lead - z * race.error, -1)  # of each lead
         np.fill_diagonal(least, 0)
+        least = least if self._sign > 0 else least.T  # of each difference in score
+        gaps = [each.score.value - standings[best].score.value for each in standings]
         scores = [
             CandidateScore(
                 **dict(zip(("value", "low", "high"), standings[k].score, strict=True)),
                 name=each.name,
-                gap=Interval(race.value[k] - race.value[best], least[k, best], -least[best, k]),
+                gap=Interval(gaps[k], least[k, best], -least[best, k]),
                 trials=len(each.state.scored),
+                errors=each.errors,
                 cost=each.spent,
                 full_cost=each.costs.full_run(self._shared.runs),
-                probability=chances[k],
+                probability=chances[k] if race.runs[k] else 0.0,
                 rank_low=first[k],
                 rank_high=last[k],
             )
             for k, each in enumerate(self._candidates)
         ]
         pick = scores[best]
+        scores.sort(key=lambda s: (not s.trials, -self._sign * s.value, s is not pick))
         sure = [s for s in scores if s.probability >= stop.confidence and s.full_cost is not None]
         notes, costs = list(settings.notes), self._full_costs()
         if settings.interval == "model" and not self._shared.calibration:
@@ -229,11 +240,12 @@ class SelectionMeasure(Measure):
         summary = SelectionSummary(
             best=pick.name if race.runs.any() else None,
             probability=pick.probability,
-            cheapest=min(sure, key=lambda s: (s.full_cost, -s.value)).name if sure else None,
+            cheapest=min(sure, key=lambda s: s.full_cost or 0.0).name if sure else None,
             margin=settings.margin,
             prefer=settings.prefer,
+            better=settings.better,
             interval="model" if self._shared.calibration else "design",
-            candidates=tuple(sorted(scores, key=lambda s: (not s.trials, -s.value))),
+            candidates=tuple(scores),
             full_trials=round(self._full_run) * len(scores),
             full_cost=None if costs is None else costs.sum(),
             notes=tuple(notes),

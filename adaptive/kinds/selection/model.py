@@ -33,6 +33,12 @@ class Standing(NamedTuple):
     slots: Indices  # the scored runs' places in a full run
     residuals: Array  # each of those runs' score, less its prediction
 
+    def mirrored(self) -> "Standing":
+        """That of the negated scores, in which the lowest score leads."""
+        value, low, high = self.score
+        score = Interval(-value, -high, -low)
+        return Standing(score, self.errors[::-1], self.hidden[::-1], self.slots, -self.residuals)
+
 
 def simultaneous_z(confidence: float, candidates: int) -> float:
     """The standard errors at which so many intervals all hold, by Šidák's correction."""

@@ -32,8 +32,8 @@ class SelectionTable(SpecTable):
     def study(self, **arguments: Any) -> Study:
         from adaptive.kinds.selection.study import selection_study  # other specs need not load it
 
-        plain = {"level": 0.5, "strategy": "information", "baseline": None, "better": "higher"}
-        for key, default in (plain | {"deterministic": False}).items():
+        plain = {"level": 0.5, "strategy": "information", "baseline": None, "deterministic": False}
+        for key, default in plain.items():
             if arguments.pop(key, default) != default:
                 raise InputError(f"{key} cannot be given with [selection]")
         if (subjects := arguments.pop("subjects", None)) and "candidates" in arguments:

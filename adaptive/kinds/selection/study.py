@@ -9,6 +9,7 @@ from typing import get_args
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
+from adaptive.core.gate import Better
 from adaptive.core.identity import Identity
 from adaptive.core.limits import MAX_CANDIDATES
 from adaptive.core.pool import Pool
@@ -33,6 +34,7 @@ def selection_study(
     journal: str | os.PathLike[str] | None = None,
     *,
     prefer: Preference = "best",
+    better: Better = "higher",
     predictors: Sequence[str] = (),
     weight: str | None = None,
     by: str | None = None,
@@ -41,18 +43,21 @@ def selection_study(
     columns: Mapping[str, str] | None = None,
     identity: Identity | None = None,
 ) -> Study:
-    """A study of which candidate would score highest in a full run of a benchmark.
+    """A study of which candidate would score best in a full run of a benchmark.
 
     Each trial names its candidate in `context["candidate"]`. The study stops when its pick,
     `summary.best`, is within `margin` of the best at the stop's confidence, or else at a limit of
     the `stop`. With `prefer="cheapest"`, the pick is the cheapest candidate within the margin.
-    The other arguments are those of `score_study`.
+    With `better="lower"`, as for a rate of harm, the best score is the lowest. The other arguments
+    are those of `score_study`.
     """
     names = _checked(candidates)
     if not isinstance(margin, Real) or not 0 <= margin < 1:
         raise InputError(f"margin is in score, such as 0.02 for 2 points; it is {margin!r:.80}")
     if prefer not in (known := get_args(Preference)):
         raise InputError(f"there is no preference {prefer!r}: {suggest(str(prefer), known)}")
+    if better not in get_args(Better):
+        raise InputError(f'better is "higher" or "lower", not {better!r:.80}')
     read = read_benchmark(
         items,
         history,
@@ -71,7 +76,7 @@ def selection_study(
         seed=seed,
         journal=journal,
         pool=Pool(items=shared),
-        target=Selection(**dict(read.settings), margin=margin, prefer=prefer),
+        target=Selection(**dict(read.settings), margin=margin, prefer=prefer, better=better),
         cost_aware=cost_aware,
         identity=identity,
     )

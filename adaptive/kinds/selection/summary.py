@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from adaptive.core.gate import Better
 from adaptive.core.interval import Interval
 from adaptive.core.result import Summary
 from adaptive.kinds.selection.settings import Preference
@@ -19,6 +20,7 @@ class CandidateScore(Interval[float]):
     name: str
     gap: Interval[float]
     trials: int
+    errors: int = 0
     cost: float
     full_cost: float | None
     probability: float
@@ -30,7 +32,7 @@ class SelectionSummary(Summary):
     """`best` names the pick, which is within `margin` of the best with at least this `probability`.
 
     `cheapest` names the cheapest candidate that is sure to be within the margin, if any is and
-    costs are known. `candidates` has the highest score first. Full runs of all take `full_trials`,
+    costs are known. `candidates` has the best score first. Full runs of all take `full_trials`,
     and are expected to cost `full_cost`.
     """
 
@@ -40,6 +42,7 @@ class SelectionSummary(Summary):
     cheapest: str | None
     margin: float
     prefer: Preference
+    better: Better = "higher"
     interval: IntervalKind
     candidates: tuple[CandidateScore, ...]
     full_trials: int

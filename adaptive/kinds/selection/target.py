@@ -42,6 +42,5 @@ class Selection(SelectionSettings, Target):
 
     def definition(self) -> dict[str, Any]:
         """A resume may bring more history, or ask another question of the same runs."""
-        return self.model_dump(
-            mode="json", exclude={"history", "predictors", "notes", "margin", "prefer"}
-        )
+        free = {"history", "predictors", "notes", "margin", "prefer", "better"}
+        return self.model_dump(mode="json", exclude=free)

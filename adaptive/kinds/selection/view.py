@@ -36,14 +36,18 @@ _METHODS = {
 def study_view(study: Study, result: Result) -> View:
     summary, found = result.summary, headline_of(result, PERCENT, "The pick's score")
     assert isinstance(summary, SelectionSummary)
-    within = f"within {summary.margin * 100:g} points of the best" if summary.margin else "the best"
+    best = "the best" if summary.better == "higher" else "the lowest"
+    within = f"within {summary.margin * 100:g} points of {best}" if summary.margin else best
     chance = _at_least(summary.probability)
     text = f"The pick is {summary.best}: it is {within} with a probability of at least {chance}."
     if summary.probability < result.confidence:
         text = f"No pick is sure yet. The likeliest is {summary.best}"
         if summary.prefer == "cheapest":
             text = f"No pick is sure yet. The cheapest that may do is {summary.best}"
-        text += f": it is {within} with a probability of at least {chance}."
+        sure = f": it is {within} with a probability of at least {chance}"
+        text += f"{sure}." if summary.probability >= 0.01 else "."
+    if broken := [each.name for each in summary.candidates if each.errors and not each.trials]:
+        text += f" Every trial of {', '.join(broken)} ended in an error."
     score = (
         f"Its score is {found.amount} ({share(result.confidence)} interval {found.span}). The "
         f"study took {result.trials:,} of the full runs' {count(summary.full_trials, 'trial')}."
@@ -87,11 +91,12 @@ def _leaderboard(summary: SelectionSummary, result: Result) -> Table:
     rows = [
         (
             each.name,
-            PERCENT.of(each) if each.trials else "not run",
+            PERCENT.of(each) if each.trials else "no score" if each.errors else "not run",
             PERCENT.change.of(each.gap) if each.trials and each.name != summary.best else None,
             _ranks(each),
             _at_least(each.probability),
             each.trials,
+            each.errors or None,
             money(each.full_cost, 2) if each.full_cost else None,
         )
         for each in summary.candidates
@@ -103,6 +108,7 @@ def _leaderboard(summary: SelectionSummary, result: Result) -> Table:
         "rank",
         "within margin",
         "trials",
+        "errors",
         "full run",
     ]
     caption = (

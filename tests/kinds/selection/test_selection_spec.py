@@ -2,7 +2,7 @@
 
 import pytest
 
-from adaptive import InputError, run_blocking
+from adaptive import InputError, JournalError, run_blocking
 from adaptive.spec import load_spec, setups
 
 CODE = """
@@ -37,6 +37,17 @@ def test_the_subjects_are_the_candidates(set_up):
     summary = run_blocking(setup.study(), setup.subject, concurrency=1).summary
     assert (summary.best, summary.margin, setup.journal.name) == ("strong", 0.05, "pick.db")
     assert setup.study().result().summary == summary
+
+
+def test_a_subject_can_be_added_and_one_that_has_scored_cannot_change(set_up):
+    setup = set_up(TABLE + 'better = "lower"\n' + SUBJECTS)
+    first = run_blocking(setup.study(), setup.subject, concurrency=1)
+    assert first.summary.best == "weak"
+    third = '[[subjects]]\nkind = "python"\nname = "twin"\nfunction = "racers.py:weak"\n'
+    with set_up(TABLE + SUBJECTS + third).study() as study:
+        assert (len(study.records), study.ask().context) == (first.trials, {"candidate": "twin"})
+    with pytest.raises(JournalError, match=r"weak\.subject"):
+        set_up(TABLE + SUBJECTS.replace(":weak", ":strong") + third).study()
 
 
 def test_candidates_are_named_once(set_up):

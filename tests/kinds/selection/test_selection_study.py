@@ -5,7 +5,17 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from adaptive import InputError, Item, Outcome, Pool, Stop, Study, plan, selection_study
+from adaptive import (
+    InputError,
+    Item,
+    JournalError,
+    Outcome,
+    Pool,
+    Stop,
+    Study,
+    plan,
+    selection_study,
+)
 from adaptive.kinds.selection.model import Standing, correlations
 from adaptive.report.answer import study_view
 from adaptive.report.text import as_text
@@ -114,8 +124,52 @@ def test_crashing_in_place_of_failing_wins_nothing():
     study = selection_study(POOL, runs)
     result = play(study, runs, crashes=lambda name, passed: name == "sly" and not passed)
     assert result.stop_reason in ("errors", "exhausted") and result.summary.probability < 0.95
+    assert result.summary.best == "sound"
     for each in result.summary.candidates:
         assert each.low - 1e-9 <= runs[each.name].mean() <= each.high + 1e-9
+
+
+def test_a_candidate_that_only_crashes_is_named_early_and_can_go_on_once_mended(tmp_path):
+    runs, journal = field(broken=0.9, sound=0.4), tmp_path / "pick.db"
+    study = selection_study(POOL, runs, journal=journal)
+    result = play(study, runs, crashes=lambda name, passed: name == "broken")
+    assert result.stop_reason == "errors" and result.errors <= 25 and result.trials <= 20
+    assert "Every trial of broken ended in an error" in study_view(study, result).sentence
+    stop = Stop(ignore_errors=["crashed"])
+    mended = play(selection_study(POOL, runs, stop=stop, journal=journal), runs)
+    assert (mended.stop_reason, mended.summary.best) == ("decided", "broken")
+
+
+def test_lower_is_better_for_a_rate_of_harm():
+    runs = field(harmful=0.6, safe=0.1, fair=0.3)
+    harm = play(selection_study(POOL, runs, better="lower"), runs)
+    safety = play(selection_study(POOL, runs), {name: ~each for name, each in runs.items()})
+    assert (harm.stop_reason, harm.summary.best) == ("decided", "safe")
+    assert harm.trials == safety.trials
+    for own, mirror in zip(harm.summary.candidates, safety.summary.candidates, strict=True):
+        assert (own.name, own.rank_low) == (mirror.name, mirror.rank_low)
+        assert (own.low, own.gap.low) == pytest.approx(
+            (1 - mirror.high, -mirror.gap.high), abs=1e-3
+        )
+
+
+def test_a_resume_may_reorder_the_candidates_and_add_one(tmp_path):
+    runs, journal = field(a=0.3, b=0.6, c=0.9), tmp_path / "pick.db"
+    first = play(selection_study(POOL, ["a", "b"], journal=journal), runs)
+    again = play(selection_study(POOL, ["b", "a"], journal=journal), runs)
+    assert (again.trials, again.summary.best) == (first.trials, "b")
+    more = play(study := selection_study(POOL, ["c", "a", "b"], journal=journal), runs)
+    assert (more.stop_reason, more.summary.best) == ("decided", "c")
+    asked = {(r.trial.context["candidate"], r.trial.item.id) for r in study.records}
+    assert len(asked) == more.trials and Study.open(journal).result().summary == more.summary
+    with pytest.raises(JournalError, match="has the candidate 'a'"):
+        selection_study(POOL, ["b", "c"], journal=journal)
+
+
+def test_a_small_budget_tries_every_candidate():
+    runs = field(a=0.5, b=0.5, c=0.5)
+    summary = play(selection_study(POOL, runs, stop=Stop(max_trials=6)), runs).summary
+    assert [each.trials for each in summary.candidates] == [2, 2, 2]
 
 
 def test_an_unscored_run_is_not_paid_for_again():
@@ -154,6 +208,7 @@ def test_a_plan_needs_no_stop():
         ({"candidates": ["a", 3]}, "name in text"),
         ({"margin": 2}, "0.02 for 2 points"),
         ({"prefer": "cheap"}, "cheapest"),
+        ({"better": "low"}, '"higher" or "lower"'),
         ({"stop": Stop(width=0.1)}, "takes no width"),
     ],
 )
