@@ -12,7 +12,7 @@ from strategies.protocol import Array, View
 # step of look-ahead on the threshold does not see. It is this factor times the variance of the
 # log slope, up to the cap. Both were set by simulation.
 _SLOPE_VALUE = 3.0
-_SLOPE_VALUE_CAP = 0.4
+_SLOPE_VALUE_CAP = 0.2
 # Trials are placed for slopes reweighted by this power, which keeps them nearer the threshold,
 # where the curve's shape matters least.
 _STEEPER = 1.15
