@@ -4,6 +4,7 @@ Each takes one prediction for an item. cje-eval calibrates it on the labels.
 """
 
 import json
+import logging
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 from cje import calibrated_mean_ci
 from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
 
+logging.disable(logging.WARNING)  # cje-eval warns of each sample without a case
 given, found = np.load(sys.argv[1]), {"ppi-python": [], "cje-eval": []}
 scores, guesses, size = given["scores"], given["guesses"], int(given["size"])
 for seed in range(int(given["studies"])):

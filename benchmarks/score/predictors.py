@@ -135,10 +135,10 @@ def predictors(scale):
 
 
 def judge_peers(python, scale):
-    """Where the predictors are verdicts, the peers are given their mean."""
+    """Where the predictors are real verdicts, the peers are given their mean."""
     header("Predictors", "Method", *COLUMNS)
     for name, (make, trials) in SETTINGS.items():
-        if make in (evouna, msts, fooled):
+        if make in (evouna, msts):
             arrays = {
                 "scores": np.array([case.scores for case in make()], float),
                 "guesses": np.array([case.columns.mean(axis=1) for case in make()]),
