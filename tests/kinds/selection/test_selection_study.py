@@ -175,7 +175,8 @@ def test_a_small_budget_tries_every_candidate():
 def test_an_unscored_run_is_not_paid_for_again():
     study = selection_study(POOL, ["a", "b"])
     study.tell(first := study.ask(), Outcome(error="no verdict", flag="unscored", ignorable=True))
-    assert study.ask().item != first.item
+    later = [study.ask() for _ in range(2)]
+    assert (first.context, first.item) not in [(trial.context, trial.item) for trial in later]
 
 
 def test_a_resume_may_narrow_the_margin(tmp_path):
