@@ -18,13 +18,13 @@ jobs:
       MARGIN: "1" # in doublings, axis units or score
     steps:
       - uses: actions/checkout@v7
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install -r requirements.txt
       - name: Take the latest passing journal
         id: baseline
-        uses: actions/cache/restore@v5
+        uses: actions/cache/restore@v6
         with:
           path: passed.db
           # Committing another baseline.db starts the chain again from it.
@@ -44,7 +44,7 @@ jobs:
           exit "$code" # 0 is a pass, 4 a regression, 3 undecided and 1 an error
       - name: Keep the passing journal as the next baseline
         if: github.event_name == 'push'
-        uses: actions/cache/save@v5
+        uses: actions/cache/save@v6
         with:
           path: passed.db
           key: ${{ steps.baseline.outputs.cache-primary-key }}
