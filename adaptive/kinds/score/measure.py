@@ -265,9 +265,19 @@ class ScoreMeasure(PoolMeasure):
     def _score(self, stop: Stop, weights: Array) -> Interval[float]:
         """An interval that is wider than the goal cannot have been picked for being narrow."""
         score = self._sum(stop, outlook := self._outlook(fine=True), weights)
-        if stop.width is None or score.high - score.low > stop.width:
+        if stop.width is not None and score.high - score.low <= stop.width:
+            score = self._sum(stop, outlook, weights, on_width=True)
+        return self._as_a_full_run(outlook, weights, score) if self._state.failed else score
+
+    def _as_a_full_run(
+        self, outlook: Outlook, weights: Array, score: Interval[float]
+    ) -> Interval[float]:
+        """Once every run has been tried, the value leaves the errors out, as a harness's does."""
+        own, sample = weights > 0, outlook.sample
+        if outlook.left[own].any() or sample.pending.any() or not outlook.scored[0][own].any():
             return score
-        return self._sum(stop, outlook, weights, on_width=True)
+        scored = domain.Domain(outlook, np.isnan(sample.score), weights, self._prior.groups.codes)
+        return Interval(scored.mean, score.low, score.high)
 
     def _overall(self, stop: Stop, groups: Mapping[str, Interval[float]]) -> Interval[float]:
         """An index is the mean of its groups' values, each of which keeps to its certain bounds."""

@@ -76,6 +76,8 @@ def test_errors_that_hide_failures_widen_the_interval(bench, interval, trials):
     result = play(study, subject).result()
     assert result.low <= bench.truth + 1e-9 < result.high and "unscored_runs" in warnings(result)
     if trials is None:
+        scores = [told.score for _, told, _ in study.records if told.score is not None]
+        assert result.value == pytest.approx(sum(scores) / len(scores))
         hidden = sum(
             id[-1] < "5" for id, s in zip(bench.ids, bench.scores[-1], strict=True) if not s
         )
