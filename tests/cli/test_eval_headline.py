@@ -82,6 +82,13 @@ def by_kind():
         return {name: sum(values) / len(values) for name, values in found.items()}
     return compute
 
+@metric
+def weighted():
+    def compute(scores: list[SampleScore]):
+        weights = [(s.score.metadata or {}).get("weight", 1) for s in scores]
+        return sum(w * s.score.as_float() for w, s in zip(weights, scores)) / sum(weights)
+    return compute
+
 NAN = float("nan")
 
 def sometimes(x, value):
@@ -125,6 +132,8 @@ SHAPES = {  # a score's value, the metrics, and the task's other arguments
     "clipped": (lambda x: {"score": 2 * x - 0.6 if x < 0.8 else 1}, [clipped()], {}),
     "counts": (lambda x: {"all": x > 0.5, "kept": round(3 * x), "rules": 3}, [followed()], {}),
     "by_kind": (float, [by_kind()], {}),
+    "weighted": (float, [weighted()], {}),
+    "macro": (float, [macro], {}),
     "f1": (grade, [f1()], {}),
 }
 
@@ -136,7 +145,8 @@ def shaped(shape, seed=0, size=6, fault=""):
     def judge():
         async def score(state, target):
             x = random.Random(f"{seed} {state.sample_id} {state.epoch}").random()
-            return Score.unscored() if value(x) is NAN else Score(value=value(x))
+            scored = Score(value=value(x), metadata={"weight": state.sample_id})
+            return Score.unscored() if value(x) is NAN else scored
         return score
 
     samples = [Sample(f"q{n}", metadata={"kind": "ab"[n > 1], "size": n}) for n in range(size)]
@@ -244,6 +254,37 @@ def test_other_kinds_run_an_unscored_sample_once(run, kind):
 
 def test_f1_is_refused_by_name_before_anything_is_spent(run):
     assert "the metric 'f1'" in run("f1").json["error"] and not Path("calls").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("size", [2, 12])
+def test_weights_in_real_scores_stop_the_eval_for_good_and_the_samples_are_kept(run, size):
+    shape = "weighted", f"-Tsize={size}"
+    stopped = run(*shape, flying=1)
+    assert (stopped.code, stopped.json["trials"]) == (1, 2)
+    assert "--metric mean" in stopped.json["stop_message"]
+    assert math.isnan(headline(stopped.json["log"]))
+    assert "the metric 'weighted'" in run(*shape).json["error"]
+    assert run(*shape, "--metric", "mean").code == 0
+    assert list(calls().values()) == [1] * size
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", ["macro", "groups"])
+def test_a_mean_of_groups_means_can_be_part_of_a_suite(run, shape):
+    own = headline(in_full(shape))
+    Path("more.py").write_text(TASKS.replace("def shaped", "def more").replace("n > 1", "0"))
+    answer = run(shape, "more.py").json
+    more, shaped = sorted(answer["summary"]["groups"], key=lambda group: group["name"])
+    assert shaped["low"] - 1e-9 < own < shaped["high"] + 1e-9
+    assert (shaped["high"] - shaped["low"] < 1e-9) == (shape == "macro")
+    assert answer["value"] == pytest.approx((more["value"] + shaped["value"]) / 2)
+
+
+@pytest.mark.slow
+def test_a_score_off_the_scale_counts_even_if_it_comes_with_the_stop(run):
+    stopped = run("dollars", flying=6, stop=("--max-trials", 6))
+    assert stopped.code == 1 and "--score-range" in stopped.json["stop_message"]
 
 
 def test_a_ratio_of_two_keys_is_refused(run):

@@ -57,12 +57,17 @@ class Driver:
             self._started += 1
         return trial
 
+    def disown(self, why: str | None) -> None:
+        """Halt because the answer would be wrong, even if the study has reached its stop."""
+        self._study.resume()
+        self._study.halt("errors", why)
+
     def tell(self, trial: Trial, outcome: Outcome) -> None:
         self._study.tell(trial, outcome)
         turn = self._turns.pop(trial.id, -1)  # one from an earlier run comes before all
         failed = 0 if outcome.error is None else self._streak.fail(turn, 1)
         if is_off_scale(outcome):
-            self._study.halt("errors", outcome.error)
+            self.disown(outcome.error)
         elif failed >= self._max_errors:
             self._study.halt("errors", f"{failed} errors in a row, the last: {outcome.error}")
         elif outcome.cost is None and self._study.stop.max_cost is not None:

@@ -1,7 +1,7 @@
 """Earlier results for a task's samples, from logs or a table."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from adaptive.core.errors import InputError
@@ -18,7 +18,8 @@ class LoggedHistory:
     """How to read earlier results for one task.
 
     `score` names the score's column, by default the log's headline. `samples` has each one's id and
-    content. `own` holds the uuids of the study's runs, which must not predict themselves.
+    content. `own` holds the uuids of the study's runs, which must not predict themselves. With
+    `any_title`, a log of another task counts too if it has some of these samples' contents.
     """
 
     task: str
@@ -27,11 +28,19 @@ class LoggedHistory:
     samples: Sequence[Key]
     own: Collection[object]
     reading: Reading
+    any_title: bool = field(default=False, kw_only=True)
 
     def read(self, path: Path, notes: list[str]) -> Source | None:
         """A table of the runs, or None if the path is a folder that has none yet."""
         if (found := read_logs(path)) is None:
             return self.reading.of(path)
+        contents = {content for _, content in self.samples} if self.any_title else set()
+        found = [
+            replace(log, task=self.task)
+            if any(run.content in contents for run in log.runs.values())
+            else log
+            for log in found
+        ]
         try:
             found = of_benchmark(path, found, self.task)
         except EmptyTable as error:

@@ -100,6 +100,8 @@ class Plan:
         if parts[1:]:
             items, read = suite.items_of(parts), partial(suite.earlier_runs, parts, own)
             options["by"] = suite.BY
+            if suite.WEIGHT in items:
+                options["weight"] = suite.WEIGHT
         elif GROUP in items:
             options["by"] = GROUP
         if request.predictors:

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from adaptive.core.errors import InputError
-from adaptive.integrations.harness.part import Part
+from adaptive.integrations.harness.part import GROUP, Part
 from adaptive.readers import Runs, load_runs
 from adaptive.readers.sources import read_logs
 from adaptive.study.gating import study_items
 
 BY = "benchmark"  # the items' column that names the task
+WEIGHT = "weight"  # and that of their weights within it, if any task has groups
 
 
 def name_parts(parts: Sequence[Part]) -> None:
@@ -30,11 +31,6 @@ def items_of(parts: Sequence[Part]) -> dict[str, list[Any]]:
     """A task without families is one family, if another task has any."""
     items: dict[str, list[Any]] = {"task_id": [], "runs": [], BY: [], "task_family": []}
     for part in parts:
-        if part.group:
-            raise InputError(
-                f"the headline of {part.name} is a mean of groups' means, so it cannot be part of "
-                "a suite: run it alone"
-            )
         size, families = len(part.contents), part.items.get("task_family")
         items["task_id"] += part.ids
         items["runs"] += part.items["runs"]
@@ -42,7 +38,15 @@ def items_of(parts: Sequence[Part]) -> dict[str, list[Any]]:
         items["task_family"] += [f"{part.name}/{f}" for f in families or ()] or [part.name] * size
     if items["task_family"] == items[BY]:
         del items["task_family"]
+    if any(part.group for part in parts):
+        items[WEIGHT] = [weight for part in parts for weight in _weights(part)]
     return items
+
+
+def _weights(part: Part) -> list[float]:
+    """Those by which the task's mean is the mean of its groups' means."""
+    sizes = Counter(groups := part.items.get(GROUP, part.ids))
+    return [1 / sizes[group] for group in groups]
 
 
 def contents(parts: Sequence[Part]) -> Runs:

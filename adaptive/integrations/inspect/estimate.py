@@ -14,8 +14,7 @@ from inspect_ai.log import (
 )
 from inspect_ai.scorer import Metric, SampleScore, metric
 
-from adaptive.core.errors import InputError
-from adaptive.integrations.inspect.headline import Headline, named_scorers
+from adaptive.integrations.inspect.headline import named_scorers
 from adaptive.integrations.inspect.lifecycle import published, published_result
 from adaptive.integrations.inspect.task import with_metrics
 
@@ -28,13 +27,9 @@ class EstimateMetric:
     `scale` is the task's own, if its headline is not from 0 to 1.
     """
 
-    def __init__(
-        self, headline: Headline, scale: tuple[float, float] | None, *, must_be_mean: bool
-    ) -> None:
-        self._headline, self._scale, self._must_be_mean = headline, scale or (0, 1), must_be_mean
-        self._scores: list[SampleScore] = []
-        name = headline.scorer
-        self._pointer = HeadlineMetric(scorer=name, score=name, metric="estimate")
+    def __init__(self, scorer: str, scale: tuple[float, float] | None) -> None:
+        self._scorer, self._scale = scorer, scale or (0, 1)
+        self._pointer = HeadlineMetric(scorer=scorer, score=scorer, metric="estimate")
 
     def _figures(self, spec: EvalSpec | None) -> dict[str, float]:
         """The log of an eval that was cut short has the interval so far, but no headline."""
@@ -48,28 +43,22 @@ class EstimateMetric:
         @metric(name="adaptive_estimate", scores="unreduced")
         def estimate() -> Metric:
             def compute(scores: list[SampleScore]) -> dict[str, float]:
-                self._scores = scores
                 return self._figures(None)
 
             return compute
 
         task.metrics, task.headline_metric = None, self._pointer
         task.scorer = [
-            with_metrics(each, [estimate()] if name == self._headline.scorer else [])
+            with_metrics(each, [estimate()] if name == self._scorer else [])
             for name, each in named_scorers(task).items()
         ]
         return task
 
     def add_to(self, location: str) -> None:
         """Inspect computes no metrics for an eval with no scores, as when its study was done."""
-        log, name = read_eval_log(location), self._headline.scorer
+        log, name = read_eval_log(location), self._scorer
         figures = self._figures(log.eval).items()
         metrics = {figure: EvalMetric(name=figure, value=value) for figure, value in figures}
         scores = [EvalScore(name=name, scorer=name, metrics=metrics)]
         log.results = EvalResults(scores=scores, headline=self._pointer)
         write_eval_log(log)
-
-    def check(self) -> None:
-        """Real scores can show what made-up ones did not, such as weights in their metadata."""
-        if self._must_be_mean and self._scores and not self._headline.holds_for(self._scores):
-            raise InputError(self._headline.refusal)

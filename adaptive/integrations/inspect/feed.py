@@ -18,6 +18,7 @@ from adaptive.integrations.inspect.dispatch import Dispatcher
 from adaptive.integrations.inspect.epochs import EpochSet
 from adaptive.integrations.inspect.identity import identity
 from adaptive.integrations.inspect.lifecycle import CURRENT, Eval, Key
+from adaptive.integrations.inspect.mean_check import MeanCheck
 from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
 
@@ -52,6 +53,7 @@ class Feed(SampleSource):
         self._sets: dict[int, EpochSet] = {}  # of the trials that have several epochs
         self.model, self._is_batched = "", False
         self._semaphore: Any = None
+        self._mean = reading.headline and MeanCheck(self.study, reading.headline, name)
         self.refusal: AdaptiveError | None = None  # why the eval could not begin
         dispatcher.feeds[name] = self
 
@@ -181,7 +183,14 @@ class Feed(SampleSource):
         if whole := self._finish(trial, key[1], outcome, sample):
             self._sets.pop(trial.id, None)
             self._dispatcher.driver.tell(trial, whole)
+        if self._mean and sample:
+            self._mean.add(sample)
+            self._check_mean(final=False)
         self._dispatcher.fill()
+
+    def _check_mean(self, *, final: bool) -> None:
+        if self._mean and (refusal := self._mean.refusal(final=final)):
+            self._dispatcher.driver.disown(refusal)
 
     async def next_samples(self) -> None:
         """Inspect calls this when the eval has nothing in flight, and ends it if none follows."""
@@ -191,12 +200,13 @@ class Feed(SampleSource):
             except AdaptiveError as error:
                 self.refusal = error
                 raise
-        result = self._dispatcher.fill()
+        self._dispatcher.fill()
         while not self.flying and self._dispatcher.may_send_more:
             self._woken = anyio.Event()
             await self._woken.wait()
-            result = self.study.result()
-        if result.stop_reason == "errors":
+        if not self.flying:
+            self._check_mean(final=True)
+        if (result := self._dispatcher.fill()).stop_reason == "errors":
             raise AdaptiveError(result.stop_message)
 
     async def sample_complete(self, sample: EvalSample) -> None:

@@ -25,7 +25,8 @@ class ScoreRule(Scale):
     """How a sample becomes an outcome. The fields are `adapt`'s arguments of the same names.
 
     With a `headline`, a sample's grade is what it adds to that, and `formula` is the headline's.
-    The `others` are the headlines of the task's further scorers.
+    The `others` are the headlines of the task's further scorers. Unless it `leaves_out` an unscored
+    sample, that counts both ways.
     """
 
     scorer: str | None
@@ -34,6 +35,7 @@ class ScoreRule(Scale):
     on_limit: Literal["score", "error"]
     headline: Any = Field(None, exclude=True)
     others: tuple[Any, ...] = Field((), exclude=True)
+    leaves_out: bool = Field(True, exclude=True)
 
     @property
     def epochs(self) -> int:
@@ -140,7 +142,7 @@ class ScoreRule(Scale):
         except Exception as error:  # the task's own reducer and metric may raise anything
             return unscored(f"the score {scores[0].score.value!r:.80} cannot be read: {error}")
         if math.isnan(grade):
-            return unscored("the scorer left the sample unscored") | {"ignorable": True}
+            return unscored("the scorer left the sample unscored") | {"ignorable": self.leaves_out}
         return self.scaled(grade) | {"grade": grade if math.isfinite(grade) else None}
 
     def _grade(self, scores: list[SampleScore]) -> float:

@@ -70,6 +70,8 @@ def load_part(name: str, given: Mapping[str, Any], request: EvalRequest) -> Task
         pass_mark=live.pass_mark,
         formula=headline.formula,
         headline=None if request.key else headline,
+        # In a suite, the rest of an unscored sample's group cannot take over its weight.
+        leaves_out=not (headline.group and len(given["tasks"]) > 1),
         others=()
         if request.flag
         else other_headlines(task, samples, reducers, headline, epochs.epochs),

@@ -42,10 +42,8 @@ def evaluate(
         if feed.refusal:
             raise feed.refusal
     for log in logs:
-        estimate = source.estimates[source.name_of(log)]
         if log.results is None and study.result().trials and "adaptive" in _metadata(log):
-            estimate.add_to(log.location)
-        estimate.check()
+            source.estimates[source.name_of(log)].add_to(log.location)
     error = next((log.error.message for log in logs if log.error and log.status == "error"), None)
     if study.result().stop_reason == "errors":  # the result gives the cause
         error = None
@@ -140,9 +138,7 @@ class _Source(TaskSource):
                 f"note: {part.task.name} is scored from {scale[0]:g} to {scale[1]:g}, as is the "
                 "estimate in its log. The result and the stops take that as 0 to 1"
             )
-        self.estimates[part.name] = EstimateMetric(
-            part.headline, scale, must_be_mean=not request.key
-        )
+        self.estimates[part.name] = EstimateMetric(part.headline.scorer, scale)
         return self.estimates[part.name].as_headline_of(adapted)
 
     def _journal(self, plan: Plan, parts: list[TaskPart]) -> Path:

@@ -9,7 +9,7 @@ _DEFAULT_WIDTH = 0.06  # ±3 points: the width aimed for when no stop is given
 
 def study(benchmark: Benchmark) -> Study:
     options = benchmark.accepted(
-        "a score", "interval", "predictors", "by", "group_weights", "focus"
+        "a score", "interval", "predictors", "by", "weight", "group_weights", "focus"
     )
     stop = benchmark.stop_or(_DEFAULT_WIDTH)
     return score_study(
