@@ -52,6 +52,8 @@ class Pretender(BaseAgent):
 
     def __init__(self, *arguments, api_key="", effort="", **options):
         super().__init__(*arguments, **options)
+        if os.getenv("NO_AGENT") and os.environ["NO_AGENT"] in str(self.logs_dir):
+            raise ValueError(f"cannot use {api_key}")
         self._key = api_key
 
     @staticmethod

@@ -17,6 +17,7 @@ pytestmark = [pytest.mark.harbor, pytest.mark.filterwarnings("ignore:Task.checks
 
 SETUP = ["--agent", "doubles:Pretender", "--env", "doubles:Desk"]
 FULL = ["--width", "0.0001"]
+KEYS = ["--ak", "api_key=hush-1-kwarg", "--ae", "VENDOR_TOKEN=hush-1-env"]
 PRICE = 0.25
 
 
@@ -34,6 +35,10 @@ def write_dataset(name="tasks", count=8, **special):
 
 def calls():
     return [line.split() for line in Path("calls").read_text().splitlines()]
+
+
+def files_with_keys():
+    return [path for path in Path().rglob("*") if path.is_file() and b"hush-" in path.read_bytes()]
 
 
 def job_of(ran):
@@ -125,6 +130,14 @@ def test_jobs_serve_as_history_and_as_baseline(run):
     assert "'t3'" in run("--baseline", "earlier/22", *gate, model=3).json["error"]
 
 
+def test_a_history_counts_under_another_name_of_the_dataset(run):
+    for model in 3, 6:
+        run(*FULL, model=model)
+    for path in Path("jobs").glob("*/*/result.json"):
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"source": "published"}))
+    assert run("--history", "jobs", "--max-trials", 1).json["summary"]["earlier_agents"] == 2
+
+
 def test_the_jobs_folder_can_be_its_own_history(run):
     run("--max-trials", 4, model=3)
     run("--history", "jobs", "--max-trials", 3)
@@ -148,17 +161,20 @@ def test_the_best_model_is_picked(run):
     assert len(load_runs(done.json["log"]).agents) == len(job_of(done).stats.evals) == 3
 
 
-def test_several_datasets_are_a_suite(run):
+@pytest.mark.parametrize("stop", [("--max-trials", 6), FULL])
+def test_several_datasets_are_a_suite_that_can_gain_another(run, stop):
     write_dataset("others", count=4)
     write_dataset("later", count=3)
-    run("others", "--max-trials", 6)
-    found = run("others", "later", *FULL).json
+    run("others", *stop)
+    found = (ran := run("others", "later", *FULL)).json
     assert len(calls()) == 15
     assert {g["name"]: g["value"] for g in found["summary"]["groups"]} == {
         "later": 1,
         "others": 1,
         "tasks": 5 / 8,
     }
+    assert found["low"] == found["high"] == pytest.approx((2 + 5 / 8) / 3)
+    assert len(job_of(ran).stats.evals) == 3
 
 
 def test_harbors_options_choose_the_tasks_and_the_concurrency(run, monkeypatch):
@@ -178,10 +194,23 @@ def test_an_invalid_reward_is_an_error_whose_cost_counts(run, monkeypatch, error
     assert found["cost"] == 9 * PRICE
 
 
-def test_an_error_that_may_hide_a_failure_counts_both_ways(run):
-    write_dataset(t1={"rewards": None})
-    found = run(*FULL, model=9).json
-    assert (found["low"], found["high"]) == (pytest.approx(7 / 8), 1)
+@pytest.mark.parametrize("fault", [{"rewards": None}, {"raises": "ApiRateLimitError"}])
+def test_a_task_with_no_valid_reward_is_left_out_but_counts_both_ways(run, fault):
+    write_dataset(t1=fault)
+    metrics = plain_job(5)
+    short = run(*FULL)
+    assert metrics == [{"mean": pytest.approx(short.json["value"])}] == [{"mean": 4 / 7}]
+    assert (short.code, short.json["low"], short.json["high"]) == (3, 4 / 8, 5 / 8)
+
+
+def test_a_task_that_cannot_run_can_be_dropped_and_the_rest_still_count(run, monkeypatch):
+    write_dataset(count=12)
+    monkeypatch.setenv("NO_AGENT", "t7__")
+    halted = run(*FULL, *KEYS)
+    assert halted.code == 1 and "hush" not in halted.out + halted.err and not files_with_keys()
+    way_on = halted.json["stop_message"].rpartition(" give ")[2].split()
+    assert run(*FULL, *KEYS, *way_on).json["value"] == pytest.approx(5 / 11)
+    assert len(calls()) == 11
 
 
 def test_an_outage_halts_the_study_and_costs_nothing(run, monkeypatch):
@@ -226,7 +255,21 @@ def test_the_other_rewards_are_estimated_and_can_be_chosen_later(run):
     (other,) = run(*FULL).json["summary"]["other_scores"]
     assert (other["name"], other["value"]) == ("style", pytest.approx(4.5 / 8))
     assert run(*FULL, "--scorer", "style").json["value"] == pytest.approx(4.5 / 8)
-    assert "'style'" in run("--scorer", "stile").json["error"] and len(calls()) == 8
+    misspelt = run("--scorer", "stile")
+    assert misspelt.code == 1 and "'style'" in misspelt.json["stop_message"]
+    assert run(*FULL).json["value"] == 1 and len(calls()) == 8
+
+
+@pytest.mark.parametrize("odd", ["t1", "t8"])
+def test_rewards_under_different_keys_are_never_averaged_together(run, odd):
+    write_dataset(**{odd: {"rewards": {"compile_error": 1}}})
+    (metrics,) = plain_job(9)
+    stopped = run(*FULL, model=9)
+    assert stopped.code == 1 and "--scorer" in stopped.json["stop_message"]
+    paid = len(calls())
+    assert (run(*FULL, model=9).code, len(calls())) == (1, paid)
+    done = run(*FULL, "--scorer", "reward", model=9)
+    assert (done.code, done.json["value"], len(calls())) == (0, metrics["reward"], 8)
 
 
 def test_a_task_of_several_steps_costs_their_sum(run):
@@ -240,15 +283,15 @@ def test_a_task_of_several_steps_costs_their_sum(run):
 
 def in_a_process(before="", **variables):
     start = f"import os, sys; sys.path.insert(0, ''); {before}\nfrom adaptive.cli.main import main"
-    command = ["harbor", "tasks", *SETUP, "--model", "5", "-n", "1", *FULL]
+    command = ["harbor", "tasks", *SETUP, "--model", "5", "-n", "1", *FULL, *KEYS]
     code = f"{start}; os.environ.update({variables}); main()"
     return subprocess.run([sys.executable, "-c", code, *command], timeout=300).returncode
 
 
 @pytest.mark.parametrize(("name", "code"), [("SIGINT", 130), ("SIGTERM", 130), ("SIGKILL", -9)])
 def test_a_signal_loses_only_the_attempt_in_flight(run, name, code):
-    assert in_a_process(AT=f"3:{name}") == code
-    done = run(*FULL)
+    assert in_a_process(AT=f"3:{name}") == code and not files_with_keys()
+    done = run(*FULL, *KEYS)
     assert (done.json["value"], done.json["errors"], len(calls())) == (5 / 8, 0, 9)
     assert done.json["cost"] == PRICE * (8 if name == "SIGKILL" else 9)
     assert len(load_runs(done.json["log"])) == 8
@@ -256,7 +299,7 @@ def test_a_signal_loses_only_the_attempt_in_flight(run, name, code):
 
 def test_a_result_that_the_journal_never_heard_of_is_not_paid_for_again(run):
     assert in_a_process("import adaptive; adaptive.Study.tell = lambda *_: os._exit(9)") == 9
-    done = run(*FULL)
+    done = run(*FULL, *KEYS)
     assert "recovered" in done.err
     assert (done.json["value"], done.json["cost"], len(calls())) == (5 / 8, 8 * PRICE, 8)
 
@@ -299,8 +342,7 @@ def test_keys_reach_no_file_and_may_change(run, monkeypatch):
     monkeypatch.setenv("AT", "2:ApiRateLimitError")
     first = with_keys("one", "--max-trials", 3, "--report", "report.html")
     assert "said [key]" in first.err and "hush" not in first.out + first.err
-    files = [path for path in Path().rglob("*") if path.is_file()]
-    assert [path for path in files if b"hush-" in path.read_bytes()] == []
+    assert not files_with_keys()
     (killed := Path(first.json["log"], "t9__killed/config.json")).parent.mkdir()
     killed.write_text('{"agent": {"kwargs": {"api_key": "hush-0-kwarg"}}}')
     assert with_keys("two", "--max-trials", 5).json["journal"] == first.json["journal"]

@@ -3,8 +3,8 @@
 import asyncio
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 
 from harbor.models.trial.config import TrialConfig
 from harbor.models.trial.result import TrialResult
@@ -14,11 +14,12 @@ from harbor.trial.queue import TrialQueue
 from adaptive.core.errors import InputError
 from adaptive.core.trial import Outcome, Trial
 from adaptive.integrations.harbor.folder import JobFolder, is_cancelled
-from adaptive.integrations.harbor.outcomes import cost_of, outcome_of
+from adaptive.integrations.harbor.outcomes import RewardRule, cost_of, has_started, outcome_of
 from adaptive.integrations.harness.driver import Driver
-from adaptive.integrations.harness.journals import run_uuids
+from adaptive.integrations.harness.history import LoggedHistory
 from adaptive.integrations.harness.part import Part
 from adaptive.integrations.harness.plan import Plan
+from adaptive.integrations.harness.scale import detail
 from adaptive.readers.logs.harbor import ADHOC
 from adaptive.study.study import Study
 
@@ -29,6 +30,11 @@ class DatasetPart(Part):
 
     model: str | None
     attempts: Mapping[str, TrialConfig]
+    rule: RewardRule
+
+    def history(self, own: Collection[object] = ()) -> LoggedHistory:
+        """A checksum covers the whole task, so it holds under any name of the dataset."""
+        return replace(super().history(own), any_title=True)
 
 
 class Attempts:
@@ -48,8 +54,7 @@ class Attempts:
         self._flying: dict[str, Trial] = {}  # by the attempt's name
         self._queue = TrialQueue(self._config.n_concurrent_trials, self._config.retry)
         self._queue.on_trial_started(self._started).on_trial_ended(self._ended)
-        assert study.journal
-        told = run_uuids(study.journal)
+        told = {detail(outcome, "uuid") for _, outcome, _ in study.records}
         self._untold: dict[object, list[TrialResult]] = defaultdict(list)
         for each in folder.results.values():
             if str(each.id) not in told and not is_cancelled(each):
@@ -74,9 +79,21 @@ class Attempts:
     def _tell(self, trial: Trial, result: TrialResult) -> Outcome:
         part, _ = self._task(trial)
         self._driver.tell(trial, outcome := outcome_of(result, part.rule, part.request.cost))
+        self._check_rewards(final=False)
         return outcome
 
+    def _check_rewards(self, *, final: bool) -> None:
+        grades = defaultdict(list)
+        for trial, outcome, _ in self._study.records:
+            if grade := detail(outcome, "grade"):
+                part, _ = self._task(trial)
+                grades[part.title].append(grade)
+        for part in self._parts.values():
+            if doubt := part.rule.doubt(grades[part.title], final=final):
+                self._driver.disown(doubt)
+
     async def _started(self, event: TrialHookEvent) -> None:
+        self._folder.scrub(event.trial_name)
         part, task = self._task(trial := self._flying[event.trial_name])
         if earlier := self._folder.results.pop(event.trial_name, None):  # deleted for a retry
             self._study.charge(trial, cost_of(earlier, part.request.cost))
@@ -94,7 +111,9 @@ class Attempts:
         try:
             await self._queue.submit(config)
         except Exception as error:  # as for an environment that cannot host the task
-            self._study.halt("errors", f"Harbor cannot run {task}: {error}")
+            way_on = f"To go on without it, give -x {task} --journal {self._study.journal}"
+            self._folder.scrub(config.trial_name)
+            self._study.halt("errors", f"Harbor cannot run {task}: {error}. {way_on}")
         finally:
             result = self._folder.results.get(config.trial_name)
             if result and not is_cancelled(result):
@@ -103,9 +122,9 @@ class Attempts:
                     said = f"error: {told.error}" if told.score is None else f"{told.score:g}"
                     self._note(f"{result.trial_name}: {said:.200}")
             else:
-                if result:
-                    self._study.charge(trial, cost_of(result, part.request.cost))
-                self._study.release(trial)
+                if cost := result and cost_of(result, part.request.cost):
+                    self._study.charge(trial, cost)
+                self._study.release(trial, lost=bool(result and has_started(result) and not cost))
 
     def _summarise(self, *, finished: bool) -> None:
         result = json.loads(self._study.result().model_dump_json())
@@ -118,6 +137,7 @@ class Attempts:
         """At Ctrl-C, Harbor cancels the attempts in flight and stops their environments."""
         flying: set[asyncio.Task[None]] = set()
         try:
+            self._check_rewards(final=False)
             for trial, _ in self._study.unfinished:
                 self._recover(trial)
             while True:
@@ -131,6 +151,7 @@ class Attempts:
                 self._summarise(finished=False)
                 done, flying = await asyncio.wait(flying, return_when=asyncio.FIRST_COMPLETED)
                 await asyncio.gather(*done)
+            self._check_rewards(final=True)
         finally:
             for task in flying:
                 task.cancel()

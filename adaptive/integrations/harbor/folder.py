@@ -33,17 +33,6 @@ def _write(path: Path, document: Any) -> None:
     draft.replace(path)
 
 
-def _scrub(attempt: Path) -> None:
-    """Harbor leaves a key that is among the kwargs in its records of an attempt."""
-    own = TrialPaths(attempt)
-    for file in own.result_path, own.config_path, own.lock_path:
-        with suppress(FileNotFoundError, ValueError):  # a kill left none, or cut it short
-            if redact(document := json.loads(file.read_bytes())) != document:
-                _write(file, document)
-    for file in filter(Path.is_file, (own.exception_message_path, own.log_path)):
-        file.write_text(redact(file.read_text(errors="replace")))
-
-
 class JobFolder:
     """`plan` is that of the full job, and `results` has the attempts on disk, by name."""
 
@@ -56,7 +45,7 @@ class JobFolder:
                 text = (attempt / RESULT_FILE).read_bytes()
                 self.results[attempt.name] = TrialResult.model_validate_json(text)
             except (FileNotFoundError, ValidationError):  # it was killed
-                _scrub(attempt)
+                self.scrub(attempt.name)
         path.mkdir(parents=True, exist_ok=True)
         _write(path / _CONFIG_FILE, plan.config.model_dump(mode="json"))
         _write(path / _LOCK_FILE, plan.job_lock.model_dump(mode="json", exclude_none=True))
@@ -67,7 +56,17 @@ class JobFolder:
 
     def add(self, result: TrialResult) -> None:
         self.results[result.trial_name] = result
-        _scrub(self.path / result.trial_name)
+        self.scrub(result.trial_name)
+
+    def scrub(self, attempt: str) -> None:
+        """Harbor leaves a key that is among the kwargs in its records of an attempt."""
+        own = TrialPaths(self.path / attempt)
+        for file in own.result_path, own.config_path, own.lock_path:
+            with suppress(FileNotFoundError, ValueError):  # there is none yet, or a kill cut it
+                if redact(document := json.loads(file.read_bytes())) != document:
+                    _write(file, document)
+        for file in filter(Path.is_file, (own.exception_message_path, own.log_path)):
+            file.write_text(redact(file.read_text(errors="replace")))
 
     def summarise(self, studies: Mapping[str, Any], *, finished: bool) -> None:
         """Harbor's metrics over chosen tasks would mislead, so only a full run has them."""

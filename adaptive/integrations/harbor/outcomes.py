@@ -1,10 +1,10 @@
 """Reads an outcome from a finished attempt."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from harbor.models.trial.result import TrialResult
 
-from adaptive.core.errors import suggest
 from adaptive.core.trial import Flag, Outcome
 from adaptive.integrations.harness.scale import Scale, unscored
 from adaptive.readers.logs.harbor import REWARD, logged_run
@@ -22,10 +22,14 @@ _FLAGS: dict[str, Flag] = {
 _OUTAGES = {
     "AgentAuthenticationError",
     "ApiConnectionClosedError",
+    "ApiProviderResourceNotFoundError",
     "ApiUsageLimitError",
     "AuthenticationError",
     "ModelNotFoundError",
+    "NotFoundError",
+    "PermissionDeniedError",
 }
+_PATIENCE = 10  # attempts that may lack the chosen reward before it is taken for a misspelling
 
 
 class RewardRule(Scale):
@@ -33,14 +37,27 @@ class RewardRule(Scale):
 
     def scaled(self, grade: dict[str, float]) -> dict[str, Any]:
         key = self.formula or (next(iter(grade)) if len(grade) == 1 else REWARD)
-        # Harbor counts a missing key as 0. Beside a reward that is not, it may be a misspelling.
-        if key in grade or (self.formula and not any(grade.values())):
-            others = {name: each for name, each in grade.items() if name != key and 0 <= each <= 1}
-            return super().scaled(grade.get(key, 0)) | {"scores": others}
-        return unscored(
-            f"an attempt has no reward {key!r}: {suggest(key, grade)}. "
-            "Name the one that counts with --scorer KEY"
-        )
+        if not (key in grade or self.formula):
+            return unscored(_lacking("an attempt has no", key, grade))
+        others = {name: each for name, each in grade.items() if name != key and 0 <= each <= 1}
+        return super().scaled(grade.get(key, 0)) | {"scores": others}  # Harbor's 0 for no key
+
+    def doubt(self, grades: Sequence[Collection[str]], *, final: bool) -> str | None:
+        """Why a dataset's grades, all of them if `final`, leave open which reward counts."""
+        keys = sorted({key for grade in grades for key in grade})
+        if not self.formula:
+            is_mixed = len(keys) > 1 and not all(REWARD in grade for grade in grades)
+            return _lacking("an attempt has no", REWARD, keys) if is_mixed else None
+        if keys and self.formula not in keys and (final or len(grades) >= _PATIENCE):
+            return _lacking("no attempt has the", self.formula, keys)
+        return None
+
+
+def _lacking(which: str, key: str, keys: Collection[str]) -> str:
+    return (
+        f"{which} reward {key!r} (there are {', '.join(map(repr, keys))}). "
+        "Name the one that counts with --scorer KEY, and an attempt without it scores 0"
+    )
 
 
 def cost_of(result: TrialResult, unit: str) -> float | None:
@@ -51,6 +68,11 @@ def cost_of(result: TrialResult, unit: str) -> float | None:
     if sent is None and received is None and dollars is None:
         return None if result.reward_valid else 0
     return dollars if unit == "dollars" else ((sent or 0) + (received or 0)) or None
+
+
+def has_started(result: TrialResult) -> bool:
+    """Whether the agent began its work."""
+    return any(part.agent_execution for part in (result, *(result.step_results or ())))
 
 
 def _seconds(result: TrialResult) -> float | None:
@@ -64,8 +86,7 @@ def outcome_of(result: TrialResult, rule: Scale, unit: str) -> Outcome:
     raised = [each.exception_type for each in result.recorded_exceptions()]
     fields: dict[str, Any]
     if run.error:
-        started = any(part.agent_execution for part in (result, *(result.step_results or ())))
-        outage = not started or not _OUTAGES.isdisjoint(raised)
+        outage = not has_started(result) or not _OUTAGES.isdisjoint(raised)
         fields = {"error": run.error, "ignorable": outage or None}
     else:
         flag = next(filter(None, map(_FLAGS.get, raised)), None)
