@@ -261,9 +261,9 @@ def test_f1_is_refused_by_name_before_anything_is_spent(run):
 def test_weights_in_real_scores_stop_the_eval_for_good_and_the_samples_are_kept(run, size):
     shape = "weighted", f"-Tsize={size}"
     stopped = run(*shape, flying=1)
-    assert (stopped.code, stopped.json["trials"]) == (1, 2)
-    assert "--metric mean" in stopped.json["stop_message"]
-    assert math.isnan(headline(stopped.json["log"]))
+    assert stopped.code == 1 and "--metric mean" in stopped.json["error"]
+    (log,) = map(read_eval_log, Path("logs").glob("*.eval"))
+    assert (len(log.samples), log.status, log.results) == (2, "error", None)
     assert "the metric 'weighted'" in run(*shape).json["error"]
     assert run(*shape, "--metric", "mean").code == 0
     assert list(calls().values()) == [1] * size

@@ -54,7 +54,7 @@ class Feed(SampleSource):
         self.model, self._is_batched = "", False
         self._semaphore: Any = None
         self._mean = reading.headline and MeanCheck(self.study, reading.headline, name)
-        self.refusal: AdaptiveError | None = None  # why the eval could not begin
+        self.refusal: AdaptiveError | None = None  # why the eval could not begin, or has no answer
         dispatcher.feeds[name] = self
 
     def _begin(self, running: Eval) -> None:
@@ -190,6 +190,7 @@ class Feed(SampleSource):
 
     def _check_mean(self, *, final: bool) -> None:
         if self._mean and (refusal := self._mean.refusal(final=final)):
+            self.refusal = InputError(refusal)
             self._dispatcher.driver.disown(refusal)
 
     async def next_samples(self) -> None:
