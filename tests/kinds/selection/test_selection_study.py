@@ -93,16 +93,16 @@ def test_copies_are_paired_and_so_take_fewer_runs():
 
 
 @pytest.mark.slow
-def test_a_model_meets_a_candidate_that_passes_what_no_earlier_agent_did():
+def test_a_model_meets_a_candidate_that_passes_the_hardest_items():
     earlier = field(**{f"old {n}": 0.4 + n / 100 for n in range(14)})
     history = [
         {"agent": agent, "task_id": str(n), "score": int(score)}
         for agent, scores in earlier.items()
         for n, score in enumerate(scores)
     ]
-    never = ~np.any(list(earlier.values()), axis=0)
+    hardest = np.mean(list(earlier.values()), axis=0).argsort(kind="stable")[:40]
     runs = field(odd=0.45, usual=0.55)
-    runs["odd"] |= never
+    runs["odd"][hardest] = True
     assert runs["odd"].mean() > 0.6
     for seed in range(3):
         study = selection_study(POOL, runs, history, interval="model", seed=seed)
