@@ -59,6 +59,11 @@ class Target(Tagged, ABC):
         """Whether the target holds earlier runs that say what a trial costs."""
         return False
 
+    @property
+    def weighing(self) -> object:
+        """How a pool's groups share the draws. Draws under another speak only for their group."""
+        return None
+
     def definition(self) -> dict[str, Any]:
         """The fields that define the quantity. A resume may change the others."""
         return self.model_dump(mode="json")

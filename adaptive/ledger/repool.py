@@ -1,5 +1,5 @@
 """Lets a study resume on a pool that is in another order, has lost a few items, or has gained
-a whole group or a candidate.
+a whole group or a candidate, and with other weights for its groups.
 
 An item is known by its content, since ids that are positions move with every such change. The
 journal keeps each trial under the id that it had, and `moved` says what became of that id.
@@ -10,6 +10,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from adaptive.core.errors import JournalError
 from adaptive.core.identity import differences
@@ -74,7 +75,7 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
     """
     old = _with_subjects(old, new)
     if not (old.pool and new.pool and new.aim.any_order) or old.pool == new.pool:
-        return new, {}, list(differences(old.definition(), new.definition()))
+        return new, {}, list(differences(_fixed(old), _fixed(new)))
     added = _added(old, new)
     before, after = old.pool.items, [item for item in new.pool.items if item.group not in added]
     pairs = _pairs(before, after)
@@ -86,12 +87,10 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
         return new, {}, [f"the pool has lost {_some(lost)}, more than {_MOST_LOST:.0%} of it"]
     kept = {item.id: replace(item, checksums=pairs[item.id].checksums) for item in after}
     new = with_items(new, [kept.get(item.id, item) for item in new.pool.items])
-    was = with_items(old, [replace(pairs[item.id], id=item.id) for item in after]).definition()
-    definition = with_items(new, list(kept.values())).definition()
+    was = _fixed(with_items(old, [replace(pairs[item.id], id=item.id) for item in after]))
+    definition = _fixed(with_items(new, list(kept.values())))
     for fields in was, definition:
-        # Each group's draws hold on their own, so a suite that grows may be weighed anew.
-        free = {"family": None} if added else {}
-        fields["target"] = fields["target"]["kind"] if added else fields["target"]
+        free = {"family": None} if added else {}  # the first group with families gives all one
         fields["pool"]["items"] = {item["id"]: item | free for item in fields["pool"]["items"]}
         for axis in fields["axes"] if lost else ():
             axis |= dict.fromkeys(_RANGE)
@@ -100,6 +99,13 @@ def reconcile(old: Design, new: Design) -> tuple[Design, Moved, list[str]]:
         order = [now[item.id] for item in before if item.id in now]
         _announce(lost, added, reordered=order != [item.id for item in after])
     return new, moved, changes
+
+
+def _fixed(design: Design) -> dict[str, Any]:
+    """Each group's draws hold on their own, so a suite may be weighed anew."""
+    fields = design.definition()
+    fields["target"].pop("group_weights", None)
+    return fields
 
 
 def _with_subjects(old: Design, new: Design) -> Design:
@@ -149,13 +155,17 @@ def with_items(design: Design, items: Sequence[Item]) -> Design:
     return design.model_copy(update={"pool": pool})
 
 
+def _is_regrouped(old: Design, new: Design) -> bool:
+    return bool(old.pool) and (bool(_added(old, new)) or old.aim.weighing != new.aim.weighing)
+
+
 def _within_groups(events: Sequence[ev.Event], design: Design) -> Iterator[ev.Event]:
-    """A draw from before a group was added had no chance of it, so it speaks only for its own."""
-    smaller = False
+    """A draw from before the groups or their weights changed speaks only for its own group."""
+    other = False
     for event in events:
         if isinstance(event, ev.Designed):
-            smaller = bool(_added(event.design, design))
-        elif smaller and isinstance(event, ev.Asked) and event.private:
+            other = _is_regrouped(event.design, design)
+        elif other and isinstance(event, ev.Asked) and event.private:
             private = {name: each for name, each in event.private.items() if name != CHANCE}
             event = event.model_copy(update={"private": private})
         yield event

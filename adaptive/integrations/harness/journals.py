@@ -23,7 +23,7 @@ _MOST_SUBSETS = 2000  # bounds the search for an earlier suite
 
 
 def paths(folder: Path, subject: str, settings: Settings, parts: Sequence[Part]) -> list[Path]:
-    """The name that earlier releases gave each scorer's journal, and the one that all share."""
+    """The name that earlier releases gave each scorer's or weighing's journal, and that of all."""
     request, harness = parts[0].request, dict(settings(parts))
     options = {k: v for k, v in request.options.items() if (k, v) != ("focus", "each")}
     options.pop("prefer", None)
@@ -43,6 +43,7 @@ def paths(folder: Path, subject: str, settings: Settings, parts: Sequence[Part])
 
     by_scorer = path(request.scorer)
     harness.pop("formulas", None)
+    options = {k: v for k, v in options.items() if k not in ("focus", "group_weights")}
     return [by_scorer, path([(part.runs, part.group) for part in parts])]
 
 

@@ -54,8 +54,11 @@ class Score(ScoreSettings, Target):
     def has_costs(self) -> bool:
         return self.history.costs is not None
 
+    @property
+    def weighing(self) -> object:
+        return self.focus == "index", self.group_weights
+
     def definition(self) -> dict[str, Any]:
         """A resume may change the history and predictors, which only guide, or the goal."""
-        free = {"history", "predictors", "judge", "better", "notes", "score_name"}
-        fields = self.model_dump(mode="json", exclude=free)
-        return fields | {"focus": "index" if self.focus == "index" else "all"}
+        free = {"history", "predictors", "judge", "better", "notes", "score_name", "focus"}
+        return self.model_dump(mode="json", exclude=free)

@@ -131,6 +131,20 @@ def test_draws_from_before_a_benchmark_was_added_decide_nothing_about_the_new_in
     assert grown(journal, Stop(above=0.8)).result().decision == "below"
 
 
+def test_other_weights_use_the_same_trials_but_are_another_baseline(tmp_path):
+    before = suite(Stop(max_trials=60), 9, 2, journal=(journal := tmp_path / "suite.db")).result()
+    weights = {"group_weights": {"small": 9}, "focus": "index"}
+    after = suite(Stop(max_trials=60), 9, 2, journal=journal, **weights).result()
+    big, small = before.summary.groups
+    assert (after.cost, after.value) == pytest.approx(
+        (before.cost, (big.value + 9 * small.value) / 10)
+    )
+    assert after.low < (0.9 + 9 * 0.2) / 10 < after.high < 0.5
+    with pytest.raises(InputError, match="group_weights"):
+        suite(baseline=journal)
+    assert suite(Stop(above=0.4), 9, 2, journal=journal, **weights).result().decision == "below"
+
+
 def test_a_benchmark_cannot_gain_items(tmp_path):
     suite(Stop(max_trials=5), journal=(journal := tmp_path / "suite.db")).close()
     more = [*ITEMS, *EXTRA, {"task_id": "big/new", "benchmark": "big"}]
