@@ -42,6 +42,17 @@ def test_the_best_model_is_picked_and_a_resume_pays_for_no_sample_twice(run):
         assert own["low"] - 1e-9 <= int(model[-1]) / 8 <= own["high"] + 1e-9
 
 
+@pytest.mark.slow
+def test_one_more_model_goes_on_from_the_earlier_runs_and_lower_may_be_better(run):
+    first = run(models="mockllm/6,mockllm/7").json
+    more = run("--better", "lower")
+    assert (more.code, more.json["summary"]["best"]) == (0, "mockllm/2")
+    assert f"a copy of {first['journal']}" in more.err
+    logs = [read_eval_log(log) for log in list_eval_logs("logs")]
+    ran = [(log.eval.model, each.id) for log in logs for each in log.samples or ()]
+    assert len(set(ran)) == len(ran) == more.json["trials"]
+
+
 @pytest.mark.parametrize("flags", [("--baseline", "old"), ("--axis", "size"), ("--width", 0.1)])
 def test_other_questions_are_refused(run, flags):
     refused = run(*flags)

@@ -70,6 +70,7 @@ def test_a_task_is_added_to_a_finished_suite_and_only_it_is_paid_for(run):
     assert "| c | 50% |" in Path("card.md").read_text()
     assert Study.open(first["journal"]).result().value == first["value"]
     assert run(*more, tasks=(*TASKS, "c.py")).json["value"] == grown["value"]
+    assert run("--max-trials", 11, tasks=(*TASKS, "c.py")).json["journal"] == grown["journal"]
     assert len(samples_run()) == 11
 
 

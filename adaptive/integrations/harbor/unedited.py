@@ -118,7 +118,10 @@ def _journal(job: JobPlan, plan: Plan) -> Path:
             "tasks": [each.get_task_id().get_name() for each in config.tasks],
         }
 
-    return plan.journal(config.jobs_dir, subject_name(first), settings)
+    def subject(part: DatasetPart) -> str:
+        return subject_name(next(iter(part.attempts.values())))
+
+    return plan.journal(config.jobs_dir, subject, settings)
 
 
 def _folder(job: JobPlan, study: Study, notes: Iterable[dict[str, Any]]) -> JobFolder:

@@ -18,19 +18,23 @@ from adaptive.study.study import Study
 from adaptive.tasks.code import digest
 
 Settings = Callable[[Sequence[Any]], Mapping[str, Any]]  # the harness's, for a run of these parts
+Subject = Callable[[Any], str]  # the name of a part's subject
 
-_MOST_SUBSETS = 2000  # bounds the search for an earlier suite
+_MOST_SUBSETS = 2000  # bounds the search for an earlier suite or selection
 
 
-def paths(folder: Path, subject: str, settings: Settings, parts: Sequence[Part]) -> list[Path]:
+def paths(folder: Path, named: Subject, settings: Settings, parts: Sequence[Part]) -> list[Path]:
     """The name that earlier releases gave each scorer's or weighing's journal, and that of all."""
-    request, harness = parts[0].request, dict(settings(parts))
+    request, subject = parts[0].request, named(parts[0])
     options = {k: v for k, v in request.options.items() if (k, v) != ("focus", "each")}
     options.pop("prefer", None)
+    if request.candidates:  # they share one benchmark
+        options["candidates"], parts = [part.name for part in parts], parts[:1]
+    harness = dict(settings(parts))
     weights, names = options.pop("group_weights", {}), {part.name for part in parts}
     if weights := {name: weight for name, weight in weights.items() if name in names}:
         options["group_weights"] = weights
-    words = [*(part.title for part in parts), ", ".join(request.candidates) or subject]
+    words = [*(part.title for part in parts), ", ".join(options.get("candidates", ())) or subject]
     stem = re.sub(r"[^\w.]+", "-", "_".join(words))[:100]
 
     def path(scoring: object) -> Path:
@@ -48,7 +52,7 @@ def paths(folder: Path, subject: str, settings: Settings, parts: Sequence[Part])
 
 
 def subsets(parts: Sequence[Part]) -> Iterator[Sequence[Part]]:
-    """The smaller suites within a suite, the largest first."""
+    """The smaller suites or selections within one, the largest first."""
     sizes = range(len(parts) - 1, 1, -1)
     return islice((each for size in sizes for each in combinations(parts, size)), _MOST_SUBSETS)
 

@@ -11,7 +11,7 @@ from adaptive.core.identity import Identity
 from adaptive.core.trial import Trial
 from adaptive.integrations.harness import journals, suite
 from adaptive.integrations.harness.changes import Checksums, check_scorers
-from adaptive.integrations.harness.journals import Settings
+from adaptive.integrations.harness.journals import Settings, Subject
 from adaptive.integrations.harness.part import GROUP, Part, predictors_of
 from adaptive.journal.store import is_journal
 from adaptive.kinds.benchmark import Benchmark
@@ -30,7 +30,7 @@ class Plan:
     """
 
     def __init__(self, parts: Sequence[Part], note: Callable[[str], None]) -> None:
-        self._request, self._note = parts[0].request, note
+        self._parts, self._request, self._note = parts, parts[0].request, note
         # Candidates share their items.
         self._benchmarks = parts[:1] if self._request.candidates else parts
         self.full_run = sum(part.runs * len(part.contents) for part in parts)
@@ -63,19 +63,19 @@ class Plan:
             "selection" if models else "suite": result,
         }
 
-    def journal(self, folder: str | Path, subject: str, settings: Settings) -> Path:
+    def journal(self, folder: str | Path, subject: Subject, settings: Settings) -> Path:
         """The journal that was asked for, or else one that is the same for one measurement.
 
-        Any stop, level or scorer reuses it. A suite with further benchmarks starts from a copy of
-        the largest earlier one that it holds.
+        Any stop, level, scorer or weights reuse it. A study with further benchmarks or candidates
+        starts from a copy of the largest earlier one that it holds.
         """
         if given := self._request.journal:
             return given.absolute()
         paths = partial(journals.paths, Path(folder).absolute(), subject, settings)
-        own = paths(self._benchmarks)
+        own = paths(self._parts)
         if found := next(filter(Path.exists, own), None):
             return found
-        smaller = (path for parts in journals.subsets(self._benchmarks) for path in paths(parts))
+        smaller = (path for parts in journals.subsets(self._parts) for path in paths(parts))
         if earlier := next(filter(Path.exists, smaller), None):
             self._note(f"note: going on from a copy of {earlier}")
             journals.copy(earlier, own[-1])

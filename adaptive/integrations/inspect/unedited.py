@@ -105,7 +105,7 @@ class _Source(TaskSource):
         plan = Plan(parts, self._note)
         tasks = parts[:1] if request.candidates else parts
         sums = {name: each for part in tasks for name, each in part.checksums().items()}
-        study = plan.open(journal := self._journal(plan, tasks), sums)
+        study = plan.open(journal := self._journal(plan), sums)
         options = FeedOptions(
             unedited=True, accept_changes=request.accept_changes, route=plan.route, shown=plan.shown
         )
@@ -141,8 +141,8 @@ class _Source(TaskSource):
         self.estimates[part.name] = EstimateMetric(part.headline.scorer, scale)
         return self.estimates[part.name].as_headline_of(adapted)
 
-    def _journal(self, plan: Plan, parts: list[TaskPart]) -> Path:
-        given, model = self._given, parts[0].task.model or get_model()
+    def _journal(self, plan: Plan) -> Path:
+        given = self._given
         config = {name: given.get(name) for name in GenerateConfig.model_fields}
         chosen = ("task_args", "limit", "sample_id", "sample_shuffle", "solver", *LIMITS)
 
@@ -157,4 +157,4 @@ class _Source(TaskSource):
             } | ({"formulas": formulas} if any(formulas) else {})
 
         folder = "logs" if "://" in given["log_dir"] else given["log_dir"]
-        return plan.journal(folder, str(model), settings)
+        return plan.journal(folder, lambda part: str(part.task.model or get_model()), settings)
