@@ -4,6 +4,7 @@ DuckDB finds the separator and splits the cells. It is given the file from the h
 leave to skip a line: by itself it takes all that is above a longer row for a title.
 """
 
+import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -34,13 +35,14 @@ _RAGGED = "Quote a value that holds the separator, and remove totals and notes"
 
 def read_delimited(text: IO[str], name: str, expect: Collection[str], header: bool) -> SourceTable:
     content = list(lines(text, name))
-    filled = (n for n, line in enumerate(content) if line.strip(f'{_MARKS}" \n'))
-    if not (head := list(islice(filled, HEAD_ROWS))):
+    if not (head := list(islice(_rough_rows(content), HEAD_ROWS))):
         raise InputError(f"{name}: the file is empty")
-    start = head[header_index([_words(content[n]) for n in head], expect) if header else 0]
+    places, cells = zip(*head, strict=True)
+    rows = places[header_index(cells, expect) if header else 0 :]
+    start = rows[0].start
     check_size(f"{name}, row {start + 1}", 0, max(map(content[start].count, _MARKS)) + 1)
 
-    separator, count = _separator(content[start : start + HEAD_ROWS])
+    separator, count = _separator(["".join(content[row]) for row in rows])
     whole_rows = sum(line.count(separator) >= count - 1 > 0 for line in content[start + 1 :])
     check_size(name, whole_rows, count)
     try:
@@ -51,13 +53,24 @@ def read_delimited(text: IO[str], name: str, expect: Collection[str], header: bo
     grid = _rectangle(name, numbers, ragged)
     if len(grid) > 1 and all(column[0].startswith(" ") for column in grid[1:]):  # as in "a, b, c"
         grid = [[cell.lstrip(" ") for cell in column] for column in grid]
-    table = from_grid(name, numbers, grid, header=header, titled=start > head[0])
+    table = from_grid(name, numbers, grid, header=header, titled=len(rows) < len(head))
     return table if separator == "," else with_decimal_mark(table, "" if separator == ";" else ".")
 
 
-def _words(line: str) -> list[str]:
-    """A line's cells, roughly, while the separator is not known."""
-    return re.findall(rf'(?:^|[{_MARKS}]) *"?((?<=")[^"]*|[^{_MARKS}]*)', line)
+def _rough_rows(content: Sequence[str]) -> Iterator[tuple[slice, list[str]]]:
+    """The lines and the cells of each row that is not empty, while any mark may be the separator.
+
+    A line within a quoted cell starts no row, however much it looks like a header.
+    """
+    reader = csv.reader((re.sub(f"[{_MARKS}]", ",", x) for x in content), skipinitialspace=True)
+    start = 0
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield slice(start, reader.line_num), cells
+            start = reader.line_num
+    except csv.Error:  # a cell too long for this reader, so the header is not below it
+        yield slice(start, start + 1), []
 
 
 @cache

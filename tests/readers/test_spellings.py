@@ -221,6 +221,18 @@ def test_a_broken_file_loses_no_row(path, text, cause):
         table_of(path, text).numbers("n")
 
 
+@pytest.mark.parametrize("mark", ",;\t")
+@pytest.mark.parametrize("title", ["", 'Runs of the 5" model\n'])
+@pytest.mark.parametrize("lines", [1, 60, 9000])
+def test_a_line_within_a_cell_is_never_the_header(path, mark, title, lines):
+    reply = "See:\n" + "task_id,score,agent,a,b\n" * lines
+    rows = [["task_id", "score", "reply"], ["a", "1", reply], ["b", "0", "no"]]
+    csv.writer(text := io.StringIO(), delimiter=mark, lineterminator="\n").writerows(rows)
+    path.write_text(title + text.getvalue())
+    table = read_table(path, expect=["task_id", "score", "agent"])
+    assert list(table.values("reply")) == [reply, "no"]
+
+
 def test_a_header_alone_is_an_empty_table(path):
     with pytest.raises(EmptyTable):
         table_of(path, "a,n\n")
