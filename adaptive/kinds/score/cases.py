@@ -1,6 +1,7 @@
 """A rare outcome as its reader meets it: "1 in 300", and the cases that were found."""
 
 from collections import Counter
+from decimal import ROUND_DOWN, ROUND_HALF_EVEN, ROUND_UP, Context
 
 from adaptive.kinds.score.summary import ScoreSummary
 from adaptive.report.trials import trial_columns
@@ -12,8 +13,9 @@ from adaptive.study.study import Study
 _LISTED = 200  # cases; an export has them all
 
 
-def _one_in(rate: float) -> str:
-    return f"1 in {float(f'{1 / rate:.2g}'):,.10g}"
+def _one_in(rate: float, rounding: str = ROUND_HALF_EVEN) -> str:
+    """To two figures. A bound is rounded outwards, so that it claims no more than is known."""
+    return f"1 in {float(Context(2, rounding).create_decimal(f'{1 / rate:.9g}')):,.10g}"
 
 
 def odds_sentence(summary: ScoreSummary) -> str:
@@ -21,13 +23,14 @@ def odds_sentence(summary: ScoreSummary) -> str:
     if (outcome := rare_outcome(summary.score.value)) is None:
         return ""
     value, *ends = (abs(1 - outcome - each) for each in summary.score)
-    (low, high), start = sorted(ends), "That is" if outcome else "It fails"
+    low, high = sorted(ends)
+    start = "That is" if outcome else "It fails" if summary.better == "higher" else "It scores 0 on"
     if not high or high > 0.5:
         return ""
     if not summary.cases or not value or not low:
-        return f"{start} at most {_one_in(high)}."
-    span = f" (from {_one_in(low)} to {_one_in(high)})" if low < high else ""
-    return f"{start} {_one_in(value)}{span}."
+        return f"{start} at most {_one_in(high, ROUND_DOWN)}."
+    span = f" (from {_one_in(low, ROUND_UP)} to {_one_in(high, ROUND_DOWN)})"
+    return f"{start} {_one_in(value)}{span * (low < high)}."
 
 
 def cases_section(study: Study, summary: ScoreSummary) -> Section:

@@ -1,6 +1,7 @@
 """A score study's summary and health checks."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 
@@ -76,8 +77,10 @@ def report_findings(
         notes=settings.notes,
     )
     runs = zip(scored.item.tolist(), scored.score.tolist(), strict=True)
-    cases = dict.fromkeys(pool.items[item].id for item, own in runs if summary.is_case(own))
-    summary = summary.model_copy(update={"cases": tuple(cases)})
+    cases = {pool.items[n].id: pool.items[n].family for n, own in runs if summary.is_case(own)}
+    found = Counter(cases.values())
+    families = tuple(sorted(summary.families, key=lambda each: -found[each.family]))
+    summary = summary.model_copy(update={"cases": tuple(cases), "families": families})
     estimand = f"the score of a full run of {len(pool.items):,} items"
     if judge:
         estimand = f"the true rate of {len(pool.items):,} judged replies"

@@ -84,7 +84,7 @@ class ScoreSummary(Summary):
     `full_cost`. With a baseline, `families` and `changed_items` have the largest changes first.
 
     `predictor_gain` is that of the `predictors` together. `cases` are the items with a run that
-    went the rare way or, if lower is `better`, that scored.
+    went the rare way or, if lower is `better`, that scored. The families with most come first.
     """
 
     kind: Literal["score"] = "score"

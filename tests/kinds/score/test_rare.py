@@ -3,6 +3,8 @@ import pytest
 
 from adaptive import Outcome, Stop, score_study
 from adaptive.cli.common import Exit, exit_code
+from adaptive.core.interval import Interval
+from adaptive.kinds.score.cases import odds_sentence
 from adaptive.report.answer import study_view
 from adaptive.simulate import play
 
@@ -42,6 +44,7 @@ def test_the_draws_follow_the_families_at_risk_and_the_report_lists_the_cases(fa
     (table,) = next(each for each in view.sections() if each.title == "Cases found").blocks
     families = [row[0] for row in table.rows]
     assert set(families) == {"f25", "f31"} and families == sorted(families, key=families.index)
+    assert {each.family for each in result.summary.families[:2]} == {"f25", "f31"}
     assert {row[-1].url for row in table.rows} == {f"https://logs.test/{id}" for id in found}
 
 
@@ -57,3 +60,13 @@ def test_a_rate_below_its_bar_is_good_news_if_lower_is_better(better, code):
     assert result.decision == "below"
     assert exit_code(result, study.stop) == code
     assert "at most 1 in " in study_view(study, result).sentence
+
+
+def test_a_bound_is_rounded_outwards_and_a_harm_s_absence_is_no_failure():
+    summary = run(np.zeros(2000, bool), Stop(max_trials=1), better="lower")[1].summary
+
+    def said(*score):
+        return odds_sentence(summary.model_copy(update={"score": Interval(*score)}))
+
+    assert said(0, 0, 1 / 109) == "That is at most 1 in 100."
+    assert said(1, 0.99, 1) == "It scores 0 on at most 1 in 100."
