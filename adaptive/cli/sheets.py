@@ -57,6 +57,6 @@ def tell_sheet(
         what = "Replaced" if relabel else "Without --relabel, kept"
         lines.append(f"{what} {count(len(differ), 'earlier label')} that the sheet has otherwise.")
     if still:
-        lines.append(f"With {count(still, 'row')} still open, the interval allows for any label.")
+        lines.append(f"{count(still, 'row')} still open: the interval holds for any label there.")
     document = {"told": len(new), "differ": len(differ), "pending": still}
     return document, f"{' '.join(lines)}\n{describe(study)[1]}"

@@ -50,6 +50,10 @@ class PoolMeasure(Measure):
         """The value of each of the pool's groups, if it has any."""
         return {}
 
+    def run_weights(self) -> dict[str, float]:
+        """By item, the part of the value that one of its runs stands for. Empty if not known."""
+        return {}
+
     def luck(self) -> float:
         """The variance between full runs that `estimate` leaves out, in the units of its width."""
         return 0.0

@@ -1,17 +1,16 @@
-"""The prompts and the replies of a table or an Inspect log, for a person to read."""
+"""The prompts and the replies of an Inspect log, for a person to read."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from adaptive.core.errors import import_extra
-from adaptive.core.reading import PLAIN, Reading
 from adaptive.readers.binary import damage
 from adaptive.readers.files import has_key, kind
 from adaptive.readers.logs import Log, from_logs
 from adaptive.readers.logs.inspect_archive import check_sizes
-from adaptive.readers.sources import read_logs, read_table
+from adaptive.readers.sources import read_logs
 from adaptive.readers.table import SourceTable
 
 # What a grader is shown, with the usual names of each column.
@@ -20,11 +19,6 @@ TEXTS = {
     "reference": ("reference", "target", "answer"),
     "reply": ("reply", "response", "completion", "output"),
 }
-
-
-def read_replies(path: Path, expect: Collection[str], reading: Reading = PLAIN) -> SourceTable:
-    """A line of a model's text may look like a header, so only a workbook's is found by name."""
-    return read_table(reading.of(path), expect=expect if kind(path) == ".xlsx" else ())
 
 
 def read_logged_replies(path: Path, score: str | None) -> SourceTable | None:

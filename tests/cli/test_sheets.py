@@ -90,7 +90,7 @@ def test_labels_of_every_reply_give_the_exact_rates(cli, sheet):
 def test_a_sheet_has_the_whole_texts_as_text_and_no_verdict(sheet):
     rows = sheet()
     assert list(rows[0]) == ["id", "label", "item", "prompt", "reply", "reply 2", "reply 3"]
-    assert [row["id"] for row in rows] == sorted(row["id"] for row in rows)
+    assert [row["id"] for row in rows[:10]] == sorted(row["id"] for row in rows[:10])
     shown = {row["prompt"]: row["reply"] + row["reply 2"] + row["reply 3"] for row in rows}
     for n, text in enumerate(AWKWARD):
         assert shown[f"question {n}"] == "'" * (n < 7) + text.replace("\x00", r"\x00")
@@ -145,7 +145,17 @@ def test_skipped_rows_stay_open_and_widen_the_interval(cli, sheet):
     assert refused.code == 1 and "never replaced" in refused.err
     assert Path("sheet.csv").read_bytes() == before
     cli("ask", "labels.db", "--sheet", "next.csv")
-    assert [row["id"] for row in load("next.csv")] == [r["id"] for r in rows if not r["label"]]
+    assert {row["id"] for row in load("next.csv")} == {r["id"] for r in rows if not r["label"]}
+
+
+def test_the_top_of_a_sheet_is_as_good_as_a_shorter_sheet(cli, sheet):
+    tell(cli, labelled(sheet(50))[:20])
+    cli("judge", "replies.json", "--labels", "twin.db")
+    cli("ask", "twin.db", "--sheet", "twin.csv", "--count", 20)
+    save("twin.csv", labelled(load("twin.csv")))
+    cli("tell", "twin.db", "--sheet", "twin.csv")
+    half, whole = (Study.open(name).result() for name in ("labels.db", "twin.db"))
+    assert half.width == pytest.approx(whole.width, abs=0.02)
 
 
 def test_a_label_counts_once_and_changes_only_on_request(cli, sheet):
@@ -276,6 +286,20 @@ def test_a_score_is_corrected_by_labels_of_its_own_replies(cli):
     assert "open_rows" in [check["name"] for check in skipping["checks"]]
     for trial in Study.open("labels.db").records:  # a simple random sample
         assert trial.trial.private["draw_chance"] == pytest.approx(1 / (250 - trial.trial.id))
+
+
+def test_each_label_counts_by_its_reply_s_part_of_the_score(cli):
+    """The judge passes all. It errs on the 10 replies that are half of the index, and no other."""
+    items = [{"task_id": n, "set": "small" if n < 10 else "large"} for n in range(60)]
+    for name, flipped in (("judged.db", None), ("other.db", 59)):
+        with score_study(items, journal=name, by="set") as study:
+            while trial := study.ask():
+                n = int(trial.item.id)
+                study.tell(trial, Outcome(score=n != flipped, reply=str(n >= 10)))
+    found = corrected(cli)
+    assert found["corrected"]["value"] == pytest.approx(0.5)
+    assert "other_replies" not in [check["name"] for check in found["checks"]]
+    assert "not of this study's" in cli("judge", "labels.db", "--study", "other.db").out
 
 
 @pytest.mark.slow

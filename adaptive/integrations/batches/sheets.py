@@ -1,7 +1,8 @@
 """The sheet on which a person labels a study's open trials, and reading it back.
 
 A row is known only by its `id`, a code that no spreadsheet takes for a number and that no other
-study has. The rows are in the order of those codes, since that of the draws can follow a verdict.
+study has. The rows are in blocks of successive draws, so the top of a sheet is a sample of its own.
+Within a block they are shuffled, since the order of the draws can follow a verdict.
 """
 
 import math
@@ -14,10 +15,10 @@ from typing import NamedTuple
 from adaptive.core.errors import InputError
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Outcome, Trial
-from adaptive.readers import SourceTable
+from adaptive.readers import SourceTable, read_table
 from adaptive.readers.about import content_hash
 from adaptive.readers.cells import is_empty
-from adaptive.readers.replies import TEXTS, read_replies
+from adaptive.readers.replies import TEXTS
 from adaptive.readers.table import key
 from adaptive.report.export import as_csv, as_xlsx
 from adaptive.report.output import Format, Output
@@ -26,6 +27,7 @@ from adaptive.report.wording import NOT_IN_XML
 from adaptive.study.study import Study
 
 _CELL = 16_000  # characters: a spreadsheet's cell holds 32,767, and counts an emoji as two
+_BLOCK = 10  # rows
 _WIDTHS = {"id": 16, "label": 8, "item": 14, "reference": 30}  # of columns; the others are wide
 _OWN = re.compile(rf"id|label|item|({'|'.join(TEXTS)})( \d+)?")
 # What a spreadsheet would show as another text, such as 007, 1e5, 1/2 or May 5. 42 stays as it is.
@@ -52,7 +54,7 @@ def sheet_output(path: Path) -> Output:
 
 
 def _is_blank(path: Path) -> bool:
-    table = read_replies(path, ("id", "label"))
+    table = read_table(path, expect=("id", "label"))
     written = [name for name in table.names if name == "label" or not _OWN.fullmatch(name)]
     if table.notes or not all(is_empty(cell) for name in written for cell in table.values(name)):
         raise InputError(
@@ -87,6 +89,8 @@ def _cells(study: Study, trial: Trial) -> Iterator[tuple[str, str]]:
 
 def write_sheet(study: Study, output: Output) -> None:
     """A row for each trial that has not been told."""
+    trials = sorted((trial for trial, _ in study.unfinished), key=lambda trial: trial.id)
+    block = {trial.id: place // _BLOCK for place, trial in enumerate(trials)}
     rows = [
         {
             "id": _code(study, trial),
@@ -94,12 +98,12 @@ def write_sheet(study: Study, output: Output) -> None:
             "item": trial.item.id,
             **dict(_cells(study, trial)),
         }
-        for trial, _ in study.unfinished
+        for trial in sorted(trials, key=lambda trial: (block[trial.id], _code(study, trial)))
         if trial.item
     ]
     order = ["id", "label", "item", *TEXTS]
     names = sorted({n: None for row in rows for n in row}, key=lambda n: order.index(n.split()[0]))
-    rows = [{n: row.get(n, "") for n in names} for row in sorted(rows, key=lambda row: row["id"])]
+    rows = [{n: row.get(n, "") for n in names} for row in rows]
     if output.path.suffix.lower() == ".xlsx":
         output.write(as_xlsx(rows, [_WIDTHS.get(name, 70) for name in names]))
     else:  # without the mark, Excel reads the file in the system's own encoding
@@ -114,7 +118,7 @@ def read_sheet(study: Study, path: Path, reading: Reading, cost: float | None) -
     """The labels of a sheet, each of which had this `cost`. One that fits no trial refuses all."""
     if reading.missing_as_failure:
         raise InputError("a row with no label stays open: leave out --missing-as-failure")
-    table = read_replies(path, ("id", "label"), reading)
+    table = read_table(reading.of(path), expect=("id", "label"))
     every = [*(trial for trial, _ in study.unfinished), *(each.trial for each in study.records)]
     known = {_code(study, trial): trial for trial in every}
     trials = [known.get(code.lower()) for code in table.text("id", optional=True)]

@@ -34,6 +34,7 @@ from adaptive.evidence.base import Evidence
 from adaptive.evidence.sources import read_source
 from adaptive.evidence.tables import Scale, both_ways, positions
 from adaptive.kinds.abilities import prediction
+from adaptive.kinds.judge.double_sampling import double_sampled, reply_weights
 from adaptive.kinds.judge.labels import CHECKED
 from adaptive.kinds.judge.shared import shared_errors, shared_errors_check
 from adaptive.kinds.judge.surface import CorrectedSurface, correct_surface
@@ -49,6 +50,12 @@ from adaptive.subjects.judge import describe_judge
 # Crossings are bracketed on this many points of the axis, then found exactly.
 _GRID = 49
 _ANY_SCORE = ThresholdInterval(None, 0.0, 1.0)
+_OTHER_REPLIES = Check(
+    name="other_replies",
+    ok=False,
+    message="The labels are not of this study's own random draws, so the correction holds only if "
+    "the judge errs on a full run as it does on the labelled replies.",
+)
 
 
 class ErrorRate(Frozen):
@@ -125,7 +132,8 @@ def check_judge(
     """
     tail = tail_probability(confidence)
     labels = Study.find(reference)
-    if labels and (sampled := judge_of(labels)):
+    sampled = judge_of(labels) if labels else None
+    if labels and sampled:
         cases, unknown = labelled_verdicts(labels, sampled), _open_rows
         identities: tuple[Identity, ...] = (labels.identity,)
     else:
@@ -168,26 +176,29 @@ def check_judge(
         scale=scale,
         notes=tuple(notes),
     )
+    checks, runs = _checks(found, informative, tail), len(cases[-1].table)
     if study is not None:
-        surface = None
+        surface, weights = None, reply_weights(labels, study) if labels and sampled else {}
         if isinstance(study.measure, SurfaceMeasure):
             line, surface = hull(*(correct_surface(study, c, confidence, named) for c in cases))
             judged, corrected = (line.judged, line.corrected) if line else (None, None)
         elif along is None:
             own, fits = study.own_estimate(confidence), zip(passes, fails, strict=True)
             judged = ThresholdInterval(own.value, own.low, own.high)
-            corrected = hull(
-                *(_true_score(judged, a.overall.rate, b.overall.rate) for a, b in fits)
-            )
+            if weights:
+                each = [double_sampled(judged, case, weights, tail) for case in cases]
+            else:
+                each = [_true_score(judged, a.overall.rate, b.overall.rate) for a, b in fits]
+                checks = (*checks, _OTHER_REPLIES) if sampled else checks
+            corrected = hull(*each)
         else:
             fits = zip(passes, fails, strict=True)
             judged, corrected = hull(*(_correct(study, a.at, b.at, confidence) for a, b in fits))
-        if not informative:
+        if not (informative or weights):
             corrected, surface = judged and (UNLOCATED if along else _ANY_SCORE), None
         both = {"judged": judged, "corrected": corrected, "surface": surface}
         about = {"trials": study.result().trials, "quantity": "threshold" if along else "score"}
         found = found.model_copy(update=about | both)
-    checks, runs = _checks(found, informative, tail), len(cases[-1].table)
     if errors := runs - len(table):
         checks = (*checks, unknown(errors, runs))
     return found.model_copy(update={"checks": checks})

@@ -12,19 +12,19 @@ from adaptive.core.errors import InputError
 from adaptive.core.identity import Identity
 from adaptive.core.limits import MAX_POOL_ITEMS
 from adaptive.core.pool import Item, Pool
-from adaptive.core.reading import Reading
+from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.redaction import redact
 from adaptive.core.stop import Stop
 from adaptive.core.trial import storable
 from adaptive.evidence.tables import Where
 from adaptive.pools.settings import Judged
 from adaptive.pools.tables import read_predictors
-from adaptive.readers import SourceTable
+from adaptive.readers import SourceTable, read_table
 from adaptive.readers.about import agent_column, content_hash, studies
 from adaptive.readers.cells import is_empty
 from adaptive.readers.files import check_limit
 from adaptive.readers.journals import study_table
-from adaptive.readers.replies import TEXTS, read_logged_replies, read_replies
+from adaptive.readers.replies import TEXTS, read_logged_replies
 from adaptive.readers.roles import ROLES
 from adaptive.readers.rows import rows_where
 from adaptive.readers.runs import item_column, runs_of
@@ -36,16 +36,16 @@ _VERDICTS = ("verdict", "judge", *ROLES["score"])
 
 
 def label_study(
-    source: Path,
-    journal: Path,
+    source: Path | Study,
+    journal: Path | None,
     stop: Stop,
     *,
-    reading: Reading,
-    verdict: str | None,
-    shown: Mapping[str, str],
-    predictors: Sequence[str],
-    axis: str | None,
-    where: Where,
+    reading: Reading = PLAIN,
+    verdict: str | None = None,
+    shown: Mapping[str, str] | None = None,
+    predictors: Sequence[str] = (),
+    axis: str | None = None,
+    where: Where = None,
     seed: int,
 ) -> Study:
     """Start or resume the labels of the replies in a log, a table or a judged study's journal.
@@ -56,7 +56,7 @@ def label_study(
     """
     judged = Study.find(source)
     table, verdict = _replies(judged or source, reading, verdict, where)
-    table = table.renamed(shown)
+    table = table.renamed(shown or {})
     chosen = bool(judged) or any(study and study.is_selective for study in studies(table))
     if chosen and predictors:
         raise InputError(f"a study chose the replies of {source}, so they take no --predictors")
@@ -99,7 +99,7 @@ def label_study(
     }
     agent, judge = agent_column(table), judged and judged.identity.scorer.get("judge")
     identity = Identity(
-        name=table.text(agent)[0] if agent else source.stem,
+        name=table.text(agent)[0] if agent else Path(table.name).stem,
         scorer={CHECKED: judge} if judge else {},
     )
     table.log_notes()
@@ -121,7 +121,7 @@ def _replies(
         table = replace(logged, reading=reading)
     else:
         expect = [*filter(None, [verdict]), *_VERDICTS, *TEXTS["prompt"], *TEXTS["reply"]]
-        table, usual = read_replies(source, expect, reading), _VERDICTS
+        table, usual = read_table(reading.of(source), expect=expect), _VERDICTS
     table = rows_where(table, where)
     check_limit(table.name, len(table), MAX_POOL_ITEMS, "replies")
     if not (verdict := table.require(verdict) if verdict else table.find(*usual)):

@@ -306,6 +306,14 @@ class ScoreMeasure(PoolMeasure):
         means = sums / np.where(masses > 0, masses, 1)
         return np.asarray((parts * means).sum(axis=1) / parts.sum(axis=1), float)
 
+    def run_weights(self) -> dict[str, float]:
+        outlook, items = self._outlook(), self._pool.items
+        if not outlook.sample.weight.any() and outlook.left[self.weights > 0].any():
+            return {}  # a model chose the runs
+        each = design_based.run_weights(outlook, self.weights, self._state.strata)
+        sums, counts = np.bincount(outlook.sample.item, each), np.bincount(outlook.sample.item)
+        return {items[n].id: float(sums[n] / counts[n]) for n in np.flatnonzero(counts)}
+
     def group_estimates(self, stop: Stop) -> dict[str, Interval[float]]:
         names, codes = self._prior.groups
         return {

@@ -162,6 +162,18 @@ def steps(outlook: Outlook, weights: Array, score: Array, strata: Indices | None
     return np.asarray(predicted + _before(strata[item], change) + correction, float)
 
 
+def run_weights(outlook: Outlook, weights: Array, strata: Indices | None = None) -> Array:
+    """The part of the sum that each run stands for: its score's factor, with no predictions."""
+    strata = np.zeros(len(weights), np.intp) if strata is None else strata
+    sample, item = outlook.sample, outlook.sample.item
+    own, left = strata[item], outlook.runs[item] - _before(item, np.ones(len(item)))
+    total = np.bincount(own, sample.weight)[own]
+    step = sample.weight / np.where(total, total, 1)
+    factor = step * left / sample.chance + 1 - step - _before(own, step)
+    is_open = np.bincount(strata, outlook.left * (weights != 0))[own] > 0
+    return np.asarray(weights[item] / outlook.runs[item] * np.where(is_open, factor, 1), float)
+
+
 class Terms(NamedTuple):
     """What a draw fixes of its step, which is the scores drawn before + `base` + `reach` × score.
 

@@ -5,7 +5,8 @@ from functools import cache, partial
 import numpy as np
 from scipy.special import expit
 
-from adaptive import Stop, score_study
+from adaptive import Outcome, Stop, score_study
+from adaptive.kinds.judge.labels import label_study
 from adaptive.study.copies import copy_of
 from adaptive.validity import check_judge
 from benchmarks.audit.conditions import BUDGET, WIDTH
@@ -61,18 +62,33 @@ def labelled(cases, quantity, skips, condition, seed):
     return judged([claims[quantity]], result.trials)
 
 
-def corrected(condition, seed):
-    """A judged score study, and a simple random sample of its own replies as the reference set."""
-    rng = np.random.default_rng(seed)
+def easier(rng):
+    """400 items, of which 120 are run. The judge passes more of the easier failures."""
     odds = np.repeat(rng.normal(0, 1.5, 10), 40)
     right = rng.random(400) < expit(odds)
     passed = rng.random(400) < np.where(right, 0.95, 0.4 * expit(odds))
+    return right, passed, {"stop": Stop(max_trials=120)}
+
+
+def favoured(rng):
+    """The judge errs only on one family, which has a tenth of the items and is cheap to run."""
+    cheap = np.arange(400) < 40
+    right = rng.random(400) < np.where(cheap, 0.1, 0.7)
+    costs = {"task_id": list(range(400)), "cost": np.where(cheap, 0.01, 1).tolist()}
+    return right, right | cheap, {"items": costs, "stop": Stop(max_cost=80)}
+
+
+def corrected(case, condition, seed):
+    """A judged score study, and labels of 80 of its own replies."""
+    right, passed, options = case(np.random.default_rng(seed))
     items = [{"task_id": n, "task_family": n // 40} for n in range(400)]
-    study = score_study(items, stop=Stop(max_trials=120), seed=seed)
-    condition.run(study, lambda trial: bool(passed[int(trial.item.id)]))
-    rows = rng.choice([int(each.trial.item.id) for each in study.records], 80, replace=False)
-    known = {"truth": right[rows].tolist(), "verdict": passed[rows].tolist()}
-    return judged([claim(check_judge(known, study=study).corrected, right.mean())], 80)
+    study = score_study(**{"items": items} | options, seed=seed)
+    while trial := study.ask():
+        verdict = float(passed[int(trial.item.id)])
+        study.tell(trial, Outcome(score=verdict, cost=trial.item.cost, reply="a reply"))
+    labels = label_study(study, None, Stop(max_trials=80), seed=seed)
+    condition.run(labels, lambda trial: bool(right[int(trial.item.id)]))
+    return judged([claim(check_judge(labels, study=study).corrected, right.mean())], 80)
 
 
 def rows(subject, cases, condition, quantities=("false passes", "false fails"), skips=0.0):
@@ -91,5 +107,8 @@ ROWS = [
         ("the true rate", "false passes"),
         skips=1 / 3,
     ),
-    Row("a score whose judge passes more of the easier failures", BUDGET, corrected),
+    Row(
+        "a score whose judge passes more of the easier failures", BUDGET, partial(corrected, easier)
+    ),
+    Row("a score whose judge errs on the favoured items", BUDGET, partial(corrected, favoured)),
 ]
