@@ -65,7 +65,7 @@ SETTINGS = {
     "all the cases in two other families": (moved, 1000),
     "MSTS, with a history": (lambda: msts(True, False), 80),
     "MSTS, with judges": (lambda: msts(False, True), 80),
-    "MSTS, with both": (lambda: msts(True, True), 80),
+    "MSTS, with a history and judges": (lambda: msts(True, True), 80),
 }
 
 
