@@ -4,14 +4,16 @@ from functools import partial
 
 from benchmarks.audit.conditions import COSTS, WIDTH
 from benchmarks.audit.rows import Row, claim, judged
-from benchmarks.score.index import cases
+from benchmarks.score.index import SHARES, cases
+
+SUITE = "openhands-index"
 
 
-def agents(focus, condition, seed):
+def agents(focus, condition, seed, interval="design"):
     """A budget is a tenth of the agent's dollars. The index and each benchmark make a claim."""
-    case = cases()[seed % len(cases())]
-    study = case.study(condition.stop(0.45, case.budget), seed, "design", focus)
-    result = condition.run(study, case.answer).result()
+    case = cases(SUITE)[seed % len(cases(SUITE))]
+    stop = condition.stop(0.45, SHARES[SUITE] * case.costs.sum())
+    result = condition.run(case.study(stop, seed, interval, focus), case.answer).result()
     each = map(claim, result.summary.groups, case.truths)
     return judged([claim(result, case.truths.mean()), *each], result.trials)
 
