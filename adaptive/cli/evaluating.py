@@ -25,7 +25,7 @@ from adaptive.cli.gating import (
 from adaptive.core.reading import PLAIN, Reading
 
 if TYPE_CHECKING:
-    from adaptive.core.result import Result
+    from adaptive.study.study import Study
 
 
 Cost = Literal["tokens", "dollars", "seconds"]
@@ -191,7 +191,7 @@ def measure(
             done: Evaluation = evaluate(arguments, request, note)
     except UsageError as error:
         raise typer.BadParameter(str(error)) from None
-    saved, sentence = _saved(done.study.result(), done.full_run, cost)
+    saved, sentence = _saved(done.study, done.full_run, cost)
     more = {"log": done.logs[0], "logs": done.logs, "cost_unit": cost, "saved": saved}
     if baseline or markdown:
         found, changes = gate_answer({"": done.study}, markdown)
@@ -260,18 +260,19 @@ def _quitting_on_signals() -> Iterator[None]:
             raise KeyboardInterrupt
 
 
-def _saved(result: "Result", full_run: int, unit: str) -> tuple[dict[str, Any], str]:
+def _saved(study: "Study", full_run: int, unit: str) -> tuple[dict[str, Any], str]:
     """What a full run would have added. Its cost is the kind's forecast, or else pro rata."""
     from adaptive.core.units import money
+    from adaptive.pools.state import RETRY
 
-    ran = result.trials + result.errors
-    left = max(full_run - ran, 0)
+    result = study.result()
+    ran = min(sum(RETRY not in each.trial.private for each in study.records), full_run)
+    left = full_run - ran
     cost = left * result.cost / ran if result.cost and ran else None
     basis = ", if the others cost as much as these"
     if cost and (forecast := getattr(result.summary, "full_cost", None)):
         cost, basis = max(forecast - result.cost, 0), ""
     saved = {"full_run": full_run, "samples": left, "share": left / full_run, "cost": cost}
-    ran = min(ran, full_run)  # an error's retry is no further sample
     sentence = f"Ran {ran:,} of {full_run:,} samples, which saved {left / full_run:.0%} of them"
     if cost:
         sentence += f": about {money(unit)(cost, 2)}{basis}"

@@ -46,12 +46,12 @@ def study_view(study: Study, result: Result) -> View:
             text = f"No pick is sure yet. The cheapest that may do is {summary.best}"
         sure = f": it is {within} with a probability of at least {chance}"
         text += f"{sure}." if summary.probability >= 0.01 else "."
-    if broken := [each.name for each in summary.candidates if each.errors and not each.trials]:
-        text += f" Every trial of {', '.join(broken)} ended in an error."
     score = (
         f"Its score is {found.amount} ({share(result.confidence)} interval {found.span}). The "
         f"study took {result.trials:,} of the full runs' {count(summary.full_trials, 'trial')}."
     )
+    if broken := [each.name for each in summary.candidates if each.errors and not each.trials]:
+        score += f" Every trial of {', '.join(broken)} ended in an error."
     cheaper = summary.cheapest not in (None, summary.best)
     return View(
         sentence=sentences(
