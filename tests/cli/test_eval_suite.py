@@ -1,5 +1,7 @@
 """`adaptive eval` on several task files, through the real Inspect."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -72,6 +74,19 @@ def test_a_task_is_added_to_a_finished_suite_and_only_it_is_paid_for(run):
     assert run(*more, tasks=(*TASKS, "c.py")).json["value"] == grown["value"]
     assert run("--max-trials", 11, tasks=(*TASKS, "c.py")).json["journal"] == grown["journal"]
     assert len(samples_run()) == 11
+
+
+@pytest.mark.slow
+def test_a_sample_that_a_killed_suite_logged_counts_in_the_larger_one(run):
+    kill = "import os, adaptive; adaptive.Study.tell = lambda *_: os._exit(9)"
+    code = f"{kill}; from adaptive.cli.main import main; main()"
+    options = [*QUIET[:4], "--log-buffer", 1, "--max-samples", 1]
+    command = ["eval", *TASKS, "--model", "mockllm/3", *map(str, options)]
+    assert subprocess.run([sys.executable, "-c", code, *command], timeout=300).returncode == 9
+    write("c.py", "c", 6)
+    assert run("--weight", "d=2", tasks=(*TASKS, "c.py")).code == 1
+    assert len(list(Path("logs").glob("*.db"))) == 1  # a refused command leaves no copy
+    assert "recovered 1 of" in run("--max-trials", 3, tasks=(*TASKS, "c.py")).err
 
 
 SECOND = """

@@ -31,6 +31,7 @@ class Plan:
 
     def __init__(self, parts: Sequence[Part], note: Callable[[str], None]) -> None:
         self._parts, self._request, self._note = parts, parts[0].request, note
+        self.origin: Path | None = None  # the journal that this run's starts as a copy of
         # Candidates share their items.
         self._benchmarks = parts[:1] if self._request.candidates else parts
         self.full_run = sum(part.runs * len(part.contents) for part in parts)
@@ -76,15 +77,16 @@ class Plan:
         if found := next(filter(Path.exists, own), None):
             return found
         smaller = (path for parts in journals.subsets(self._parts) for path in paths(parts))
-        if earlier := next(filter(Path.exists, smaller), None):
-            self._note(f"note: going on from a copy of {earlier}")
-            journals.copy(earlier, own[-1])
+        self.origin = next(filter(Path.exists, smaller), None)
         return own[-1]
 
     def open(self, journal: Path, checksums: Checksums) -> Study:
         """Start the study, or resume it."""
         check_apart(self._request.options.get("baseline"), journal)
-        study = self._study(journals.run_uuids(journal))
+        study = self._study(journals.run_uuids(self.origin or journal))
+        if self.origin:
+            self._note(f"note: going on from a copy of {self.origin}")
+            journals.copy(self.origin, journal)
         study.revise(Identity(), checksums, None)
         journal.parent.mkdir(parents=True, exist_ok=True)
         if done := len(with_journal(study, journal).records):

@@ -111,18 +111,20 @@ class _Source(TaskSource):
         )
         self.dispatcher, self.size = Dispatcher(study, options), plan.full_run
         samples = ShuffledSamples(study, [each for part in tasks for each in part.pooled], sums)
-        return [self._fed(part, self.dispatcher, samples, journal) for part in parts]
+        return [self._fed(part, self.dispatcher, samples, plan.origin or journal) for part in parts]
 
     def _fed(
-        self, part: TaskPart, dispatcher: Dispatcher, samples: ShuffledSamples, journal: Path
+        self, part: TaskPart, dispatcher: Dispatcher, samples: ShuffledSamples, earlier: Path
     ) -> Task:
+        """`earlier` is the journal that a killed eval would have written to."""
         request, study, rule = self._request, dispatcher.study, part.rule
         own_ids = {name: sample.id for name, sample in zip(part.ids, part.samples, strict=True)}
         feed = Feed(part.task, dispatcher, samples, rule, part.name, own_ids)
-        self._names[mark := mark_of(journal, part.name)] = part.name
+        assert study.journal
+        self._names[mark_of(study.journal, part.name)] = part.name
         if study.unfinished:
             since = min(at for _, at in study.unfinished)
-            logged = logged_samples(self._given["log_dir"], mark, since)
+            logged = logged_samples(self._given["log_dir"], mark_of(earlier, part.name), since)
             keys = [(str(sample.id), content_of(sample)) for sample in logged]
             ids = part.history().present_ids(keys)
             named = ((ids[k], sample) for k, sample in zip(keys, logged, strict=True) if k in ids)

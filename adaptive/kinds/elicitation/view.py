@@ -115,7 +115,7 @@ def _search(found: Elicited) -> Iterator[Table]:
         + _shortened(len(ranked)),
     )
     tasks = [
-        (t.task, t.winner if t.elicited else f"not elicited within {t.trials:,} trials", t.trials)
+        (t.task, t.winner if t.elicited else "not elicited" if t.trials else "not tried", t.trials)
         for t in found.tasks[:_ROWS]
     ]
     yield Table(["Task", "Best elicitation", "Trials"], tasks, _shortened(len(found.tasks)).strip())

@@ -27,6 +27,8 @@ def study_view(study: Study, result: Result) -> View:
     assert isinstance(summary, ScoreSummary)
     name = "index" if summary.groups else "true rate" if summary.judge else "score"
     text = f"The {name} is {PERCENT(summary.score.value)}"
+    if summary.groups:
+        found = found._replace(name="Index")
     if result.width:
         text += f" ({share(result.confidence)} {summary.interval}-based interval {found.span})"
     if judge := summary.judge:

@@ -39,23 +39,22 @@ def study_view(study: Study, result: Result) -> View:
     best = "the best" if summary.better == "higher" else "the lowest"
     within = f"within {summary.margin * 100:g} points of {best}" if summary.margin else best
     chance = _at_least(summary.probability)
-    text = f"The pick is {summary.best}: it is {within} with a probability of at least {chance}."
-    if summary.probability < result.confidence:
-        text = f"No pick is sure yet. The likeliest is {summary.best}"
-        if summary.prefer == "cheapest":
-            text = f"No pick is sure yet. The cheapest that may do is {summary.best}"
-        sure = f": it is {within} with a probability of at least {chance}"
-        text += f"{sure}." if summary.probability >= 0.01 else "."
+    text = f"{_pick_is(summary, result.confidence)} {summary.best}"
+    if summary.probability >= 0.01:
+        text += f": it is {within} with a probability of at least {chance}"
+    interval = f" ({share(result.confidence)} interval {found.span})" if result.width else ""
     score = (
-        f"Its score is {found.amount} ({share(result.confidence)} interval {found.span}). The "
-        f"study took {result.trials:,} of the full runs' {count(summary.full_trials, 'trial')}."
+        f"Its score is {found.amount}{interval}. The study took {result.trials:,} of the full "
+        f"runs' {count(summary.full_trials, 'trial')}."
     )
     if broken := [each.name for each in summary.candidates if each.errors and not each.trials]:
         score += f" Every trial of {', '.join(broken)} ended in an error."
     cheaper = summary.cheapest not in (None, summary.best)
     return View(
         sentence=sentences(
-            text, score, f"{summary.cheapest} costs less, and is also {within}." if cheaper else ""
+            f"{text}.",
+            score,
+            f"{summary.cheapest} costs less, and is also {within}." if cheaper else "",
         ),
         headline=found,
         whose=clipped_name(summary.best or "", NAME),
@@ -75,6 +74,13 @@ def study_view(study: Study, result: Result) -> View:
             *summary.notes,
         ],
     )
+
+
+def _pick_is(summary: SelectionSummary, confidence: float) -> str:
+    by_cost = summary.prefer == "cheapest" and summary.full_cost is not None
+    if summary.probability >= confidence:
+        return "The cheapest that will do is" if by_cost else "The pick is"
+    return f"No pick is sure yet. The {'cheapest that may do' if by_cost else 'likeliest'} is"
 
 
 def _at_least(probability: float) -> str:
