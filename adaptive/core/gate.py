@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -14,6 +14,11 @@ from adaptive.core.interval import Interval
 
 Better = Literal["higher", "lower"]
 Verdict = Literal["pass", "regression", "undecided"]
+
+
+def check_better(better: object) -> None:
+    if better not in (None, *get_args(Better)):
+        raise InputError(f'better is "higher" or "lower", not {better!r:.80}')
 
 
 class Baseline(Interval[float]):

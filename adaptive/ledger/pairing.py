@@ -6,17 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from adaptive.core.frozen import Context
 from adaptive.core.gate import Baseline
 from adaptive.core.pool import Pool
 from adaptive.core.trial import Trial
-from adaptive.stats.arrays import Array
+from adaptive.stats.arrays import Array, Indices, Mask, earlier_sums
 from adaptive.stats.betting import Steps
 from adaptive.stats.paired import Pairs
-
-Indices = NDArray[np.intp]
 
 CHANCE = "draw_chance"  # in a trial's private record: the chance that its item had
 _REACH = "draw_reach"  # and the greatest ratio of an item's weight to its chance in that draw
@@ -155,11 +152,11 @@ class Pairing:
             item.astype(np.intp), turn.astype(np.intp), tilt, np.array(self._scores[:count])
         )
 
-    def retry(self, available: NDArray[np.bool_]) -> int | None:
+    def retry(self, available: Mask) -> int | None:
         """An item whose run ended in an error, and may be asked again."""
         return next((item for item, runs in self._failed.items() if runs and available[item]), None)
 
-    def next_repeat(self, available: NDArray[np.bool_]) -> tuple[int, Context] | None:
+    def next_repeat(self, available: Mask) -> tuple[int, Context] | None:
         """The next of the baseline's runs to repeat, and the record of its draw.
 
         The baseline's draws did not depend on this subject, so they are a random sample for it too.
@@ -269,7 +266,4 @@ class Pairing:
 
 def _turns(item: Indices) -> Indices:
     """For each entry, the number of earlier entries with the same item."""
-    order = np.argsort(item, kind="stable")
-    turns = np.empty(len(item), np.intp)
-    turns[order] = np.arange(len(item)) - np.searchsorted(item[order], item[order])
-    return turns
+    return earlier_sums(item, np.ones(len(item))).astype(np.intp)

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import Any
 
 from adaptive.core.errors import InputError
-from adaptive.core.gate import Better, in_history
+from adaptive.core.gate import Better, check_better, in_history
 from adaptive.core.identity import Identity
 from adaptive.core.pool import Pool
 from adaptive.core.stop import Stop
@@ -68,8 +68,7 @@ def score_study(
     `runs` is how often a full run tries each item: by default the `runs` column, else once.
     With `cost_aware`, cheap items are favoured. `columns` gives the tables' own column names.
     """
-    if better not in (None, *get_args(Better)):
-        raise InputError(f'better is "higher" or "lower", not {better!r:.80}')
+    check_better(better)
     if judge is not None:
         if interval != "design":
             raise InputError('a judge\'s errors need random draws: leave out interval="model"')

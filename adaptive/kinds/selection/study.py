@@ -9,7 +9,7 @@ from typing import get_args
 
 from adaptive.core.axis import Axis
 from adaptive.core.errors import InputError, suggest
-from adaptive.core.gate import Better
+from adaptive.core.gate import Better, check_better
 from adaptive.core.identity import Identity
 from adaptive.core.limits import MAX_CANDIDATES
 from adaptive.core.pool import Pool
@@ -34,7 +34,7 @@ def selection_study(
     journal: str | os.PathLike[str] | None = None,
     *,
     prefer: Preference = "best",
-    better: Better = "higher",
+    better: Better | None = None,
     predictors: Sequence[str] = (),
     weight: str | None = None,
     by: str | None = None,
@@ -56,8 +56,7 @@ def selection_study(
         raise InputError(f"margin is in score, such as 0.02 for 2 points; it is {margin!r:.80}")
     if prefer not in (known := get_args(Preference)):
         raise InputError(f"there is no preference {prefer!r}: {suggest(str(prefer), known)}")
-    if better not in get_args(Better):
-        raise InputError(f'better is "higher" or "lower", not {better!r:.80}')
+    check_better(better)
     read = read_benchmark(
         items,
         history,
@@ -76,7 +75,9 @@ def selection_study(
         seed=seed,
         journal=journal,
         pool=Pool(items=shared),
-        target=Selection(**dict(read.settings), margin=margin, prefer=prefer, better=better),
+        target=Selection(
+            **dict(read.settings), margin=margin, prefer=prefer, better=better or "higher"
+        ),
         cost_aware=cost_aware,
         identity=identity,
     )

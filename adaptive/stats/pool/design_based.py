@@ -23,7 +23,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import ndtr
 
 from adaptive.core.interval import Interval
-from adaptive.stats.arrays import Array, Indices, Mask
+from adaptive.stats.arrays import Array, Indices, Mask, earlier_sums
 from adaptive.stats.pool.sample import Outlook
 from adaptive.stats.pool.sampler import Draw
 
@@ -151,7 +151,7 @@ def steps(outlook: Outlook, weights: Array, score: Array, strata: Indices | None
     sample, (forecast, strength) = outlook.sample, outlook.fit
     item = sample.item
     share = weights[item] / outlook.runs[item]
-    earlier, earned = _before(item, np.ones(len(item))), _before(item, score)
+    earlier, earned = earlier_sums(item, np.ones(len(item))), earlier_sums(item, score)
     prior = strength * forecast.mean[item]
     p = (prior + earned) / (strength + earlier)
     after = (prior + earned + score) / (strength + earlier + 1)
@@ -159,17 +159,17 @@ def steps(outlook: Outlook, weights: Array, score: Array, strata: Indices | None
     change = share * (score + (left - 1) * after - left * p)
     correction = share * left * (score - p) / sample.chance
     predicted = np.bincount(strata, weights * forecast.mean)[strata[item]]
-    return np.asarray(predicted + _before(strata[item], change) + correction, float)
+    return np.asarray(predicted + earlier_sums(strata[item], change) + correction, float)
 
 
 def run_weights(outlook: Outlook, weights: Array, strata: Indices | None = None) -> Array:
     """The part of the sum that each run stands for: its score's factor, with no predictions."""
     strata = np.zeros(len(weights), np.intp) if strata is None else strata
     sample, item = outlook.sample, outlook.sample.item
-    own, left = strata[item], outlook.runs[item] - _before(item, np.ones(len(item)))
+    own, left = strata[item], outlook.runs[item] - earlier_sums(item, np.ones(len(item)))
     total = np.bincount(own, sample.weight)[own]
     step = sample.weight / np.where(total, total, 1)
-    factor = step * left / sample.chance + 1 - step - _before(own, step)
+    factor = step * left / sample.chance + 1 - step - earlier_sums(own, step)
     is_open = np.bincount(strata, outlook.left * (weights != 0))[own] > 0
     return np.asarray(weights[item] / outlook.runs[item] * np.where(is_open, factor, 1), float)
 
@@ -194,12 +194,3 @@ def terms(outlook: Outlook, weights: Array, draw: Draw) -> Terms:
     own = float(reach[draw.item])
     least, most = rest - float(np.max(reach * p)), rest + float(np.max(reach * (1 - p)))
     return Terms(rest - own * float(p[draw.item]), own, least, most)
-
-
-def _before(item: Indices, values: Array) -> Array:
-    """For each run, the sum of `values` over the earlier runs of its item."""
-    order = np.argsort(item, kind="stable")
-    running = np.cumsum(values[order]) - values[order]
-    sums = np.empty(len(item))
-    sums[order] = running - running[np.searchsorted(item[order], item[order])]
-    return sums
