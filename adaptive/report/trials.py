@@ -47,13 +47,19 @@ def links(outcome: Outcome) -> list[Link]:
     return sorted(found, key=lambda link: link.text != "transcript")
 
 
-def with_transcript(outcome: Outcome, url: str | None) -> Outcome:
-    """The outcome with a link in its data, unless it has its own."""
-    if url is None:
+def _transcript(outcome: Outcome) -> Link | str | None:
+    """A link, or else the place in words: a browser cannot open a harness's log."""
+    place = outcome.data.get("transcript") if isinstance(outcome.data, dict) else None
+    return next(iter(links(outcome)), clipped(place, CELL) if isinstance(place, str) else None)
+
+
+def with_transcript(outcome: Outcome, place: str | None) -> Outcome:
+    """The outcome with a link or a place in its data, unless it has its own."""
+    if place is None:
         return outcome
     data = {} if outcome.data is None else outcome.data
     kept = data if isinstance(data, dict) else {"value": data}
-    return outcome.model_copy(update={"data": {"transcript": url, **kept}})
+    return outcome.model_copy(update={"data": {"transcript": place, **kept}})
 
 
 def _question(prompt: object) -> str:
@@ -78,7 +84,7 @@ def trial_columns(
         ("Error", [o.error and clipped(o.error, limit) for o in outcomes]),
         ("Flag", [o.flag for o in outcomes]),
         ("Cost", [None if o.cost is None else cost(o.cost) for o in outcomes]),
-        ("Link", [next(iter(links(o)), None) for o in outcomes]),
+        ("Transcript", list(map(_transcript, outcomes))),
     ]
     return [(title, cells) for title, cells in columns if any(c is not None for c in cells)]
 

@@ -105,6 +105,9 @@ def test_a_threshold_resumes_and_every_log_has_the_estimate(run):
     assert answer["saved"]["samples"] == 27 - answer["trials"] == answer["saved"]["cost"] / 10
     assert headline(answer["log"]) == headline(again.json["log"]) == answer["value"]
     assert not read_eval_log(again.json["log"]).samples
+    places = {told.data["transcript"] for _, told, _ in Study.open(answer["journal"]).records[3:]}
+    name = Path(answer["log"]).name
+    assert places == {f"{name}, sample {each.id}, epoch {each.epoch}" for each in log.samples}
 
 
 def test_other_settings_get_their_own_journal_or_are_refused(run):

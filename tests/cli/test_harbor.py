@@ -88,6 +88,8 @@ def test_run_in_full_it_gives_harbors_own_mean(run):
     assert load_runs(done.json["log"]).is_selective is False
     records = Study.open(done.json["journal"]).records
     assert [told.flag for _, told, _ in records].count("timeout") == 2
+    jobs = Path(done.json["log"]).parent
+    assert all((jobs / told.data["transcript"] / "result.json").exists() for _, told, _ in records)
 
 
 def test_a_partial_job_has_no_headline_and_a_resume_pays_only_for_the_rest(run):

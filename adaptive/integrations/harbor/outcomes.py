@@ -98,6 +98,7 @@ def outcome_of(result: TrialResult, rule: Scale, unit: str) -> Outcome:
         seconds=_seconds(result),
         usage={"input": sent or 0, "output": received or 0},
         data={
+            "transcript": f"{result.config.trials_dir.name}/{result.trial_name}",
             "attempt": result.trial_name,
             "uuid": run.uuid,
             "item_hash": run.content,

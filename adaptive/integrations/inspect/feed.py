@@ -21,6 +21,7 @@ from adaptive.integrations.inspect.lifecycle import CURRENT, Eval, Key
 from adaptive.integrations.inspect.mean_check import MeanCheck
 from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.integrations.inspect.samples import FreshSamples, PoolSamples
+from adaptive.report.trials import with_transcript
 
 # Under --batch Inspect would take every sample at once, which leaves a study nothing to save. So a
 # batch has this many samples, or as many as have finished, which doubles the study with each.
@@ -96,7 +97,15 @@ class Feed(SampleSource):
     ) -> Outcome | None:
         """The trial's outcome, unless it has further epochs to come."""
         epochs = self._sets.get(trial.id)
-        return epochs.finish(epoch, outcome, sample) if epochs else outcome
+        whole = epochs.finish(epoch, outcome, sample) if epochs else outcome
+        if not (whole and sample):
+            return whole
+        place = (
+            self._eval and self._eval.log,
+            f"sample {sample.id}",
+            not epochs and f"epoch {epoch}",
+        )
+        return with_transcript(whole, ", ".join(part for part in place if part))
 
     def _salvage(self, trial: Trial, sample: EvalSample) -> bool:
         """Keep a logged sample that the study never heard of. Returns whether it ends its trial."""

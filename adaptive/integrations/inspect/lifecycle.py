@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from inspect_ai.hooks import (
@@ -20,6 +21,8 @@ from inspect_ai.hooks import (
 from inspect_ai.log import EvalSample, EvalSpec, read_eval_log_sample_async
 from inspect_ai.model import ModelUsage
 from inspect_ai.scorer import Metric, SampleScore, metric
+
+from adaptive.integrations.inspect import private
 
 Key = tuple[str, int]  # a sample's id and epoch
 
@@ -45,10 +48,11 @@ class Eval:
 
     `on_usage` is called after each call of a model, `on_retry` when a sample's attempt failed and
     another follows, and `on_end` however the eval ends. `attempts` holds each sample's latest,
-    until a source takes it.
+    until a source takes it. The name of its `log` is known once a sample has started.
     """
 
     start: TaskStart
+    log: str = ""
     on_usage: Callable[[Key, ModelUsage], None] | None = None
     on_retry: Callable[[Key], None] | None = None
     on_end: Callable[[], None] | None = None
@@ -74,6 +78,8 @@ class _Lifecycle(Hooks):
             key = str(data.summary.id), data.summary.epoch
             running.attempts[key] = attempt = EvalAttempt(key)
             _ATTEMPT.set(attempt)
+            if active := private.sample_active():
+                running.log = PurePath(active.log_location).name
 
     async def on_model_usage(self, data: ModelUsageData) -> None:
         if attempt := _ATTEMPT.get(None):
