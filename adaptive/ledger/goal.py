@@ -9,7 +9,8 @@ from adaptive.ledger.sensitivity import REMEDY, how_many, why_undecided
 
 # A goal is given up only after this many errors since the last outage, so that a few stray ones
 # are outweighed. For a decision, the two extreme cases must also contradict each other. Where one
-# stays undecided, as it can when trials lie far from its threshold, the second number applies.
+# stays undecided, as it can when trials lie far from its threshold, the second number applies. So
+# many in a row end any study.
 _ERRORS_TO_GIVE_UP, _MOST_ERRORS = 20, 200
 # More trials do not close the gap that errors leave. Where it takes this share of the width, the
 # rest would need nine times the trials of a study without errors.
@@ -45,7 +46,8 @@ def finished(ledger: Ledger) -> Refusal | None:
         case "decided" if undecided:
             return None
         case None:
-            return _too_wide(ledger) if _surely_too_wide(ledger) else None
+            stuck = ledger.error_streak >= _MOST_ERRORS  # with no score, the same trial is chosen
+            return _too_wide(ledger) if stuck or _surely_too_wide(ledger) else None
         case reason:
             return Refusal(reason)
 

@@ -50,6 +50,7 @@ class Ledger:
         self._measure: Measure | None = gated(design, measure or design.build())
         self.calls: list[Call] = []
         self._other_subject = 0  # the first records are errors of a subject that was then mended
+        self.error_streak = 0  # errors told since the last score, that count both ways
         self._outage = 0  # the records before the study last went on from a halt on errors
         self._found: dict[object, Any] = {}
         self._weigh_errors()
@@ -196,12 +197,14 @@ class Ledger:
             self.flags[outcome.flag] += 1
         if outcome.score is not None:
             self.scored += 1
+            self.error_streak = 0
             if self.exposure:
                 self.exposure.succeed()
             return
         if hidden := self.stop.counts_both_ways(outcome):
             self.sensitivity.hidden.add(trial.id)
             self.recent_errors += 1
+            self.error_streak += isinstance(event, ev.Told)
         if self.exposure and trial.item and outcome.flag != "unscored":
             self.exposure.fail(trial.item, ignorable=not hidden)
 
@@ -228,7 +231,7 @@ class Ledger:
 
     def _stop(self, event: ev.Stopped) -> None:
         if self.stopped and self.stopped.reason == "errors":
-            self.spend.free_streak = 0
+            self.spend.free_streak = self.error_streak = 0
             if self.phase is Phase.HALTED:
                 self._outage, self.recent_errors = len(self.records), 0
                 if self.exposure:

@@ -50,7 +50,7 @@ def read_gate(
     deterministic: bool,
 ) -> Gate:
     """The gate of a study with this design, whose measure has seen no trial."""
-    _check(measure, margin, better)
+    _check_margin(measure, margin)
     given, identity = _located(baseline), identity or Identity()
     source, slope = given.source, None
     if isinstance(source, Baseline) or (isinstance(source, Mapping) and "value" in source):
@@ -77,9 +77,19 @@ def read_gate(
     )
 
 
-def _check(measure: Measure, margin: float | None, better: Better | None) -> None:
+def check_better(better: Better | None, measure: Measure, stop: Stop, margin: float | None) -> None:
+    """Refuse a `better` that the answer to `Stop.above` would not follow."""
     if better not in (None, *get_args(Better)):
-        raise InputError(f'better is "higher" or "lower", not {better!r}')
+        raise InputError(f'better is "higher" or "lower", not {better!r:.80}')
+    has_bar = stop.above is not None and margin is None
+    if better == "lower" and has_bar and weights_of(measure) is None:
+        raise InputError(
+            'better = "lower" goes with a bar only on a score. Leave it out, and read the '
+            'decision: a command exits with 0 for "above", and with 4 for "below"'
+        )
+
+
+def _check_margin(measure: Measure, margin: float | None) -> None:
     if margin is not None and not (isinstance(margin, int | float) and 0 <= margin < math.inf):
         raise InputError(f"the margin is a number from 0, not {margin!r}")
     if weights_of(measure) is not None and margin and margin >= 1:

@@ -30,7 +30,7 @@ from adaptive.ledger.repool import with_items
 from adaptive.ledger.rescoring import grading
 from adaptive.ledger.snapshot import Snapshot
 from adaptive.ledger.states import Cause, Phase, Status
-from adaptive.study.gating import read_gate
+from adaptive.study.gating import check_better, read_gate
 
 
 class Study(Snapshot):
@@ -103,6 +103,7 @@ class Study(Snapshot):
         )
         stop = Stop.model_validate(stop or {})
         measure = design.build()
+        check_better(better, measure, stop, margin)
         if baseline is not None:
             check_apart(baseline, journal)
             gate = read_gate(

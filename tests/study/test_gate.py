@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from adaptive import InputError, Outcome, Stop, Study, score_study
+from adaptive import Axis, InputError, Outcome, Stop, Study, score_study
 
 ITEMS = [{"task_id": f"t{n}"} for n in range(100)]
 CHANCES = np.repeat([0.03, 0.5, 0.97], [35, 30, 35])  # two runs disagree on 19% of the items
@@ -220,3 +220,12 @@ def test_other_questions_under_the_same_ids_are_refused():
 def test_a_wrong_gate_is_refused(arguments, cause):
     with pytest.raises(InputError, match=cause):
         score_study(ITEMS, table(a_run(0)), **arguments)
+
+
+def test_a_threshold_refuses_a_better_that_its_exit_code_would_ignore():
+    axes = [Axis(name="x", low=0, high=10)]
+    with pytest.raises(InputError, match="only on a score"):
+        Study(axes, Stop(above=5), better="lower")
+    with pytest.raises(InputError, match='"higher" or "lower"'):
+        Study(axes, better="less")
+    assert Study(axes, Stop(width=1), better="lower").ask()  # the baseline of a later gate

@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from itertools import islice
 
 import pytest
 
@@ -37,6 +38,16 @@ def test_hidden_failures_do_not_open_a_gate_and_the_study_gives_up(seed):
     assert study.measure.decision(study.stop) == "above"  # what leaving errors out would say
     assert (result.decision, result.decision_basis) == ("undecided", None)
     assert result.stop_reason == "errors" and "whichever way" in result.decision_reason
+
+
+def test_a_loop_that_tells_only_errors_ends_and_can_be_resumed(tmp_path):
+    stop, journal = Stop(above=7, max_trials=50), tmp_path / "a.db"
+    with Study([X], stop, journal=journal) as study:
+        for trial in islice(iter(study.ask, None), 300):
+            study.tell(trial, DOWN)
+        assert (study.result().stop_reason, study.result().errors) == ("errors", 200)
+    with Study([X], stop.model_copy(update={"ignore_errors": ("down",)}), journal=journal) as study:
+        assert drive(study, logistic(12)).decision == "above"
 
 
 def test_hidden_successes_do_not_close_a_gate():
