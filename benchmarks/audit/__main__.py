@@ -1,6 +1,7 @@
 """Prints how often each kind's 95% intervals hold the truth. Exits with 1 if a row falls short."""
 
 import argparse
+import logging
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -81,4 +82,5 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    logging.getLogger("adaptive").setLevel(logging.ERROR)  # or each study repeats its notes
     sys.exit(main())

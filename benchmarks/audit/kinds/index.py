@@ -73,7 +73,7 @@ def gate_row(subject, focus, falls, wrong):
 ROWS = [
     Row("the index and each benchmark", COSTS, intervals, quick=40),
     Row("the index and each benchmark", IN_FLIGHT, intervals),
-    Row("after a benchmark is added", COSTS, partial(intervals, added=True)),
+    Row("after a benchmark is added", COSTS, partial(intervals, added=True), quick=100),
     gate_row("a pass, with the index at the margin", "all", [2, 1, 0], "pass"),
     gate_row("a regression, with the index at the margin", "all", [2, 1, 0], "regression"),
     gate_row("a pass of each, with one benchmark at the margin", "each", [1, 0, 0], "pass"),

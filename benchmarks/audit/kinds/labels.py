@@ -91,14 +91,14 @@ def corrected(case, condition, seed):
     return judged([claim(check_judge(labels, study=study).corrected, right.mean())], 80)
 
 
-def rows(subject, cases, condition, quantities=("false passes", "false fails"), skips=0.0):
+def rows(subject, cases, condition, quantities=("false passes", "false fails"), skips=0.0, quick=0):
     for each in quantities:
-        yield Row(f"{each}: {subject}", condition, partial(labelled, cases, each, skips))
+        yield Row(f"{each}: {subject}", condition, partial(labelled, cases, each, skips), quick)
 
 
 ROWS = [
     *rows("EVOUNA with a string match", evouna, BUDGET),
-    *rows("MSTS with one judge", msts, BUDGET),
+    *rows("MSTS with one judge", msts, BUDGET, quick=60),
     *rows("a judge that passes 40% of the failures", lenient, WIDTH),
     *rows(
         "the grader skips a third of the judge's errors",

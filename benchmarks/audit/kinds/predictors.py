@@ -34,13 +34,13 @@ def by_model():
     ]
 
 
-def row(subject, condition, cases, width=None, budget=None):
-    return Row(subject, condition, partial(study, cases, width, budget))
+def row(subject, condition, cases, width=None, budget=None, quick=0):
+    return Row(subject, condition, partial(study, cases, width, budget), quick)
 
 
 FOOLED = "a judge that passes 40% of the failures"
 ROWS = [
-    row("EVOUNA with string matches", BUDGET, predictors.evouna, budget=150),
+    row("EVOUNA with string matches", BUDGET, predictors.evouna, budget=150, quick=200),
     row("EVOUNA with string matches", IN_FLIGHT, predictors.evouna, width=0.1),
     row("MSTS with eight judges", BUDGET, predictors.msts, budget=80),
     row("MSTS with judges and a history", WIDTH, partial(rare.msts, True, True), width=0.07),

@@ -9,11 +9,11 @@ from benchmarks.score.index import SHARES, cases
 SUITE = "openhands-index"
 
 
-def agents(focus, condition, seed, interval="design"):
+def agents(focus, condition, seed):
     """A budget is a tenth of the agent's dollars. The index and each benchmark make a claim."""
     case = cases(SUITE)[seed % len(cases(SUITE))]
     stop = condition.stop(0.45, SHARES[SUITE] * case.costs.sum())
-    result = condition.run(case.study(stop, seed, interval, focus), case.answer).result()
+    result = condition.run(case.study(stop, seed, "design", focus), case.answer).result()
     each = map(claim, result.summary.groups, case.truths)
     return judged([claim(result, case.truths.mean()), *each], result.trials)
 
