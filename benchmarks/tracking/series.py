@@ -18,7 +18,7 @@ def marks(studies=60, repeats=400):
         truth: from_studies(
             {str(n): measured(truth, Stop(width=1), rng) for n in range(studies)}, []
         )
-        for truth in (5, 7)
+        for truth in (2, 4, 6, 8)
     }
 
     def series(truths):
@@ -26,9 +26,8 @@ def marks(studies=60, repeats=400):
         chosen = [stock[truth][n] for truth, n in zip(truths, order, strict=False)]
         return analyse(chosen, places, 0.95).points
 
-    yield "Series", "Any mark", "Any two intervals apart"
-    for name, truths in (("No change", [5] * POINTS), ("A jump of 2 doublings", [5] * 5 + [7] * 5)):
-        found = [series(truths) for _ in range(repeats)]
+    yield "Jump, in doublings", "Any mark"
+    for before, after in ((4, 4), (4, 6), (4, 8), (2, 8)):
+        found = [series(np.repeat([before, after], POINTS // 2)) for _ in range(repeats)]
         marked = np.mean([any(point.direction for point in points) for points in found])
-        apart = np.mean([max(p.low for p in own) > min(p.high for p in own) for own in found])
-        yield name, f"{marked:.1%}", f"{apart:.1%}"
+        yield after - before, f"{marked:.1%}"
