@@ -70,7 +70,7 @@ def test_a_table_of_horizons_gives_the_trend(horizon, tmp_path):
     options = ["--column", "p50=h", "--column", "agent=llm", "--report", tmp_path / "p.html"]
     trend = json.loads(horizon(table, *options, "--json")[1])["trend"]
     assert (trend["doubling_days"], trend["low"], trend["high"]) == (10, 0, None)
-    assert "every 10.0 days" in (tmp_path / "p.html").read_text()
+    assert "every 10 days" in (tmp_path / "p.html").read_text()
 
 
 def test_mistakes_get_a_message_and_harm_nothing(horizon, tmp_path):

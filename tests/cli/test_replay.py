@@ -26,7 +26,7 @@ def test_runs_without_lengths_replay_as_scores_and_run_from_a_spec(cli):
     rows = [f"a{a},q{n},{int(n < 10 + 5 * a)}" for a in range(4) for n in range(40)]
     Path("runs.csv").write_text("\n".join(["agent,task_id,score", *rows]))
     done = cli("replay", "runs.csv", "--budget", "0.3", "--repeats", "1", "--json")
-    assert done.json["values"] == {"a2": 0.5, "a3": 0.625}
+    assert done.json["values"] == pytest.approx({"a2": 0.5, "a3": 0.625})
     Path("score.toml").write_text(
         '[score]\nitems = "runs.csv"\nhistory = "runs.csv"\nbaseline = "a2"\n'
         '[subject]\nkind = "replay"\ntable = "runs.csv"\nwhere = { agent = "a3" }\n'

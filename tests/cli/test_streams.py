@@ -30,7 +30,8 @@ def noisy(write_spec):
     return write_spec('[subject]\nkind = "python"\nfunction = "own.py:talks"')
 
 
-@pytest.mark.parametrize("name", typer.main.get_command(build()).commands)
+# `harbor` needs Harbor to read its flags, so test_harbor.py has its case.
+@pytest.mark.parametrize("name", sorted({*typer.main.get_command(build()).commands} - {"harbor"}))
 def test_a_wrong_flag_is_a_json_error(cli, name):
     if name == "eval":
         pytest.importorskip("inspect_ai")  # it hands unknown flags to Inspect
