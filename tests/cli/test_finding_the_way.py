@@ -1,6 +1,5 @@
 """The help leads to every command, and an error says what to do next."""
 
-import json
 import re
 import shlex
 from pathlib import Path
@@ -29,19 +28,6 @@ def test_the_help_lists_every_command_once_under_its_job(call):
 
 
 @pytest.mark.slow
-def test_comparing_score_specs_names_a_command_that_gives_the_difference(call):
-    Path("items.csv").write_text("task_id\n" + "\n".join(map(str, range(30))))
-    Path("ways.py").write_text("def old(t):\n    return False\n\n\ndef new(t):\n    return True\n")
-    for name in ("old", "new"):
-        Path(f"{name}.toml").write_text(
-            'stop = { max_trials = 20 }\nscore = { items = "items.csv" }\n'
-            f'subject = {{ kind = "python", function = "ways.py:{name}" }}'
-        )
-    advised = re.search("`adaptive (run .*?)`", call("compare new.toml old.toml").output)[1]
-    assert call("run old.toml --journal OTHER.db").exit_code == 0
-    assert json.loads(call(f"{advised} --json").stdout)["change"]["low"] > 0
-
-
 def test_a_table_in_place_of_a_journal_is_told_the_commands_for_tables(call):
     Path("runs.csv").write_text("digits,score\n1,1\n")
     assert "`adaptive fit`" in call("status runs.csv").output

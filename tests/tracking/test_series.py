@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from adaptive import InputError
+from adaptive import Axis, InputError
 from adaptive.core.interval import Interval
 from adaptive.readers import load_runs
 from adaptive.report.charts import ORANGE, RED
@@ -42,6 +42,17 @@ def test_a_gap_that_counts_between_two_does_not_among_many():
     pair = [result("a"), result("b", 3.2)]
     assert marks(pair) == {"b": ("up", "a")}
     assert marks([*(result(str(n)) for n in range(8)), *pair]) == {}
+
+
+def test_a_step_in_a_threshold_counts_once_a_second_point_confirms_it():
+    def series(*values):
+        axis = Axis(name="digits", low=-20, high=20)
+        return marks([result(str(n), value, axis=axis) for n, value in enumerate(values)])
+
+    assert series(0, 0, 0, 0, 0, 4.5, 4.5, 4.5, 4.5, 4.5) == {"5": ("up", "4")}
+    assert series(0, 0, 0, 0, 0, -4.5, -4.5, -4.5, -4.5, -4.5) == {"5": ("down", "4")}
+    assert series(0, 0, 0, 0, 0, 4.5, 0, 0, 0, 0) == {}
+    assert series(0, 0, 0, 0, 0, 4.2, 4.2, 4.2, 4.2, 4.2) == {}
 
 
 def test_a_slow_drift_is_found_and_marked_once():

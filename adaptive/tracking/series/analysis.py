@@ -5,6 +5,8 @@ error rate among all pairs of all lines. So the chance of marking any change tha
 most 1 − confidence. A point is compared with each point back to the last marked one, which finds
 a slow drift as well as a jump. Scores are compared on the items that both ran, and every change
 allows for the luck of both runs.
+
+A threshold's far tails are wide, so a step with two points on each side is a comparison too.
 """
 
 import math
@@ -77,6 +79,13 @@ def analyse(
     for number in sorted(range(len(results)), key=lambda n: where[n].at):
         lines[where[number].line].append(number)
     comparisons = sum(math.comb(len(line), 2) for line in lines.values())
+    steps = {
+        line[n]: line[n - 2 : n + 2]
+        for line in lines.values()
+        for n in range(2, len(line) - 1)
+        if all(_is_independent(results[each]) for each in line[n - 2 : n + 2])
+    }
+    comparisons += len(steps)
     strict = 1 - 2 * tail_probability(confidence) / max(comparisons, 1)
     wide = cache(lambda number: _strict_interval(results[number], confidence, strict))
 
@@ -114,7 +123,10 @@ def analyse(
         for number in lines[line]:
             result, marks = results[number], {}
             for old in reversed(earlier):
-                if found := change(old, number):
+                found = change(old, number)
+                if not found and old == earlier[-1] and len(earlier) > 1 and number in steps:
+                    found = _step([results[each] for each in steps[number]], strict)
+                if found:
                     marks = {
                         "direction": "up" if _sign(found) > 0 else "down",
                         "regression": (_sign(found) > 0) == (better == "lower"),
@@ -138,6 +150,25 @@ def analyse(
 
 def _sign(change: Interval[float | None]) -> int:
     return int(change.low > 0) - int(change.high < 0)
+
+
+def _is_independent(result: Measured) -> bool:
+    """Whether it is a point on an axis whose error is its own, with no suite in common."""
+    return result.axis is not None and result.items is None and not result.luck
+
+
+def _step(four: Sequence[Measured], strict: float) -> Interval[float | None] | None:
+    """The change between the middle two, if the last two intervals lie beyond both of the first.
+
+    With no change, two bounds on one side must both be wrong. That has the square of a tail's
+    probability, and there are two sides and two directions.
+    """
+    confidence = 1 - math.sqrt(1 - strict)
+    log = bool(four[0].axis and four[0].axis.scale == "log")
+    own = [positions(*each.estimate(confidence), log=log) for each in four]
+    before, after = hull(*own[:2]), hull(*own[2:])
+    apart = before.high < after.low or after.high < before.low
+    return difference(own[2], own[1]) if apart else None
 
 
 def _strict_interval(result: Measured, confidence: float, strict: float) -> Interval[float | None]:
