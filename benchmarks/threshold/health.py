@@ -22,7 +22,10 @@ def steady(x):
 
 # The check that should fire: (success by position and progress, error rate by position)
 FAULTS = {
-    "poor_fit": (lambda x, _: 0.5 * expit(4 * (1 - x)) + 0.5 * expit(4 * (9 - x)), steady),
+    "poor_fit": (
+        lambda x, _: expit(4 * (8 - x)) * (1 - 0.7 * np.exp(-((x - 3) ** 2) / 1.5)),
+        steady,
+    ),
     "not_monotone": (lambda x, _: 0.9 * np.exp(-(((x - 5) / 3) ** 2)), steady),
     "flat": (lambda x, _: 0.5, steady),
     "drift": (lambda x, progress: sound(x + 3 * (progress > 0.5), 0), steady),

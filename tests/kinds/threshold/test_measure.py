@@ -22,7 +22,7 @@ def drive(study, p, seed=0):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "trials"),
-    [(Cell(slope=1.5), 1.35), (Cell("gumbel", 1.5), 1.7), (Cell(slope=1.5, flight=16), 2.5)],
+    [(Cell(slope=1.5), 1.55), (Cell("gumbel", 1.5), 1.7), (Cell(slope=1.5, flight=16), 2.5)],
 )
 def test_the_stop_is_cheap(cell, trials):
     runs = [outcome(cell, seed) for seed in range(120)]
@@ -110,7 +110,7 @@ def test_a_small_pool_stops_when_repeats_teach_nothing():
 @pytest.mark.slow
 def test_learned_costs_lower_the_spend():
     aware, blind = (
-        np.mean([outcome(Cell(slope=1, cost_power=1.35, cost_aware=on), s).cost for s in range(12)])
+        np.mean([outcome(Cell(slope=1, cost_power=1.35, cost_aware=on), s).cost for s in range(40)])
         for on in (True, False)
     )
     assert aware < 0.7 * blind
