@@ -7,12 +7,12 @@ from adaptive.core.pool import Item
 from adaptive.core.trial import Outcome
 from adaptive.stats.threshold.line import Line
 
-_FLAGGED = 2  # refusals or cut-off replies beyond every scored trial that make an end suspect
+_FLAGGED = 2  # errors beyond every scored trial that make an end suspect, unless they are outages
 _RESOLUTION = 1 / 256  # of the axis's span: eight halvings
 
 
 class CensoredEnds:
-    """Bisects towards the point where refusals or a full context window begin.
+    """Bisects towards the point where refusals, crashes or a full context window begin.
 
     An error does not move the posterior, so a strategy would ask the same point for ever, although
     the threshold may lie where replies can be scored. Where the estimate lies among the scored
@@ -29,7 +29,7 @@ class CensoredEnds:
         if outcome.score is not None:
             known = [*self._scored, position]
             self._scored = [min(known), max(known)]
-        elif outcome.flag in ("cut_off", "refused"):
+        elif outcome.flag in ("cut_off", "refused") or not outcome.ignorable:
             self._flagged.append(position)
 
     def instead_of(self, position: float, estimate: float) -> float:

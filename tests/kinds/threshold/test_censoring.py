@@ -8,17 +8,19 @@ from adaptive import Axis, Outcome, Stop, Study
 WINDOW = 510
 
 
-def run(threshold, *, integer=True, direction="falling"):
+def run(threshold, *, integer=True, direction="falling", flag="cut_off"):
     def subject(trial):
         if (size := trial.context["size"]) >= WINDOW:
-            return Outcome(error="too long", flag="cut_off")
+            return Outcome(error="too long", flag=flag)
         return (size < threshold) == (direction == "falling")
 
     axis = Axis(name="size", low=10, high=4000, integer=integer, scale="log", direction=direction)
     return adaptive.run_blocking(Study([axis], Stop(max_trials=30)), subject, 1)
 
 
-@pytest.mark.parametrize("options", [{}, {"integer": False}, {"direction": "rising"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"integer": False}, {"direction": "rising"}, {"flag": None}]
+)
 def test_a_threshold_short_of_the_window_is_found(options):
     result = run(300, **options)
     assert result.stop_reason == "max_trials" and result.low < 300 < result.high < WINDOW
