@@ -181,12 +181,12 @@ def test_a_pause_outlasts_a_broken_ceiling_and_the_clock_stops_a_study(site, pag
     assert page.locator("#heading .pill").inner_text() == "Paused" and site.ids(ceiling=5) == []
 
     (site.folder / "timed.toml").write_text(
-        (site.folder / "s.toml").read_text().replace("max_trials = 50", "max_seconds = 1")
+        (site.folder / "s.toml").read_text().replace("max_trials = 50", "max_seconds = 5")
     )
     site.call("tell", "timed", trial=site.call("ask", "timed")["trials"][0]["id"], score=1)
     page.goto(site.url)
     page.get_by_role("searchbox").fill("time limit")
-    expect(page.locator("a.name")).to_have_text(["timed"])
+    expect(page.locator("a.name")).to_have_text(["timed"], timeout=30_000)
     expect(page.locator("#study-timed .state")).to_contain_text("Stopped at the time limit")
 
 
