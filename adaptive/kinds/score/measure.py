@@ -247,7 +247,8 @@ class ScoreMeasure(PoolMeasure):
         plain = partial(self._plain_sum, stop, weights=weights, on_width=on_width)
         if not (out := self._state.is_left_out() if out is None else out).any():
             return plain(outlook)
-        return domain.Domain(outlook, out, weights, self._prior.groups.codes).estimate(plain)
+        found = domain.Domain(outlook, out, weights, self._prior.groups.codes).estimate(plain)
+        return domain.undrawn(found, outlook, out, weights) if self._calibrated(stop) else found
 
     def _plain_sum(
         self, stop: Stop, outlook: Outlook, weights: Array, *, on_width: bool = False

@@ -54,3 +54,15 @@ class Domain:
         found = self.mean + (end - self.mean) * gap / np.maximum(gap + gap_at_end, _TINY)
         value, low, high = np.where(gap < _TINY, self.mean, found).tolist()
         return Interval(value, min(low, value), max(high, value))
+
+
+def undrawn(found: Interval[float], outlook: Outlook, out: Mask, weights: Array) -> Interval[float]:
+    """The interval where no random draws show which of the remaining runs will be left out.
+
+    As large a share of them may be as so far, and those may all be failures, or all passes.
+    """
+    own = out[weights[outlook.sample.item] != 0]
+    remaining = float(weights @ (outlook.left / outlook.runs))
+    lost = min(remaining * own.sum() / max(len(own), 1), 1 - _TINY)
+    low, high = np.clip(np.array([found.low - lost, found.high]) / (1 - lost), 0, 1).tolist()
+    return Interval(found.value, low, high)

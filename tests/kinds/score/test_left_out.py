@@ -36,3 +36,17 @@ def test_a_width_is_reached_and_a_bar_is_decided_from_part_of_the_items():
     assert result.stop_reason == "precision" and result.trials < 100
     assert result.low < 0.75 < result.high
     assert measured(scores, Stop(above=0.55)).decision == "above"
+
+
+@pytest.mark.slow
+def test_the_model_based_interval_allows_for_sure_failures_that_are_unscored():
+    rng = np.random.default_rng(0)
+    hardness = rng.normal(0, 4, 200)
+    history = [
+        {"agent": f"v{agent}", "task_id": str(n), "score": int(rng.normal() > hard)}
+        for agent in range(12)
+        for n, hard in enumerate(hardness)
+    ]
+    scores = np.where(hardness > 1, np.nan, rng.normal(size=200) > hardness)[:, None]
+    result = measured(scores, Stop(max_trials=40), history=history, interval="model")
+    assert result.low < np.nanmean(scores) < result.high
