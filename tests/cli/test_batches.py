@@ -97,6 +97,7 @@ def loop(cli, spec, run, form="ids", count=5, flags=()):
     raise AssertionError("the loop does not end")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "count"), [(0, 5), (1, 5), (0, 12)])
 @pytest.mark.parametrize("place", ["results.csv", "../elsewhere.csv"])
 def test_two_checkpoints_share_a_table(cli, monkeypatch, seed, count, place):
@@ -145,6 +146,7 @@ def test_a_full_run_of_one_checkpoint_never_answers_for_the_next(cli, spec):
     assert not Study.open("second.db").records
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["sorted", "overwritten", "emptied", "folders", "copies"])
 def test_each_of_an_items_runs_has_its_own_row(cli, how):
     rng, scores, rows = random.Random(0), [], []

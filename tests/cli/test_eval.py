@@ -110,6 +110,7 @@ def test_a_threshold_resumes_and_every_log_has_the_estimate(run):
     assert places == {f"{name}, sample {each.id}, epoch {each.epoch}" for each in log.samples}
 
 
+@pytest.mark.slow
 def test_other_settings_get_their_own_journal_or_are_refused(run):
     options = ("--axis", "size", "--max-trials", 1)
     journal = run(*options).json["journal"]
@@ -134,6 +135,7 @@ def test_a_scale_holds_for_the_samples_and_for_a_baselines_log(run):
     assert found["summary"]["baseline_score"] == pytest.approx((6 + 6 * 0.1) / 12)
 
 
+@pytest.mark.slow
 def test_a_horizon(run):
     found = run("--horizon", "minutes", "--max-trials", 12, skill=6).json
     assert 2**6 < found["value"] < 2**7

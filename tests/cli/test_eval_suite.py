@@ -145,6 +145,7 @@ def test_logs_are_the_history_and_the_baseline_of_each_task(run):
     assert fell.code == 4 and "on at least one benchmark" in fell.out
 
 
+@pytest.mark.slow
 def test_a_table_names_items_by_benchmark_and_id(run):
     rows = "".join(f"old,{name},{n},{int(n < 3)}\n" for name in "ab" for n in range(1, 5))
     Path("old.csv").write_text(f"agent,benchmark,task_id,score\n{rows}")

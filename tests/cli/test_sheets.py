@@ -288,6 +288,7 @@ def test_a_score_is_corrected_by_labels_of_its_own_replies(cli):
         assert trial.trial.private["draw_chance"] == pytest.approx(1 / (250 - trial.trial.id))
 
 
+@pytest.mark.slow
 def test_each_label_counts_by_its_reply_s_part_of_the_score(cli):
     """The judge passes all. It errs on the 10 replies that are half of the index, and no other."""
     items = [{"task_id": n, "set": "small" if n < 10 else "large"} for n in range(60)]

@@ -79,6 +79,7 @@ def test_every_command_that_a_report_suggests_exists_with_its_flags(cli, write_s
         assert cli(name, *(f"{flag}=1" for flag in flags), "--help").code == 0
 
 
+@pytest.mark.slow
 def test_a_specs_judge_is_flagged_then_checked_on_a_reference_set(cli, write_spec, no_plots):
     Path("models.py").write_text(MODELS)
     assert "Warning (unchecked_judge)" in cli("run", write_spec(JUDGED)).out

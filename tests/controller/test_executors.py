@@ -21,6 +21,7 @@ def cluster():
         yield local
 
 
+@pytest.mark.slow
 def test_threads_and_processes_give_the_same_study():
     subject = Simulated(threshold=4)
     here = adaptive.run_blocking(new_study(max_trials=15), subject, 1)
@@ -30,6 +31,7 @@ def test_threads_and_processes_give_the_same_study():
         assert (there.threshold, there.cost) == (here.threshold, 15)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "subject", [lambda trial: True, Command(command=["sh", "-c", "kill $PPID"])]
 )

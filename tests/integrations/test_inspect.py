@@ -90,6 +90,7 @@ def test_the_study_chooses_ends_the_eval_and_is_in_the_log_and_the_journal(run):
     assert len(plain.dataset) == 36 and len(registry_info(plain.scorer[0]).metadata["metrics"]) == 2
 
 
+@pytest.mark.slow
 def test_a_generator_makes_a_sample_for_each_trial(run):
     study = Study([SIZE], Stop(max_cost=55))
     fresh = lambda trial: Sample(str(trial.context["size"]), target="yes")  # noqa: E731

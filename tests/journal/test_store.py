@@ -79,6 +79,7 @@ def test_a_dropped_or_finished_study_frees_its_journal(path):
         done.add({"x": 1}, True)
 
 
+@pytest.mark.slow
 def test_kill_9_loses_nothing_told(path):
     script = """
 import os, signal, sys
@@ -204,6 +205,7 @@ def test_a_reader_follows_by_reading_only_what_is_new(path, monkeypatch):
         reader.refresh()
 
 
+@pytest.mark.slow
 def test_loaded_studies_take_turns_to_write(path):
     fill(path, 0, stop=Stop(max_trials=2))
     one, two = Study.open(path), Study.open(path)

@@ -88,6 +88,7 @@ def test_any_text_and_number_come_back(path, rows):
     assert list(zip(replies, table.numbers("size"), strict=True)) == rows
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.lists(st.tuples(st.integers(0, 200), st.binary(max_size=3)), max_size=4), st.booleans())
 def test_a_damaged_file_is_read_or_refused_in_words(path, edits, as_json):

@@ -20,6 +20,7 @@ def ran(subject, axis=LOG, trials=40, **options):
     return study
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("subject", "trials", "sentence"),
     [

@@ -13,6 +13,7 @@ SIZE = Axis(name="size", low=0, high=10)
 LONG_KEY = {"Idempotency-Key": "k" * 201}
 
 
+@pytest.mark.slow
 def test_it_gives_the_trials_and_the_result_of_a_local_study(site):
     assert site.read()["trials"] == 0 and not (site.folder / "s.db").exists()
     local = Study([SIZE], Stop(max_trials=50))

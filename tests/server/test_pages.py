@@ -30,6 +30,7 @@ def settled(site, path):
     return html.unescape(page)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["contour", "horizon", "score", "contrast of rates"])
 def test_a_kind_shows_its_own_answer_and_parts(site, kind):
     with (
@@ -176,6 +177,7 @@ def test_a_rush_puts_off_the_figures_but_not_the_estimate_or_the_stop(
         assert watcher.current().result.stop_reason == "max_trials"
 
 
+@pytest.mark.slow
 def test_an_update_passes_over_the_trials_only_when_they_have_grown(tmp_path, monkeypatch, passes):
     monkeypatch.setattr("adaptive.server.watcher._RUSH_SECONDS", 0)
     with Study([SIZE], journal=tmp_path / "s.db") as study:

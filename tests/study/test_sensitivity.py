@@ -88,6 +88,7 @@ def suite(threshold, share):
     return study
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [surface, suite])
 def test_a_decision_by_a_model_says_so_and_is_withheld_alike(make):
     result = make(11, 0).result()
@@ -170,6 +171,7 @@ def test_failures_that_raise_widen_the_interval_and_end_the_study(axis, share):
     assert study.ask() is None  # running it again buys nothing
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("axis", [WIDE, LOG])
 def test_a_few_errors_cost_some_trials_and_the_width_includes_them(axis):
     study = Study([axis], Stop(width=1))

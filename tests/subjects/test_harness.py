@@ -72,6 +72,7 @@ def test_a_failed_command_is_explained(attempt, subject, cause, monkeypatch):
         attempt(subject)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["wait", "echo 1"])
 def test_no_child_outlives_a_time_out_or_the_answer(attempt, tmp_path, ending):
     # The child inherits the lock, which is free again only when the whole group has gone.

@@ -60,6 +60,7 @@ def streaming(events, gap):
     return handler
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", STREAMS)
 def test_a_long_reply_is_streamed_and_outlasts_the_timeout(kind):
     handler = streaming(STREAMS[kind], 0.4)
@@ -73,6 +74,7 @@ def test_a_stream_that_ends_early_is_not_scored(kind):
     assert "not complete" in outcome.error and outcome.cost is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tokens", "requests"), [(16, 3), (16_000, 1)])
 def test_a_silence_is_retried_only_where_the_reply_cannot_be_its_cause(tokens, requests):
     outcome, bodies = first_outcome(lambda _: asyncio.sleep(9), max_tokens=tokens, timeout=0.4)

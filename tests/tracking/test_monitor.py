@@ -159,6 +159,7 @@ def test_rows_of_one_day_count_once_when_sorted_and_reviewed_or_archived(cli, wr
     assert found == [150, 0, 150, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("day", ["2026-03-01,", ""])
 @pytest.mark.parametrize(
     ("size", "archive", "new"),

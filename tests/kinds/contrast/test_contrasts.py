@@ -225,6 +225,7 @@ def test_a_bad_usage_log_is_refused_before_the_journal_exists(tmp_path, usage, w
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trials", [30, 60])
 def test_horizons_of_one_suite_compare_part_run_or_whole(trials):
     tasks = [{"task_id": n, "task_family": n % 7, "human_minutes": 2 ** (n / 6)} for n in range(60)]

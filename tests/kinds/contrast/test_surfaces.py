@@ -51,6 +51,7 @@ def test_the_band_holds_the_true_gap_everywhere_and_shows_both_leads(found):
     assert 0 < first.share < 0.5 and found.low <= np.abs(gap).max() <= found.high
 
 
+@pytest.mark.slow
 def test_each_demand_has_both_thresholds(found):
     assert {pair.axis for pair in found.surface.thresholds} == {"a", "b"}
     middle = found.surface.thresholds[0]

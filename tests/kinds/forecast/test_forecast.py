@@ -57,6 +57,7 @@ def test_the_fit_and_its_profile_match_statsmodels(name):
         assert held.deviance - best.deviance == pytest.approx(1.96**2, abs=0.1)
 
 
+@pytest.mark.slow
 def test_safe_trials_give_a_two_sided_labelled_forecast():
     study = safe_study(line, Stop(width=0.35, max_trials=600))
     result = study.result()

@@ -157,6 +157,7 @@ def test_a_width_is_reached_for_less_than_a_full_run(pending):
     assert attempt.spent < 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bar", "decision"), [(4, "above"), (800, "below")])
 def test_a_clear_question_is_answered_early(bar, decision):
     study = horizon_study(TASKS, stop=Stop(above=bar))

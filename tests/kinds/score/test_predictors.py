@@ -106,6 +106,7 @@ def test_a_bad_predictor_is_named(column, names, message):
         score_study(items(length=column), predictors=names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("judge", "worth"), [((0.97, 0.01), True), ((0.6, 0.1), False)])
 def test_a_plan_says_whether_a_judge_is_worth_its_price(judge, worth):
     study = score_study(items(), stop=STOP)

@@ -22,6 +22,7 @@ def warnings(result):
     return {check.name for check in result.health if not check.ok}
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.lists(st.lists(st.floats(0, 1), min_size=1, max_size=3), min_size=1, max_size=6))
 def test_a_full_run_gives_the_mean_of_the_items_means(scores):

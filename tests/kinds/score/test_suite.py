@@ -84,6 +84,7 @@ def test_an_earlier_suites_journal_gives_each_benchmarks_baseline(tmp_path):
     assert big.change.low < 0 < big.change.high and small.change.low < -0.6 < small.change.high < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deterministic", [False, True])
 @pytest.mark.parametrize("better", ["higher", "lower"])
 def test_a_fall_that_the_index_hides_is_a_regression_of_each(better, deterministic):

@@ -179,6 +179,7 @@ def test_an_unscored_run_is_not_paid_for_again():
     assert (first.context, first.item) not in [(trial.context, trial.item) for trial in later]
 
 
+@pytest.mark.slow
 def test_a_resume_may_narrow_the_margin(tmp_path):
     runs, journal = field(a=0.6, b=0.68), tmp_path / "pick.db"
     first = play(selection_study(POOL, runs, margin=0.3, journal=journal), runs)

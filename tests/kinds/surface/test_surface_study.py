@@ -59,6 +59,7 @@ def test_a_crossing_is_where_the_prediction_and_its_band_meet_the_level(fitted):
     assert along_b.low < 2.4 / 5.2 < along_b.high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_predictions_never_rise_along_a_demand_axis(play, seed):
     study = play(Study([A, B], Stop(max_trials=80)), lambda a, b: expit(30 * (0.3 - a * b)), seed)
@@ -180,6 +181,7 @@ def test_a_region_without_successes_is_found():
     assert study.measure.never_seen("x > 1") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("success", [0, 1])
 def test_a_contour_outside_the_space_ends_the_study(play, success):
     result = play(Study([A, B], Stop(width=0.1, max_trials=300)), lambda a, b: success).result()
@@ -273,6 +275,7 @@ def test_above_is_decided_along_a_line(play):
     assert (result.stop_reason, result.decision) == ("decided", "above")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["contour", "surface", "peak", "threshold"])
 def test_six_mixed_axes_answer_from_the_start(play, target):
     axes = [

@@ -86,6 +86,7 @@ def test_a_slip_on_a_trivial_task_barely_moves_the_estimate():
     assert abs(math.log2(told([*rows, (0.25, 0)]).threshold / told(rows).threshold)) < 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("offset", [0, 1e9])
 def test_no_grid_caps_the_precision(offset):
     rng, truth = random.Random(3), offset + 123_456.789

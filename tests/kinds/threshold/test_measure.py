@@ -30,6 +30,7 @@ def test_the_stop_is_cheap(cell, trials):
     assert all(run.width <= 1 for run in runs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("axis", "options", "p", "truth", "slope"),
     [
