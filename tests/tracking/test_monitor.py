@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from adaptive import Stop, Study, score_study
+from adaptive.tracking.monitor.rows import LogRow, already_counted
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
@@ -236,3 +237,95 @@ def test_runs_that_a_study_chose_give_its_estimate_and_not_their_mean(cli, write
     ran = cli("monitor", write_spec(""), "--baseline", "old.csv", "--logs", "log.csv", "--json")
     assert ran.json["expected"] == pytest.approx(study.result().value)
     assert abs(np.mean([r.outcome.score for r in study.records]) - ran.json["expected"]) > 0.03
+
+
+@pytest.fixture
+def read_in_turn(cli, write_spec):
+    """Reads each list of rows as the log, and gives the last call."""
+    Path("before.csv").write_text("score\n" + "0\n1\n1\n1\n1\n" * 20)
+    flags = "monitor", write_spec(""), "--baseline", "before.csv", "--logs", "log.csv", "--json"
+
+    def read(header, *files):
+        for rows in files:
+            Path("log.csv").write_text("\n".join([header, *rows]))
+            ran = cli(*flags)
+        return ran
+
+    return read
+
+
+def doubts(ran):
+    return " ".join(note for note in ran.json["notes"] if "request_id" in note)
+
+
+@pytest.mark.parametrize("archive", ["ca", "ac", "bca", "cab", "cad"])
+@pytest.mark.parametrize("size", [3, 60])
+def test_an_older_file_of_passes_with_cells_of_their_own_is_not_counted_again(
+    read_in_turn, size, archive
+):
+    rng = np.random.default_rng(0)
+    files = {k: [f"{k}{n},{int(rng.random() < 0.8)}" for n in range(40)] for k in "bcd"}
+    files["a"] = [f"a{n},1" for n in range(size)]
+    ran = read_in_turn("user,score", files["a"], files["b"], [r for k in archive for r in files[k]])
+    assert ran.code == 1 and f"{size} rows" in ran.json["error"]
+    assert "request_id" in ran.json["error"]
+
+
+def test_the_last_file_between_new_rows_is_not_counted_again(read_in_turn):
+    old, new = ([f"{k}{n},1" for n in range(20)] for k in "ab")
+    assert "request_id" in read_in_turn("user,score", old, new[:9] + old + new[9:]).json["error"]
+
+
+@pytest.mark.parametrize("archive", ["ca", "bca", "cab"])
+@pytest.mark.parametrize("older", ["101", "1" * 30])
+def test_bare_scores_that_may_be_an_older_file_count_with_a_warning(read_in_turn, older, archive):
+    rng = np.random.default_rng(0)
+    files = {k: ["0", *(str(int(x < 0.8)) for x in rng.random(58)), "0"] for k in "bc"}
+    files["a"] = list(older)
+    ran = read_in_turn("score", files["a"], files["b"], [r for k in archive for r in files[k]])
+    assert ran.json["new_trials"] == 60 + len(older)
+    assert f"counted {len(older)} rows as new" in doubts(ran)
+
+
+def test_passes_that_may_be_new_are_not_left_out_in_silence(read_in_turn):
+    ran = read_in_turn("score", "1" * 20, "1" * 30)
+    assert ran.json["new_trials"] == 10 and "left out 20 rows" in doubts(ran)
+
+
+def test_new_rows_before_the_end_of_the_last_file_count_or_are_named(read_in_turn):
+    rng = np.random.default_rng(0)
+    old, c, d = ([str(int(x < 0.8)) for x in rng.random(size)] for size in (200, 30, 20))
+    ran = read_in_turn("score", old, both := c + old + d)
+    assert (ran.json["new_trials"], doubts(ran)) == (50, "")
+    ran = read_in_turn("score", [*both[:50], *c, *both[50:], "1"])
+    assert ran.json["new_trials"] == 1 and "left out 30 rows that were added" in doubts(ran)
+
+
+def test_a_fall_after_files_of_passes_is_an_alarm_and_no_refusal(read_in_turn):
+    assert read_in_turn("score", "1" * 10, "0111", "1" * 12 + "0" * 60).code == 4
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("request_id,score", "r{},1"), ("time,score", "2026-03-01T10:00:{:02},1")],
+)
+def test_rows_with_an_id_or_a_time_leave_no_doubt(read_in_turn, header, row):
+    a, b, c = ([row.format(n) for n in range(start, start + 2)] for start in (0, 2, 4))
+    ran = read_in_turn(header, a, b, b + c + a)
+    assert (ran.json["new_trials"], doubts(ran)) == (2, "")
+
+
+@pytest.mark.parametrize(("few", "many", "rate"), [(12, 2000, 0.6), (30, 5000, 0.9)])
+def test_a_short_file_that_chance_repeats_in_a_long_one_leaves_no_doubt(few, many, rate):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        old, new = (
+            [LogRow("", float(x), str(x), None, "") for x in rng.random(size) < rate]
+            for size in (few, many)
+        )
+        assert already_counted(new, [old], old) == (set(), [])
+
+
+def test_a_file_of_passes_amid_rows_that_often_fail_counts_with_a_warning(read_in_turn):
+    ran = read_in_turn("score", "1" * 40, "01" * 50 + "0" + "1" * 40 + "01" * 50)
+    assert "counted 40 rows as new" in doubts(ran)

@@ -96,7 +96,8 @@ def command(
         if found and (every is None or code in (Exit.BELOW, Exit.SHORT)):
             emit(found, _text(found), as_json=as_json)
             raise typer.Exit(code)
-        note(found.answer if found else f"{logs} has no rows yet.")
+        for text in [*found.notes[1:], found.answer] if found else [f"{logs} has no rows yet."]:
+            note(text)
         reset = reset and not found
         time.sleep(max(0.0, (every or 0.0) - (time.monotonic() - began)))
 

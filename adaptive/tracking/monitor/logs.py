@@ -190,7 +190,8 @@ def _counted(study: Study, table: SourceTable, rows: list[LogRow]) -> set[int]:
         for record, data in zip(study.records, stored, strict=True)
         if "place" in data
     ]
-    found = already_counted(rows, [*replaced, last], taken)
+    found, guesses = already_counted(rows, [*replaced, last], taken)
+    table.notes.extend(f"{table.name}: {guess}" for guess in guesses)
     if known := {data["row"] for data in stored if "row" in data}:
         scored = [number for number, row in enumerate(rows) if row.score not in (None, -1)]
         keys = _format_2_keys(table.take(scored), timed=rows[0].at is not None)

@@ -13,6 +13,7 @@ from adaptive.core.errors import InputError
 _SURE_BITS, _EDIT_BITS = 24.0, 6.0
 _DOUBTFUL_BITS = 10.0  # with this many, they are too alike to be taken for new ones
 _MOST_EDITED = 0.1  # beyond this share of changed scores, the rows are of another run
+_ADVICE = "Give each row a request_id or its exact time"
 
 
 class LogRow(NamedTuple):
@@ -36,6 +37,28 @@ def _kept_its_cells(old: LogRow, new: LogRow) -> bool:
     return set(old.cells.split()) <= set(new.cells.split())
 
 
+def _find(wanted: Sequence[Hashable], among: Sequence[Hashable]) -> int | None:
+    """Where the `wanted` first stand together."""
+    codes = {key: f" {code:8x}" for code, key in enumerate({*wanted, *among})}
+    part, whole = ("".join(map(codes.__getitem__, keys)) for keys in (wanted, among))
+    return None if (start := whole.find(part)) < 0 else start // (len(part) // len(wanted))
+
+
+def _is_telling(
+    old: Sequence[LogRow], rows: Sequence[LogRow], *, cells: bool = True, places: int = 1
+) -> bool:
+    """Whether a subject that went on as in the `old` rows would seldom repeat them in the `rows`.
+
+    Passes never tell, however many, since that subject would pass again. Their other `cells` may.
+    Chance has a try at each of the `places` where a repeat was looked for.
+    """
+    own, both = Counter(row[:2] for row in old), [*old, *rows]
+    alike, same = Counter(row[:2] for row in both), Counter(both)
+    odds = [len(old) / own[row[:2]] for row in old]
+    odds += [alike[row[:2]] / same[row] for row in old if cells]
+    return sum(map(math.log2, odds)) - math.log2(places) >= _DOUBTFUL_BITS
+
+
 class _Comparison:
     """The rows of the last reading and of this one."""
 
@@ -46,9 +69,9 @@ class _Comparison:
     def _bits(self, row: LogRow) -> float:
         return math.log2((len(self.old) + len(self.new)) / self._counts[row[:2]])
 
-    def is_unlikely(self) -> bool:
-        """Whether chance would seldom repeat the old rows at a given place."""
-        return sum(map(self._bits, self.old)) >= _DOUBTFUL_BITS
+    def is_unlikely(self, places: int = 1) -> bool:
+        """Whether chance would seldom repeat the old rows at any of so many given places."""
+        return sum(map(self._bits, self.old)) - math.log2(places) >= _DOUBTFUL_BITS
 
     def _agree(self, pairs: Pairs, *, whole: bool) -> bool:
         """Where scores and places say little, as when all pass, the other cells must agree."""
@@ -60,6 +83,10 @@ class _Comparison:
         if bits - _EDIT_BITS * edited >= _SURE_BITS:
             return edited <= _MOST_EDITED * len(rows)
         return whole and not edited and 2 * sum(_kept_its_cells(*two) for two in rows) >= len(rows)
+
+    def pairs(self) -> Pairs:
+        found = self.in_sequence() or self.by_cells() or self.within(len(self.old))
+        return found or self.after_last() or {}
 
     def in_sequence(self) -> Pairs | None:
         """The file grew at its end or at its start, or was cut short."""
@@ -90,14 +117,10 @@ class _Comparison:
 
     def within(self, size: int) -> Pairs | None:
         """The last `size` old rows stand together somewhere, and chance would not put them so."""
-        codes = {key: f" {code:8x}" for code, key in enumerate(self._counts)}
-        old, new = (
-            "".join(codes[row[:2]] for row in rows) for rows in (self.old[-size:], self.new)
-        )
+        old, new = ([row[:2] for row in rows] for rows in (self.old[-size:], self.new))
         bits = sum(map(self._bits, self.old[-size:])) - math.log2(len(self.new))
-        if (start := new.find(old)) < 0 or bits < _SURE_BITS:
+        if bits < _SURE_BITS or (first := _find(old, new)) is None:
             return None
-        first = start // (len(old) // size)
         return {first + n: len(self.old) - size + n for n in range(size)}
 
     def after_last(self) -> Pairs | None:
@@ -145,26 +168,82 @@ def _by_time(rows: Sequence[LogRow], counted: Sequence[LogRow]) -> set[int]:
 
 def already_counted(
     rows: Sequence[LogRow], readings: Sequence[Sequence[LogRow]], counted: Sequence[LogRow]
-) -> set[int]:
-    """The numbers of the rows that must not count again. The latest of the `readings` is last."""
+) -> tuple[set[int], list[str]]:
+    """The numbers of the rows that must not count again, and a note on each guess that this took.
+
+    The latest of the `readings` is last.
+    """
     if all(row.run for row in rows) and len({row.run for row in rows}) == len(rows):
         runs = {row.run for row in counted}
-        return {number for number, row in enumerate(rows) if row.run in runs}
+        return {number for number, row in enumerate(rows) if row.run in runs}, []
     *earlier, last = readings
     two = _Comparison(last, rows)
-    pairs = (two.in_sequence() or two.by_cells() or two.after_last() or {}) if last else {}
-    found = {now for now, was in pairs.items() if last[was].score is not None}
+    pairs = two.pairs() if last else {}
+    matches = [(last, pairs)]
     latest = max((row.at for row in counted if row.at is not None), default=-math.inf)
     # An archive that is read again, or a file that was sorted. Earlier times need no such search.
     rotated = [old for old in earlier if any(row.at in (latest, None) for row in old)]
     for old in rotated:
         two = _Comparison(old, rows)
-        again = two.by_cells() or two.within(len(old)) or {}
-        found |= {now for now, was in again.items() if old[was].score is not None}
+        matches.append((old, two.by_cells() or two.within(len(old)) or {}))
+    found, sure = set[int](), set[int]()
+    for old, again in matches:
+        scored = {now: old[was] for now, was in again.items() if old[was].score is not None}
+        found.update(scored)
+        kept = all(_kept_its_cells(was, rows[now]) for now, was in scored.items())
+        if _is_telling(list(scored.values()), rows, cells=kept):
+            sure.update(scored)
     timed = _by_time(rows, counted)
     found |= {n for n in timed if not pairs or (n not in pairs and rows[n].at != latest)}
     _refuse_doubtful(rows, [*rotated, last], found, grown=pairs.get(0) == 0)
-    return found
+    notes = []
+    if guessed := found - sure - timed:
+        notes.append(
+            f"left out {len(guessed):,} rows as counted before, though they are so few or so alike "
+            f"that they may be new. {_ADVICE}"
+        )
+    if (added := len(pairs) - len(last)) > 0 and pairs.keys() - timed:
+        notes.append(
+            f"left out {added:,} rows that were added among those counted before, since nothing "
+            f"shows which they are. {_ADVICE}"
+        )
+    if repeats := _repeats(rows, rotated if pairs or not last else [*rotated, last], found):
+        notes.append(
+            f"counted {repeats:,} rows as new, though they equal a file that was read before. They "
+            f"are so few or so alike that chance may explain it. {_ADVICE}"
+        )
+    return found, notes
+
+
+def _repeats(rows: Sequence[LogRow], readings: Sequence[Sequence[LogRow]], found: set[int]) -> int:
+    """How many of the new rows repeat a whole reading. A telling repeat is refused.
+
+    A long log holds any short reading somewhere by chance, so that is passed over, unless it stands
+    at a seam, where files would be joined: first or last in a stretch of new rows.
+    """
+    new = [None if number in found else row for number, row in enumerate(rows)]
+    count = 0
+    for old in sorted(readings, key=len, reverse=True):
+        scored = sum(row.score is not None for row in old)
+        if not scored or (start := _find(old, new)) is None:
+            continue
+        ends = _find([None, *old], [None, *new]), _find([*old, None], [*new, None])
+        seams = [number for number in ends if number is not None]
+        start, places = (seams[0], 2) if seams else (start, len(rows))
+        places *= len(readings)
+        if _is_telling(old, [*rows[:start], *rows[start + len(old) :]], places=places):
+            raise _doubt(f"{len(old):,} rows from row {start + 1:,}")
+        if seams or _Comparison(old, rows).is_unlikely(places):
+            new[start : start + len(old)] = [None] * len(old)
+            count += scored
+    return count
+
+
+def _doubt(which: str) -> InputError:
+    return InputError(
+        f"the log's {which} equal rows that were counted before it was rotated, and nothing in "
+        f"them shows whether they are new. {_ADVICE}, or give only new rows"
+    )
 
 
 def _archives(
@@ -193,8 +272,4 @@ def _refuse_doubtful(
     for start, archive in _archives(rows, readings, grown=grown):
         scored = {number for number, row in enumerate(archive, start) if row.score is not None}
         if rows[start : start + len(archive)] == archive and scored - found:
-            raise InputError(
-                f"the log's {'last' if start else 'first'} {len(archive):,} rows equal rows that "
-                "were counted before it was rotated, and nothing in them shows whether they are "
-                "new. Give each row a request_id or its exact time, or give only new rows"
-            )
+            raise _doubt(f"{'last' if start else 'first'} {len(archive):,} rows")
