@@ -334,3 +334,13 @@ def test_as_many_samples_start_at_once_as_under_inspect(run, options, flying):
 def test_a_version_that_lacks_a_private_name_is_named():
     with pytest.raises(AdaptiveError, match=r"has no _eval.loader.gone.*pip install inspect-ai=="):
         private._private("_eval.loader", "gone")
+
+
+@pytest.mark.parametrize("journal", [(), ("--journal", "own.db")])
+def test_another_unit_of_cost_neither_pays_again_nor_adds_unlike_costs(run, journal):
+    run("plain", *journal, stop=("--max-trials", 2))
+    refused = run("plain", "--cost", "seconds", *journal)
+    assert (refused.code, refused.json.get("cost"), calls().total()) == (1, None, 2)
+    assert "--cost tokens" in refused.json["error"]
+    afresh = run("plain", "--cost", "seconds", "--journal", "new.db", stop=("--max-trials", 1))
+    assert afresh.json["trials"] == 1

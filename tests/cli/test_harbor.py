@@ -274,6 +274,14 @@ def test_rewards_under_different_keys_are_never_averaged_together(run, odd):
     assert (done.code, done.json["value"], len(calls())) == (0, metrics["reward"], 8)
 
 
+def test_a_baselines_attempt_without_the_reward_scores_0_as_a_live_one_does(run):
+    write_dataset(t1={"rewards": {"compile_error": 1}})
+    (metrics,) = plain_job(5)
+    gate = run(*FULL, "--scorer", "reward", "--baseline", "earlier/5").json
+    assert gate["summary"]["baseline_score"] == metrics["reward"]
+    assert gate["value"] == pytest.approx(0, abs=1e-6)
+
+
 def test_a_task_of_several_steps_costs_their_sum(run):
     Path("tasks/t1/task.toml").write_text('[[steps]]\nname = "a"\n[[steps]]\nname = "b"')
     for step, size in ("a", 1), ("b", 9):
@@ -377,3 +385,11 @@ def test_tasks_read_the_hosts_variables_only_with_consent(run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     assert "--yes" in run().json["error"]
     assert run("--yes", "--max-trials", 1).json["trials"] == 1
+
+
+@pytest.mark.parametrize("journal", [(), ("--journal", "own.db")])
+def test_another_unit_of_cost_neither_pays_again_nor_adds_unlike_costs(run, journal):
+    run("--max-trials", 2, *journal)
+    refused = run("--max-trials", 3, "--cost", "tokens", *journal)
+    assert (refused.code, refused.json.get("cost"), len(calls())) == (1, None, 2)
+    assert "--cost dollars" in refused.json["error"]

@@ -8,6 +8,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.reading import Reading
 from adaptive.readers import EmptyTable, Source, SourceTable
 from adaptive.readers.logs import Log, from_logs, of_benchmark
+from adaptive.readers.logs.harbor import with_reward
 from adaptive.readers.logs.inspect import CHOSEN
 from adaptive.readers.pairing import Key, match_items
 from adaptive.readers.sources import read_logs
@@ -42,13 +43,16 @@ class LoggedHistory:
             for log in found
         ]
         try:
-            found = of_benchmark(path, found, self.task)
+            found = with_reward(of_benchmark(path, found, self.task), self.score)
         except EmptyTable as error:
             if path.is_file():
                 raise InputError(str(error)) from None
             found = []
         if not (logs := [self._renumbered(log) for log in found if self._is_earlier(log)]):
             scored = f"the score {self.score!r}" if self.score else "a score"
+            names = dict.fromkeys(name for log in found for name in log.score_names)
+            if self.score and names and self.score not in names:
+                scored += f", only with {', '.join(map(repr, names))}"
             notes.append(f"{path} has no earlier log of {self.task} with {scored}")
             return None
         return self._table(path, logs)

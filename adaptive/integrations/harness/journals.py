@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from adaptive.core.errors import AdaptiveError
+from adaptive.core.errors import AdaptiveError, JournalError
 from adaptive.integrations.harness.part import Part
 from adaptive.integrations.harness.scale import detail
 from adaptive.journal.store import Journal
@@ -23,7 +23,9 @@ Subject = Callable[[Any], str]  # the name of a part's subject
 _MOST_SUBSETS = 2000  # bounds the search for an earlier suite or selection
 
 
-def paths(folder: Path, named: Subject, settings: Settings, parts: Sequence[Part]) -> list[Path]:
+def paths(
+    folder: Path, named: Subject, settings: Settings, parts: Sequence[Part], unit: str
+) -> list[Path]:
     """The name that earlier releases gave each scorer's or weighing's journal, and that of all."""
     request, subject = parts[0].request, named(parts[0])
     options = {k: v for k, v in request.options.items() if (k, v) != ("focus", "each")}
@@ -39,7 +41,7 @@ def paths(folder: Path, named: Subject, settings: Settings, parts: Sequence[Part
 
     def path(scoring: object) -> Path:
         own = {
-            "study": [request.flag, request.key, request.seed or 0, request.family, request.cost],
+            "study": [request.flag, request.key, request.seed or 0, request.family, unit],
             "score": [scoring, {**options, "level": None}],
         }
         plain = to_jsonable_python(own | harness, fallback=lambda each: type(each).__name__)
@@ -64,6 +66,28 @@ def copy(source: Path, target: Path) -> None:
         with new.deferred():
             for event in old.read():
                 new.append(event)
+
+
+def check_unit(journal: Path, unit: str, note: Callable[[str], None]) -> None:
+    """Refuse to pay again for a journal's trials, or to add to their cost, in another unit.
+
+    A budget in a unit that the harness does not report is the exception: that study cannot go on.
+    """
+    try:
+        study = Study.open(journal)
+    except AdaptiveError:  # there is none yet, or opening it to write will name the fault
+        return
+    if (own := study.identity.cost_unit) in (None, unit):
+        return
+    result = study.result()
+    if result.cost or (result.trials and study.stop.max_cost is None):
+        raise JournalError(
+            f"the journal {journal} holds {result.trials:,} trials of this measurement, with their "
+            f"cost in {own}. To go on from them, give --cost {own}. To count {unit} and pay for "
+            "them again, give --journal with a new name"
+        )
+    if result.trials:
+        note(f"note: {journal} holds {result.trials:,} trials whose cost in {unit} was not kept")
 
 
 def run_uuids(journal: Path) -> set[object]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.gate import BaselineSource, check_apart
@@ -13,6 +13,7 @@ from adaptive.integrations.harness import journals, suite
 from adaptive.integrations.harness.changes import Checksums, check_scorers
 from adaptive.integrations.harness.journals import Settings, Subject
 from adaptive.integrations.harness.part import GROUP, Part, predictors_of
+from adaptive.integrations.harness.request import CostUnit
 from adaptive.journal.store import is_journal
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.readers import Runs, Source
@@ -70,13 +71,18 @@ class Plan:
         Any stop, level, scorer or weights reuse it. A study with further benchmarks or candidates
         starts from a copy of the largest earlier one that it holds.
         """
+        unit = self._request.cost
         if given := self._request.journal:
+            journals.check_unit(given, unit, self._note)
             return given.absolute()
         paths = partial(journals.paths, Path(folder).absolute(), subject, settings)
-        own = paths(self._parts)
+        own = paths(self._parts, unit)
         if found := next(filter(Path.exists, own), None):
             return found
-        smaller = (path for parts in journals.subsets(self._parts) for path in paths(parts))
+        for other in get_args(CostUnit):
+            for path in filter(Path.exists, paths(self._parts, other)):
+                journals.check_unit(path, unit, self._note)
+        smaller = (path for parts in journals.subsets(self._parts) for path in paths(parts, unit))
         self.origin = next(filter(Path.exists, smaller), None)
         return own[-1]
 

@@ -12,6 +12,8 @@ from adaptive.journal.store import is_journal
 from adaptive.readers.sources import read_logs
 from adaptive.study.study import Study
 
+CostUnit = Literal["tokens", "dollars", "seconds"]
+
 
 class UsageError(InputError):
     """The harness does not accept the arguments."""
@@ -36,7 +38,7 @@ class EvalRequest:
     predictors: Sequence[str]
     scorer: str | None
     metric: str | None
-    cost: Literal["tokens", "dollars", "seconds"]
+    cost: CostUnit
     journal: Path | None
     gate: Mapping[str, Any]
     agent: str | None

@@ -27,7 +27,7 @@ class EpochSet:
     def __init__(
         self, study: Study, rule: ScoreRule, trial: Trial, use: int, trials: Collection[int]
     ) -> None:
-        self._study, self._rule, self._trial = study, rule, trial
+        self._study, self.rule, self._trial = study, rule, trial
         self._scores: dict[int, dict[str, Score]] = defaultdict(dict)
         for note in study.notes:
             if _NOTE in note and note["trial"] in trials:
@@ -61,12 +61,14 @@ class EpochSet:
             return self._error.model_copy(update=totals)
         assert self._last is not None
         scores = [self._scores[place] for place in sorted(self._scores)]
-        return self._rule.outcome(self._last, epochs=scores).model_copy(update=totals)
+        return self.rule.outcome(self._last, epochs=scores).model_copy(update=totals)
 
     def _keep(self, place: int) -> None:
         with self._study.batch():
             for name, score in self._scores[place].items():
-                fields = score.model_dump(include={"value", "answer", "reason", "metadata"})
+                fields = score.model_dump(
+                    include={"value", "answer", "explanation", "reason", "metadata"}
+                )
                 text = json.dumps(
                     redact(to_jsonable_python(fields, fallback=str))
                 )  # JSON has no NaN

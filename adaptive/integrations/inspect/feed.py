@@ -1,5 +1,6 @@
 """Feeds a running Inspect task with its part of a study's trials."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from contextvars import Context, copy_context
 from datetime import datetime
@@ -54,7 +55,14 @@ class Feed(SampleSource):
         self._sets: dict[int, EpochSet] = {}  # of the trials that have several epochs
         self.model, self._is_batched = "", False
         self._semaphore: Any = None
-        self._mean = reading.headline and MeanCheck(self.study, reading.headline, name)
+        route = dispatcher.options.route
+        earlier = [told for trial, told, _ in self.study.records if route(trial) == name]
+        self._mean = reading.headline and MeanCheck(self.study, reading.headline, name, earlier)
+        if self._mean and self._mean.fails(final=True):
+            raise InputError(reading.headline.refusal)
+        self._others = [MeanCheck(self.study, other, name, earlier) for other in reading.others]
+        for check in [each for each in self._others if each.fails(final=True)]:
+            self._leave_out(check)
         self.refusal: AdaptiveError | None = None  # why the eval could not begin, or has no answer
         dispatcher.feeds[name] = self
 
@@ -96,6 +104,9 @@ class Feed(SampleSource):
         self, trial: Trial, epoch: int, outcome: Outcome, sample: EvalSample | None
     ) -> Outcome | None:
         """The trial's outcome, unless it has further epochs to come."""
+        if self._mean and sample:
+            for check in self._mean, *self._others:
+                check.add(sample)
         epochs = self._sets.get(trial.id)
         whole = epochs.finish(epoch, outcome, sample) if epochs else outcome
         if not (whole and sample):
@@ -192,15 +203,34 @@ class Feed(SampleSource):
         if whole := self._finish(trial, key[1], outcome, sample):
             self._sets.pop(trial.id, None)
             self._dispatcher.driver.tell(trial, whole)
-        if self._mean and sample:
-            self._mean.add(sample)
+        if sample:
             self._check_mean(final=False)
         self._dispatcher.fill()
 
     def _check_mean(self, *, final: bool) -> None:
-        if self._mean and (refusal := self._mean.refusal(final=final)):
-            self.refusal = InputError(refusal)
+        for check in [each for each in self._others if each.fails(final=final)]:
+            self._leave_out(check)
+        if self._mean and self._mean.fails(final=final):
+            self.refusal = InputError(refusal := self._mean.headline.refusal)
             self._dispatcher.driver.disown(refusal)
+
+    def _leave_out(self, check: MeanCheck) -> None:
+        """Take a further scorer that is no mean out of the outcomes, past and to come."""
+        self._others.remove(check)
+        self.rule = self.rule.model_copy(
+            update={"others": tuple(each.headline for each in self._others)}
+        )
+        for epochs in self._sets.values():
+            epochs.rule = self.rule
+        column, rescored = check.headline.column, {}
+        for trial, told, _ in self.study.records:
+            scores = dict(told.scores or {})
+            if column in scores and self._dispatcher.options.route(trial) == self.name:
+                del scores[column]
+                rescored[trial.id] = told.model_copy(update={"scores": scores or None})
+        self.study.revise(self.study.identity, {}, None, rescored)
+        note = "note: %s is left out of the other scores: %s"
+        logging.getLogger("adaptive").warning(note, column, check.headline.refusal)
 
     async def next_samples(self) -> None:
         """Inspect calls this when the eval has nothing in flight, and ends it if none follows."""

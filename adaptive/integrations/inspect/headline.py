@@ -116,6 +116,16 @@ class Headline:
         """The score's name among the columns of a log."""
         return self.scorer if self.key is None else f"{self.scorer}.{self.key}"
 
+    @property
+    def name(self) -> str:
+        """What tells its grades from those of the task's other headlines."""
+        return f"{self.column} {_short_name(self.metric)} {self.entry} {self.formula}"
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the metric is one of Inspect's means, which read only the scores' values."""
+        return registry_info(self.metric).name in ("inspect_ai/mean", "inspect_ai/accuracy")
+
     def _output(self, scores: list[SampleScore]) -> Any:
         """The metric of reduced scores. As in Inspect, the unscored are left out."""
         scores = [each for each in scores if not _is_missing(each.score.value)]

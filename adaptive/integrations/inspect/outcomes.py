@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -11,14 +11,20 @@ from inspect_ai.log import EvalError, EvalSample
 from inspect_ai.model import ModelUsage
 from inspect_ai.scorer import SampleScore, Score
 from pydantic import Field
+from pydantic_core import to_jsonable_python
 
-from adaptive.core.errors import suggest
+from adaptive.core.errors import InputError, suggest
+from adaptive.core.redaction import redact
 from adaptive.core.trial import Flag, Outcome
+from adaptive.integrations.harness.request import CostUnit
 from adaptive.integrations.harness.scale import Scale, detail, unscored, with_verdict
 from adaptive.integrations.inspect.samples import content_of, prompt_of
 from adaptive.readers.logs.inspect import as_number
 
 Scores = Mapping[str, Score]  # of one epoch, by scorer
+Grader = Callable[[Any], float]  # one sample's grade by a headline
+
+_EXTRAS = {"answer", "explanation", "reason", "metadata"}  # of a score, which a metric may read too
 
 
 class ScoreRule(Scale):
@@ -31,7 +37,7 @@ class ScoreRule(Scale):
 
     scorer: str | None
     score_key: str | None
-    cost: Literal["tokens", "dollars", "seconds"]
+    cost: CostUnit
     on_limit: Literal["score", "error"]
     headline: Any = Field(None, exclude=True)
     others: tuple[Any, ...] = Field((), exclude=True)
@@ -52,6 +58,7 @@ class ScoreRule(Scale):
         usage = sample.model_usage.values()
         outage = sample.error and (not started or _is_outage(sample.error))
         error = sample.error.message if sample.error and outage else self._failure(sample)
+        epochs = epochs or [sample.scores or {}]
         outcome = Outcome(
             error=error or "not yet graded",
             ignorable=bool(outage),
@@ -70,49 +77,62 @@ class ScoreRule(Scale):
                 "epoch": sample.epoch,
                 "uuid": sample.uuid,
                 "item_hash": content_of(sample),
+                **(_as_text(epochs) if error is None else {}),
             },
         )
-        if error is None:
-            return self._graded(outcome, epochs or [sample.scores or {}], sample.metadata)
-        return outcome
+        return outcome if error is not None else self._graded(outcome, epochs, sample.metadata)
 
     def has_every_score(self, outcome: Outcome) -> bool:
-        return detail(outcome, "values") is not None
+        return detail(outcome, "values") is not None and (
+            not self.headline or _can_grade(self.headline, outcome)
+        )
 
     def regraded(self, outcome: Outcome) -> Outcome:
-        if not self.has_every_score(outcome) or detail(outcome, "graded_by") == self._name:
+        if detail(outcome, "graded_by") == self._name:
             return super().regraded(outcome)
-        epochs = [
-            {name: Score.model_construct(value=value) for name, value in each.items()}
-            for each in json.loads(detail(outcome, "values"))
-        ]
+        if not self.has_every_score(outcome):
+            if _grades(outcome) and detail(outcome, "grade") is not None:
+                raise InputError(
+                    f"the journal has only the values of its scores from {self.scorer!r}, and this "
+                    "metric may read more of them. Give the --scorer and --metric of its last run, "
+                    "or --metric mean, or start a new journal"
+                )
+            return super().regraded(outcome)
         sample = self.headline and self.headline.samples.get(str(detail(outcome, "sample")))
-        return self._graded(outcome, epochs, sample.metadata if sample else None)
+        return self._graded(outcome, _stored(outcome), sample.metadata if sample else None)
 
     @property
     def _name(self) -> str:
+        if self.headline:
+            return str(self.headline.name)
         return f"{self.scorer} {self.score_key} {self.formula}"
 
     def _graded(self, outcome: Outcome, epochs: Sequence[Scores], metadata: Any) -> Outcome:
-        """Every scorer's value is kept, so that another can be chosen later at no cost."""
+        """Each headline's grade is kept, since JSON may not hold all that its metric has read."""
+        grades = _grades(outcome)
         about = {"sample_id": detail(outcome, "sample"), "sample_metadata": metadata or {}}
 
         def scores(name: str | None) -> list[SampleScore]:
             own = (each[name or next(iter(each))] for each in epochs)
             return [SampleScore.model_construct(score=score, **about) for score in own]
 
+        def grade_by(headline: Any) -> float:
+            if headline.name not in grades:
+                grades[headline.name] = float(headline.grade(scores(headline.scorer)))
+            return grades[headline.name]
+
         others = {}
-        for other in self.others:
+        for other in (each for each in self.others if _can_grade(each, outcome)):
             with suppress(Exception):  # the task's own code, for a score that was not asked for
-                grade = other.grade(scores(other.scorer)) / (100 if other.is_percentage else 1)
+                grade = grade_by(other) / (100 if other.is_percentage else 1)
                 if 0 <= grade <= 1 or math.isnan(grade):
                     others[other.column] = None if math.isnan(grade) else grade
         verdict = unscored(f"the sample has no score from {self.scorer!r}")
         if not self.scorer or all(self.scorer in each for each in epochs):
-            verdict = self._verdict(scores(self.scorer))
-        values = [{name: score.value for name, score in each.items()} for each in epochs]
+            verdict = self._verdict(scores(self.scorer), grade_by)
         kept = {"grade": verdict.pop("grade", None), "graded_by": self._name}
-        kept["values"] = json.dumps(values, default=str)  # as text, since JSON has no NaN
+        if grades:
+            kept["grades"] = json.dumps(grades)
         data = outcome.data | kept if isinstance(outcome.data, dict) else kept
         return with_verdict(outcome, verdict | {"scores": others or None, "data": data})
 
@@ -136,16 +156,16 @@ class ScoreRule(Scale):
             return f"the sample has no score from {self.scorer!r}: {hint}"
         return None
 
-    def _verdict(self, scores: list[SampleScore]) -> dict[str, Any]:
+    def _verdict(self, scores: list[SampleScore], grade_by: Grader) -> dict[str, Any]:
         try:
-            grade = self._grade(scores)
+            grade = self._grade(scores, grade_by)
         except Exception as error:  # the task's own reducer and metric may raise anything
             return unscored(f"the score {scores[0].score.value!r:.80} cannot be read: {error}")
         if math.isnan(grade):
             return unscored("the scorer left the sample unscored") | {"ignorable": self.leaves_out}
         return self.scaled(grade) | {"grade": grade if math.isfinite(grade) else None}
 
-    def _grade(self, scores: list[SampleScore]) -> float:
+    def _grade(self, scores: list[SampleScore], grade_by: Grader) -> float:
         """The sample's value on the task's own scale, or NaN if it is left out."""
         value: Any = scores[0].score.value
         if isinstance(value, dict) and not (self.headline and (self.formula or self.score_key)):
@@ -153,10 +173,48 @@ class ScoreRule(Scale):
                 raise ValueError("choose a part with --scorer NAME.KEY (score_key in Python)")
             value = value[self.score_key]
         if self.headline:
-            return float(self.headline.grade(scores))
+            return grade_by(self.headline)
         if math.isnan(grade := as_number(value)) and not isinstance(value, float | None):
             raise ValueError("it is not C, P, I, N, a bool or a number")
         return grade
+
+
+def _as_text(epochs: Sequence[Scores]) -> dict[str, str]:
+    """Every score, so that another scorer or metric can be chosen later. JSON itself has no NaN."""
+
+    def extras_of(score: Score) -> Any:
+        own = {name: part for name, part in score if name in _EXTRAS and part is not None}
+        return redact(to_jsonable_python(own, fallback=str, bytes_mode="base64"))
+
+    values = [{name: score.value for name, score in each.items()} for each in epochs]
+    kept = {"values": json.dumps(values, default=str)}
+    with suppress(ValueError):  # metadata that JSON cannot hold, such as a cycle
+        extras = [{name: extras_of(score) for name, score in each.items()} for each in epochs]
+        kept["extras"] = json.dumps(extras)
+    return kept
+
+
+def _stored(outcome: Outcome) -> list[Scores]:
+    """The scores of each epoch. An older journal has only their values."""
+    values, extras = (json.loads(detail(outcome, name) or "[]") for name in ("values", "extras"))
+    return [
+        {name: Score.model_construct(value=own[name], **more.get(name, {})) for name in own}
+        for own, more in zip(values, extras or [{}] * len(values), strict=True)
+    ]
+
+
+def whole_scores(outcome: Outcome) -> list[Scores]:
+    """The scores of each epoch, or none if the outcome does not keep them whole."""
+    return _stored(outcome) if detail(outcome, "extras") else []
+
+
+def _grades(outcome: Outcome) -> dict[str, float]:
+    return dict(json.loads(detail(outcome, "grades") or "{}"))
+
+
+def _can_grade(headline: Any, outcome: Outcome) -> bool:
+    """Whether the outcome has the headline's grade, or all that its metric could read."""
+    return bool(detail(outcome, "extras") or headline.is_plain or headline.name in _grades(outcome))
 
 
 def _is_outage(error: EvalError) -> bool:

@@ -14,6 +14,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Trial
 from adaptive.integrations.harness.driver import MAX_ERRORS
+from adaptive.integrations.harness.request import CostUnit
 from adaptive.integrations.inspect.dispatch import Dispatcher, FeedOptions
 from adaptive.integrations.inspect.feed import Feed
 from adaptive.integrations.inspect.headline import named_scorers, scorer_name
@@ -37,7 +38,7 @@ def adapt(
     scorer: str | None = None,
     score_key: str | None = None,
     score_range: tuple[float, float] | None = None,
-    cost: Literal["tokens", "dollars", "seconds"] = "tokens",
+    cost: CostUnit = "tokens",
     on_limit: Literal["score", "error"] = "score",
     max_errors: int = MAX_ERRORS,
     accept_changes: bool = False,

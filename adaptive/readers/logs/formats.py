@@ -67,10 +67,13 @@ def _is_companion(path: Path) -> bool:
     return path.name in helm.COMPANIONS and path.with_name(helm.STATS_FILE).is_file()
 
 
-def _one_attempt(folder: Path, names: list[str]) -> Log | None:
-    """The log of a folder that holds one attempt, whose other files are the agent's and tests'."""
+def _harbor_trial(folder: Path, names: list[str]) -> Log | None:
     if harbor.RESULT_FILE in names and harbor.is_trial(trial := _load(folder / harbor.RESULT_FILE)):
         return harbor.trial_log(folder / harbor.RESULT_FILE, trial)
+    return None
+
+
+def _swe_bench_instance(folder: Path, names: list[str]) -> Log | None:
     if swe_bench.REPORT_FILE in names:
         report = _load(path := folder / swe_bench.REPORT_FILE)
         return (
@@ -94,12 +97,15 @@ def _may_be_log(path: Path) -> bool:
 
 def in_folder(root: Path, read: Callable[[Path], list[Log]]) -> tuple[list[Log], list[str]]:
     """Every log in and below a folder, and the names of the other files. `read` opens a file."""
-    found, others, attempts = list[Log](), list[str](), dict[str, Log]()
+    found, others = list[Log](), list[str]()
+    trials, instances = dict[str, Log](), dict[str, Log]()
     for place, below, names in os.walk(root):
         below.sort()
-        if attempt := _one_attempt(folder := Path(place), names):
-            below.clear()
-            _gather(attempts, replace(attempt, path=folder if folder == root else folder.parent))
+        trial = _harbor_trial(folder := Path(place), names)
+        if attempt := trial or _swe_bench_instance(folder, names):
+            below.clear()  # the other files of an attempt are the agent's and the tests'
+            job = folder if folder == root else folder.parent
+            _gather(trials if trial else instances, replace(attempt, path=job))
             continue
         if harbor.RESULT_FILE in names and harbor.is_job(_load(folder / harbor.RESULT_FILE)):
             below[:] = [name for name in below if (folder / name / harbor.RESULT_FILE).is_file()]
@@ -111,7 +117,8 @@ def in_folder(root: Path, read: Callable[[Path], list[Log]]) -> tuple[list[Log],
                 found += logs
             else:
                 others.append(path.name)
-    return [*found, *attempts.values()], others
+    harbor.share_rewards(trials.values())
+    return [*found, *trials.values(), *instances.values()], others
 
 
 def _gather(logs: dict[str, Log], attempt: Log) -> None:

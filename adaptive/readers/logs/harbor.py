@@ -1,7 +1,9 @@
 """Reads a Harbor job, in which each attempt has a folder with a result.json."""
 
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from adaptive.readers.files import parse_json, read_text
 from adaptive.readers.logs.inspect import CHOSEN
 from adaptive.readers.logs.log import Log, LoggedRun
 from adaptive.readers.logs.settings import endpoint
+from adaptive.readers.table import key as spelling
 
 Json = Mapping[str, Any]
 
@@ -40,7 +43,7 @@ def trial_log(path: Path, trial: Json) -> Log:
         name = "__".join(filter(None, [agent["name"], model.get("name")]))
         run = logged_run(trial)
         log = Log(path, name, trial.get("source") or ADHOC, {trial["trial_name"]: run})
-        log.scores = sorted(log.score_names, key=lambda name: name != REWARD)
+        log.has_rewards = True
         log.model_settings = {
             "agent_version": agent.get("version"),
             "provider": model.get("provider"),
@@ -64,7 +67,72 @@ def trial_log(path: Path, trial: Json) -> Log:
             log.notes.append(CHOSEN)
             if CANCELLED in (run.error or ""):  # the study ran it again
                 run.error = None
+    share_rewards([log])
     return log
+
+
+def share_rewards(logs: Iterable[Log]) -> None:
+    """Give each valid trial all the rewards that its job has for its agent and dataset.
+
+    One that it lacks is 0, as in Harbor's own mean.
+    """
+    evals = defaultdict(list)
+    for log in logs:
+        evals[log.path, log.model, log.task].append(log)
+    for own in evals.values():
+        grades = [run.scores for log in own for run in log.runs.values() if run.scores]
+        keys = sorted({key for grade in grades for key in grade}, key=lambda k: (k != REWARD, k))
+        for log in own:
+            log.scores, log.has_headline = keys, REWARD in keys or len(keys) < 2
+            log.score_notes = {}
+        if len(keys) == 1 and REWARD not in keys:
+            own[0].score_notes[keys[0]] = (
+                f"the score is the reward {keys[0]!r}, the only one that its trials have"
+            )
+        for key in keys:
+            if lacking := [grade for grade in grades if key not in grade]:
+                own[0].score_notes[key] = _lack(len(lacking), len(grades), key) + ", as in Harbor"
+            for grade in lacking:
+                grade[key] = 0
+
+
+def _lack(count: int, total: int, reward: str) -> str:
+    return f"{count} of {total} trials lack the reward {reward!r}, and score 0"
+
+
+def with_reward(logs: Sequence[Log], wanted: str | None) -> list[Log]:
+    """The logs, with the reward that counts as 0 in a job that lacks it altogether.
+
+    Another job of the dataset must have it, so that a mistyped name is never read as zeros.
+    """
+    names = {
+        log.task: name
+        for log in logs
+        for name in log.scores
+        if log.has_rewards and spelling(name) == spelling(wanted or REWARD)
+    }
+
+    def filled(log: Log) -> Log:
+        name = names.get(log.task)
+        if not (name and log.has_rewards) or spelling(name) in map(spelling, log.scores):
+            return log
+        valid = {
+            place: replace(run, scores=run.scores | {name: 0})
+            for place, run in log.runs.items()
+            if run.scores
+        }
+        if not valid:
+            return log
+        note = f"{_lack(len(valid), len(valid), name)}. They have only {', '.join(log.scores)}"
+        return replace(
+            log,
+            runs=log.runs | valid,
+            scores=[name, *log.scores],
+            has_headline=log.has_headline or name == REWARD,
+            score_notes=log.score_notes | {name: note},
+        )
+
+    return list(map(filled, logs))
 
 
 def logged_run(trial: Json) -> LoggedRun:

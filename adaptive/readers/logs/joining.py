@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from adaptive.core.errors import InputError
 from adaptive.readers import cells
+from adaptive.readers.logs.harbor import with_reward
 from adaptive.readers.logs.harness_hashes import check_documents
 from adaptive.readers.logs.log import Log, LoggedRun
 from adaptive.readers.logs.settings import comparable, described, name_agents
@@ -76,6 +77,8 @@ def _scored(log: Log, score: str | None, withdrawn: Collection[str], keep: Keep)
             f"{log.path}: a perplexity is not a mean of scores, and has no range to be read in. "
             f"The log's scores are {', '.join(log.scores)}"
         )
+    if score in log.score_notes:
+        notes.append(log.score_notes[score])
     if score is None or keep == "all":
         return replace(log, runs=runs, notes=notes)
     kept = {place: run for place, run in runs.items() if not cells.is_empty(run.scores.get(score))}
@@ -194,7 +197,7 @@ def from_logs(
 ) -> SourceTable:
     """A row for each run that is kept. `score` replaces the harness's headline."""
     # A log's name starts with its date, and `inspect score` adds "-scored" to that of its copy.
-    logs = sorted(logs, key=lambda log: (log.path.parent, log.path.stem))
+    logs = sorted(with_reward(logs, score), key=lambda log: (log.path.parent, log.path.stem))
     check_documents(logs)
     scores = _choose_scores(logs, score)
     withdrawn = {uuid for log in logs for uuid in log.withdrawn}

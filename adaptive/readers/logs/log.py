@@ -46,7 +46,8 @@ class Log:
     `scores` names the scores that may be the default, the tool's headline first. If the tool has no
     headline, the user must choose. `reported` holds the tool's own metric and value for a score,
     and `causes` the reasons why a plain mean could differ from it. `withdrawn` holds the uuids of
-    runs that count in no log.
+    runs that count in no log. One of the `score_notes` is given only if its score is read.
+    With `has_rewards`, the scores are Harbor's rewards, and one that a scored run lacks is 0.
 
     The settings are by name. Two logs of a model are of unlike runs if they differ in
     `model_settings`, or if they are of one task and differ in `task_settings`, `scorers` or
@@ -60,6 +61,7 @@ class Log:
     runs: dict[str, LoggedRun] = field(default_factory=dict)
     scores: list[str] = field(default_factory=list)
     has_headline: bool = True
+    has_rewards: bool = False
     reported: dict[str, tuple[str, float]] = field(default_factory=dict)
     causes: list[str] = field(default_factory=list)
     withdrawn: set[str] = field(default_factory=set)
@@ -72,6 +74,7 @@ class Log:
     metric: str | None = None
     study: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    score_notes: dict[str, str] = field(default_factory=dict)
 
     @property
     def score_names(self) -> list[str]:

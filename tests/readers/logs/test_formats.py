@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from adaptive.core.errors import InputError
+from adaptive.core.reading import PLAIN
+from adaptive.integrations.harness.history import LoggedHistory
 from adaptive.readers import load_runs, pair
 
 CASES = Path(__file__).with_name("cases")
@@ -45,6 +47,70 @@ def test_a_harbor_job_counts_what_harbor_counts(tmp_path):
     assert (runs.agents, list(runs.task), runs.headline()) == (["a__m"], list("abcd"), 0.5)
     assert runs.counts_both_ways().tolist() == [False, False, False, True]
     assert (runs.cost[0], runs.table.values("generation_cost")[0]) == (24, 1.0)
+
+
+def rewarded(job, *rewards):
+    for name, each in zip("abcd", rewards, strict=False):
+        trial(job, f"{name}__1", verifier_result={"rewards": each})
+
+
+@pytest.mark.parametrize("score", [None, "reward"])
+@pytest.mark.parametrize("odd", range(3))
+def test_a_harbor_trial_without_the_reward_scores_0(tmp_path, odd, score):
+    rewards = [{"reward": 1}, {"reward": 0.5}]
+    rewards.insert(odd, {"compile_error": 1})
+    rewarded(tmp_path, *rewards)
+    trial(tmp_path, "e__1", 0.0, "ApiRateLimitError", reward_valid=False)
+    runs = load_runs(tmp_path, columns=score and {"score": score})
+    assert (len(runs.scored()), runs.headline()) == (3, 0.5)
+    assert any("1 of 3 trials lack the reward 'reward'" in note for note in runs.notes)
+
+
+def test_a_harbor_baseline_has_the_trials_without_the_reward(tmp_path):
+    rewarded(tmp_path, {"tests": 1}, {"compile_error": 1}, {"tests": 1}, {"compile_error": 1})
+    history = LoggedHistory("adhoc", "tests", "total_tokens", [], (), PLAIN)
+    assert load_runs(history.read(tmp_path, [])).score.tolist() == [1, 0, 1, 0]
+
+
+def test_harbor_rewards_are_filled_across_settings_but_not_across_datasets(tmp_path):
+    rewarded(tmp_path, {"reward": 1})
+    other = {"verifier_result": {"rewards": {"tests": 1}}}
+    trial(tmp_path, "b__1", config={"timeout_multiplier": 2}, **other)
+    trial(tmp_path, "c__1", source="more", **other)
+    runs = load_runs(tmp_path)
+    assert dict(zip(runs.task, runs.score, strict=True)) == {"a": 1, "b": 0, "c": 1}
+
+
+@pytest.mark.parametrize(
+    ("reward", "named"), [("reward", None), *[(k, k) for k in ("reward", "x")]]
+)
+def test_a_harbor_job_that_lacks_the_reward_of_another_scores_0(tmp_path, reward, named):
+    rewarded(tmp_path / "broken", {"compile_error": 1}, {"compile_error": 1})
+    trial(tmp_path / "broken", "e__1", 0.0, "ApiRateLimitError", reward_valid=False)
+    trial(tmp_path / "sound", "c__1", verifier_result={"rewards": {reward: 1}})
+    history = LoggedHistory("adhoc", named, "total_tokens", [], (), PLAIN).read(tmp_path, [])
+    for runs in load_runs(tmp_path, columns=named and {"score": named}), load_runs(history):
+        assert runs.scored().score.tolist() == [0, 0, 1]
+        assert any(f"2 of 2 trials lack the reward {reward!r}" in note for note in runs.notes)
+
+
+def test_a_harbor_jobs_only_reward_is_named(tmp_path):
+    rewarded(tmp_path, {"compile_error": 1}, {"compile_error": 1})
+    assert any("the reward 'compile_error'" in note for note in load_runs(tmp_path).notes)
+
+
+def test_a_reward_that_no_harbor_job_has_is_not_read_as_zeros(tmp_path):
+    rewarded(tmp_path, {"tests": 1})
+    with pytest.raises(InputError, match="tets"):
+        load_runs(tmp_path, columns={"score": "tets"})
+    history, notes = LoggedHistory("adhoc", "tets", "total_tokens", [], (), PLAIN), []
+    assert history.read(tmp_path, notes) is None and "'tets', only with 'tests'" in notes[0]
+
+
+def test_several_harbor_rewards_with_no_headline_need_a_name(tmp_path):
+    rewarded(tmp_path, {"compile_error": 1}, {"tests": 1})
+    with pytest.raises(InputError, match=r"compile_error and tests.*--score"):
+        load_runs(tmp_path)
 
 
 def test_a_harbor_task_that_was_edited_is_another_item(tmp_path):
