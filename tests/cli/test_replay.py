@@ -32,7 +32,7 @@ def test_runs_without_lengths_replay_as_scores_and_run_from_a_spec(cli):
         '[subject]\nkind = "replay"\ntable = "runs.csv"\nwhere = { agent = "a3" }\n'
         "[stop]\nmax_trials = 40\n"
     )
-    assert cli("run", "score.toml", "--json").json["value"] == 0.125
+    assert cli("run", "score.toml", "--json").json["value"] == pytest.approx(0.125)
 
 
 def test_a_suite_is_replayed_as_the_mean_of_its_benchmarks(cli):

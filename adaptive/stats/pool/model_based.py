@@ -29,6 +29,8 @@ _ASSURANCE = 0.8
 _LEAST_STRETCH, _SEEN = 1.1, 0.25
 _COSTLY_SD = 1.2  # in log odds, for each of the nested groups of the costliest items
 _AUDIT_EVERY, _FEW_CASES = 5, 5
+# The share of the items at each end of the predictions that is checked, by at most so many runs.
+_SUREST, _CHECKS = 0.05, 3
 # These bound the time of a calibration.
 _REPLAYED, _FOLDS, _REPLAY_ITEMS = 40, 4, 1000
 _SIZES = (4, 8, 14, 22, 34, 50, 80, 130, 220, 400)
@@ -87,7 +89,25 @@ def next_item(
     if outlook.fit.forecast.refuted:
         return int(draw(outlook, weights, costs, rng).item)
     audit = (len(outlook.sample.item) + 1) % _AUDIT_EVERY == 0
+    if len(unchecked := _unchecked_end(outlook, weights)):
+        return int(rng.choice(unchecked) if costs is None else unchecked[costs[unchecked].argmin()])
     return int(choose(outlook, weights, None if audit else costs, rng, groups=groups)[0])
+
+
+def _unchecked_end(outlook: Outlook, weights: Array) -> Indices:
+    """The undrawn items among the surest failures or passes, if no run there has borne them out.
+
+    They seem to teach nothing, so a study would stop before it saw that they had turned. One
+    surprise could be a slip, and a few are enough for the predictor to follow.
+    """
+    sample, counted = outlook.sample, np.flatnonzero(weights)
+    ends = tails(outlook.fit.forecast.mean[counted], [_SUREST])
+    for expected, end in enumerate(counted[each] for each in ends):
+        scores = sample.score[np.isin(sample.item, end)]
+        surprises = np.abs(scores - expected) > 0.5  # a run in flight is none
+        if len(sample.item) >= _AUDIT_EVERY and surprises.all() and len(scores) < _CHECKS:
+            return np.setdiff1d(end, sample.item)
+    return counted[:0]
 
 
 def estimate(

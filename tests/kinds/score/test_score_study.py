@@ -10,6 +10,8 @@ from scipy.stats import binomtest
 
 from adaptive import InputError, Outcome, Stop, Study, plan, score_study
 from adaptive.spec import load_spec, setups
+from benchmarks.score.accuracy import CHANGES, SWE
+from benchmarks.score.suites import cases
 
 
 def play(study, subject):
@@ -365,3 +367,11 @@ def test_only_a_stop_on_width_widens_the_interval(bench):
     stopped = run(Stop(width=0.2))
     fixed, unmet = (run(Stop(max_trials=stopped.trials, width=width)) for width in (None, 0.01))
     assert stopped.value == fixed.value and fixed.width == unmet.width < stopped.width <= 0.2
+
+
+@pytest.mark.slow
+def test_a_model_based_study_does_not_stop_before_it_tries_the_surest_items(shared_data):
+    for seed, agent in enumerate(cases(SWE)[:32]):
+        case = CHANGES["fails the easiest 15%"](agent, np.random.default_rng(seed))
+        result = case.recording.play(case.study(Stop(width=0.2), seed, "model"), 1)
+        assert result.low - 0.02 < case.recording.score < result.high
