@@ -84,7 +84,7 @@ def choose(state: SuiteState, request: Request, *, random: bool, cost_aware: boo
         fitted = _last_fit(state, stop)
         outlook = _outlook(state, fitted, list(state.pending.values()))
         gain = sampler.information(outlook, fitted.influence)
-        if state.target.history:
+        if outlook.fit.forecast.history_weight:
             gain += turns.information(state.groups, outlook, fitted.influence)
         else:
             gain += turns.worst_case_information(state.groups, outlook, fitted.moves)

@@ -17,7 +17,6 @@ from adaptive.kinds.horizon.summary import HorizonSummary
 from adaptive.stats.resampling import task_counts
 
 _RESAMPLES = 1000
-_DISTRUSTED = 0.05  # below this weight, the report says that history predicted badly
 
 
 def in_minutes(
@@ -120,8 +119,8 @@ def _health(state: SuiteState, estimate: Estimate, aside: list[str]) -> Iterator
 def _history_check(known: int, tasks: int, weight: float) -> Check:
     if not known:
         message = "History has none of the suite's tasks, so it is not used. Check its task ids."
-    elif weight < _DISTRUSTED:
-        message = "History predicts this agent's runs worse than no history, so it is ignored."
+    elif not weight:
+        message = "History predicts this agent's runs badly, so its scores are ignored."
     else:
         message = f"History covers {known:,} of the {tasks:,} tasks, and has {weight:.0%} weight."
-    return Check(name="history", ok=bool(known) and weight >= _DISTRUSTED, message=message)
+    return Check(name="history", ok=bool(known) and weight > 0, message=message)

@@ -1,8 +1,9 @@
 """Estimates the horizon of a full run of a suite, and says when it is known well enough."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import methodcaller
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,7 +19,8 @@ from adaptive.kinds.abilities import PoolMeasure
 from adaptive.kinds.horizon import acquisition as acquisition
 from adaptive.kinds.horizon import findings
 from adaptive.kinds.horizon.model.forecast import Fits
-from adaptive.kinds.horizon.model.interval import clipped_median, quantiles, widened
+from adaptive.kinds.horizon.model.interval import clipped_median, widened
+from adaptive.kinds.horizon.model.logistic import Floats
 from adaptive.kinds.horizon.model.turns import Turn, worst_turns
 from adaptive.kinds.horizon.settings import SuiteSettings
 from adaptive.kinds.horizon.state import SuiteState
@@ -35,13 +37,15 @@ _DRAWS, _TURNED_DRAWS = 1500, 300
 _LOOKS = 5
 # The same for a stop on width, which comes soonest when the runs so far have been too tidy.
 _WIDTH_LOOKS = 2
+# And for any other stop. The draws have the right deviation, but errors have heavier tails.
+_HEAVY_TAILS = 1.5
 # The draws are skipped while this multiple of the first-order interval would not meet the stop.
 _OPTIMISM = 1.0
 
 
 def _confidence(stop: Stop) -> float:
     """The level at which the draws are cut, for the interval to cover as stated at this stop."""
-    return 1 - (1 - stop.confidence) / _WIDTH_LOOKS if stop.width else stop.confidence
+    return 1 - (1 - stop.confidence) / (_WIDTH_LOOKS if stop.width else _HEAVY_TAILS)
 
 
 class SuiteMeasure(PoolMeasure):
@@ -107,21 +111,32 @@ class SuiteMeasure(PoolMeasure):
     def interval(
         self, confidence: float, level: float | None = None, awaited: Sequence[int] = ()
     ) -> tuple[float, float, float]:
-        """The lower bound, the estimate and the upper bound of the horizon, in log2 minutes.
+        """The lower bound, the estimate and the upper bound of the horizon, in log2 minutes."""
+        forecast, at = self.state.forecast(), methodcaller("at", level or self.state.level)
+        low, middle, high = self._bounds(at, confidence, forecast.largest_influence, awaited)
+        middle = clipped_median(middle, at(self._fits(len(self.state.runs))), forecast.full.x)
+        return min(low, middle), middle, max(high, middle)
+
+    def _bounds(
+        self,
+        quantity: Callable[[Fits], Floats],
+        confidence: float,
+        influence: float,
+        awaited: Sequence[int] = (),
+    ) -> tuple[float, float, float]:
+        """The bounds and the median of a quantity on which one run has at most this `influence`.
 
         A turn is left out if one of the `awaited` tasks is expected to contradict it.
         """
-        forecast, count = self.state.forecast(), len(self.state.runs)
-        draws = self._fits(count).at(level := level or self.state.level)
-        low, middle, high = widened(draws, confidence, forecast.largest_influence)
+        count = len(self.state.runs)
+        low, middle, high = widened(quantity(self._fits(count)), confidence, influence)
         for turn, fits in self._turned(count):
             if turn.tasks[list(awaited)].any():
                 continue
             # A turn errs on one side only, which gets the whole tail.
-            ends = np.quantile(fits.at(level), [1 - confidence, confidence], method="nearest")
+            ends = np.quantile(quantity(fits), [1 - confidence, confidence], method="nearest")
             low, high = min(low, float(ends[0])), max(high, float(ends[1]))
-        middle = clipped_median(middle, draws, forecast.full.x)
-        return min(low, middle), middle, max(high, middle)
+        return low, middle, high
 
     def luck(self) -> float:
         """The variance of the log2 horizon between repeated full runs of this agent."""
@@ -154,9 +169,13 @@ class SuiteMeasure(PoolMeasure):
 
     def predict(self, context: Context, confidence: float) -> Prediction:
         """The curve that METR's fit of a full run would give, at this length."""
-        fits, axis = self._fits(len(self.state.runs)), self.state.axis
+        forecast, axis = self.state.forecast(), self.state.axis
         x, lengths = axis.position(context[axis.name]), self.state.layout.x
-        chances = expit(fits.intercept + fits.slope * x)
-        low, middle, high = quantiles(chances, confidence)
+        odds = self._bounds(
+            lambda fits: fits.intercept + fits.slope * x,
+            1 - (1 - confidence) / _HEAVY_TAILS,
+            forecast.largest_influence * abs(float(forecast.curve.slope)),
+        )
+        low, middle, high = expit(odds).tolist()
         inside = lengths.min() <= x <= lengths.max()
         return Prediction(value=middle, low=low, high=high, extrapolated=not inside)

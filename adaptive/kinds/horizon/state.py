@@ -75,6 +75,10 @@ class SuiteState:
     def prior(self) -> Prior:
         return prior.score_prior(self.layout, self._agents, self._known_costs)
 
+    @cached_property
+    def _prior_alone(self) -> Prior:
+        return prior.score_prior(self.layout, [], self._known_costs, self.earlier)
+
     @property
     def history_weight(self) -> float:
         return self.forecast().outlook.fit.forecast.history_weight
@@ -110,6 +114,8 @@ class SuiteState:
         full = self._full_runs(tuple((total if total.any() else self.planned).astype(int).tolist()))
         sample = ItemSample.chosen(task[scored], score[scored])
         fitted = fit(self.prior, sample.item, sample.score)
+        if self._agents and fitted.forecast.refuted:  # or it would still speak for costly tasks
+            fitted = fit(self._prior_alone, sample.item, sample.score)
         return FullRunForecast(full, Outlook(np.maximum(full.runs, 1), sample, fitted), self.groups)
 
     def _full_run(self, runs: tuple[int, ...]) -> FullRun:

@@ -5,17 +5,19 @@ from functools import cache, partial
 import numpy as np
 from scipy.special import expit
 
+from adaptive import Stop
 from adaptive.horizon import fit_horizons
 from adaptive.simulate.recording import Recording
 from adaptive.study.copies import copy_of
 from benchmarks import published as data
-from benchmarks.audit.conditions import BUDGET, COSTS, ERRORS, IN_FLIGHT, TABLE, WIDTH
-from benchmarks.audit.rows import Claim, Row, claim, judged
+from benchmarks.audit.conditions import BUDGET, COSTS, DECISION, ERRORS, IN_FLIGHT, TABLE, WIDTH
+from benchmarks.audit.rows import Claim, Row, claim, decided, judged
 from benchmarks.suite.cases import published, resampled, swe_bench, synthetic
 from benchmarks.suite.departures import DEPARTURES
-from benchmarks.suite.histories import WRONG
+from benchmarks.suite.histories import WRONG, treacherous
 
 TRIALS, SHARE, DOUBLINGS = 40, 0.1, 2.5  # a budget in trials or of a full run's cost; a width
+_FURTHEST_BAR = 20  # in log2 minutes, which is two years
 
 
 @cache
@@ -39,8 +41,15 @@ def alone(case, rng):
     return case._replace(history=None)
 
 
-def misled(case, rng):
-    return case._replace(history=WRONG[rng.integers(len(WRONG))](case.history, rng))
+def misled(case, rng, ways=WRONG):
+    return case._replace(history=ways[rng.integers(len(ways))](case.history, rng))
+
+
+def saturated(case, rng):
+    """The suite ends at about the agent's horizon, as when models have outgrown it."""
+    runs = case.recording.runs
+    kept = np.log2(runs.minutes) < case.recording.truth + rng.uniform(-1, 1)
+    return case._replace(recording=Recording(runs.take(kept), "horizon"))
 
 
 def departing(case, rng):
@@ -48,15 +57,27 @@ def departing(case, rng):
     return case._replace(recording=Recording(turned, "horizon"))
 
 
-def horizon(draw, condition, seed, change=lambda case, rng: case):
-    """An agent whose full run has no horizon is not counted."""
+def horizon(draw, condition, seed, change=lambda case, rng: case, *, predicted=False):
+    """An agent whose full run has no horizon is not counted. At its horizon, its curve is 50%."""
     _, recording, history = change(draw(seed), np.random.default_rng(seed))
     if not np.isfinite(recording.truth):
         return judged([], 0)
     stop = condition.stop(DOUBLINGS, SHARE * recording.cost if condition.priced else TRIALS)
     study = copy_of(recording.study(history).design, stop, seed)
     result = condition.run(study, recording.subject(seed)).result()
+    if predicted:
+        return judged([claim(study.predict({result.axis: 2**recording.truth}), 0.5)], result.trials)
     return judged([claim(result, recording.truth, log=True)], result.trials)
+
+
+def at_the_bar(draw, condition, seed, change=lambda case, rng: case):
+    _, recording, history = change(draw(seed), np.random.default_rng(seed))
+    if not abs(bar := recording.truth) < _FURTHEST_BAR:
+        return judged([], 0)
+    stop = Stop(above=2**bar, max_trials=2 * TRIALS)
+    study = copy_of(recording.study(history).design, stop, seed)
+    result = condition.run(study, recording.subject(seed)).result()
+    return judged([decided(result.decision, "above", "below", bar, bar)], result.trials)
 
 
 def full_run(families, condition, seed):
@@ -82,6 +103,23 @@ ROWS = [
     Row("METR's suite", COSTS, partial(horizon, partial(real, "metr"))),
     Row("the cyber suite", COSTS, CYBER),
     Row("the cyber suite, with a wrong history", COSTS, partial(CYBER, change=misled)),
+    Row(
+        "the cyber suite, with a history that is wrong on the long tasks",
+        COSTS,
+        partial(CYBER, change=partial(misled, ways=[treacherous])),
+    ),
+    Row(
+        "the curve of the cyber suite, with that history",
+        COSTS,
+        partial(CYBER, change=partial(misled, ways=[treacherous]), predicted=True),
+    ),
+    Row("the cyber suite, with no history", COSTS, partial(CYBER, change=alone)),
+    Row("the cyber suite, cut at the horizon", COSTS, partial(CYBER, change=saturated)),
+    Row(
+        "the cyber suite, cut at the horizon, at the bar",
+        DECISION,
+        partial(at_the_bar, partial(real, "human"), change=saturated),
+    ),
     Row("the cyber suite, with a group of tasks turned", COSTS, partial(CYBER, change=departing)),
     Row("the fit of a full run, in 3 families", TABLE, partial(full_run, 3)),
     Row("the fit of a full run, in 7 families", TABLE, partial(full_run, 7), quick=300),

@@ -13,9 +13,9 @@ from adaptive.readers import read_runs
 from adaptive.report.answer import answer, study_view
 from adaptive.report.export import trial_rows
 from adaptive.simulate.recording import Recording
-from benchmarks.suite.cases import Case, synthetic
+from benchmarks.suite.cases import Case, published, resampled, synthetic
 from benchmarks.suite.departures import DEPARTURES
-from benchmarks.suite.histories import WRONG
+from benchmarks.suite.histories import WRONG, treacherous
 
 TASKS = [
     {"task_id": f"t{n}", "task_family": f"f{n % 7 % 4}", "human_minutes": 2 ** (n / 6)}
@@ -176,6 +176,35 @@ def test_intervals_hold_on_synthetic_suites_with_wrong_history():
     ]
     assert np.mean([attempt.covered for attempt in attempts]) >= 0.9
     assert np.median([attempt.width for attempt in attempts]) < 4.5
+
+
+def test_a_refuted_history_is_dropped_and_reported():
+    reversed_history = [{**run, "score_binarized": 1 - run["score_binarized"]} for run in HISTORY]
+    study = horizon_study(TASKS, reversed_history)
+    play(study, limit=30)
+    result = study.result()
+    assert result.summary.history_weight == 0
+    assert [check.name for check in result.health if not check.ok] == ["history"]
+    assert result.low < 2 ** recorded(read_runs(NEW)).recording.truth < result.high
+
+
+def test_the_curves_band_holds_the_level_across_the_horizons_interval():
+    study = horizon_study(TASKS, HISTORY)
+    play(study, limit=25)
+    result = study.result()
+    for minutes in (1.05 * result.low, result.high / 1.05):
+        band = study.predict({result.axis: minutes})
+        assert band.low < 0.5 < band.high
+
+
+@pytest.mark.slow
+def test_a_history_that_is_wrong_only_about_the_long_tasks_does_not_mislead(shared_data):
+    cases = resampled(published(shared_data, "human"), 4)
+    attempts = [
+        case._replace(history=treacherous(case.history, None)).attempt(0.1, seed)
+        for seed, case in enumerate(cases)
+    ]
+    assert np.mean([attempt.covered for attempt in attempts]) > 0.9
 
 
 @pytest.mark.parametrize("history", [[], [{**HISTORY[0], "task_id": "elsewhere"}]])

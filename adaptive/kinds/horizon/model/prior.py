@@ -10,6 +10,9 @@ from adaptive.stats.arrays import Array, Floats
 from adaptive.stats.pool.prior import Prior, learn, members, tails
 
 _SLOPE = -0.6  # log odds for each doubling of length, as is usual in METR's fits
+# Log odds for each doubling of what earlier agents spent, among tasks of one length: the mean over
+# 13 agents on the cyber suite and METR's. A declared price need not say anything of difficulty.
+_COST_SLOPE = -0.33
 # The shares of the tasks, at each end of length and of cost, that form nested groups.
 _SHARES = (0.05, 0.1, 0.2, 0.4)
 # How far a new agent may depart from the history on one group, as a standard deviation in log
@@ -30,8 +33,14 @@ def by_strength(layout: Layout, agents: Sequence[Observed]) -> list[Observed]:
     return sorted(agents, key=lambda agent: float(np.mean(agent.score - usual[agent.task])))
 
 
-def score_prior(layout: Layout, agents: Sequence[Observed], costs: Array | None) -> Prior:
-    """Success falls with length, and any group by length, cost or family may depart from that."""
+def score_prior(
+    layout: Layout, agents: Sequence[Observed], costs: Array | None, spent: Array | None = None
+) -> Prior:
+    """Success falls with length, and any group by length, cost or family may depart from that.
+
+    With no `agents`, it also falls with what was `spent` on a task before. Otherwise the cheap
+    tasks that a study buys would speak for the costly ones.
+    """
     tasks = len(layout.x)
     totals = np.reshape([agent.totals(tasks) for agent in agents], (-1, 2, tasks))
     passes, runs = totals[:, 0], totals[:, 1]
@@ -40,10 +49,11 @@ def score_prior(layout: Layout, agents: Sequence[Observed], costs: Array | None)
     family_sd = _FAMILY_SD if agents else _ALONE_FAMILY_SD
     terms = [_LENGTH_SD * _nested(layout.x), family_sd * members(layout.family)]
     terms += [_COST_SD * _nested(each) for each in logs]
+    trend = _trend(layout)
     if not agents:
+        trend = _ALONE_STEEPER * (trend if spent is None else trend + _cost_trend(layout, spent))
         squares = ((layout.x - layout.x.mean()) / (layout.x.std() or 1)) ** 2
         terms.append(_BEND_SD * (squares - squares.mean())[None])
-    trend = _trend(layout) * (1 if agents else _ALONE_STEEPER)
     learned = learn(scores, runs, layout.family, covariates=logs, trend=trend)
     return learned.with_terms(np.vstack(terms).T)
 
@@ -78,6 +88,12 @@ def earlier_costs(layout: Layout, agents: Sequence[Observed], below: float = 2) 
 
 def _trend(layout: Layout) -> Floats:
     return _SLOPE * (layout.x - layout.x.mean())
+
+
+def _cost_trend(layout: Layout, costs: Array) -> Floats:
+    """What a task's cost says beyond its length."""
+    x, doublings = layout.x - layout.x.mean(), np.log2(costs) - np.log2(costs).mean()
+    return np.asarray(_COST_SLOPE * (doublings - x * (x @ doublings) / (x @ x or 1)), float)
 
 
 def _nested(values: Array) -> Floats:

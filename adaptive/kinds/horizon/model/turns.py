@@ -14,7 +14,10 @@ from adaptive.stats.pool.prior import members, tails
 from adaptive.stats.pool.sample import Outlook
 
 _SHARES = (0.025, 0.05, 0.075, 0.1, 0.125, 0.15)  # of the tasks, at each end of length and of cost
-_LARGEST = 0.2  # ties in a ranking, or a family, may make a larger group, which is left out
+_LARGEST = 0.2  # ties in a ranking, or a family, may make a larger group: it is left out
+# Past a cliff, an agent fails every task. These larger groups, of the longest tasks and of the
+# costliest, may turn only to failures. They hold the tasks that a study runs anyway.
+_CLIFF_SHARES = (0.4, 0.5, 0.6)
 _ENDS = np.array([[0.0], [1.0]])  # a group turns to failures, or to passes
 
 
@@ -26,10 +29,17 @@ class Turn(NamedTuple):
 
 
 def groups_of(layout: Layout, costs: Array | None) -> Mask:
-    """(groups, tasks): the families, and the ends of the rankings by length and by cost."""
-    ends = [tails(values, _SHARES) for values in (layout.x, costs) if values is not None]
-    groups = np.vstack([members(layout.family), *ends])
-    return np.asarray(groups[groups.mean(axis=1) <= _LARGEST])
+    """(groups, tasks): the families, the ends of the rankings by length and cost, and cliffs."""
+    rankings = [values for values in (layout.x, costs) if values is not None]
+    groups = np.vstack([members(layout.family), *(tails(values, _SHARES) for values in rankings)])
+    cliffs = [
+        values > np.quantile(values, 1 - share) for values in rankings for share in _CLIFF_SHARES
+    ]
+    return np.vstack([groups[_small(groups)], *cliffs])
+
+
+def _small(groups: Mask) -> Mask:
+    return np.asarray(groups.mean(axis=1) <= _LARGEST)
 
 
 def turned_scores(outlook: Outlook) -> Floats:
@@ -41,7 +51,8 @@ def turned_scores(outlook: Outlook) -> Floats:
 def still_open(groups: Mask, outlook: Outlook) -> Mask:
     """(2, groups): whether no task's runs contradict the turn."""
     counts, sums = outlook.scored
-    return np.asarray(~((np.abs(sums - counts * _ENDS) > counts / 2) @ groups.T))
+    possible = (_ENDS == 0) | _small(groups)
+    return np.asarray(possible & ~((np.abs(sums - counts * _ENDS) > counts / 2) @ groups.T))
 
 
 def _open(groups: Mask, outlook: Outlook, influence: Floats) -> tuple[Floats, Floats]:
@@ -85,4 +96,4 @@ def worst_case_information(groups: Mask, outlook: Outlook, moves: Floats) -> Flo
 def _to_rule_out(groups: Mask, outlook: Outlook, moves: Floats) -> Floats:
     """The moves as variances. A group with a run in flight waits for it."""
     waiting = groups[:, outlook.sample.item[outlook.sample.pending]].any(axis=1)
-    return np.asarray((moves / 2) ** 2 * ~waiting, float)
+    return np.asarray((moves / 2) ** 2 * (_small(groups) & ~waiting), float)
