@@ -24,7 +24,7 @@ _TAIL_WEIGHT, _TAIL_REACH = 2.0, 3.5
 _COST_FLOOR = 0.025
 # Trials stay where the threshold may still be: this share of its posterior, at least, lies beyond
 # them. Further out a trial teaches a little more, but only if the curve has the assumed shape.
-_LEAST_BEYOND = 0.06
+_LEAST_BEYOND = 0.035
 # A trial further out is allowed if those nearer are worth under this share of it, as repeats are.
 _SPENT = 0.5
 

@@ -19,9 +19,9 @@ MINUTES = Axis(name="minutes", low=2**LOW, high=2**HIGH, scale="log")
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(151)
 
 
-def plateau(height):
+def plateau(height, length=8):
     """A curve that falls to `height`, stays there for a while, and then falls steeply."""
-    return lambda u: height * expit(-u) + (1 - height) * expit(-u - 8)
+    return lambda u: height * expit(-u) + (1 - height) * expit(-u - length)
 
 
 def mirrored(shape):
@@ -41,7 +41,9 @@ SHAPES = {
     "floor 25%": lambda u: 0.25 + 0.75 * expit(-u),
     "floor 40%": lambda u: 0.4 + 0.6 * expit(-u),
     "plateau at 75%": lambda u: 0.75 * expit(-u) + 0.25 * expit(-u - 6),
-    **{f"plateau at {p:.0%}": plateau(p) for p in (0.6, 0.65, 0.7)},
+    **{f"plateau at {p:.0%}": plateau(p) for p in (0.55, 0.6, 0.65, 0.7)},
+    "long plateau at 55%": plateau(0.55, 12),
+    "long plateau at 60%": plateau(0.6, 16),
     **{f"shelf at {1 - p:.0%}": mirrored(plateau(p)) for p in (0.6, 0.65, 0.7)},
     "gompertz": lambda u: np.exp(-np.exp(np.minimum(u, 30))),
     "lopsided": lambda u: 0.7 * expit(-1.6 * u) + 0.3 * expit(-0.4 * (u - 3)),

@@ -91,9 +91,9 @@ def test_attempts_that_end_at_the_first_success_are_named():
 
 def along_an_axis(spread):
     rng = np.random.default_rng(3)
-    x = rng.integers(0, 15, 400)
-    rate = expit(7 - x + (1e3 * rng.logistic(size=400) + 1e3 * (7 - x) if spread else 0))
-    return rows(rng.random((400, 4)) < rate[:, None], minutes=(2.0**x).tolist())
+    x = rng.integers(0, 15, 800)
+    rate = expit(7 - x + (1e3 * rng.logistic(size=800) + 1e3 * (7 - x) if spread else 0))
+    return rows(rng.random((800, 4)) < rate[:, None], minutes=(2.0**x).tolist())
 
 
 @pytest.mark.parametrize("spread", [False, True])

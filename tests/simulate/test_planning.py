@@ -25,10 +25,10 @@ cost = 0.5
 
 @pytest.mark.slow
 def test_trials_for_a_width_lie_a_little_above_the_limit():
-    (scenario,) = plan(Study(MINUTES, Stop(width=1)), slope=1, cost=2, repeats=9)
+    (scenario,) = plan(Study(MINUTES, Stop(width=1)), slope=1, cost=2, repeats=31)
     assert 61 < scenario.trials.median < 2.2 * 61
     assert scenario.cost.median == 2 * scenario.trials.median
-    assert scenario.stop_reasons == {"precision": 9}
+    assert scenario.stop_reasons == {"precision": 31}
 
 
 @pytest.mark.slow

@@ -77,7 +77,7 @@ def test_costs_that_vary_give_a_range_of_costs():
     study = Study(X, Stop(width=3, max_trials=40))
     play(study, lambda trial: Outcome(score=trial.id % 2, cost=4.0 ** (trial.id % 3)))
     cost = known_costs(study.design, study.records, np.random.default_rng(0))
-    drawn = [cost(study.records[0].trial) for _ in range(300)]
+    drawn = [cost(record.trial) for record in study.records for _ in range(8)]
     assert np.mean(drawn) == pytest.approx(7, rel=0.5)
     assert max(drawn) > 10 * min(drawn)
 

@@ -21,7 +21,7 @@ _ONE_SIGMA = np.array([-1.0, 0.0, 1.0])
 # √(log log n): the law of the iterated logarithm. A stop on width can catch it there, so an
 # interval's normal score grows likewise. It is the posterior's own up to this many trials, which
 # was calibrated on coverage at the stop, in benchmarks.audit.
-_PLAIN_TRIALS = 80
+_PLAIN_TRIALS = 200
 _MAX_ZOOMS = 40  # each can narrow the grid several times over; a cycle must still end
 _MAX_CACHED = 64
 _LEAST_LOG = (

@@ -19,8 +19,9 @@ _SLOPES = 12
 _OUTSIDE = 0.1
 _REACH = 4.0
 # Steepness is slope × range: the change in log odds across the range, were the slope constant.
-# Its prior is a half-Cauchy with this scale.
-_STEEPNESS = 10.0
+# Its prior is an even mixture of half-Cauchys with these scales: a curve that runs from passes to
+# failures within the range, and one that lingers near the level, as many do with context length.
+_STEEPNESS = np.array([[10.0], [1.0]])
 _LOG_STEEPNESS = (math.log(0.1), math.log(1e12))
 
 
@@ -91,6 +92,6 @@ class Grid:
 
 def _slope_prior(log_slopes: Array, span: float) -> Array:
     """The log density of the log slope, up to a constant."""
-    steep = log_slopes + math.log(span / _STEEPNESS)
-    density: Array = steep - np.logaddexp(0, 2 * steep)
+    steep = log_slopes + np.log(span / _STEEPNESS)
+    density: Array = np.logaddexp(*(steep - np.logaddexp(0, 2 * steep)))
     return density

@@ -23,27 +23,30 @@ from scipy.special import expit, logit
 from adaptive.stats.arrays import Array
 
 # Each row is a branch: its knee, its ratio and the z at which its plateau ends; then its prior
-# weight in a logistic curve, in a curve with heavy tails, and in an irregular curve. Both sides
-# have the same weights, so a floor is as likely as a ceiling. An irregular curve most often levels
-# off near the level, where that is hardest to see. The weights were chosen on benchmarks.audit.
+# weight in a logistic curve, in a curve with heavy tails, and in an irregular curve; and last on
+# the flat side and on the steep side of a curve with two steps. A floor is as likely as a ceiling.
+# An irregular curve most often levels off near the level, where that is hardest to see. The weights
+# were chosen on benchmarks.audit.
 _BRANCHES = np.array(
     [
-        (1.00, 1.00, inf, 1.00, 0.0, 3.0),
-        (0.05, 0.00, 1.5, 0.00, 0.0, 3.0),
-        (0.20, 0.00, 2.5, 0.00, 0.0, 5.0),
-        (0.40, 0.00, 4.0, 0.00, 0.0, 8.0),
-        (0.60, 0.00, 5.0, 0.00, 0.0, 5.0),
-        (0.10, 0.00, inf, 0.00, 0.0, 1.0),
-        (0.40, 0.00, inf, 0.00, 0.0, 2.0),
-        (0.80, 0.00, inf, 0.00, 0.0, 2.0),
-        (1.50, 0.00, inf, 0.00, 0.3, 3.0),
-        (2.60, 0.00, inf, 0.00, 0.0, 2.0),
-        (0.60, 0.40, inf, 0.00, 0.0, 2.0),
-        (1.80, 0.17, inf, 0.00, 1.0, 2.0),
-        (0.70, 2.20, inf, 0.00, 0.0, 5.0),
-        (3.00, 2.50, inf, 0.25, 0.0, 1.0),
-        (0.50, 7.00, inf, 0.00, 0.0, 1.0),
-        (0.30, 30.0, inf, 0.00, 0.0, 1.0),
+        (1.00, 1.00, inf, 1.00, 0.0, 3.0, 0.0, 4.5),
+        (0.05, 0.00, 1.5, 0.00, 0.0, 6.0, 0.0, 0.0),
+        (0.15, 0.00, 4.0, 0.00, 0.0, 0.0, 1.2, 0.0),
+        (0.15, 0.00, 6.5, 0.00, 0.0, 0.0, 1.0, 0.0),
+        (0.20, 0.00, 2.5, 0.00, 0.0, 10.0, 2.2, 0.0),
+        (0.40, 0.00, 4.0, 0.00, 0.0, 8.0, 0.6, 0.0),
+        (0.60, 0.00, 5.0, 0.00, 0.0, 5.0, 0.0, 0.0),
+        (0.10, 0.00, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
+        (0.40, 0.00, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
+        (0.80, 0.00, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
+        (1.50, 0.00, inf, 0.00, 0.3, 3.0, 0.0, 0.0),
+        (2.60, 0.00, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
+        (0.60, 0.40, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
+        (1.80, 0.17, inf, 0.00, 1.0, 2.0, 0.0, 0.0),
+        (0.70, 2.20, inf, 0.00, 0.0, 5.0, 0.0, 1.0),
+        (3.00, 2.50, inf, 0.25, 0.0, 1.0, 0.0, 0.0),
+        (0.50, 7.00, inf, 0.00, 0.0, 2.0, 0.0, 1.0),
+        (0.30, 30.0, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
     ]
 )
 _RESUMED_RATIO = 1.5  # beyond the end of a plateau
@@ -52,10 +55,13 @@ PLATEAUS = (_BRANCHES[:, 0] < 1) & (_BRANCHES[:, 1] < 0.2)  # those that level o
 # A logistic curve may also have a floor or a ceiling. Its weight starts at _LAPSE_WEIGHT and falls
 # by a factor of e for each _LAPSE_SCALE of lapse rate: a ceiling of 90% is common at any level.
 _LAPSE_WEIGHT, _LAPSE_SCALE = 0.3, 0.13
+# The share of all curves that fall in two steps, with a plateau near the level between them. Trials
+# on both flanks make such a curve look smooth, so it must be ruled out by trials between them.
+_TWO_STEPS = 1 / 3
 _HEAVY_TAILS = 0.3  # the share of the regular curves
 # A curve that is shallow at its threshold is more often on a plateau or above a cliff. The odds
 # that it is irregular are (_EVEN_STEEPNESS / steepness)³, and the chance is at least the floor.
-_EVEN_STEEPNESS, _LEAST_IRREGULAR = 8.0, 0.1
+_EVEN_STEEPNESS, _LEAST_IRREGULAR = 5.0, 0.07
 # Near a floor or a ceiling both sides bend, so that chance gains up to this much as the level moves
 # from the middle of the scores' range to an end.
 _OFF_CENTRE_IRREGULAR = 0.5
@@ -80,7 +86,7 @@ class Shapes:
         reach = most - least
         fall = level * (1 - level) / reach  # of the share, for a fall of 1 in the score's log odds
         level, guess = (level - least) / reach, max(guess - least, 0) / reach
-        knee, ratio, end, logistic, heavy, irregular = _BRANCHES.T
+        knee, ratio, end, logistic, heavy, irregular, flat, steep = _BRANCHES.T
         self.central = 4 * level * (1 - level)  # 1 in the middle of the range, 0 at its ends
         floor = guess + _LEAST_LAPSE * (level - guess)
         height = 1 - _LEAST_LAPSE * (1 - level) - floor
@@ -97,7 +103,8 @@ class Shapes:
         lapse = np.array([1 - easy[-1], hard[-1] - guess])
         bounded = (ratio == 0) & (end == inf)
         logistic = logistic + bounded * _LAPSE_WEIGHT * np.exp(-lapse / _LAPSE_SCALE)
-        weights = np.stack([logistic, [heavy, heavy], [irregular, irregular]], axis=1)
+        alike, steps = ([heavy, heavy], [irregular, irregular]), ([flat, steep], [steep, flat])
+        weights = np.stack([logistic, *alike, *steps], axis=1)
         # (sides, components, branches). Within a component, the two sides are independent.
         self.weights = (weights / weights.sum(axis=2, keepdims=True)).astype(np.float32)
 
@@ -119,8 +126,10 @@ def rows(positions: Array, thresholds: Array, slopes: Array) -> NDArray[np.intp]
 
 
 def components(steepness: Array, central: float = 1.0) -> Array:
-    """The prior chances of a logistic, a heavy-tailed and an irregular curve: (3, slopes)."""
+    """The prior chances (5, slopes) of a logistic, a heavy-tailed and an irregular curve, and of
+    two steps with the plateau on the easy side and on the hard side."""
     least = _LEAST_IRREGULAR + _OFF_CENTRE_IRREGULAR * (1 - central)
     irregular = np.maximum(1 / (1 + (steepness / _EVEN_STEEPNESS) ** 3), least)
     regular = 1 - irregular
-    return np.array([regular * (1 - _HEAVY_TAILS), regular * _HEAVY_TAILS, irregular])
+    one_step = np.array([regular * (1 - _HEAVY_TAILS), regular * _HEAVY_TAILS, irregular])
+    return np.vstack([(1 - _TWO_STEPS) * one_step, np.full((2, len(steepness)), _TWO_STEPS / 2)])

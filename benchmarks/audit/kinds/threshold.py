@@ -100,11 +100,15 @@ FLAT_END, LONG_SHELF = (
 )
 
 ROWS = [
+    Row("logistic, slope 0.3", WIDTH, of(Cell(slope=0.3, width=1.5))),
     Row("logistic, slope 0.6", WIDTH, of(Cell(slope=0.6))),
     Row("logistic, slope 1", WIDTH, of(Cell(slope=1)), quick=30),
     Row("logistic, slope 1.7", WIDTH, of(Cell(slope=1.7))),
     Row("a plateau at 60% to 70%, slope 2", WIDTH, of(*PLATEAUS, slope=2), quick=30),
     Row("a plateau at 60%, slope 2", WIDTH, of(PLATEAUS[0], slope=2)),
+    Row("a long plateau at 60%, slope 2", WIDTH, of(Cell("long plateau at 60%", 2))),
+    Row("a plateau at 55%, slope 1", WIDTH, of(Cell("plateau at 55%", 1))),
+    Row("a long plateau at 55%, slope 1", WIDTH, of(Cell("long plateau at 55%", 1))),
     Row("a floor at 30% to 40%, slope 2", WIDTH, of(*SHELVES, slope=2), quick=30),
     Row("a plateau at 60% to 70%, slope 1", WIDTH, of(*PLATEAUS, slope=1)),
     Row("a floor at 30% to 40%, slope 1", WIDTH, of(*SHELVES, slope=1)),

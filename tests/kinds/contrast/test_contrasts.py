@@ -42,7 +42,8 @@ def test_two_journals_give_the_ratio_with_their_errors_combined(tmp_path):
     found = compare(tmp_path / "big.db", tmp_path / "small.db")
     assert [arm.name for arm in found.arms] == ["big", "small"]
     assert found.ratio == pytest.approx(one.threshold / two.threshold)
-    assert found.high - found.low == pytest.approx(math.hypot(one.width, two.width), rel=0.05)
+    arms = [np.diff(np.log2([each.low, each.threshold, each.high])) for each in (one, two)]
+    assert found.high - found.low == pytest.approx(np.hypot(arms[0], arms[1][::-1]).sum(), rel=0.05)
     wider = compare(tmp_path / "big.db", tmp_path / "small.db", sequential=True)
     assert wider.low < found.low < found.high < wider.high
     curves = compare(tmp_path / "big.db", tmp_path / "small.db", quantity="curve")
@@ -104,8 +105,8 @@ def test_the_recorded_wordings_agree_with_a_logistic_fit_clustered_by_item():
     width = 2 * 1.96 * math.sqrt(gradient @ fit.cov_params() @ gradient)
     found = compare(ADDITION, arms=["calculate", "add_words"], **CROSSED)
     assert found.difference == pytest.approx(c / d - a / b, abs=0.2)
-    # Ours is wider, since it also allows for plateaus and floors, which the peer rules out.
-    assert 0.9 * width < found.high - found.low < 1.8 * width
+    # Ours is wider, since it also allows for plateaus, floors and steps, which the peer rules out.
+    assert 0.9 * width < found.high - found.low < 2.5 * width
 
 
 def test_repeats_of_an_item_are_not_new_items():

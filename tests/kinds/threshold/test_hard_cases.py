@@ -2,7 +2,6 @@
 
 import math
 import random
-from itertools import pairwise
 
 import pytest
 
@@ -67,11 +66,16 @@ def test_a_perfect_step_is_found(edge, lapse):
 @pytest.mark.parametrize("successes", [0, 1, 3])
 @pytest.mark.parametrize("axis", [MINUTES, LINEAR])
 def test_failures_only_lower_the_upper_bound(axis, successes):
-    study, highs = Study([axis]), []
+    """Unless one lies far below a pass: that suggests a flat curve, which may cross anywhere."""
+    study, high, passed = Study([axis]), math.inf, -math.inf
+    far = (axis.position(axis.high) - axis.position(axis.low)) / 3
     while (trial := study.ask()) and trial.id < 60:
         study.tell(trial, trial.id < successes)
-        highs.append(study.result().high)
-    assert all(later <= earlier for earlier, later in pairwise(highs[successes:]))
+        at, before, high = axis.position(trial.context["x"]), high, study.result().high
+        if trial.id < successes:
+            passed = max(passed, at)
+        else:
+            assert high <= (1.25 * before if at < passed - far else before)
 
 
 @pytest.mark.parametrize("top", [3, 8, 12])

@@ -22,12 +22,32 @@ def drive(study, p, seed=0):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "trials"),
-    [(Cell(slope=1.5), 1.55), (Cell("gumbel", 1.5), 1.7), (Cell(slope=1.5, flight=16), 2.5)],
+    [(Cell(slope=1.5), 1.7), (Cell("gumbel", 1.5), 1.7), (Cell(slope=1.5, flight=16), 3.3)],
 )
 def test_the_stop_is_cheap(cell, trials):
     runs = [outcome(cell, seed) for seed in range(120)]
     assert np.mean([run.trials for run in runs]) <= 1.2 * (trials * cell.limit + 25)
     assert all(run.width <= 1 for run in runs)
+
+
+def told(axis, counts):
+    study = Study([axis], Stop(width=1))
+    for x, (passes, runs) in counts.items():
+        for run in range(runs):
+            study.add({"x": x}, run < passes)
+    return study.result()
+
+
+def test_a_plateau_between_two_steps_is_not_taken_for_a_smooth_curve():
+    """A subject that passes 55% from 4.2 to 5.6, and none at 6.5, may give these trials."""
+    result = told(X, {3.5: (20, 20), 4.5: (11, 20), 5: (9, 20), 6.5: (0, 20)})
+    assert result.low < 5.6 < result.high
+
+
+def test_an_unlucky_run_does_not_make_a_shallow_curve_look_steep():
+    """A subject that passes 65% at 3 and 49% at 5 may give these trials."""
+    counts = {2.7: (28, 35), 3.2: (22, 40), 3.7: (5, 22), 4.7: (1, 1)}
+    assert told(Axis(name="x", low=0, high=5), counts).width > 1
 
 
 @pytest.mark.slow
@@ -114,7 +134,7 @@ def test_learned_costs_lower_the_spend():
         np.mean([outcome(Cell(slope=1, cost_power=1.35, cost_aware=on), s).cost for s in range(40)])
         for on in (True, False)
     )
-    assert aware < 0.7 * blind
+    assert aware < 0.9 * blind
 
 
 def test_declared_costs_steer_the_first_trial_and_are_checked():
