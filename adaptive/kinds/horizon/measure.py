@@ -39,6 +39,7 @@ _LOOKS = 5
 _WIDTH_LOOKS = 2
 # And for any other stop. The draws have the right deviation, but errors have heavier tails.
 _HEAVY_TAILS = 1.5
+_TIE = 1e-6  # in doublings: a horizon this near to the bar has reached it, as far as a fit can tell
 # The draws are skipped while this multiple of the first-order interval would not meet the stop.
 _OPTIMISM = 1.0
 
@@ -148,7 +149,7 @@ class SuiteMeasure(PoolMeasure):
         if stop.above is None:
             return None
         low, _, high = self.interval(1 - (1 - stop.confidence) / _LOOKS)
-        bar = math.log2(stop.above)
+        bar = math.log2(stop.above) - _TIE
         return "above" if low > bar else "below" if high < bar else "undecided"
 
     def estimate(self, stop: Stop) -> Estimate:

@@ -71,13 +71,14 @@ def horizon(draw, condition, seed, change=lambda case, rng: case, *, predicted=F
 
 
 def at_the_bar(draw, condition, seed, change=lambda case, rng: case):
+    """Either answer is wrong, until a full run shows that the horizon has reached the bar."""
     _, recording, history = change(draw(seed), np.random.default_rng(seed))
     if not abs(bar := recording.truth) < _FURTHEST_BAR:
         return judged([], 0)
-    stop = Stop(above=2**bar, max_trials=2 * TRIALS)
-    study = copy_of(recording.study(history).design, stop, seed)
+    study = copy_of(recording.study(history).design, Stop(above=2**bar), seed)
     result = condition.run(study, recording.subject(seed)).result()
-    return judged([decided(result.decision, "above", "below", bar, bar)], result.trials)
+    above = None if result.trials == len(recording.runs.minutes) else "above"
+    return judged([decided(result.decision, above, "below", bar, bar)], result.trials)
 
 
 def full_run(families, condition, seed):

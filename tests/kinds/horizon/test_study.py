@@ -167,6 +167,18 @@ def test_a_clear_question_is_answered_early(bar, decision):
     assert result.cost < 0.6 * FULL_COST
 
 
+@pytest.mark.parametrize(
+    ("ratio", "decision"),
+    [(1 - 1e-9, "above"), (1, "above"), (1 + 1e-9, "above"), (1.001, "below")],
+)
+def test_rounding_does_not_decide_a_full_run_at_the_bar(ratio, decision):
+    runs = NEW[::5]
+    bar = ratio * 2 ** Recording(read_runs(runs), "horizon").truth
+    study = horizon_study(TASKS[::5], stop=Stop(above=bar))
+    play(study, runs)
+    assert (study.result().trials, study.result().decision) == (len(runs), decision)
+
+
 @pytest.mark.slow
 def test_intervals_hold_on_synthetic_suites_with_wrong_history():
     rng = np.random.default_rng(0)
