@@ -89,6 +89,14 @@ def weighted():
         return sum(w * s.score.as_float() for w, s in zip(weights, scores)) / sum(weights)
     return compute
 
+@metric
+def discounted_by(source):
+    def compute(scores: list[SampleScore]):
+        extra = lambda s: s.sample_metadata if source == "sample" else s.score.metadata
+        divisor = lambda s: 1 + (extra(s) or {}).get("size", 0)
+        return sum(s.score.as_float() / divisor(s) for s in scores) / len(scores)
+    return compute
+
 NAN = float("nan")
 
 def sometimes(x, value):
@@ -133,6 +141,8 @@ SHAPES = {  # a score's value, the metrics, and the task's other arguments
     "counts": (lambda x: {"all": x > 0.5, "kept": round(3 * x), "rules": 3}, [followed()], {}),
     "by_kind": (float, [by_kind()], {}),
     "weighted": (float, [weighted()], {}),
+    "reads_score": (grade, [discounted_by("score")], {}),
+    "reads_sample": (grade, [discounted_by("sample")], {}),
     "macro": (float, [macro], {}),
     "f1": (grade, [f1()], {}),
 }
@@ -146,6 +156,7 @@ def shaped(shape, seed=0, size=6, fault=""):
         async def score(state, target):
             x = random.Random(f"{seed} {state.sample_id} {state.epoch}").random()
             scored = Score(value=value(x), metadata={"weight": state.sample_id})
+            scored.metadata |= state.metadata
             return Score.unscored() if value(x) is NAN else scored
         return score
 
@@ -241,6 +252,16 @@ def test_a_baselines_log_is_graded_as_the_task_is(run, shape):
     answer = run(shape, "--baseline", old.location, "--history", "full").json
     unit = 100 if shape == "percent" else 1
     assert answer["summary"]["baseline_score"] * unit == pytest.approx(headline(old))
+    assert answer["value"] == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("shape", "form"), [("reads_score", "eval"), ("reads_score", "json"), ("reads_sample", "eval")]
+)
+def test_a_baselines_grades_have_the_metadata_that_the_metric_reads(run, shape, form):
+    old = run(shape, "--log-dir", "old", "--log-format", form).json
+    answer = run(shape, "--baseline", old["log"]).json
+    assert answer["summary"]["baseline_score"] == pytest.approx(headline(in_full(shape)))
     assert answer["value"] == pytest.approx(0, abs=1e-6)
 
 

@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
-from functools import partial
-from itertools import repeat
+from functools import cached_property, partial
+from itertools import product, repeat
 from statistics import fmean
 from typing import Any
 
@@ -30,6 +30,7 @@ from adaptive.integrations.inspect import private
 _RATES = (0.2, 0.5, 0.8)  # of passes, in the made-up runs on which a metric is tried
 _MOST_TRIED = 1000  # samples in a made-up run
 _PARTIAL = 0.25  # a score that shows whether a metric rounds
+EXTRAS = {"answer", "explanation", "reason", "metadata"}  # of a score, which a metric may read too
 _MEANS = ("mean", "pass_at_1")  # the reducers that are a mean over epochs
 
 
@@ -71,7 +72,7 @@ class _AnyKeys(defaultdict[str, float]):
 
 def _scored(sample: Sample, value: Any) -> SampleScore:
     return SampleScore.model_construct(
-        score=Score.model_construct(value=value),
+        score=value if isinstance(value, Score) else Score.model_construct(value=value),
         sample_id=sample.id,
         sample_metadata=sample.metadata or {},
     )
@@ -126,6 +127,35 @@ class Headline:
         """Whether the metric is one of Inspect's means, which read only the scores' values."""
         return registry_info(self.metric).name in ("inspect_ai/mean", "inspect_ai/accuracy")
 
+    @cached_property
+    def reads_extras(self) -> bool:
+        """Whether the metric looks at more of a made-up pass or failure than its value."""
+        read = set[str]()
+
+        class Watched(Score):
+            def __getattribute__(self, name: str) -> Any:
+                read.add(name)
+                return super().__getattribute__(name)
+
+        for sample, x in self._passes_and_failures():
+            made_up = self._made_up(sample, repeat(x).__next__)
+            made_up.score = Watched.model_construct(value=made_up.score.value)
+            with suppress(Exception):  # the task's own code
+                self._value([made_up])
+        return not read.isdisjoint(EXTRAS)
+
+    @cached_property
+    def is_value(self) -> bool:
+        """Whether every sample's grade is its score's value, whatever the metadata of either."""
+        if self.formula or self.is_plain:
+            return not self.formula
+        return not self.reads_extras and all(
+            math.isclose(self._value_at(sample, x), x) for sample, x in self._passes_and_failures()
+        )
+
+    def _passes_and_failures(self) -> Iterator[tuple[Sample, float]]:
+        return product(self.samples.values(), (0.0, 1.0))
+
     def _output(self, scores: list[SampleScore]) -> Any:
         """The metric of reduced scores. As in Inspect, the unscored are left out."""
         scores = [each for each in scores if not _is_missing(each.score.value)]
@@ -151,7 +181,7 @@ class Headline:
         return self._value(self._reduced(scores))
 
     def grade_of(self, name: str, values: Sequence[Any]) -> float:
-        """The grade of the sample with this id, had its epochs these values."""
+        """The grade of the sample with this id, had its epochs these values or whole scores."""
         return self.grade([_scored(self.samples[name], value) for value in values])
 
     def _fitting(self, scores: list[SampleScore], groups: Sequence[str | None]) -> list[str | None]:

@@ -18,13 +18,12 @@ from adaptive.core.redaction import redact
 from adaptive.core.trial import Flag, Outcome
 from adaptive.integrations.harness.request import CostUnit
 from adaptive.integrations.harness.scale import Scale, detail, unscored, with_verdict
+from adaptive.integrations.inspect.headline import EXTRAS
 from adaptive.integrations.inspect.samples import content_of, prompt_of
 from adaptive.readers.logs.inspect import as_number
 
 Scores = Mapping[str, Score]  # of one epoch, by scorer
 Grader = Callable[[Any], float]  # one sample's grade by a headline
-
-_EXTRAS = {"answer", "explanation", "reason", "metadata"}  # of a score, which a metric may read too
 
 
 class ScoreRule(Scale):
@@ -183,7 +182,7 @@ def _as_text(epochs: Sequence[Scores]) -> dict[str, str]:
     """Every score, so that another scorer or metric can be chosen later. JSON itself has no NaN."""
 
     def extras_of(score: Score) -> Any:
-        own = {name: part for name, part in score if name in _EXTRAS and part is not None}
+        own = {name: part for name, part in score if name in EXTRAS and part is not None}
         return redact(to_jsonable_python(own, fallback=str, bytes_mode="base64"))
 
     values = [{name: score.value for name, score in each.items()} for each in epochs]

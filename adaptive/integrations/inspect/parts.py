@@ -44,7 +44,9 @@ class TaskPart(Part):
 
     def history(self, own: Collection[object] = ()) -> LoggedHistory:
         plain = super().history(own)
-        return GradedHistory(**vars(plain), rule=self.rule) if self.rule.formula else plain
+        if self.rule.headline and not self.headline.is_value:
+            return GradedHistory(**vars(plain), rule=self.rule)
+        return plain
 
 
 def load_part(name: str, given: Mapping[str, Any], request: EvalRequest) -> TaskPart:

@@ -50,7 +50,7 @@ def inspect_log(path: Path, document: Json) -> Log:
                 run.cluster = str(metadata[cluster])
             if stratum:
                 run.stratum = f"{log.task.replace('/', ' ')}/{metadata.get(stratum)}"
-            log.runs[f"sample {sample['id']} (epoch {sample['epoch']})"] = run
+            log.runs[place_of(sample["id"], sample["epoch"])] = run
         if lost := len(samples) - len(valid):
             log.withdrawn = {s["uuid"] for s in samples if s.get("invalidation") and s.get("uuid")}
             log.notes.append(f"left out {lost} of {len(samples)} samples, which were invalidated")
@@ -67,6 +67,10 @@ def inspect_log(path: Path, document: Json) -> Log:
         _find_headline(log, document.get("results") or {})
         _read_settings(log, document, samples)
     return log
+
+
+def place_of(sample_id: int | str, epoch: int) -> str:
+    return f"sample {sample_id} (epoch {epoch})"
 
 
 def _grouping(document: Json) -> tuple[str | None, str | None]:

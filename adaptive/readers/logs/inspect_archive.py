@@ -13,7 +13,7 @@ from adaptive.readers.files import check_limit
 from adaptive.readers.logs.inspect import sample_content
 
 _ASKED = ("input", "choices", "target")
-_TRANSCRIPT = {"messages", "events", "store"}  # nearly all of a log
+TRANSCRIPT = {"messages", "events", "store"}  # nearly all of a log
 _SHORTENED = re.compile(r'\(content truncated\)"|"\([A-Z]\w+\)"')  # a summary's text, or "(Image)"
 _AT_ONCE = 32  # whole samples in memory
 
@@ -36,7 +36,7 @@ def read_archive(path: Path) -> dict[str, Any]:
             check_sizes(path, samples=True)
         for start in range(0, len(unclear), _AT_ONCE):
             for each in reader.read_eval_log_samples_by_id(
-                name, unclear[start : start + _AT_ONCE], format="eval", exclude_fields=_TRANSCRIPT
+                name, unclear[start : start + _AT_ONCE], format="eval", exclude_fields=TRANSCRIPT
             ):
                 whole = each.model_dump(
                     mode="json", include={*_ASKED, "attachments", "invalidation"}
