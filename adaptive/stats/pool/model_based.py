@@ -105,8 +105,9 @@ def _unchecked_end(outlook: Outlook, weights: Array) -> Indices:
     for expected, end in enumerate(counted[each] for each in ends):
         scores = sample.score[np.isin(sample.item, end)]
         surprises = np.abs(scores - expected) > 0.5  # a run in flight is none
-        if len(sample.item) >= _AUDIT_EVERY and surprises.all() and len(scores) < _CHECKS:
-            return np.setdiff1d(end, sample.item)
+        is_due = len(sample.item) >= _AUDIT_EVERY and surprises.all() and len(scores) < _CHECKS
+        if is_due and len(undrawn := np.setdiff1d(end, sample.item)):
+            return undrawn
     return counted[:0]
 
 

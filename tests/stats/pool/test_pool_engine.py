@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.stats import binom, binomtest, norm
 
-from adaptive.stats.pool import design_based, sampler
+from adaptive.stats.pool import design_based, model_based, sampler
 from adaptive.stats.pool.prior import learn
 from adaptive.stats.pool.sample import ItemSample, Outlook, fit
 
@@ -125,3 +125,15 @@ def test_a_history_of_chosen_items_does_not_mistake_who_ran_them_for_their_diffi
     offset = learn(np.where(runs > 0, scores, np.nan), runs).offset
     slope = np.polyfit(difficulty, offset, 1)[0]
     assert -1.3 < slope < -0.6
+
+
+def test_the_surest_pass_is_tried_when_the_surest_failure_has_passed():
+    rng, chances = np.random.default_rng(0), np.r_[0.1, np.linspace(0.3, 0.7, 18), 0.9]
+    history = (rng.random((200, 20)) < chances).astype(float)
+    items, scores = np.array([0, 8, 9, 10, 11]), np.array([1.0, 0, 1, 0, 1])
+    fitted = fit(learn(history, np.ones_like(history)), items, scores)
+    seen = Outlook(np.ones(20), ItemSample.chosen(items, scores), fitted)
+    assert fitted.forecast.mean.argmin() == 0 and not fitted.forecast.refuted
+    costs = np.where(chances > 0.8, 1e3, 1.0)
+    chosen = model_based.next_item(seen, np.full(20, 0.05), costs, rng)
+    assert chosen == fitted.forecast.mean.argmax()
