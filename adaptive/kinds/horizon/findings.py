@@ -122,5 +122,6 @@ def _history_check(known: int, tasks: int, weight: float) -> Check:
     elif not weight:
         message = "History predicts this agent's runs badly, so its scores are ignored."
     else:
-        message = f"History covers {known:,} of the {tasks:,} tasks, and has {weight:.0%} weight."
+        share = f"{weight:.0%} weight" + (" on those" if known < tasks else "")
+        message = f"History covers {known:,} of the {tasks:,} tasks, and has {share}."
     return Check(name="history", ok=bool(known) and weight > 0, message=message)

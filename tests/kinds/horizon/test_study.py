@@ -200,6 +200,13 @@ def test_a_refuted_history_is_dropped_and_reported():
     assert result.low < 2 ** recorded(read_runs(NEW)).recording.truth < result.high
 
 
+def test_a_historys_weight_is_said_to_be_on_the_tasks_that_it_has():
+    study = horizon_study(TASKS, [run for run in HISTORY if run["task_id"] == "t0"])
+    play(study, limit=5)
+    (check,) = (each for each in study.result().health if each.name == "history")
+    assert "1 of the 60 tasks" in check.message and "weight on those" in check.message
+
+
 def test_the_curves_band_holds_the_level_across_the_horizons_interval():
     study = horizon_study(TASKS, HISTORY)
     play(study, limit=25)
