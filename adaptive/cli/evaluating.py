@@ -23,13 +23,13 @@ from adaptive.cli.gating import (
     summary_output,
 )
 from adaptive.core.reading import PLAIN, Reading
+from adaptive.integrations.harness.units import CostUnit
 
 if TYPE_CHECKING:
     from adaptive.study.study import Study
 
 
-Cost = Literal["tokens", "dollars", "seconds"]
-CostFlag = Annotated[Cost, typer.Option(help="The unit of cost.")]
+CostFlag = Annotated[CostUnit, typer.Option(help="The unit of cost.")]
 
 
 def _named(metavar: str, text: str) -> Any:
@@ -40,7 +40,7 @@ def measure(
     evaluate: Callable[..., Any],
     context: typer.Context,
     arguments: list[str],
-    cost: Cost,
+    cost: CostUnit,
     agent: str | None,
     *,
     model: Annotated[

@@ -13,7 +13,7 @@ from adaptive.integrations.harness import journals, suite
 from adaptive.integrations.harness.changes import Checksums, check_scorers
 from adaptive.integrations.harness.journals import Settings, Subject
 from adaptive.integrations.harness.part import GROUP, Part, predictors_of
-from adaptive.integrations.harness.request import CostUnit
+from adaptive.integrations.harness.units import CostUnit
 from adaptive.journal.store import is_journal
 from adaptive.kinds.benchmark import Benchmark
 from adaptive.readers import Runs, Source

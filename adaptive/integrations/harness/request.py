@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from adaptive.core.errors import InputError
 from adaptive.core.reading import PLAIN, Reading
 from adaptive.core.stop import Stop
+from adaptive.integrations.harness.units import CostUnit
 from adaptive.journal.store import is_journal
 from adaptive.readers.sources import read_logs
 from adaptive.study.study import Study
-
-CostUnit = Literal["tokens", "dollars", "seconds"]
 
 
 class UsageError(InputError):

@@ -16,8 +16,8 @@ from pydantic_core import to_jsonable_python
 from adaptive.core.errors import InputError, suggest
 from adaptive.core.redaction import redact
 from adaptive.core.trial import Flag, Outcome
-from adaptive.integrations.harness.request import CostUnit
 from adaptive.integrations.harness.scale import Scale, detail, unscored, with_verdict
+from adaptive.integrations.harness.units import CostUnit
 from adaptive.integrations.inspect.headline import EXTRAS
 from adaptive.integrations.inspect.samples import content_of, prompt_of
 from adaptive.readers.logs.inspect import as_number

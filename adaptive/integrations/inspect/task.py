@@ -14,7 +14,7 @@ from adaptive.core.errors import InputError
 from adaptive.core.reading import Reading
 from adaptive.core.trial import Trial
 from adaptive.integrations.harness.driver import MAX_ERRORS
-from adaptive.integrations.harness.request import CostUnit
+from adaptive.integrations.harness.units import CostUnit
 from adaptive.integrations.inspect.dispatch import Dispatcher, FeedOptions
 from adaptive.integrations.inspect.feed import Feed
 from adaptive.integrations.inspect.headline import named_scorers, scorer_name
