@@ -274,6 +274,11 @@ def test_rewards_under_different_keys_are_never_averaged_together(run, odd):
     assert (done.code, done.json["value"], len(calls())) == (0, metrics["reward"], 8)
 
 
+def test_a_sole_reward_with_another_name_is_named(run):
+    write_dataset(**{f"t{n}": {"rewards": {"compile_error": 1}} for n in range(1, 9)})
+    assert "the score is the reward 'compile_error'" in run(*FULL).err
+
+
 def test_a_baselines_attempt_without_the_reward_scores_0_as_a_live_one_does(run):
     write_dataset(t1={"rewards": {"compile_error": 1}})
     (metrics,) = plain_job(5)

@@ -20,7 +20,7 @@ from adaptive.integrations.harness.history import LoggedHistory
 from adaptive.integrations.harness.part import Part
 from adaptive.integrations.harness.plan import Plan
 from adaptive.integrations.harness.scale import detail
-from adaptive.readers.logs.harbor import ADHOC
+from adaptive.readers.logs.harbor import ADHOC, only_reward
 from adaptive.study.study import Study
 
 
@@ -91,6 +91,8 @@ class Attempts:
         for part in self._parts.values():
             if doubt := part.rule.doubt(grades[part.title], final=final):
                 self._driver.disown(doubt)
+            elif final and not part.rule.formula and (note := only_reward(grades[part.title])):
+                self._note(note)
 
     async def _started(self, event: TrialHookEvent) -> None:
         self._folder.scrub(event.trial_name)

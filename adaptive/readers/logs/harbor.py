@@ -85,15 +85,21 @@ def share_rewards(logs: Iterable[Log]) -> None:
         for log in own:
             log.scores, log.has_headline = keys, REWARD in keys or len(keys) < 2
             log.score_notes = {}
-        if len(keys) == 1 and REWARD not in keys:
-            own[0].score_notes[keys[0]] = (
-                f"the score is the reward {keys[0]!r}, the only one that its trials have"
-            )
+        if note := only_reward(grades):
+            own[0].score_notes[keys[0]] = note
         for key in keys:
             if lacking := [grade for grade in grades if key not in grade]:
                 own[0].score_notes[key] = _lack(len(lacking), len(grades), key) + ", as in Harbor"
             for grade in lacking:
                 grade[key] = 0
+
+
+def only_reward(grades: Iterable[Iterable[str]]) -> str | None:
+    """Names a job's sole reward if it is not the usual one: it may mark a failure."""
+    keys = {key for grade in grades for key in grade}
+    if len(keys) != 1 or REWARD in keys:
+        return None
+    return f"the score is the reward {keys.pop()!r}, the only one that its trials have"
 
 
 def _lack(count: int, total: int, reward: str) -> str:
