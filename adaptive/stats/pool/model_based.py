@@ -98,14 +98,15 @@ def _unchecked_end(outlook: Outlook, weights: Array) -> Indices:
     """The undrawn items among the surest failures or passes, if no run there has borne them out.
 
     They seem to teach nothing, so a study would stop before it saw that they had turned. One
-    surprise could be a slip, and a few are enough for the predictor to follow.
+    surprise could be a slip, and a few are enough for the predictor to follow. A run in flight is
+    waited for, and an error shows nothing.
     """
     sample, counted = outlook.sample, np.flatnonzero(weights)
     ends = tails(outlook.fit.forecast.mean[counted], [_SUREST])
     for expected, end in enumerate(counted[each] for each in ends):
-        scores = sample.score[np.isin(sample.item, end)]
-        surprises = np.abs(scores - expected) > 0.5  # a run in flight is none
-        is_due = len(sample.item) >= _AUDIT_EVERY and surprises.all() and len(scores) < _CHECKS
+        runs = np.isin(sample.item, end)
+        borne_out = runs & (sample.pending | (np.abs(sample.score - expected) <= 0.5))
+        is_due = len(sample.item) >= _AUDIT_EVERY and not borne_out.any() and runs.sum() < _CHECKS
         if is_due and len(undrawn := np.setdiff1d(end, sample.item)):
             return undrawn
     return counted[:0]

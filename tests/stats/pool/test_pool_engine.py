@@ -137,3 +137,13 @@ def test_the_surest_pass_is_tried_when_the_surest_failure_has_passed():
     costs = np.where(chances > 0.8, 1e3, 1.0)
     chosen = model_based.next_item(seen, np.full(20, 0.05), costs, rng)
     assert chosen == fitted.forecast.mean.argmax()
+
+
+def test_an_error_does_not_bear_out_the_surest_failures():
+    rng, chances = np.random.default_rng(0), np.r_[0.1, 0.1, np.linspace(0.3, 0.7, 38)]
+    history = (rng.random((200, 40)) < chances).astype(float)
+    items, scores = np.array([0, 18, 19, 20, 21]), np.array([np.nan, 0, 1, 0, 1])
+    fitted = fit(learn(history, np.ones_like(history)), items[1:], scores[1:])
+    sample = ItemSample.chosen(items, scores)._replace(pending=np.zeros(5, bool))
+    seen = Outlook(np.ones(40), sample, fitted)
+    assert model_based.next_item(seen, np.full(40, 0.025), None, rng) == 1
