@@ -22,10 +22,11 @@ _RESAMPLES = 1000
 def in_minutes(
     state: SuiteState, interval: tuple[float, float, float], confidence: float
 ) -> Estimate:
-    """From log2 minutes. Where all draws lie beyond the tasks, there is only a bound."""
+    """From log2 minutes. Where most draws have no horizon, there is only the full run's bound."""
     (low, middle, high), value = interval, state.axis.value
-    if low == high and math.isinf(low):
-        low, high = one_sided_bound(state.layout.x, low > 0, state.level, confidence)
+    if math.isinf(middle):
+        least, most = one_sided_bound(state.layout.x, middle > 0, state.level, confidence)
+        low, high = min(low, least), max(high, most)
     threshold = value(middle)
     return Estimate(
         value=threshold if 0 < threshold < math.inf else None,

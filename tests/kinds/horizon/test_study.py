@@ -180,6 +180,19 @@ def test_rounding_does_not_decide_a_full_run_at_the_bar(ratio, decision):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("score", "bar"), [(1, 20_000), (0, 0.01)])
+def test_part_of_a_run_claims_no_more_than_the_full_runs_bound(score, bar):
+    runs = [run | {"score_binarized": score} for run in NEW]
+    study = horizon_study(TASKS, stop=Stop(above=bar))
+    play(study, runs, len(runs) - 3)
+    early = study.result()
+    play(study, runs)
+    full = study.result()
+    assert early.low <= full.low < bar < full.high <= early.high
+    assert (early.decision, full.decision) == ("undecided", "undecided")
+
+
+@pytest.mark.slow
 def test_intervals_hold_on_synthetic_suites_with_wrong_history():
     rng = np.random.default_rng(0)
     attempts = [
