@@ -19,12 +19,16 @@ _STEEPER = 1.15
 # A study stops when the posterior's tails are short, so trials are placed for thresholds reweighted
 # by 1 + _TAIL_WEIGHT · u², where u is about the distance from the median in standard deviations.
 _TAIL_WEIGHT, _TAIL_REACH = 2.0, 3.5
+# A stop on width asks whether the threshold lies below, within or above an interval of that width.
+# Trials that answer it test the interval's own ends, and so walk off a plateau. The threshold's
+# place and the slope then count for this much beside it.
+_BESIDE_TARGET = 0.12
 # Each trial is charged this share of one at the threshold beside its own cost. Without that, nearly
 # free trials far from the threshold would use up a limit on trials or time.
 _COST_FLOOR = 0.025
 # Trials stay where the threshold may still be: this share of its posterior, at least, lies beyond
 # them. Further out a trial teaches a little more, but only if the curve has the assumed shape.
-_LEAST_BEYOND = 0.035
+_LEAST_BEYOND = 0.02
 # A trial further out is allowed if those nearer are worth under this share of it, as repeats are.
 _SPENT = 0.5
 
@@ -51,13 +55,25 @@ class Information:
         below = np.clip(by_threshold.cumsum() - by_threshold / 2, 1e-6, 1 - 1e-6)
         distance = np.minimum(np.abs(np.log(below / (1 - below))) / 1.66, _TAIL_REACH)
         tails = (1 + _TAIL_WEIGHT * distance**2).astype(mass.dtype)
-        about_threshold = mutual_information(joint @ lean * tails, plane @ lean * tails)
+        passes, weights = joint @ lean * tails, plane @ lean * tails
+        about_threshold = mutual_information(passes, weights)
         about_slope = mutual_information(tails @ joint * lean, tails @ plane * lean)
         gain = about_threshold + min(_SLOPE_VALUE * doubt, _SLOPE_VALUE_CAP) * about_slope
+        if view.width and view.edges is not None:
+            parts = _parts(view.edges, by_threshold, view.width)
+            gain = mutual_information(passes @ parts, weights @ parts) + _BESIDE_TARGET * gain
         gain *= view.worth / (view.cost + _COST_FLOOR)
         # Success at a point is above the level for just those thresholds that lie beyond it.
         beyond = (joint.sum(axis=2) > view.level * by_threshold) @ by_threshold
         return float(view.points[np.argmax(np.where(_near(beyond, view.worth), gain, -np.inf))])
+
+
+def _parts(edges: Array, mass: Array, width: float) -> Array:
+    """Each cell's share (cells, 3) below, within and above a `width` around the median."""
+    median = np.interp(0.5, np.append(0, mass.cumsum()), edges)
+    ends = median + np.array([-width, width]) / 2
+    below = np.clip((ends - edges[:-1, None]) / np.diff(edges)[:, None], 0, 1)
+    return np.diff(below, prepend=0, append=1)
 
 
 def _near(beyond: Array, worth: Array) -> NDArray[np.bool_]:

@@ -44,7 +44,8 @@ class View:
     `position` converts a value. `points` are some allowed positions, ascending and densest near
     the threshold. For each, `worth` is 1 for a fresh item and less for a repeat, and `cost` is
     relative to a trial at the threshold. `history` only ever grows. `rng` is the only source of
-    chance that a strategy may use.
+    chance that a strategy may use. `edges` bound the cells of the belief's thresholds, and `width`
+    is the stop's; either is None where the study has none.
     """
 
     low: float
@@ -57,6 +58,8 @@ class View:
     rng: np.random.Generator
     position: Callable[[float], float]
     belief: Callable[[], Belief]
+    edges: Array | None = None
+    width: float | None = None
 
 
 @runtime_checkable

@@ -43,6 +43,7 @@ SHAPES = {
     "plateau at 75%": lambda u: 0.75 * expit(-u) + 0.25 * expit(-u - 6),
     **{f"plateau at {p:.0%}": plateau(p) for p in (0.55, 0.6, 0.65, 0.7)},
     "long plateau at 55%": plateau(0.55, 12),
+    "long plateau at 57%": plateau(0.57, 14),
     "long plateau at 60%": plateau(0.6, 16),
     **{f"shelf at {1 - p:.0%}": mirrored(plateau(p)) for p in (0.6, 0.65, 0.7)},
     "gompertz": lambda u: np.exp(-np.exp(np.minimum(u, 30))),

@@ -164,6 +164,8 @@ class ThresholdAcquisition:
             rng=request.rng,
             position=line.position,
             belief=belief,
+            edges=curve.grid.edges,
+            width=request.stop.width,
         )
 
     def _relative_costs(self, points: Array, candidates: CandidateItems | None) -> Array:

@@ -31,10 +31,10 @@ _BRANCHES = np.array(
     [
         (1.00, 1.00, inf, 1.00, 0.0, 3.0, 0.0, 4.5),
         (0.05, 0.00, 1.5, 0.00, 0.0, 6.0, 0.0, 0.0),
-        (0.15, 0.00, 4.0, 0.00, 0.0, 0.0, 1.2, 0.0),
-        (0.15, 0.00, 6.5, 0.00, 0.0, 0.0, 1.0, 0.0),
-        (0.20, 0.00, 2.5, 0.00, 0.0, 10.0, 2.2, 0.0),
-        (0.40, 0.00, 4.0, 0.00, 0.0, 8.0, 0.6, 0.0),
+        (0.15, 0.00, 4.0, 0.00, 0.0, 0.0, 2.2, 0.0),
+        (0.15, 0.00, 6.5, 0.00, 0.0, 0.0, 1.2, 0.0),
+        (0.20, 0.00, 2.5, 0.00, 0.0, 10.0, 2.6, 0.0),
+        (0.40, 0.00, 4.0, 0.00, 0.0, 8.0, 0.7, 0.0),
         (0.60, 0.00, 5.0, 0.00, 0.0, 5.0, 0.0, 0.0),
         (0.10, 0.00, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
         (0.40, 0.00, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
@@ -43,7 +43,7 @@ _BRANCHES = np.array(
         (2.60, 0.00, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
         (0.60, 0.40, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
         (1.80, 0.17, inf, 0.00, 1.0, 2.0, 0.0, 0.0),
-        (0.70, 2.20, inf, 0.00, 0.0, 5.0, 0.0, 1.0),
+        (0.70, 2.20, inf, 0.00, 0.0, 5.0, 0.0, 2.0),
         (3.00, 2.50, inf, 0.25, 0.0, 1.0, 0.0, 0.0),
         (0.50, 7.00, inf, 0.00, 0.0, 2.0, 0.0, 1.0),
         (0.30, 30.0, inf, 0.00, 0.0, 2.0, 0.0, 0.0),
@@ -57,7 +57,7 @@ PLATEAUS = (_BRANCHES[:, 0] < 1) & (_BRANCHES[:, 1] < 0.2)  # those that level o
 _LAPSE_WEIGHT, _LAPSE_SCALE = 0.3, 0.13
 # The share of all curves that fall in two steps, with a plateau near the level between them. Trials
 # on both flanks make such a curve look smooth, so it must be ruled out by trials between them.
-_TWO_STEPS = 1 / 3
+_TWO_STEPS = 1 / 2
 _HEAVY_TAILS = 0.3  # the share of the regular curves
 # A curve that is shallow at its threshold is more often on a plateau or above a cliff. The odds
 # that it is irregular are (_EVEN_STEEPNESS / steepness)³, and the chance is at least the floor.

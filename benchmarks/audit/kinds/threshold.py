@@ -109,6 +109,7 @@ ROWS = [
     Row("a long plateau at 60%, slope 2", WIDTH, of(Cell("long plateau at 60%", 2))),
     Row("a plateau at 55%, slope 1", WIDTH, of(Cell("plateau at 55%", 1))),
     Row("a long plateau at 55%, slope 1", WIDTH, of(Cell("long plateau at 55%", 1))),
+    Row("a long plateau at 57%, slope 1.5", WIDTH, of(Cell("long plateau at 57%", 1.5))),
     Row("a floor at 30% to 40%, slope 2", WIDTH, of(*SHELVES, slope=2), quick=30),
     Row("a plateau at 60% to 70%, slope 1", WIDTH, of(*PLATEAUS, slope=1)),
     Row("a floor at 30% to 40%, slope 1", WIDTH, of(*SHELVES, slope=1)),
