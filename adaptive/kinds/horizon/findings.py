@@ -22,11 +22,15 @@ _RESAMPLES = 1000
 def in_minutes(
     state: SuiteState, interval: tuple[float, float, float], confidence: float
 ) -> Estimate:
-    """From log2 minutes. Where most draws have no horizon, there is only the full run's bound."""
+    """From log2 minutes. A full run of all passes, or all failures, would give only a bound.
+
+    The interval holds that bound while the runs, or most of the draws, are of that kind.
+    """
     (low, middle, high), value = interval, state.axis.value
-    if math.isinf(middle):
-        least, most = one_sided_bound(state.layout.x, middle > 0, state.level, confidence)
-        low, high = min(low, least), max(high, most)
+    for score, beyond in (0, -math.inf), (1, math.inf):
+        if middle == beyond or np.all(state.observed().score == score):
+            least, most = one_sided_bound(state.layout.x, bool(score), state.level, confidence)
+            low, high = min(low, least), max(high, most)
     threshold = value(middle)
     return Estimate(
         value=threshold if 0 < threshold < math.inf else None,

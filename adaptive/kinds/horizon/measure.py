@@ -39,7 +39,7 @@ _LOOKS = 5
 _WIDTH_LOOKS = 2
 # And for any other stop. The draws have the right deviation, but errors have heavier tails.
 _HEAVY_TAILS = 1.5
-_TIE = 1 - 1e-6  # a horizon at this share of the bar has reached it, as far as a fit can tell
+_TIE = 1e-6  # a horizon short of the bar by this share has reached it, as far as a fit can tell
 # The draws are skipped while this multiple of the first-order interval would not meet the stop.
 _OPTIMISM = 1.0
 
@@ -149,7 +149,8 @@ class SuiteMeasure(PoolMeasure):
         if stop.above is None:
             return None
         interval = self.interval(1 - (1 - stop.confidence) / _LOOKS)
-        found, bar = findings.in_minutes(self.state, interval, stop.confidence), stop.above * _TIE
+        found = findings.in_minutes(self.state, interval, stop.confidence)
+        bar = stop.above * (1 - _TIE)
         return "above" if found.low > bar else "below" if found.high < bar else "undecided"
 
     def estimate(self, stop: Stop) -> Estimate:

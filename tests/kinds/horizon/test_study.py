@@ -180,7 +180,7 @@ def test_rounding_does_not_decide_a_full_run_at_the_bar(ratio, decision):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("score", "bar"), [(1, 20_000), (0, 0.01)])
+@pytest.mark.parametrize(("score", "bar"), [(1, 20_000), (1, 600), (0, 0.01), (0, 1.5)])
 def test_part_of_a_run_claims_no_more_than_the_full_runs_bound(score, bar):
     runs = [run | {"score_binarized": score} for run in NEW]
     study = horizon_study(TASKS, stop=Stop(above=bar))
