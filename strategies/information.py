@@ -21,8 +21,8 @@ _STEEPER = 1.15
 _TAIL_WEIGHT, _TAIL_REACH = 2.0, 3.5
 # A stop on width asks whether the threshold lies below, within or above an interval of that width.
 # Trials that answer it test the interval's own ends, and so walk off a plateau. The threshold's
-# place and the slope then count for this much beside it.
-_BESIDE_TARGET = 0.12
+# place and the slope then count for this much beside it, which was set by simulation.
+_BESIDE_WIDTH = 0.12
 # Each trial is charged this share of one at the threshold beside its own cost. Without that, nearly
 # free trials far from the threshold would use up a limit on trials or time.
 _COST_FLOOR = 0.025
@@ -38,7 +38,7 @@ class Information:
     """Maximises the mutual information between the outcome and the threshold itself.
 
     Slope and shape are nuisance parameters and are summed out, as in the psi-marginal method.
-    Trials are kept inside the threshold's interval, so that its bounds rest on trials near them.
+    Trials are kept about the threshold's interval, so that its bounds rest on trials near them.
     """
 
     def choose(self, view: View) -> float:
@@ -60,24 +60,24 @@ class Information:
         about_slope = mutual_information(tails @ joint * lean, tails @ plane * lean)
         gain = about_threshold + min(_SLOPE_VALUE * doubt, _SLOPE_VALUE_CAP) * about_slope
         if view.width and view.edges is not None:
-            parts = _parts(view.edges, by_threshold, view.width)
-            gain = mutual_information(passes @ parts, weights @ parts) + _BESIDE_TARGET * gain
+            median = np.interp(0.5, np.append(0, by_threshold.cumsum()), view.edges)
+            parts = _shares(view.edges, float(np.clip(median, view.low, view.high)), view.width)
+            gain = mutual_information(passes @ parts, weights @ parts) + _BESIDE_WIDTH * gain
         gain *= view.worth / (view.cost + _COST_FLOOR)
         # Success at a point is above the level for just those thresholds that lie beyond it.
         beyond = (joint.sum(axis=2) > view.level * by_threshold) @ by_threshold
         return float(view.points[np.argmax(np.where(_near(beyond, view.worth), gain, -np.inf))])
 
 
-def _parts(edges: Array, mass: Array, width: float) -> Array:
-    """Each cell's share (cells, 3) below, within and above a `width` around the median."""
-    median = np.interp(0.5, np.append(0, mass.cumsum()), edges)
-    ends = median + np.array([-width, width]) / 2
+def _shares(edges: Array, centre: float, width: float) -> Array:
+    """Each cell's share (cells, 3) below, within and above an interval."""
+    ends = centre + np.array([-width, width]) / 2
     below = np.clip((ends - edges[:-1, None]) / np.diff(edges)[:, None], 0, 1)
     return np.diff(below, prepend=0, append=1)
 
 
 def _near(beyond: Array, worth: Array) -> NDArray[np.bool_]:
-    """The points inside the interval, and on each side of its middle the nearest worth a trial.
+    """The points where the threshold may be, and on each side of it the nearest worth a trial.
 
     `beyond` is the probability that the threshold lies past each point, and so falls.
     """

@@ -55,6 +55,7 @@ class ThresholdMeasure(Measure):
         self._outcomes: dict[int, Outcome] = {}
         self._decisions: dict[tuple[float, float], SequentialTest] = {}
         self._tested = (math.inf, -math.inf)
+        self._step = (-math.inf, math.inf)  # the hardest trial above 0, and the easiest below 1
         self._imputed: set[int] = set()
         self._imputation = MonotoneImputation()
 
@@ -93,8 +94,13 @@ class ThresholdMeasure(Measure):
             return []
         scored = Scored(position, outcome.score, trial.item)
         admitted = self._imputation.admitted(scored, imputed=trial.id in self._imputed)
-        for at, _, _ in admitted:
+        for at, score, _ in admitted:
             self._tested = min(self._tested[0], at), max(self._tested[1], at)
+            passed, failed = self._step
+            self._step = (
+                max(passed, at) if score else passed,
+                min(failed, at) if score < 1 else failed,
+            )
         return admitted
 
     def choose(self, request: Request) -> Choice | None:
@@ -107,7 +113,7 @@ class ThresholdMeasure(Measure):
         if not trials or (stop.above is not None and stop.width is None):
             return None
         far = min(1 - stop.confidence, 0.05) / 2 / _OUT_OF_RANGE_MARGIN
-        if self.posterior.beyond() > 1 - far:
+        if self.posterior.beyond() > 1 - far and not self._end_disagrees():
             return "out_of_range"
         if stop.width is None or line.low == line.high:
             return None
@@ -120,14 +126,28 @@ class ThresholdMeasure(Measure):
         # A threshold at the very edge would never be shown to lie on either side of it.
         return "out_of_range" if width <= stop.width / 2 else None
 
+    def _end_disagrees(self) -> bool:
+        """Whether the trials at the end that the threshold seems to lie past put it inside.
+
+        On a wide range, the prior can outweigh them for a threshold that is very near the end.
+        """
+        line, level = self.line, self._design.level
+        end, inwards = (line.low, 1) if self.posterior.focus.centre < line.low else (line.high, -1)
+        positions, weights, scores = self._evidence.units()
+        return bool(inwards * (weights * (scores - level))[positions == end].sum() > 0)
+
     def _interval(self, stop: Stop) -> tuple[float, float, float]:
         """The curve's interval, widened so that no bound rests on extrapolation alone.
 
         No trial shows that the threshold lies beyond the hardest one run, or short of the easiest,
-        or where a cliff lies between two allowed positions.
+        or where a cliff lies between two allowed positions, or a step between the last pass and
+        the first failure.
         """
         low, middle, high = self._evidence.interval(stop.confidence, watched=bool(stop.width))
         low, high = self._cliff(low, high) or (low, high)
+        passed, failed = self._step
+        if -math.inf < passed < failed < math.inf:
+            low, high = min(low, passed), max(high, failed)
         return min(low, self._tested[1]), middle, max(high, self._tested[0])
 
     def _cliff(self, low: float, high: float) -> tuple[float, float] | None:

@@ -63,6 +63,24 @@ def test_a_perfect_step_is_found(edge, lapse):
     assert result.low <= min(edge, result.threshold) <= max(edge, result.threshold) <= result.high
 
 
+@pytest.mark.parametrize("edge", [7.3, 1e6 - 7.3])
+def test_a_step_very_near_the_end_of_a_wide_range_is_not_out_of_range(edge):
+    study = Study([Axis(name="x", low=0, high=1e6)], Stop(width=2, max_trials=300))
+    while trial := study.ask():
+        study.tell(trial, trial.context["x"] < edge)
+    result = study.result()
+    assert result.stop_reason == "precision"
+    assert result.low < edge < result.high
+
+
+@pytest.mark.parametrize("level", [0.1, 0.9])
+def test_the_interval_holds_the_gap_between_the_last_pass_and_the_first_failure(level):
+    study = Study([Axis(name="x", low=0, high=20)], level=level)
+    for x in [8, 9, 10, 11] * 5:
+        study.add({"x": x}, x < 9.5)
+    assert study.result().low <= 9 and study.result().high >= 10
+
+
 @pytest.mark.parametrize("successes", [0, 1, 3])
 @pytest.mark.parametrize("axis", [MINUTES, LINEAR])
 def test_failures_only_lower_the_upper_bound(axis, successes):
