@@ -1,10 +1,10 @@
-"""Thresholds on one axis. Widths are in doublings, or in digits for the recorded model."""
+"""Thresholds on one axis. Widths are in doublings, or in the unit of a linear axis."""
 
 from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from adaptive import Axis, Outcome, Stop, Study
 from benchmarks.audit.conditions import (
@@ -80,6 +80,20 @@ def context_length(condition, seed, only=None):
     return judged([claim(result, threshold, log=True)], result.trials)
 
 
+def on_a_line(high, slope, width, levels, condition, seed):
+    """A logistic curve that crosses between 5 and 15, on an axis from 0. The levels take turns."""
+    rng, level = np.random.default_rng(seed), levels[seed % len(levels)]
+    threshold, odds = rng.uniform(5, 15), np.log(level / (1 - level))
+
+    def answer(trial):
+        return float(rng.random() < expit(odds - slope * (trial.context["x"] - threshold)))
+
+    stop = condition.stop(width, TRIALS, MOST_TRIALS)
+    study = Study([Axis(name="x", low=0, high=high)], stop, level, seed=seed)
+    result = condition.run(study, answer).result()
+    return judged([claim(result, threshold)], result.trials)
+
+
 def at_the_bar(cell, condition, seed):
     truth = Truth(replace(cell, thresholds=(5, 5)), np.random.default_rng([seed, 1]))
     study = Study([MINUTES], Stop(above=2**5, max_trials=100), seed=seed, pool=truth.pool)
@@ -123,6 +137,10 @@ ROWS = [
     Row("level 80%, under a ceiling of 90%", WIDTH, of(Cell("ceiling 90%", 1.2, 0.8, width=2))),
     Row("level 5%", WIDTH, of(Cell("gumbel", 1.2, 0.05, width=2))),
     Row("near the end of the axis", WIDTH, of(Cell(slope=1.2, thresholds=(10.5, 12)))),
+    Row("near 10, on an axis from 0 to a million", WIDTH, partial(on_a_line, 1e6, 1, 2, [0.5])),
+    Row(
+        "a perfect step, at levels 10% and 90%", WIDTH, partial(on_a_line, 20, 1e9, 0.1, [0.1, 0.9])
+    ),
     Row("whole numbers, slope 3", WIDTH, of(Cell(slope=3, integer=True))),
     Row("partial credit", WIDTH, of(Cell(parts=5), Cell("floor 40%", 0.6, consolation=0.4))),
     Row("a pool of 40 rigid items", BUDGET, of(Cell(slope=1, items=40, item_sd=5)), quick=60),
