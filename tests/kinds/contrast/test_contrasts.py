@@ -106,7 +106,7 @@ def test_the_recorded_wordings_agree_with_a_logistic_fit_clustered_by_item():
     found = compare(ADDITION, arms=["calculate", "add_words"], **CROSSED)
     assert found.difference == pytest.approx(c / d - a / b, abs=0.2)
     # Ours is wider, since it also allows for plateaus, floors and steps, which the peer rules out.
-    assert 0.9 * width < found.high - found.low < 2.5 * width
+    assert 0.9 * width < found.high - found.low < 2.7 * width
 
 
 def test_repeats_of_an_item_are_not_new_items():

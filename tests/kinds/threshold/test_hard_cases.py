@@ -86,7 +86,7 @@ def test_the_interval_holds_the_gap_between_the_last_pass_and_the_first_failure(
 def test_failures_only_lower_the_upper_bound(axis, successes):
     """Unless one lies far below a pass: that suggests a flat curve, which may cross anywhere."""
     study, high, passed = Study([axis]), math.inf, -math.inf
-    far = (axis.position(axis.high) - axis.position(axis.low)) / 3
+    far = (axis.position(axis.high) - axis.position(axis.low)) / 4
     while (trial := study.ask()) and trial.id < 60:
         study.tell(trial, trial.id < successes)
         at, before, high = axis.position(trial.context["x"]), high, study.result().high

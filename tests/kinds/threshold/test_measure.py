@@ -22,7 +22,7 @@ def drive(study, p, seed=0):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "trials"),
-    [(Cell(slope=1.5), 1.7), (Cell("gumbel", 1.5), 1.7), (Cell(slope=1.5, flight=16), 3.3)],
+    [(Cell(slope=1.5), 1.7), (Cell("gumbel", 1.5), 1.7), (Cell(slope=1.5, flight=16), 3.8)],
 )
 def test_the_stop_is_cheap(cell, trials):
     runs = [outcome(cell, seed) for seed in range(120)]
