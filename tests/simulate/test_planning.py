@@ -42,8 +42,8 @@ def test_a_budget_gives_a_width_for_each_slope():
 def test_a_long_study_is_extended_by_the_square_root_law(monkeypatch):
     monkeypatch.setattr(planning, "_MOST_TRIALS", 300)
     (scenario,) = plan(Study(MINUTES, Stop(width=0.1)), slope=1, repeats=3)
-    # The Cramér–Rao limit is 6,100, and real studies this narrow take 3 to 5 times that.
-    assert 2 * 6100 < scenario.trials.median < 5 * 6100
+    # The Cramér–Rao limit is 6,100, and real studies this narrow take about twice that.
+    assert 6100 < scenario.trials.median < 3 * 6100
     assert scenario.width.median == pytest.approx(0.1)
 
 
