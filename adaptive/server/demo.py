@@ -19,7 +19,7 @@ FIRST = "equals"
 # For each wording of the sums: its workers, and the mean seconds that a trial is made to take.
 # The first study lasts a minute or two, and the last is soon done.
 _PACES = {FIRST: (4, 3.0), "what_is": (2, 3.0), "calculate": (4, 0.1)}
-_BUDGET = 60_000  # tokens, over three times what a study needs
+_BUDGET = 60_000  # tokens, over twice what a study needs
 _LEASE = 60.0
 
 

@@ -31,9 +31,10 @@ _PENDING_WORTH = 0.5
 # Allowance for shapes that the family of curves does not hold: this share of the change in log
 # odds between the threshold and a predicted point, as a standard deviation.
 _SHAPE_ERROR = 0.12
-# A fall of this much between two allowed positions is a cliff. If it still looks so after this
-# many trials, no more will place the threshold within it.
-_CLIFF, _CLIFF_TRIALS = 0.9, 100
+_CLIFF = 0.9  # a fall of this much between two allowed positions
+# Between two allowed positions, only the curve's assumed shape places the threshold. A study may
+# end there after this many trials, once chance accounts for under this share of its width.
+_GAP_TRIALS, _BY_CHANCE = 100, 0.5
 # A decision over families looks at the interval after every trial, so the interval's error rate is
 # divided by this. Few looks are new, since the families stay. See benchmarks.audit.
 _LOOKS = 2
@@ -122,9 +123,21 @@ class ThresholdMeasure(Measure):
         if line.low <= middle <= line.high:
             if width <= stop.width:
                 return "precision"
-            return "exhausted" if trials >= _CLIFF_TRIALS and self._cliff(low, high) else None
+            spent = trials >= _GAP_TRIALS and self._floor(low, high, stop.confidence) > stop.width
+            return "exhausted" if spent else None
         # A threshold at the very edge would never be shown to lie on either side of it.
         return "out_of_range" if width <= stop.width / 2 else None
+
+    def _floor(self, low: float, high: float, confidence: float) -> float:
+        """The width that an interval in a gap would keep were the rates at its ends known, or 0."""
+        if not (gap := self.line.gap(low, high)):
+            return 0.0
+        easy, hard = np.array([self.posterior.predict(end, (1 - confidence) / 2) for end in gap])
+        fall, above = easy[0] - hard[0], easy[0] - self._design.level
+        # By the delta method, for where a straight line between the two rates crosses the level.
+        doubt = math.hypot((fall - above) * (easy[2] - easy[1]), above * (hard[2] - hard[1]))
+        share = (gap[1] - gap[0]) * doubt / ((high - low) * fall**2 or math.nan)
+        return (high - low) * math.sqrt(1 - share**2) if share < _BY_CHANCE else 0.0
 
     def _end_disagrees(self) -> bool:
         """Whether the trials at the end that the threshold seems to lie past put it inside.

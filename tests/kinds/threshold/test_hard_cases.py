@@ -73,6 +73,16 @@ def test_a_step_very_near_the_end_of_a_wide_range_is_not_out_of_range(edge):
     assert result.low < edge < result.high
 
 
+def test_a_width_that_two_levels_cannot_give_ends_the_study():
+    rates, rng = [1, 0.95, 0.8, 0.15, 0.05, 0, 0], random.Random(0)
+    study = Study([Axis(name="x", low=1, high=7, integer=True)], Stop(width=0.3, max_trials=600))
+    while trial := study.ask():
+        study.tell(trial, rng.random() < rates[trial.context["x"] - 1])
+    result = study.result()
+    assert result.stop_reason == "exhausted"
+    assert 3 < result.low < 3.46 < result.high < 4
+
+
 @pytest.mark.parametrize("level", [0.1, 0.9])
 def test_the_interval_holds_the_gap_between_the_last_pass_and_the_first_failure(level):
     study = Study([Axis(name="x", low=0, high=20)], level=level)
