@@ -45,7 +45,7 @@ class View:
     the threshold. For each, `worth` is 1 for a fresh item and less for a repeat, and `cost` is
     relative to a trial at the threshold. `history` only ever grows. `rng` is the only source of
     chance that a strategy may use. `edges` bound the cells of the belief's thresholds, and `width`
-    is the stop's; either is None where the study has none.
+    is the target; either is None where the study has none.
     """
 
     low: float

@@ -22,6 +22,7 @@ class Request:
     `rng` depends only on the study's seed and the trial's id. `allowance` is the budget that is
     neither spent nor reserved (infinite without one). `available` marks, in the pool's order,
     the items that may be asked; at least one may. With `random`, a score records a chance for each.
+    In a gate (`gated`), the stop's width is no target: it is where the gate would give up.
     """
 
     rng: np.random.Generator
@@ -30,6 +31,7 @@ class Request:
     allowance: float
     available: NDArray[np.bool_] | None
     random: bool = False
+    gated: bool = False
 
 
 class Choice(NamedTuple):

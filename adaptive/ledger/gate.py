@@ -112,7 +112,8 @@ class Gated(Measure):
 
     def choose(self, request: Request) -> Choice | None:
         paired = self._pairing if self._bar(request.stop) is not None else None
-        own = replace(request, stop=self._own(request.stop), random=paired is not None)
+        gated = self._gate.margin is not None
+        own = replace(request, stop=self._own(request.stop), random=paired is not None, gated=gated)
         available, pool = request.available, self._design.pool
         if not (paired and paired.repeats and pool and available is not None):
             return self.own.choose(own)

@@ -165,7 +165,7 @@ class ThresholdAcquisition:
             position=line.position,
             belief=belief,
             edges=curve.grid.edges,
-            width=request.stop.width,
+            width=None if request.gated else request.stop.width,
         )
 
     def _relative_costs(self, points: Array, candidates: CandidateItems | None) -> Array:
