@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from adaptive.core.redaction import redact
 from adaptive.core.trial import Outcome, Trial
+from adaptive.integrations.inspect.headline import EXTRAS
 from adaptive.integrations.inspect.outcomes import ScoreRule
 from adaptive.study.study import Study
 
@@ -66,9 +67,7 @@ class EpochSet:
     def _keep(self, place: int) -> None:
         with self._study.batch():
             for name, score in self._scores[place].items():
-                fields = score.model_dump(
-                    include={"value", "answer", "explanation", "reason", "metadata"}
-                )
+                fields = score.model_dump(include={"value", *EXTRAS})
                 text = json.dumps(
                     redact(to_jsonable_python(fields, fallback=str))
                 )  # JSON has no NaN

@@ -27,8 +27,9 @@ def in_minutes(
     The interval holds that bound while the runs, or most of the draws, are of that kind.
     """
     (low, middle, high), value = interval, state.axis.value
+    scores = state.observed().score
     for score, beyond in (0, -math.inf), (1, math.inf):
-        if middle == beyond or np.all(state.observed().score == score):
+        if middle == beyond or np.all(scores == score):
             least, most = one_sided_bound(state.layout.x, bool(score), state.level, confidence)
             low, high = min(low, least), max(high, most)
     threshold = value(middle)
